@@ -1,0 +1,67 @@
+/** A module may import the modules of later rows only. Modules in one row stay apart. */
+const layers = [
+  ['cli'],
+  ['runner', 'health', 'server'],
+  ['publish', 'adapter'],
+  ['workspace'],
+  ['neighbour'],
+  ['mirror'],
+  ['git'],
+  ['process', 'control-plane'],
+  ['config'],
+  ['portability'],
+];
+
+const layerRules = layers.flatMap((row, index) =>
+  row.map((name) => ({
+    name: `${name}-imports-downwards`,
+    severity: 'error',
+    from: { path: `^src/modules/${name}/` },
+    to: {
+      path: '^src/modules/',
+      pathNot: `^src/modules/(${[name, ...layers.slice(index + 1).flat()].join('|')})/`,
+    },
+  })),
+);
+
+module.exports = {
+  forbidden: [
+    ...layerRules,
+    {
+      name: 'server-uses-protocol-types-only',
+      severity: 'error',
+      from: { path: '^src/modules/server/' },
+      to: { path: '^src/modules/control-plane/', pathNot: '^src/modules/control-plane/protocol/' },
+    },
+    {
+      name: 'plugins-use-the-public-api',
+      severity: 'error',
+      from: { path: '^src/plugins/' },
+      to: { path: '^src/modules/' },
+    },
+    {
+      name: 'plugins-load-dynamically',
+      severity: 'error',
+      from: { path: '^src/modules/' },
+      to: { path: '^src/plugins/' },
+    },
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
+    {
+      name: 'no-dev-dependencies-at-run-time',
+      severity: 'error',
+      from: { path: '^src/' },
+      to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'], dependencyTypesNot: ['type-only', 'npm'] },
+    },
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules|^dist/' },
+    tsPreCompilationDeps: 'specify',
+    tsConfig: { fileName: 'tsconfig.json' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
+  },
+};

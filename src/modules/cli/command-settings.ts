@@ -1,0 +1,21 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type { Command } from 'commander';
+import { messageOf, SettingsError } from '../config/errors.js';
+import { type Environment, readSettings, type Settings } from '../config/settings.js';
+
+/** The settings of one command: its flags (as variables) over the environment over the `--settings` file. */
+export function commandSettings(command: Command, flags: Environment = {}): Settings {
+  const { settings: file } = command.optsWithGlobals<{ settings?: string }>();
+  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+  return readSettings({ ...(file ? readEnvFile(file) : {}), ...process.env, ...Object.fromEntries(given) });
+}
+
+function readEnvFile(file: string): Environment {
+  const { parse } = createRequire(import.meta.url)('dotenv') as typeof import('dotenv');
+  try {
+    return parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)));
+  } catch (error) {
+    throw new SettingsError(`The settings file ${file} cannot be read as UTF-8 text: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,133 @@
+import * as kind from './setting-kinds.js';
+
+export interface Declaration<Value> {
+  readonly variable: string;
+  readonly kind: kind.Kind<NonNullable<Value>>;
+  /** The default, written as an operator would write it. Without one, an unset variable reads as null. */
+  readonly fallback: string | null;
+  readonly meaning: string;
+  /** Its value is never repeated in a message, and is masked wherever it turns up. */
+  readonly secret?: boolean;
+}
+
+function setting<Value>(
+  variable: string,
+  type: kind.Kind<NonNullable<Value>>,
+  fallback: string,
+  meaning: string,
+): Declaration<Value> {
+  return { variable, kind: type, fallback, meaning };
+}
+
+function optional<Value>(
+  variable: string,
+  type: kind.Kind<NonNullable<Value>>,
+  meaning: string,
+): Declaration<Value | null> {
+  return { variable, kind: type, fallback: null, meaning };
+}
+
+function secret(variable: string, meaning: string, type = kind.text): Declaration<string | null> {
+  return { ...optional(variable, type, meaning), secret: true };
+}
+
+const CP = 'CONTROL_PLANE_';
+const AGENT = 'CONTROL_PLANE_AGENT_';
+const SKILLS = 'CONTROL_PLANE_SKILLS_';
+
+const remoteName = kind.matching(/^\w[\w.-]*$/, "a remote's name in the mirror, such as origin");
+const uuid = kind.matching(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i, 'a UUID');
+
+/** Every variable that the daemon reads, by topic. An adapter declares its own. */
+// prettier-ignore
+export const DECLARATIONS = {
+  connection: {
+    server: optional(`${CP}SERVER`, kind.httpUrl, 'Address of the Control Plane. `cpa run` needs it; other commands find the built-in one.'),
+    apiKey: secret(`${CP}API_KEY`, 'Bearer key, used when IAM is not set.'),
+    retryWindow: setting(`${AGENT}RETRY_WINDOW`, kind.seconds(), '300', 'How long a repeatable call is retried; 0 turns retries off.'),
+    configHome: setting('XDG_CONFIG_HOME', kind.path, '~/.config', 'Holds `iam/credentials.json` and `control-plane/credentials.json`.'),
+  },
+  iam: {
+    url: optional(`${CP}IAM_URL`, kind.httpUrl, 'Address of IAM. Setting it selects IAM over the bearer key.'),
+    tenant: optional(`${CP}IAM_TENANT`, kind.text, 'Selects the stored token; required with the address.'),
+    audience: setting(`${CP}IAM_AUDIENCE`, kind.text, 'control-plane', 'Audience of the access token.'),
+    scopes: setting(`${CP}IAM_SCOPES`, kind.list, '', 'Scopes to ask for; empty asks for all that the token allows.'),
+    token: secret('IAM_PLATFORM_ACCESS_TOKEN', 'The platform access token.'),
+    credentialMode: optional('IAM_CREDENTIAL_MODE', kind.text, 'Must be `environment` or `ci` when the token is given as a variable.'),
+    principal: optional('IAM_PRINCIPAL', kind.text, 'Picks one of several stored tokens.'),
+  },
+  host: {
+    dataDir: setting(`${CP}DATA_DIR`, kind.path, '~/.control-plane-agent', 'State of `up`, `serve` and `exec`, and the default home of the pool.'),
+    databaseUrl: secret(`${CP}DATABASE_URL`, 'PostgreSQL for the built-in server. Unset, it uses SQLite in the data folder.', kind.matching(/^postgres(ql)?:\/\//, 'a postgres:// address')),
+    address: setting(`${AGENT}HOST`, kind.matching(/^[\w.:-]+$/, 'an IP address or a host name'), '127.0.0.1', 'Address of the listener for probes, metrics and the built-in server.'),
+    port: setting(`${AGENT}PORT`, kind.integer(0, 65_535), '8787', 'Port of the listener; 0 picks a free one.'),
+    publicUrl: optional(`${CP}PUBLIC_URL`, kind.httpUrl, 'The address at which people reach the built-in server, if not the listener.'),
+    logLevel: setting(`${CP}LOG_LEVEL`, kind.choice('debug', 'info', 'warn', 'error', 'silent'), 'info', 'The least level that is logged.'),
+  },
+  runner: {
+    mode: setting(`${AGENT}CONFIG`, kind.choice('auto', 'revision', 'env'), 'auto', 'Where the profile comes from: the Agent description, the variables, or the description if there is one.'),
+    concurrency: setting(`${AGENT}CONCURRENCY`, kind.integer(1, 256), '1', 'Runs at once.'),
+    poll: setting(`${AGENT}POLL`, kind.seconds(0.01), '5', 'Pause between looks at an empty queue.'),
+    events: setting(`${AGENT}EVENTS`, kind.toggle, 'on', 'Wake on the event stream instead of waiting for the next look.'),
+    lease: setting(`${AGENT}LEASE_SECONDS`, kind.integer(10, 3600), '300', 'Life of the session and of each claim; renewed after a fifth of it.'),
+    backoff: setting(`${AGENT}BACKOFF_SECONDS`, kind.seconds(), '30', 'Pause before a task is tried again; it doubles with each failure, up to 60 times this.'),
+    owedPushWindow: setting(`${AGENT}OWED_PUSH_SECONDS`, kind.seconds(), '21600', 'How long a push may stay owed before its task is blocked.'),
+    controlPoll: setting(`${AGENT}CONTROL_POLL_SECONDS`, kind.seconds(0.01), '15', 'How often a run is read for a cancel request; 30 at the most.'),
+    stallWarn: setting(`${AGENT}STALL_WARN_SECONDS`, kind.seconds(), '600', 'Quiet time before a `stall` checkpoint; 0 turns it off.'),
+    stallStop: setting(`${AGENT}STALL_STOP_SECONDS`, kind.seconds(), '1800', 'Quiet time before the run fails with `no_progress`; 0 turns it off.'),
+    actionMax: setting(`${AGENT}ACTION_MAX_SECONDS`, kind.seconds(), '3600', 'The same limit while a tool call is still open.'),
+    publishHook: optional(`${AGENT}PUBLISH_HOOK`, kind.text, 'A command that may veto each push.'),
+  },
+  agent: {
+    plugins: setting(`${AGENT}PLUGINS`, kind.list, '', 'Package names or paths of plugins.'),
+    passEnv: setting(`${AGENT}PASS_ENV`, kind.list, '', 'Further variables that the agent may see.'),
+    sandbox: setting(`${AGENT}SANDBOX`, kind.choice('auto', 'required', 'off'), 'auto', 'Whether turns run inside bubblewrap: where it works, always, or never.'),
+    runtimeDir: optional(`${AGENT}RUNTIME_DIR`, kind.path, 'Task inputs and raw logs. Default: `.runtime` in the pool, or `runtime` in the data folder.'),
+    logRetentionDays: setting(`${AGENT}LOG_RETENTION_DAYS`, kind.integer(1, 3650), '14', 'Age at which raw logs are deleted.'),
+    contextBudget: setting(`${CP}CONTEXT_BUDGET_CHARS`, kind.integer(0, 1_000_000), '12000', 'Size of the memory section of a prompt.'),
+    traceTranscript: setting(`${CP}TRACE_TRANSCRIPT`, kind.toggle, 'on', 'Post the transcript artifact.'),
+    traceActions: setting(`${CP}TRACE_ACTIONS`, kind.toggle, 'on', 'Record each tool call as an action.'),
+    traceToolResults: setting(`${CP}TRACE_TOOL_RESULTS`, kind.toggle, 'on', 'Keep tool output in the transcript.'),
+  },
+  pool: {
+    root: optional(`${AGENT}WORKTREE_ROOT`, kind.path, 'Folder of the working copies. Default: `worktrees` in the data folder.'),
+    mirrors: optional(`${AGENT}MIRRORS`, kind.path, "Folder of the runner's own mirrors. Default: `.mirrors` in the pool."),
+    keepWorkspaces: setting(`${AGENT}KEEP_WORKSPACES`, kind.toggle, 'off', 'Keep a copy after a successful run.'),
+    maxWorkspaces: setting(`${AGENT}MAX_WORKSPACES`, kind.integer(0, 100_000), '8', 'Idle containers kept for each repository.'),
+    maxDisk: optional(`${AGENT}MAX_DISK`, kind.size, 'Budget for all containers and spares.'),
+    minFreeDisk: setting(`${AGENT}MIN_FREE_DISK`, kind.size, '1GB', 'No task is claimed with less free space than this.'),
+    spares: setting(`${AGENT}SPARES`, kind.toggle, 'on', 'Recycle released trees, so that the next task starts at once.'),
+    keepPaths: setting(`${AGENT}KEEP_PATHS`, kind.list, '', 'Ignored folders, such as `node_modules`, that a spare keeps.'),
+    fetchTimeout: setting(`${AGENT}FETCH_SECONDS`, kind.seconds(0.1), '120', 'Deadline of a fetch.'),
+    pushTimeout: setting(`${AGENT}PUSH_SECONDS`, kind.seconds(0.1), '300', 'Deadline of a push.'),
+  },
+  skillHost: {
+    mcpServers: setting(`${SKILLS}MCP_SERVERS`, kind.jsonObject, '{}', 'Stdio MCP servers, as `{name: {command, args, env}}`.'),
+    privateHosts: setting(`${SKILLS}PRIVATE_HOSTS`, kind.list, '', 'Hosts that may resolve to addresses that are not public.'),
+  },
+  /** An Agent description replaces all of these. */
+  profile: {
+    adapter: optional(`${AGENT}ADAPTER`, kind.text, 'The adapter that runs tasks. `up` and `exec` default to an installed agent CLI.'),
+    onlyAssigned: setting(`${AGENT}ONLY_ASSIGNED`, kind.toggle, 'off', 'Take only tasks assigned to this principal.'),
+    workspace: optional(`${AGENT}WORKSPACE`, uuid, "Take only tasks of this Control Plane workspace. It is not the pool's folder."),
+    project: optional(`${AGENT}PROJECT`, uuid, 'Take only tasks of this project.'),
+    subprojects: setting(`${AGENT}SUBPROJECTS`, kind.toggle, 'off', "Include the project's subprojects."),
+    drainSeconds: optional(`${AGENT}DRAIN_SECONDS`, kind.seconds(), 'How long runs may go on after a stop signal. Default: until they end.'),
+    checks: setting(`${AGENT}CHECKS`, kind.toggle, 'off', 'Run the checks of `.agents/runner.yaml` before hand-in.'),
+    repo: optional(`${AGENT}REPO`, kind.text, 'Path of your mirror of the repository, or the URL of its forge.'),
+    repoDir: optional(`${AGENT}REPO_DIR`, kind.text, "The copy's folder in a container. Default: the repository's name."),
+    pushRemote: optional(`${AGENT}PUSH_REMOTE`, remoteName, "The mirror's remote for fetching the base and pushing task branches."),
+    baseRef: setting(`${AGENT}BASE_REF`, kind.text, 'HEAD', 'The branch that tasks start from.'),
+    neighbours: setting(`${AGENT}NEIGHBOURS`, kind.list, '', 'Pairs of `submodule-path=mirror-or-URL`.'),
+    superproject: optional(`${AGENT}SUPERPROJECT`, kind.text, 'Mirror or URL of the repository that pins the neighbours.'),
+    superprojectRef: setting(`${AGENT}SUPERPROJECT_REF`, kind.text, 'HEAD', 'The ref from which pins are read.'),
+    superprojectRemote: optional(`${AGENT}SUPERPROJECT_REMOTE`, remoteName, "The remote from which the superproject's mirror is refreshed."),
+    skillProtocols: optional(`${SKILLS}PROTOCOLS`, kind.list, 'Skill protocols to serve. Default: `local` when local skills are named.'),
+    skillLocal: setting(`${SKILLS}LOCAL_PACKAGES`, kind.list, '', 'Local skills: entry points or packages.'),
+    skillHttpOrigins: setting(`${SKILLS}HTTP_ALLOWED_ORIGINS`, kind.list, '', 'Origins that `http` skills may call.'),
+    skillMcpOrigins: setting(`${SKILLS}MCP_ALLOWED_ORIGINS`, kind.list, '', 'Origins that `mcp` skills may call.'),
+    skillAudiences: setting(`${SKILLS}ALLOWED_AUDIENCES`, kind.list, '', 'Audiences for which a skill may get a token.'),
+    skillConcurrency: setting(`${SKILLS}CONCURRENCY`, kind.integer(0, 32), '1', 'Skill calls at once; 0 runs them only when no task is in work.'),
+    skillEnv: setting(`${SKILLS}LOCAL_ENV`, kind.jsonObject, '{}', 'Variables for local skills; no secrets.'),
+  },
+};

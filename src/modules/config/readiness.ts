@@ -1,0 +1,8 @@
+/** One part's answer to "can the runner take work?", made from figures that are already in memory. */
+export interface Readiness {
+  readonly ready: boolean;
+  /** The cause and the fix, when not ready. */
+  readonly cause?: string;
+  /** Shown to anyone who can reach the probe, so no secrets and no host paths. */
+  readonly details: Readonly<Record<string, unknown>>;
+}

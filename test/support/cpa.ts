@@ -1,0 +1,50 @@
+import { fileURLToPath } from 'node:url';
+import { execa, type Options } from 'execa';
+import { onTestFinished } from 'vitest';
+import { cleanEnvironment } from './foundation.js';
+
+export const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
+
+type Variables = Record<string, string | undefined>;
+
+/** Runs the built command with its home and data under `folder`. It never throws on an exit status. */
+export function cpa(
+  folder: string,
+  args: string[],
+  env: Variables = {},
+  options: Pick<Options, 'input' | 'cwd'> = {},
+) {
+  return execa(process.execPath, [MAIN, ...args], {
+    cwd: folder,
+    env: cleanEnvironment(folder, env),
+    extendEnv: false,
+    reject: false,
+    input: '',
+    ...options,
+  });
+}
+
+/** Starts `run`, `up` or `serve`, waits until it listens, and ends it with the test. */
+export async function startDaemon(folder: string, args: string[], env: Variables = {}) {
+  const child = cpa(folder, args, env);
+  let log = '';
+  onTestFinished(async () => {
+    child.kill('SIGKILL');
+    await child;
+  });
+  const url = await new Promise<string>((resolve, reject) => {
+    child.stderr.on('data', (chunk) => {
+      log += chunk;
+      const found = /"url":"([^"]+)","msg":"Listening"/.exec(log);
+      if (found) resolve(found[1]);
+    });
+    void child.then(({ exitCode }) => reject(new Error(`cpa ${args[0]} exited with ${exitCode}:\n${log}`)));
+  });
+  return {
+    url,
+    pid: child.pid!,
+    log: () => log,
+    exited: () => child.then((result) => result),
+    stop: (signal: NodeJS.Signals = 'SIGTERM') => (child.kill(signal), child.then((result) => result)),
+  };
+}
