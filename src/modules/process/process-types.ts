@@ -1,0 +1,63 @@
+import { CodedError } from '../config/errors.js';
+
+export interface OutputLine {
+  readonly stream: 'stdout' | 'stderr';
+  /** Without its line ending. */
+  readonly text: string;
+  /** The line was longer than `maxLineBytes`, and `text` is its beginning. */
+  readonly truncated: boolean;
+}
+
+export interface ProcessRequest {
+  /** A path, or a name on the process's own PATH. */
+  readonly command: string;
+  readonly args?: readonly string[];
+  readonly cwd: string;
+  /** The public id of the task that the process works for, or another label that `reap` can be given. */
+  readonly owner: string;
+  /** Laid over the allow-listed environment. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  /** Further variables of the daemon's to pass on. A name that ends in `*` is a prefix. */
+  readonly credentials?: readonly string[];
+  /** Paths that the sandbox shows read-only, even where it would hide them. Missing ones are passed over. */
+  readonly readable?: readonly string[];
+  /** Paths that the sandbox shows writable. The deepest of the two lists decides. `cwd` is always shown. */
+  readonly writable?: readonly string[];
+  /** Written to stdin, which `run` then closes. */
+  readonly input?: string;
+  /** While a returned promise is pending, no further line is delivered and the process is slowed to match. A throw stops the process and is passed on. */
+  readonly onLine?: (line: OutputLine) => void | Promise<void>;
+  /** Called for each piece of output, whether or not it ends a line. */
+  readonly onOutput?: () => void;
+  /** Default: 4 MiB. */
+  readonly maxLineBytes?: number;
+  readonly timeoutSeconds?: number;
+  /** Time between SIGTERM and SIGKILL when the process is stopped. Default: 5. */
+  readonly graceSeconds?: number;
+  /** Stops the process. The call still resolves, with the ending `stopped`. */
+  readonly signal?: AbortSignal;
+}
+
+export interface ProcessExit {
+  readonly ending: 'exited' | 'stopped' | 'timed_out';
+  /** As a shell gives it: 128 plus the signal's number for a process that a signal ended. */
+  readonly exitCode: number;
+  /** The last 4,000 characters of stderr, not yet redacted. */
+  readonly stderrTail: string;
+}
+
+/** A process with its stdin still open. */
+export interface ContainedProcess {
+  /** Resolves when the text is taken, or when the process no longer reads. */
+  write(text: string): Promise<void>;
+  closeInput(): void;
+  /** Stops the process as `signal` would, and answers `exited`. */
+  stop(): Promise<ProcessExit>;
+  /** Settles once every descendant has ended and every line is delivered. */
+  readonly exited: Promise<ProcessExit>;
+}
+
+/** The process could not be started, or one of its descendants could not be ended. */
+export class ProcessError extends CodedError<
+  'command_not_found' | 'start_failed' | 'sandbox_unavailable' | 'processes_survived'
+> {}
