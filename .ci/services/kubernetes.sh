@@ -1,0 +1,10 @@
+#!/bin/sh
+# kube-apiserver, kube-scheduler, kubectl and etcd, for the test of the manifests.
+set -eu
+prefix="${CPA_TOOLS:-$HOME/.cache/control-plane-agent-ci}/kubernetes"
+
+for program in kube-apiserver kube-scheduler kubectl etcd; do
+  [ -x "$prefix/bin/$program" ] ||
+    exec micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge \
+      kubernetes-server kubernetes-client etcd
+done

@@ -1,0 +1,149 @@
+import { existsSync } from 'node:fs';
+import { DECLARATIONS } from './declarations.js';
+import { poolFolders } from './folders.js';
+import { folderProblems, NEIGHBOURS_NEED_SUPERPROJECT, refProblems, tidyFolder } from './pool-rules.js';
+import type {
+  NeighbourConfig,
+  PoolConfig,
+  RepositoryConfig,
+  RepositorySource,
+  SuperprojectConfig,
+} from './profile.js';
+import { isCheckout, isUrl, repositoryName, urlFault } from './repository-address.js';
+import { absolutePath } from './setting-kinds.js';
+import type { Settings } from './settings.js';
+
+type Variables = Settings['profile'];
+
+const nameOf = (key: keyof Variables): string => DECLARATIONS.profile[key].variable;
+
+/** The pool that the variables describe, or null when they name no repository. */
+export function poolFromVariables(
+  settings: Settings,
+  forge: string | undefined,
+  problems: string[],
+): PoolConfig | null {
+  const variables = settings.profile;
+  const source = mainSource(variables, forge, problems);
+  if (!source) {
+    problems.push(...missingRepositoryProblems(settings));
+    return null;
+  }
+  const repository = describeRepository(source, variables, problems);
+  const neighbours = readNeighbours(variables, problems);
+  problems.push(
+    ...folderProblems([
+      { source: nameOf('repoDir'), path: repository.directory },
+      ...neighbours.map(({ path }) => ({ source: nameOf('neighbours'), path })),
+    ]),
+  );
+  return {
+    ...poolFolders(settings),
+    repositories: [repository],
+    repositoryField: null,
+    neighbours,
+    superproject: readSuperproject(variables, problems),
+  };
+}
+
+function mainSource(
+  { repo, pushRemote }: Variables,
+  forge: string | undefined,
+  problems: string[],
+): RepositorySource | null {
+  if (forge === '') problems.push('--repo is empty. Give the URL or the path of a repository.');
+  if (forge !== undefined) return forgeSource('--repo', forge, problems);
+  if (repo === null) return null;
+  return isUrl(repo)
+    ? forgeSource(nameOf('repo'), repo, problems)
+    : mirrorSource(nameOf('repo'), repo, pushRemote, problems);
+}
+
+function missingRepositoryProblems({ pool, profile }: Settings): string[] {
+  return [
+    ...(pool.root ? [DECLARATIONS.pool.root.variable] : []),
+    ...(profile.neighbours.length > 0 ? [nameOf('neighbours')] : []),
+  ].map((variable) => `${variable} is set, but no repository is. Set ${nameOf('repo')} too, or unset it.`);
+}
+
+function describeRepository(
+  source: RepositorySource,
+  { repoDir, baseRef }: Variables,
+  problems: string[],
+): RepositoryConfig {
+  problems.push(...refProblems(nameOf('baseRef'), baseRef));
+  return {
+    key: null,
+    aliases: [],
+    source,
+    directory: repoDir
+      ? tidyFolder(repoDir)
+      : repositoryName(source.kind === 'forge' ? source.url : source.path),
+    baseRef,
+    publish: source.kind === 'forge' || source.remote !== null,
+  };
+}
+
+function readNeighbours({ neighbours }: Variables, problems: string[]): NeighbourConfig[] {
+  // A comma in a password splits its URL, so no piece of such a list is repeated in a message.
+  const quotable = !neighbours.some((pair) => pair.includes('@'));
+  return neighbours.flatMap((pair, index) => {
+    const entry = `Entry ${index + 1} of ${nameOf('neighbours')}`;
+    const [, path, address] = /^([^=:]+)=(.+)$/.exec(pair) ?? [];
+    if (path && address) {
+      return { path: tidyFolder(path), source: pinnedSource(entry, address, null, problems) };
+    }
+    const quoted = quotable ? `, ${JSON.stringify(pair.slice(0, 80))},` : '';
+    problems.push(`${entry}${quoted} is not a pair. Write submodule-path=mirror-or-URL, with no spaces.`);
+    return [];
+  });
+}
+
+function readSuperproject(variables: Variables, problems: string[]): SuperprojectConfig | null {
+  const { superproject, superprojectRef: ref, superprojectRemote: remote } = variables;
+  if (superproject !== null) {
+    problems.push(...refProblems(nameOf('superprojectRef'), ref));
+    return { source: pinnedSource(nameOf('superproject'), superproject, remote, problems), ref };
+  }
+  if (variables.neighbours.length > 0) {
+    problems.push(
+      `${nameOf('neighbours')}: ${NEIGHBOURS_NEED_SUPERPROJECT}. Set ${nameOf('superproject')} to its mirror or URL.`,
+    );
+  }
+  return null;
+}
+
+/** A neighbour or a superproject. Somebody's checkout is only read, through a mirror of the runner's own. */
+function pinnedSource(
+  label: string,
+  address: string,
+  remote: string | null,
+  problems: string[],
+): RepositorySource {
+  return isUrl(address) || isCheckout(absolutePath(address))
+    ? forgeSource(label, address, problems)
+    : mirrorSource(label, address, remote, problems);
+}
+
+function forgeSource(label: string, address: string, problems: string[]): RepositorySource {
+  if (!isUrl(address)) return { kind: 'forge', url: absolutePath(address) };
+  const fault = urlFault(address);
+  if (fault) problems.push(`${label} ${fault}.`);
+  return { kind: 'forge', url: address };
+}
+
+function mirrorSource(
+  label: string,
+  address: string,
+  remote: string | null,
+  problems: string[],
+): RepositorySource {
+  const path = absolutePath(address);
+  if (!existsSync(path)) {
+    const shown = path.includes('@') ? 'a path' : path;
+    problems.push(
+      `${label} names ${shown}, which does not exist. Make the mirror with "git clone --bare", or give the forge's URL.`,
+    );
+  }
+  return { kind: 'mirror', path, remote };
+}

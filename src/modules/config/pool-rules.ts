@@ -1,0 +1,54 @@
+/**
+ * Rules that a pool obeys whether it comes from variables or from an Agent description.
+ * A fault is worded to follow the name of the variable or field that has it.
+ */
+
+const LONGEST_FOLDER = 200;
+
+export const NEIGHBOURS_NEED_SUPERPROJECT = 'neighbours require a superproject that pins their revisions';
+
+export interface Folder {
+  /** The variable or field that gives it. */
+  readonly source: string;
+  readonly path: string;
+}
+
+/** `./libs/sdk/` and `libs/sdk` are one folder. */
+export function tidyFolder(path: string): string {
+  return path.replace(/^(\.\/)+/, '').replace(/(?<=[^/])\/+$/, '');
+}
+
+/** Checks that each folder lies inside a task's container, and apart from the others. */
+export function folderProblems(folders: readonly Folder[]): string[] {
+  return folders.flatMap(({ source, path }, index) => {
+    const gives = `${source} gives the folder ${JSON.stringify(path.slice(0, LONGEST_FOLDER))}`;
+    if (!isContainerFolder(path)) {
+      return `${gives}. It must be a relative path of at most ${LONGEST_FOLDER} characters, with no ".." or ".git" in it and no "." or "-" at its start.`;
+    }
+    const other = folders.slice(0, index).find((earlier) => overlap(earlier.path, path));
+    if (!other) return [];
+    return `${gives}, which overlaps ${JSON.stringify(other.path)} of ${other.source}. Give each a folder of its own, not one inside another.`;
+  });
+}
+
+/** The rules of `git check-ref-format`, and no leading dash. */
+export function isRefName(name: string): boolean {
+  // eslint-disable-next-line no-control-regex
+  return !/^$|^@$|^[-/]|[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[/.]$/.test(name);
+}
+
+export function refProblems(source: string, ref: string): string[] {
+  if (isRefName(ref)) return [];
+  return [
+    `${source} is ${JSON.stringify(ref.slice(0, 80))}. It must be HEAD or a name that git accepts, such as main.`,
+  ];
+}
+
+function isContainerFolder(path: string): boolean {
+  const unsafeSegment = path.split('/').some((segment) => /^(\.{0,2}|\.git)$/i.test(segment));
+  return path.length <= LONGEST_FOLDER && !unsafeSegment && !/^[.-]|[\\\p{Cc}]/u.test(path);
+}
+
+function overlap(one: string, other: string): boolean {
+  return `${one}/`.startsWith(`${other}/`) || `${other}/`.startsWith(`${one}/`);
+}
