@@ -1,0 +1,107 @@
+import type { Approval, Verification } from '../../control-plane/protocol/approvals.js';
+import type { Artifact } from '../../control-plane/protocol/artifacts.js';
+import type { Claim } from '../../control-plane/protocol/claims.js';
+import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { ControlMessage } from '../../control-plane/protocol/control-messages.js';
+import type { RunnerReport } from '../../control-plane/protocol/ext.js';
+import type { Agent, AgentRevision, PrincipalKind } from '../../control-plane/protocol/identity.js';
+import type { Action, Checkpoint, Run } from '../../control-plane/protocol/runs.js';
+import type { Session } from '../../control-plane/protocol/sessions.js';
+import type { Invocation, Skill, SkillContract } from '../../control-plane/protocol/skills.js';
+import type { TaskType } from '../../control-plane/protocol/task-types.js';
+import type { Comment, Task } from '../../control-plane/protocol/tasks.js';
+
+/** Keys the part of a record that the protocol has no field for. JSON skips symbols, so it is never sent. */
+export const INTERNAL = Symbol('internal');
+
+export interface Principal {
+  id: string;
+  kind: PrincipalKind;
+  displayName: string;
+  status: 'active' | 'disabled';
+  permissions: string[];
+  /** Set for a registered agent. */
+  agentId: string | null;
+}
+
+export interface ApiKey {
+  /** The key's SHA-256. */
+  id: string;
+  principalId: string;
+  /** Names the file that the key came from. A new key in that file replaces this one. */
+  slot: string | null;
+  createdAt: string;
+}
+
+export interface Upload {
+  id: string;
+  principalId: string;
+  mediaType: string;
+  /** Null until the last byte has arrived. */
+  digest: { sha256: string; sizeBytes: number } | null;
+  usableUntil: string;
+  /** An upload that no artifact uses is deleted once it cannot be used any more. */
+  used: boolean;
+}
+
+export interface StoredTask extends Task {
+  [INTERNAL]: {
+    /** The one principal that may claim the task. */
+    reservedFor: string | null;
+    parentId: string | null;
+    failedVerifications: number;
+  };
+}
+
+export interface StoredVerification extends Verification {
+  [INTERNAL]: {
+    /** The artifact of each type that the run handed in. Checks look at nothing else. */
+    artifactIds: string[];
+    claimEpoch: number;
+    /** The attempt stopped at something that only a person can mend, and can go on from there. */
+    held: boolean;
+  };
+}
+
+export interface StoredApproval extends Approval {
+  /** A review, and an approval that has authorised a skill call, cannot authorise another. */
+  [INTERNAL]: { spent: boolean };
+}
+
+/** Inline content is kept apart, in `artifactBodies`, so that listing artifacts stays cheap. */
+export interface StoredArtifact extends Omit<Artifact, 'content'> {
+  [INTERNAL]: { uploadId: string | null };
+}
+
+export interface StoredSkill extends Skill {
+  contract: SkillContract;
+}
+
+export interface StoredInvocation extends Invocation {
+  [INTERNAL]: { attemptStartedAt: string | null };
+}
+
+/** What each table holds. */
+export interface Records {
+  principals: Principal;
+  apiKeys: ApiKey;
+  agents: Agent;
+  agentRevisions: AgentRevision;
+  sessions: Session;
+  runnerReports: RunnerReport;
+  taskTypes: TaskType;
+  tasks: StoredTask;
+  comments: Comment;
+  claims: Claim;
+  runs: Run;
+  checkpoints: Checkpoint;
+  actions: Action;
+  controlMessages: ControlMessage;
+  artifacts: StoredArtifact;
+  artifactBodies: { id: string; content: JsonObject };
+  uploads: Upload;
+  verifications: StoredVerification;
+  approvals: StoredApproval;
+  skills: StoredSkill;
+  invocations: StoredInvocation;
+}
