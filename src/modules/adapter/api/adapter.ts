@@ -1,0 +1,41 @@
+import type { ParameterSet, ParameterValues } from './parameter.js';
+import type { Launcher, Turn, TurnOutcome } from './turn.js';
+
+export interface CheckResult {
+  readonly ready: boolean;
+  /** What is wrong and how to mend it, when not ready. */
+  readonly cause?: string;
+}
+
+/** Runs one turn of an agent and reports what happened. It never commits, pushes or ends a run. */
+export interface Adapter<Declared extends ParameterSet = ParameterSet> {
+  /** Lower-case letters, digits, `.`, `_` and `-`. Operators select the adapter by it. */
+  readonly name: string;
+  readonly description?: string;
+  /** The host reads one called `binary` too, to tell whether the agent is installed. */
+  readonly parameters?: Declared;
+  /** Begins the names of the parameters' variables. Default: `CONTROL_PLANE_<NAME>`. */
+  readonly variablePrefix?: string;
+  /** Secret variables that the agent needs. They are passed to it and masked in all output. */
+  readonly credentials?: readonly string[];
+  /** Variables that the agent needs and that are no secret. A name that ends in `*` is a prefix. */
+  readonly variables?: readonly string[];
+  /** Set by an adapter that can resume: the field of its session checkpoint that holds the session's id. */
+  readonly sessionKey?: string;
+  /** Set by an adapter that hands `turn.mcp` to its agent. */
+  readonly mcp?: boolean;
+
+  /** Throw a `TurnFailure` to say what kind of failure it was. */
+  run(turn: Turn<ParameterValues<Declared>>): Promise<TurnOutcome | void> | TurnOutcome | void;
+
+  /** Asked at start-up and twice a minute. No task is claimed while it says no. */
+  readiness?(params: ParameterValues<Declared>): Promise<CheckResult> | CheckResult;
+
+  /** Asked by `cpa doctor`, so it may be slow: is the agent logged in? */
+  diagnose?(launcher: Launcher<ParameterValues<Declared>>): Promise<CheckResult>;
+}
+
+/** Infers the type of `turn.params` from `parameters`, and does nothing else. */
+export function defineAdapter<const Declared extends ParameterSet>(adapter: Adapter<Declared>): Adapter {
+  return adapter as unknown as Adapter;
+}

@@ -1,0 +1,7 @@
+/** `control-plane-agent/plugin`: all that a plugin may import from the host. */
+export * from './adapter.js';
+export * from './parameter.js';
+export * from './plugin.js';
+export * from './plugin-host.js';
+export * from './turn.js';
+export * from './turn-failure.js';

@@ -1,0 +1,56 @@
+import type { Adapter } from '../api/adapter.js';
+import { API_VERSION, type Plugin } from '../api/plugin.js';
+
+const NAME = /^[a-z0-9][a-z0-9._-]{0,62}$/;
+const PARAMETER_TYPES: readonly unknown[] = ['string', 'path', 'integer', 'boolean', 'list'];
+/** What would hand an agent the daemon's own credentials. */
+const RESERVED_PREFIXES = ['CONTROL_PLANE_', 'IAM_'];
+
+/** Throws a sentence that says what is wrong with a module's default export. */
+export function assertPlugin(exported: unknown): asserts exported is Plugin {
+  if (typeof exported !== 'object' || exported === null) {
+    throw new Error('Its default export must be an object such as { apiVersion, adapters }.');
+  }
+  const { apiVersion, adapters = [], skillProtocols = [] } = exported as Partial<Plugin>;
+  if (apiVersion !== API_VERSION) {
+    throw new Error(`Its apiVersion is ${JSON.stringify(apiVersion)}, and this host has ${API_VERSION}.`);
+  }
+  if (
+    !Array.isArray(adapters) ||
+    !Array.isArray(skillProtocols) ||
+    !(adapters.length + skillProtocols.length)
+  ) {
+    throw new Error('It must list at least one entry in the array adapters or skillProtocols.');
+  }
+}
+
+export function assertName(contribution: { readonly name?: unknown } | undefined): void {
+  const name = contribution?.name;
+  if (typeof name !== 'string' || !NAME.test(name)) {
+    throw new Error(`The name ${JSON.stringify(name)} must be 1 to 63 of a-z, 0-9, ".", "_" and "-".`);
+  }
+}
+
+export function assertAdapter(adapter: Adapter): void {
+  assertName(adapter);
+  const { name, parameters = {}, credentials = [], variables = [] } = adapter;
+  if (typeof adapter.run !== 'function') throw new Error(`The adapter ${name} has no run function.`);
+  for (const [key, { type }] of Object.entries(parameters)) {
+    if (!PARAMETER_TYPES.includes(type)) {
+      throw new Error(
+        `The parameter ${key} of ${name} must have one of the types ${PARAMETER_TYPES.join(', ')}.`,
+      );
+    }
+  }
+  if (![credentials, variables].every(Array.isArray)) {
+    throw new Error(`The credentials and variables of ${name} must be arrays of names.`);
+  }
+  const reserved = [...credentials, ...variables].find(isReserved);
+  if (reserved) throw new Error(`The adapter ${name} may not pass ${reserved} to its agent.`);
+}
+
+function isReserved(variable: string): boolean {
+  const covers = (prefix: string): boolean =>
+    variable.endsWith('*') && prefix.startsWith(variable.slice(0, -1));
+  return RESERVED_PREFIXES.some((prefix) => variable.startsWith(prefix) || covers(prefix));
+}

@@ -1,0 +1,67 @@
+import type { ArtifactBody } from '../control-plane/protocol/artifacts.js';
+import type { Run } from '../control-plane/protocol/runs.js';
+import type { Task } from '../control-plane/protocol/tasks.js';
+import type { Usage } from './api/turn.js';
+import type { FailureKind } from './api/turn-failure.js';
+import type { Briefing } from './briefing/briefing.js';
+
+export interface BriefRequest {
+  readonly task: Task;
+  readonly run: Run;
+  readonly signal: AbortSignal;
+}
+
+/** What a turn needs to know of its working copy. */
+export interface TurnWorkspace {
+  readonly path: string;
+  readonly branch: string;
+  readonly neighbours: readonly { readonly path: string }[];
+  readonly readable: readonly string[];
+  readonly writable: readonly string[];
+}
+
+export interface FailedCheck {
+  readonly name: string;
+  readonly run: string;
+  /** Null when the check ran out of time. */
+  readonly exitCode: number | null;
+  readonly output: string;
+}
+
+/** Its texts are redacted. */
+export type Activity =
+  | { readonly kind: 'output' }
+  | { readonly kind: 'message'; readonly text: string }
+  | { readonly kind: 'tool_opened'; readonly call: number; readonly tool: string; readonly summary: string }
+  | { readonly kind: 'tool_closed'; readonly call: number; readonly tool: string; readonly failed: boolean };
+
+export interface TurnRequest extends BriefRequest {
+  /** The same one serves the fix turn, which then continues the first turn's session. */
+  readonly briefing: Briefing;
+  /** Null lets the agent work in the process's own folder. */
+  readonly workspace: TurnWorkspace | null;
+  /** What the agent should know of the copy, such as a stale base or the last hold. */
+  readonly notes: readonly string[];
+  /** Makes this the fix turn. */
+  readonly failedChecks?: readonly FailedCheck[];
+  /** Aborts when the lease is lost. Nothing more is posted from then on. */
+  readonly lease: AbortSignal;
+  readonly onActivity?: (activity: Activity) => void;
+}
+
+export interface Failure {
+  readonly kind: FailureKind;
+  readonly message: string;
+}
+
+export interface TurnResult {
+  readonly status: 'completed' | 'blocked' | 'failed' | 'stopped';
+  readonly summary: string;
+  readonly blockedReason?: string;
+  readonly failure?: Failure;
+  readonly usage: Usage & { readonly durationMs: number };
+  /** The report and the transcript, complete with task and run, for the runner to post. */
+  readonly artifacts: readonly ArtifactBody[];
+  /** Resolves when the turn's checkpoints and actions are posted. Await it before the run is ended. */
+  readonly flushed: Promise<void>;
+}
