@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { DECLARATIONS } from './declarations.js';
+import { sentences } from './documents/problems.js';
 import { poolFolders } from './folders.js';
 import { folderProblems, NEIGHBOURS_NEED_SUPERPROJECT, refProblems, tidyFolder } from './pool-rules.js';
 import type {
@@ -9,7 +10,7 @@ import type {
   RepositorySource,
   SuperprojectConfig,
 } from './profile.js';
-import { isCheckout, isUrl, repositoryName, urlFault } from './repository-address.js';
+import { forgeAt, isCheckout, isUrl, repositoryName, urlFault } from './repository-address.js';
 import { absolutePath } from './setting-kinds.js';
 import type { Settings } from './settings.js';
 
@@ -32,10 +33,12 @@ export function poolFromVariables(
   const repository = describeRepository(source, variables, problems);
   const neighbours = readNeighbours(variables, problems);
   problems.push(
-    ...folderProblems([
-      { source: nameOf('repoDir'), path: repository.directory },
-      ...neighbours.map(({ path }) => ({ source: nameOf('neighbours'), path })),
-    ]),
+    ...sentences(
+      folderProblems([
+        { source: nameOf('repoDir'), path: repository.directory },
+        ...neighbours.map(({ path }) => ({ source: nameOf('neighbours'), path })),
+      ]),
+    ),
   );
   return {
     ...poolFolders(settings),
@@ -71,7 +74,7 @@ function describeRepository(
   { repoDir, baseRef }: Variables,
   problems: string[],
 ): RepositoryConfig {
-  problems.push(...refProblems(nameOf('baseRef'), baseRef));
+  problems.push(...sentences(refProblems(nameOf('baseRef'), baseRef)));
   return {
     key: null,
     aliases: [],
@@ -102,7 +105,7 @@ function readNeighbours({ neighbours }: Variables, problems: string[]): Neighbou
 function readSuperproject(variables: Variables, problems: string[]): SuperprojectConfig | null {
   const { superproject, superprojectRef: ref, superprojectRemote: remote } = variables;
   if (superproject !== null) {
-    problems.push(...refProblems(nameOf('superprojectRef'), ref));
+    problems.push(...sentences(refProblems(nameOf('superprojectRef'), ref)));
     return { source: pinnedSource(nameOf('superproject'), superproject, remote, problems), ref };
   }
   if (variables.neighbours.length > 0) {
@@ -126,10 +129,9 @@ function pinnedSource(
 }
 
 function forgeSource(label: string, address: string, problems: string[]): RepositorySource {
-  if (!isUrl(address)) return { kind: 'forge', url: absolutePath(address) };
-  const fault = urlFault(address);
+  const fault = isUrl(address) && urlFault(address);
   if (fault) problems.push(`${label} ${fault}.`);
-  return { kind: 'forge', url: address };
+  return forgeAt(address);
 }
 
 function mirrorSource(

@@ -1,4 +1,5 @@
 import { DECLARATIONS } from './declarations.js';
+import { sentences } from './documents/problems.js';
 import { poolFromVariables } from './env-pool.js';
 import { SettingsError } from './errors.js';
 import type { Profile, SkillsConfig } from './profile.js';
@@ -38,9 +39,11 @@ export function profileFromSettings(settings: Settings, { forge, adapter }: Prof
 function skillsFromVariables({ profile: variables }: Settings, problems: string[]): SkillsConfig {
   const { skillHttpOrigins, skillMcpOrigins, skillEnv } = DECLARATIONS.profile;
   problems.push(
-    ...originProblems(skillHttpOrigins.variable, variables.skillHttpOrigins),
-    ...originProblems(skillMcpOrigins.variable, variables.skillMcpOrigins),
-    ...skillEnvProblems(skillEnv.variable, variables.skillEnv),
+    ...sentences([
+      ...originProblems(skillHttpOrigins.variable, variables.skillHttpOrigins),
+      ...originProblems(skillMcpOrigins.variable, variables.skillMcpOrigins),
+      ...skillEnvProblems(skillEnv.variable, variables.skillEnv),
+    ]),
   );
   return {
     protocols: variables.skillProtocols ?? defaultProtocols(variables.skillLocal),

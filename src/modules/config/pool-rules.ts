@@ -1,7 +1,5 @@
-/**
- * Rules that a pool obeys whether it comes from variables or from an Agent description.
- * A fault is worded to follow the name of the variable or field that has it.
- */
+// Rules that a pool obeys whether it comes from variables or from an Agent description.
+import type { FieldProblem } from './documents/problems.js';
 
 const LONGEST_FOLDER = 200;
 
@@ -19,15 +17,21 @@ export function tidyFolder(path: string): string {
 }
 
 /** Checks that each folder lies inside a task's container, and apart from the others. */
-export function folderProblems(folders: readonly Folder[]): string[] {
+export function folderProblems(folders: readonly Folder[]): FieldProblem[] {
   return folders.flatMap(({ source, path }, index) => {
-    const gives = `${source} gives the folder ${JSON.stringify(path.slice(0, LONGEST_FOLDER))}`;
+    const gives = `gives the folder ${JSON.stringify(path.slice(0, LONGEST_FOLDER))}`;
     if (!isContainerFolder(path)) {
-      return `${gives}. It must be a relative path of at most ${LONGEST_FOLDER} characters, with no ".." or ".git" in it and no "." or "-" at its start.`;
+      return {
+        path: source,
+        message: `${gives}. It must be a relative path of at most ${LONGEST_FOLDER} characters, with no ".." or ".git" in it and no "." or "-" at its start`,
+      };
     }
     const other = folders.slice(0, index).find((earlier) => overlap(earlier.path, path));
     if (!other) return [];
-    return `${gives}, which overlaps ${JSON.stringify(other.path)} of ${other.source}. Give each a folder of its own, not one inside another.`;
+    return {
+      path: source,
+      message: `${gives}, which overlaps ${JSON.stringify(other.path)} of ${other.source}. Give each a folder of its own, not one inside another`,
+    };
   });
 }
 
@@ -37,10 +41,13 @@ export function isRefName(name: string): boolean {
   return !/^$|^@$|^[-/]|[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[/.]$/.test(name);
 }
 
-export function refProblems(source: string, ref: string): string[] {
+export function refProblems(source: string, ref: string): FieldProblem[] {
   if (isRefName(ref)) return [];
   return [
-    `${source} is ${JSON.stringify(ref.slice(0, 80))}. It must be HEAD or a name that git accepts, such as main.`,
+    {
+      path: source,
+      message: `is ${JSON.stringify(ref.slice(0, 80))}. It must be HEAD or a name that git accepts, such as main`,
+    },
   ];
 }
 

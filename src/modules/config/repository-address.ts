@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import type { RepositorySource } from './profile.js';
+import { absolutePath } from './setting-kinds.js';
 
 /** Git's own rule: a colon before the first slash makes a URL, as in `https://…` and `git@host:name`. */
 export function isUrl(address: string): boolean {
@@ -8,7 +10,7 @@ export function isUrl(address: string): boolean {
 
 /** Whether a local path has a work tree. The runner never uses such a repository as its mirror. */
 export function isCheckout(path: string): boolean {
-  return existsSync(join(path, '.git'));
+  return basename(path) === '.git' || existsSync(join(path, '.git'));
 }
 
 /** The last segment without `.git`, which is the default folder of a copy. */
@@ -28,4 +30,13 @@ export function urlFault(url: string): string | null {
     return 'is not a repository address. Use https://…, ssh://…, user@host:path or a local path';
   }
   return null;
+}
+
+/** A password in any URL, or a user in an HTTP one, where it is usually a token. */
+export function holdsCredentials(address: string): boolean {
+  return /^https?:\/\/[^/]*@|^[\w+]+:\/\/[^/]*:[^/]*@/i.test(address);
+}
+
+export function forgeAt(address: string): RepositorySource {
+  return { kind: 'forge', url: isUrl(address) ? address : absolutePath(address) };
 }
