@@ -1,0 +1,120 @@
+import { Injectable } from '@nestjs/common';
+import type { SimpleGit } from 'simple-git';
+import { Settings } from '../config/settings.js';
+import { Secrets } from '../portability/secrets.js';
+import { type GitConfig, gitEnvironment } from './git-environment.js';
+import { GitError } from './git-error.js';
+import { GitProcess, type ProcessOptions } from './git-process.js';
+
+export interface GitOptions extends ProcessOptions {
+  readonly gitDir?: string;
+  /** Also the default working folder. */
+  readonly workTree?: string;
+  readonly indexFile?: string;
+  /** Further object folders to read from. */
+  readonly alternates?: readonly string[];
+  readonly config?: GitConfig;
+  readonly env?: Readonly<Record<string, string>>;
+  /** Applies the operator's credentials, SSH, proxy and CA settings. Otherwise no host setting is read. */
+  readonly network?: boolean;
+}
+
+export interface GitResult {
+  readonly exitCode: number;
+  readonly stdout: Buffer;
+  readonly stderr: string;
+}
+
+/** The one place that runs git: no hooks, no prompts, a fixed identity and locale. */
+@Injectable()
+export class Git {
+  constructor(
+    private readonly settings: Settings,
+    private readonly secrets: Secrets,
+  ) {}
+
+  /** The output as text, without its last line end. Throws a `GitError` unless git exits with 0. */
+  async run(args: readonly string[], options: GitOptions = {}): Promise<string> {
+    return (await this.bytes(args, options)).toString().replace(/\n$/, '');
+  }
+
+  async bytes(args: readonly string[], options: GitOptions = {}): Promise<Buffer> {
+    const { exitCode, stdout, stderr } = await this.attempt(args, options);
+    if (exitCode !== 0) throw GitError.from(args[0] ?? '', exitCode, stderr);
+    return stdout;
+  }
+
+  /** For commands that answer yes with 0 and no with 1, such as `merge-base --is-ancestor`. */
+  async test(args: readonly string[], options: GitOptions = {}): Promise<boolean> {
+    const { exitCode, stderr } = await this.attempt(args, options);
+    if (exitCode > 1) throw GitError.from(args[0] ?? '', exitCode, stderr);
+    return exitCode === 0;
+  }
+
+  /** Leaves the exit status to the caller. */
+  async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    const child = this.start(args, options);
+    const chunks: Buffer[] = [];
+    child.stdout.on('data', (chunk: Buffer) => chunks.push(chunk));
+    const { exitCode, stderr } = await child.ended;
+    return { exitCode, stdout: Buffer.concat(chunks), stderr: this.mask(stderr) };
+  }
+
+  /** The output as it comes. Leaving the loop early ends git; a failure is thrown after the last chunk. */
+  async *stream(args: readonly string[], options: GitOptions = {}): AsyncGenerator<Buffer, void> {
+    const child = this.start(args, options);
+    try {
+      try {
+        yield* child.stdout as AsyncIterable<Buffer>;
+      } catch (error) {
+        await child.ended;
+        throw error;
+      }
+      const { exitCode, stderr } = await child.ended;
+      if (exitCode !== 0) throw GitError.from(args[0] ?? '', exitCode, this.mask(stderr));
+    } finally {
+      child.end(new Error('The reader has left.'));
+    }
+  }
+
+  /** simple-git on a local repository, with the same environment. Any exit status but 0 is an error. */
+  async simple(gitDir: string, signal?: AbortSignal): Promise<SimpleGit> {
+    const { simpleGit } = await import('simple-git');
+    const env = this.environment({ gitDir });
+    return simpleGit({
+      baseDir: gitDir,
+      abort: signal,
+      allowEnvironment: Object.keys(env),
+      allowConfig: Object.entries(env).flatMap(([name, key]) =>
+        name.startsWith('GIT_CONFIG_KEY_') ? key : [],
+      ),
+      errors: (error, { exitCode, stdErr }) =>
+        exitCode === 0
+          ? error
+          : Buffer.from(this.mask(Buffer.concat(stdErr).toString()) || `status ${exitCode}`),
+    }).env(env);
+  }
+
+  private start(args: readonly string[], options: GitOptions): GitProcess {
+    const { cwd = options.workTree, tethered = options.network } = options;
+    return new GitProcess(args, this.environment(options), { ...options, cwd, tethered });
+  }
+
+  private environment(options: GitOptions): Record<string, string> {
+    const { gitDir, workTree, indexFile, alternates, network = false, config = [] } = options;
+    return {
+      ...gitEnvironment(this.settings.environment, network, config),
+      ...(gitDir && { GIT_DIR: gitDir }),
+      ...(workTree && { GIT_WORK_TREE: workTree }),
+      ...(indexFile && { GIT_INDEX_FILE: indexFile }),
+      ...(alternates?.length && {
+        GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates.map((folder) => JSON.stringify(folder)).join(':'),
+      }),
+      ...options.env,
+    };
+  }
+
+  private mask(stderr: string): string {
+    return this.secrets.mask(stderr).replace(/(:\/\/)[^\s/@]{1,2000}@/g, '$1');
+  }
+}
