@@ -1,0 +1,39 @@
+ARG BASE_IMAGE=node:26-slim
+
+FROM ${BASE_IMAGE} AS build
+WORKDIR /build
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY . .
+RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
+  && mkdir /package && mv package.json dist config node_modules /package/
+
+FROM ${BASE_IMAGE}
+# Home is a link into the volume, so that the agent CLIs' sessions and logins outlive the container.
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends \
+    bubblewrap ca-certificates git git-lfs openssh-client python3 tini \
+  && rm -rf /var/lib/apt/lists/* \
+  && groupadd --gid 10001 runner \
+  && useradd --uid 10001 --gid 10001 --home-dir /home/runner --no-create-home --no-log-init runner \
+  && install -d -o runner -g runner /runner /runner/home \
+  && ln -s ../runner/home /home/runner \
+  && git config --system credential.helper forge
+
+# npm packages, separated by spaces: @anthropic-ai/claude-code, @openai/codex, opencode-ai. Empty for none.
+ARG AGENT_CLIS=@anthropic-ai/claude-code
+RUN if [ -n "$AGENT_CLIS" ]; then npm install --global $AGENT_CLIS && npm cache clean --force; fi
+
+# A plugin anywhere under /opt/cpa can import `control-plane-agent/plugin`.
+COPY --from=build /package /opt/cpa/node_modules/control-plane-agent
+COPY deploy/image/ /usr/local/bin/
+
+ENV HOME=/home/runner \
+  CONTROL_PLANE_DATA_DIR=/runner/data \
+  CONTROL_PLANE_AGENT_HOST=0.0.0.0
+USER 10001:10001
+WORKDIR /runner
+VOLUME /runner
+EXPOSE 8787
+HEALTHCHECK --interval=30s --timeout=10s --start-period=30s CMD ["cpa-healthcheck"]
+ENTRYPOINT ["tini", "--", "cpa"]
