@@ -82,6 +82,8 @@ export const DECLARATIONS = {
     plugins: setting(`${AGENT}PLUGINS`, kind.list, '', 'Package names or paths of plugins.'),
     passEnv: setting(`${AGENT}PASS_ENV`, kind.list, '', 'Further variables that the agent may see.'),
     sandbox: setting(`${AGENT}SANDBOX`, kind.choice('auto', 'required', 'off'), 'auto', 'Whether turns run inside bubblewrap: where it works, always, or never.'),
+    sandboxWritable: setting(`${AGENT}SANDBOX_WRITABLE`, kind.list, '', 'Further paths that the sandbox shows writable.'),
+    sandboxHidden: setting(`${AGENT}SANDBOX_HIDDEN`, kind.list, '', 'Further paths that the sandbox hides.'),
     runtimeDir: optional(`${AGENT}RUNTIME_DIR`, kind.path, 'Task inputs and raw logs. Default: `.runtime` in the pool, or `runtime` in the data folder.'),
     logRetentionDays: setting(`${AGENT}LOG_RETENTION_DAYS`, kind.integer(1, 3650), '14', 'Age at which raw logs are deleted.'),
     contextBudget: setting(`${CP}CONTEXT_BUDGET_CHARS`, kind.integer(0, 1_000_000), '12000', 'Size of the memory section of a prompt.'),

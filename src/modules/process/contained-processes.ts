@@ -1,33 +1,136 @@
-import { Injectable } from '@nestjs/common';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { messageOf } from '../config/errors.js';
+import { runtimeFolder } from '../config/folders.js';
+import { Log } from '../config/log.js';
+import { Profile } from '../config/profile.js';
 import type { Readiness } from '../config/readiness.js';
+import { type Environment, Settings } from '../config/settings.js';
+import { allowedEnvironment, pickVariables } from './environment.js';
+import { Family, limitCanHoldMark, MARK_VARIABLE, newMark } from './family.js';
+import { findProgram } from './find-program.js';
+import { ProcessLedger } from './process-ledger.js';
+import { liveProcess } from './process-table.js';
 import {
   type ContainedProcess,
   ProcessError,
   type ProcessExit,
   type ProcessRequest,
 } from './process-types.js';
+import { type Launch, RunningProcess } from './running-process.js';
+import { Sandbox } from './sandbox/sandbox.js';
+
+const GRACE_SECONDS = 5;
 
 /** Runs every program that the daemon does not trust: agents, `setup`, checks and local skills. */
 @Injectable()
-export class ContainedProcesses {
+export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
+  private readonly allowed: Environment;
+  private readonly prlimit: string | null;
+  private readonly ledger: ProcessLedger;
+  private readonly sandbox: Sandbox;
+  private readonly running = new Set<ContainedProcess>();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly log: Log,
+    profile: Profile,
+  ) {
+    this.allowed = allowedEnvironment(settings.environment, settings.agent.passEnv);
+    this.prlimit = limitCanHoldMark() ? findProgram('prlimit', `${this.allowed.PATH}:/usr/bin`) : null;
+    this.ledger = new ProcessLedger(join(runtimeFolder(settings, profile.pool), 'processes'));
+    this.sandbox = new Sandbox(settings, log, profile);
+  }
+
+  /** Finds out whether the sandbox works. Outside Nest, call it before `readiness`. */
+  async onModuleInit(): Promise<void> {
+    await this.sandbox.isOn();
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await Promise.allSettled([...this.running].map((contained) => contained.stop()));
+  }
+
   /** Runs a process to its end. It throws only a `ProcessError`, or what `onLine` threw. */
   async run(request: ProcessRequest): Promise<ProcessExit> {
-    const process = await this.start(request);
-    process.closeInput();
-    return process.exited;
+    if (request.signal?.aborted) return { ending: 'stopped', exitCode: 143, stderrTail: '' };
+    const contained = await this.start(request);
+    contained.closeInput();
+    return contained.exited;
   }
 
   /** Starts a process that is spoken to over stdin and stdout. */
-  start(request: ProcessRequest): Promise<ContainedProcess> {
-    return Promise.reject(new ProcessError('start_failed', `Cannot start ${request.command}.`));
+  async start(request: ProcessRequest): Promise<ContainedProcess> {
+    const mark = newMark();
+    const launch = await this.launch(request, mark, await this.sandbox.isOn()).catch((error: unknown) => {
+      this.forget(mark);
+      if (error instanceof ProcessError) throw error;
+      const message = `${request.command} could not be started: ${messageOf(error)}`;
+      throw new ProcessError('start_failed', message, { cause: error });
+    });
+    const contained = new RunningProcess(launch, request);
+    this.running.add(contained);
+    const settled = (outcome: unknown): void => {
+      this.running.delete(contained);
+      // The record of survivors stays, so that the next daemon tries again.
+      if (!(outcome instanceof ProcessError)) this.forget(mark);
+    };
+    contained.exited.then(settled, settled);
+    return contained;
   }
 
   /** Ends what a dead daemon left running, for one owner or for all. Answers the number of processes ended. */
-  reap(_owner?: string): Promise<number> {
-    return Promise.resolve(0);
+  async reap(owner?: string): Promise<number> {
+    const count = await this.ledger.reap(owner);
+    if (count > 0) this.log.warn('Ended processes that a killed runner left behind', { count, owner });
+    return count;
   }
 
   readiness(): Readiness {
-    return { ready: true, details: { sandbox: false } };
+    return { ready: true, details: this.sandbox.status() };
+  }
+
+  private async launch(request: ProcessRequest, mark: string, sandboxed: boolean): Promise<Launch> {
+    const { command, args = [], cwd, graceSeconds = GRACE_SECONDS } = request;
+    const credentials = pickVariables(this.settings.environment, request.credentials ?? []);
+    const env: Environment = {
+      ...this.allowed,
+      ...credentials,
+      ...request.env,
+      PWD: cwd,
+      [MARK_VARIABLE]: mark,
+    };
+    const program = findProgram(command, env.PATH, cwd);
+    if (!program) {
+      throw new ProcessError(
+        'command_not_found',
+        `${command} is not an executable file, nor a program on PATH.`,
+      );
+    }
+    const wrapper = sandboxed
+      ? this.sandbox.wrapper({ ...request, program, graceSeconds, granted: credentials })
+      : this.marker(mark);
+    const [file = program, ...rest] = [...wrapper, program, ...args];
+
+    this.ledger.add(mark, request.owner);
+    // A session of its own keeps the process away from the daemon's terminal, and from its Ctrl-C.
+    const child = spawn(file, rest, { cwd, env, detached: true });
+    if (child.pid === undefined) await once(child, 'spawn');
+    const { started } = liveProcess(child.pid ?? 0) ?? this.ledger.daemon;
+    return { child, family: new Family(mark, started), sandboxed, graceSeconds };
+  }
+
+  private marker(mark: string): string[] {
+    return this.prlimit ? [this.prlimit, `--locks=${mark}:`, '--'] : [];
+  }
+
+  private forget(mark: string): void {
+    try {
+      this.ledger.remove(mark);
+    } catch (error) {
+      this.log.warn('The record of an ended process could not be removed', { err: error });
+    }
   }
 }

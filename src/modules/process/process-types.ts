@@ -8,6 +8,12 @@ export interface OutputLine {
   readonly truncated: boolean;
 }
 
+/**
+ * While a returned promise is pending, no further line of that stream is delivered and the process is slowed to match.
+ * `false` asks for no more lines of the stream, which is then only drained. A throw stops the process and is passed on.
+ */
+export type LineListener = (line: OutputLine) => unknown;
+
 export interface ProcessRequest {
   /** A path, or a name on the process's own PATH. */
   readonly command: string;
@@ -25,14 +31,13 @@ export interface ProcessRequest {
   readonly writable?: readonly string[];
   /** Written to stdin, which `run` then closes. */
   readonly input?: string;
-  /** While a returned promise is pending, no further line is delivered and the process is slowed to match. A throw stops the process and is passed on. */
-  readonly onLine?: (line: OutputLine) => void | Promise<void>;
+  readonly onLine?: LineListener;
   /** Called for each piece of output, whether or not it ends a line. */
   readonly onOutput?: () => void;
   /** Default: 4 MiB. */
   readonly maxLineBytes?: number;
   readonly timeoutSeconds?: number;
-  /** Time between SIGTERM and SIGKILL when the process is stopped. Default: 5. */
+  /** Time between SIGTERM and SIGKILL, for the process and for what it leaves running. Default: 5. */
   readonly graceSeconds?: number;
   /** Stops the process. The call still resolves, with the ending `stopped`. */
   readonly signal?: AbortSignal;

@@ -1,0 +1,43 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { hasCode } from '../config/errors.js';
+
+export interface LiveProcess {
+  readonly pid: number;
+  readonly parent: number;
+  /** Clock ticks since boot. With the pid, it tells a process from a later one that got the same number. */
+  readonly started: number;
+}
+
+/** A file of /proc/<pid>; empty when the process has gone or is not ours to read. */
+export function readProcessFile(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES', 'EPERM')) return '';
+    throw error;
+  }
+}
+
+/** Null once it has ended, even if its parent has not yet collected it. */
+export function liveProcess(pid: number): LiveProcess | null {
+  const stat = readProcessFile(pid, 'stat');
+  if (!stat) return null;
+  // The second field is the program's name, which may hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, parent, threads, started] = [fields[0], fields[1], fields[17], fields[19]];
+  const ended = (state === 'Z' || state === 'X') && Number(threads) <= 1;
+  return ended ? null : { pid, parent: Number(parent), started: Number(started) };
+}
+
+export function liveProcesses(): LiveProcess[] {
+  return readdirSync('/proc').flatMap((name) => (Number(name) ? (liveProcess(Number(name)) ?? []) : []));
+}
+
+/** A process that has just ended, or that is another user's, is passed over. */
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
+  }
+}
