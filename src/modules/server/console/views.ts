@@ -1,0 +1,115 @@
+/** What the console reads under `/api/ext/console`. The browser's code imports these types too. */
+import type { Approval, Verification } from '../../control-plane/protocol/approvals.js';
+import type { Artifact } from '../../control-plane/protocol/artifacts.js';
+import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { Action, Checkpoint, Run } from '../../control-plane/protocol/runs.js';
+import type { Comment, Priority, Task } from '../../control-plane/protocol/tasks.js';
+
+/** Where a task stands, as an operator thinks of it. */
+export type TaskState = 'review' | 'blocked' | 'running' | 'queued' | 'done' | 'cancelled';
+
+export type ArtifactHead = Omit<Artifact, 'content'>;
+
+export interface TaskRow {
+  publicId: string;
+  title: string;
+  priority: Priority;
+  state: TaskState;
+  updatedAt: string;
+  /** The newest run. */
+  run: Run | null;
+}
+
+export interface TaskList {
+  items: TaskRow[];
+  pageSize: number;
+  /** Of the tasks that match the search, whatever state was asked for. */
+  counts: Record<TaskState, number>;
+}
+
+export interface Overview {
+  version: string;
+  needsPerson: number;
+  runners: number;
+}
+
+/** What the form for a new task offers. */
+export interface TaskChoices {
+  types: { key: string; displayName: string }[];
+  agents: {
+    key: string;
+    displayName: string;
+    /** Set when the agent has several repositories, of which a task names one in the custom field. */
+    catalog: { field: string; repositories: string[] } | null;
+  }[];
+}
+
+export interface TaskView {
+  task: Task;
+  state: TaskState;
+  /** Newest first. */
+  runs: Run[];
+  comments: Comment[];
+  verification: Verification | null;
+  /** The pending decision, and the commit that it is about. */
+  review: { approval: Approval; commit: ArtifactHead | null } | null;
+}
+
+export interface RunView {
+  run: Run;
+  /** Where the runner last said that it was; null once the run has ended. */
+  step: string | null;
+  checkpoints: Checkpoint[];
+  artifacts: ArtifactHead[];
+  summary: string | null;
+}
+
+/** The actions added since `after`, and those named in `open`. */
+export interface ActionUpdate {
+  items: Action[];
+  after: number;
+}
+
+export interface ChangedFile {
+  path: string;
+  /** The earlier path of a renamed file. */
+  from: string | null;
+  change: 'added' | 'deleted' | 'modified' | 'renamed';
+  /** Set when the mode is worth a look: it changed, or a new entry is not a plain file. */
+  modes: { before: string; after: string } | null;
+  additions: number;
+  deletions: number;
+  /** The file's part of a unified diff; null when it is left out. */
+  patch: string | null;
+  leftOut: 'binary_or_large' | 'over_limit' | null;
+}
+
+export interface Diff {
+  base: string;
+  commit: string;
+  files: ChangedFile[];
+  /** Changed files beyond the limit of the list. */
+  unlistedFiles: number;
+  /** The forge did not answer, so the merge base is that of the last fetch. */
+  stale: boolean;
+}
+
+export interface RunnerView {
+  sessionId: string;
+  name: string;
+  version: string;
+  startedAt: string;
+  seenAt: string;
+  /** What the runner reports of itself; null for one that does not. */
+  status: JsonObject | null;
+  runs: { runId: string; publicId: string; title: string; startedAt: string; step: string | null }[];
+}
+
+export interface DayFigures {
+  /** `YYYY-MM-DD` in the asked time zone. */
+  day: string;
+  succeeded: number;
+  failed: number;
+  other: number;
+  costUsd: number;
+}

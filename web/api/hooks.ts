@@ -1,0 +1,53 @@
+import { useState } from 'react';
+import useSWR, { type SWRConfiguration, type SWRResponse, useSWRConfig } from 'swr';
+import { request, type RequestError } from './request';
+
+export type Resource<Data> = SWRResponse<Data, RequestError>;
+
+const RETRY_MS = 2000;
+
+const read = <Data>(path: string): Promise<Data> => request<Data>('GET', path);
+
+/** Polling goes on after a failure, so that the page recovers by itself when the server is back. */
+export const POLLING: SWRConfiguration = {
+  dedupingInterval: 300,
+  onErrorRetry: (_error, _key, _config, revalidate) => void setTimeout(() => void revalidate(), RETRY_MS),
+};
+
+/** Reads `path` again every `everyMs` while the tab is visible. */
+export function useLive<Data>(path: string, everyMs: number, options?: SWRConfiguration): Resource<Data> {
+  return useSWR<Data, RequestError>(path, read, { ...POLLING, refreshInterval: everyMs, ...options });
+}
+
+/** Reads something that never changes. The key is a list, which keeps it out of `useCommand`'s refresh. */
+export function useFixed<Data>(path: string): Resource<Data> {
+  return useSWR<Data, RequestError, [string]>([path], () => read<Data>(path), {
+    revalidateIfStale: false,
+    revalidateOnFocus: false,
+    revalidateOnReconnect: false,
+    shouldRetryOnError: false,
+  });
+}
+
+export interface Command {
+  pending: boolean;
+  error: Error | null;
+  run: (send: () => Promise<unknown>) => void;
+}
+
+/** Sends one change at a time, and then reads everything live again. */
+export function useCommand(): Command {
+  const { mutate } = useSWRConfig();
+  const [state, setState] = useState<Omit<Command, 'run'>>({ pending: false, error: null });
+  const run = (send: () => Promise<unknown>): void => {
+    if (state.pending) return;
+    setState({ pending: true, error: null });
+    void send()
+      .then(
+        () => setState({ pending: false, error: null }),
+        (error: Error) => setState({ pending: false, error }),
+      )
+      .then(() => mutate((key) => typeof key === 'string'));
+  };
+  return { ...state, run };
+}

@@ -1,0 +1,38 @@
+import { memo, type ReactNode } from 'react';
+import ReactMarkdown, { type Components } from 'react-markdown';
+import remarkGfm from 'remark-gfm';
+import { asWebAddress } from './loose';
+import { Fallback } from './fallback';
+
+/** Parsing some texts takes time that grows with the square of their length. */
+const PARSED_CHARACTERS = 20_000;
+
+function Outward({ href, children }: { href?: string; children: ReactNode }): ReactNode {
+  if (!asWebAddress(href)) return children;
+  return (
+    <a href={href} title={href} target="_blank" rel="noreferrer noopener">
+      {children}
+    </a>
+  );
+}
+
+const components: Components = {
+  a: ({ href, children }) => <Outward href={href}>{children}</Outward>,
+  // Loading a picture would tell its host of the visit, and could carry data out in its address.
+  img: ({ src, alt }) => <Outward href={src}>{alt || 'image'}</Outward>,
+};
+
+/** HTML in the text stays text, links must be http(s), and pictures become links. */
+export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
+  const plain = <div className="prose plain">{text}</div>;
+  if (text.length > PARSED_CHARACTERS) return plain;
+  return (
+    <Fallback key={text} show={() => plain}>
+      <div className="prose">
+        <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
+          {text}
+        </ReactMarkdown>
+      </div>
+    </Fallback>
+  );
+});

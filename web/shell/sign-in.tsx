@@ -1,0 +1,63 @@
+import { Button, TextInput } from '@mantine/core';
+import { type ReactNode, useEffect, useState } from 'react';
+import { useLocation } from 'wouter';
+import { useCommand } from '../api/hooks';
+import { request } from '../api/request';
+import { currentSession, storeSession } from '../api/session';
+import icon from '../icon.svg';
+import { Form } from '../parts/form';
+import { Loading, Refusal } from '../parts/states';
+
+async function signIn(proof: { ticket: string } | { key: string }): Promise<void> {
+  const { session } = await request<{ session: string }>('POST', 'ext/console/sessions', proof);
+  storeSession(session);
+}
+
+export function SignInPage({
+  refusal = null,
+  onDone,
+}: {
+  refusal?: Error | null;
+  onDone?: () => void;
+}): ReactNode {
+  const [key, setKey] = useState('');
+  const { run, pending, error } = useCommand();
+  return (
+    <main className="sign-in panel stack">
+      <img src={icon} alt="" width={40} height={40} />
+      <h1>Sign in</h1>
+      <p className="dim">
+        Open the link that <code>cpa up</code> or <code>cpa serve</code> printed, or paste the operator key.
+        It is in <code>server/operator.key</code> in the data folder.
+      </p>
+      <Form onSubmit={() => run(() => signIn({ key: key.trim() }).then(onDone))}>
+        <TextInput
+          label="Operator key"
+          type="password"
+          autoComplete="off"
+          autoFocus
+          required
+          withAsterisk={false}
+          value={key}
+          onChange={(event) => setKey(event.target.value)}
+        />
+        <Refusal error={error ?? refusal} />
+        <Button type="submit" loading={pending}>
+          Sign in
+        </Button>
+      </Form>
+    </main>
+  );
+}
+
+/** A link works once, so opening it again in a browser that is signed in just goes on to its page. */
+export function SignInByLink({ ticket, page }: { ticket: string; page: string }): ReactNode {
+  const [, navigate] = useLocation();
+  const [refusal, setRefusal] = useState<Error | null>(null);
+  useEffect(() => {
+    const leave = (): void => navigate(page, { replace: true });
+    signIn({ ticket }).then(leave, (error: Error) => (currentSession() ? leave() : setRefusal(error)));
+  }, [ticket, page, navigate]);
+  if (!refusal) return <Loading />;
+  return <SignInPage refusal={refusal} onDone={() => navigate(page, { replace: true })} />;
+}
