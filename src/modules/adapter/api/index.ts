@@ -3,5 +3,6 @@ export * from './adapter.js';
 export * from './parameter.js';
 export * from './plugin.js';
 export * from './plugin-host.js';
+export * from './skill-protocol.js';
 export * from './turn.js';
 export * from './turn-failure.js';
