@@ -43,7 +43,7 @@ function stdioServer(name: string, entry: unknown): StdioServer {
     isData(env) &&
     allText([command, ...(args as unknown[]), ...Object.values(env)])
   ) {
-    return { command, args, env } as StdioServer;
+    return entry as StdioServer;
   }
   throw new Error(
     `${name} in CONTROL_PLANE_SKILLS_MCP_SERVERS must be {command, args, env}, with text values.`,
