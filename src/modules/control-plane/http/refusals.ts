@@ -1,0 +1,53 @@
+import type { IncomingMessage } from 'node:http';
+import { ControlPlaneError } from '../errors.js';
+import type { ErrorEnvelope } from '../protocol/common.js';
+import { readJson } from './transport.js';
+
+const PASSING_STATUSES = [429, 502, 503, 504];
+
+export function isSuccess({ statusCode = 0 }: IncomingMessage): boolean {
+  return statusCode >= 200 && statusCode < 300;
+}
+
+/** Reads a failed answer: the Control Plane's envelope, IAM's `{detail}`, or whatever a gateway sent. */
+export async function readRefusal(response: IncomingMessage, sender: string): Promise<ControlPlaneError> {
+  const status = response.statusCode ?? 0;
+  const body = (await readJson(response)) as
+    (Partial<ErrorEnvelope> & { detail?: unknown }) | null | undefined;
+  if (typeof body?.error?.code === 'string') {
+    const { code, message, details, requestId } = body.error;
+    // A server without content storage answers 503 for good.
+    const transient =
+      code === 'idempotency_in_flight' ||
+      (PASSING_STATUSES.includes(status) && code !== 'content_store_unavailable');
+    return new ControlPlaneError({
+      status,
+      code,
+      message: `${message || code}${fieldFaults(details?.errors)}`,
+      details: details ?? {},
+      transient,
+      requestId,
+    });
+  }
+  const code =
+    typeof body?.detail === 'string' && /^\w{1,100}$/.test(body.detail) ? body.detail : `http_${status}`;
+  const hint = status >= 300 && status < 400 ? ' Redirects are not followed: set the final address.' : '';
+  const message = `${sender} answered ${status} (${code}).${hint}`;
+  return new ControlPlaneError({ status, code, message, transient: status >= 500 || status === 429 });
+}
+
+/** The JSON of a successful answer; null for 204. */
+export async function readAnswer(response: IncomingMessage, sender: string): Promise<unknown> {
+  const body = await readJson(response);
+  if (body === undefined || (body === null && response.statusCode !== 204)) {
+    const message = `${sender} did not answer with JSON. Check that its address is right.`;
+    throw new ControlPlaneError({ status: response.statusCode ?? 0, code: 'invalid_response', message });
+  }
+  return body;
+}
+
+function fieldFaults(errors: unknown): string {
+  if (!Array.isArray(errors) || errors.length === 0) return '';
+  const faults = (errors as { loc?: string | string[]; message?: string }[]).slice(0, 5);
+  return ` (${faults.map((fault) => `${[fault?.loc].flat().join('.')}: ${fault?.message}`).join('; ')})`;
+}

@@ -1,0 +1,58 @@
+import type { Redactor } from './redactor.js';
+import type { Secrets } from './secrets.js';
+
+/** A payload that may not leave the host. The message names where the fault is, and never the value. */
+export class UnsafePayloadError extends Error {
+  override readonly name = 'UnsafePayloadError';
+  readonly code = 'unsafe_payload';
+}
+
+/** The last check on what leaves the host. */
+export class PortabilityGuard {
+  constructor(
+    private readonly redactor: Redactor,
+    private readonly secrets: Secrets,
+  ) {}
+
+  /** The fields, such as `$.content.summary`, that hold a secret or a host path. */
+  violations(payload: unknown): string[] {
+    return differences(payload, this.redactor.value(payload), '$');
+  }
+
+  assertPortable(payload: unknown): void {
+    const fields = this.violations(payload);
+    if (fields.length > 0)
+      throw new UnsafePayloadError(`A secret or a host path is in ${fields.join(', ')}.`);
+  }
+
+  /** For a runner's reports, which are worth more redacted than refused. `limits` are lengths of top-level fields. */
+  portable<Body extends object>(body: Body, limits: { readonly [Field in keyof Body]?: number } = {}): Body {
+    const safe = this.redactor.value(body) as Record<string, unknown>;
+    for (const [field, limit] of Object.entries<number | undefined>(limits)) {
+      const text = safe[field];
+      if (typeof text === 'string' && limit && text.length > limit)
+        safe[field] = this.redactor.text(text, limit);
+    }
+    return safe as Body;
+  }
+
+  /** For data that must arrive unchanged or not at all. Only the secrets that this process holds stop it. */
+  assertNoKnownSecret(content: string | Buffer): void {
+    if (!this.secrets.occurIn(content)) return;
+    throw new UnsafePayloadError(
+      'It holds one of the credentials of this process, so it was not sent. Take the secret out.',
+    );
+  }
+}
+
+function differences(original: unknown, redacted: unknown, path: string): string[] {
+  if (Object.is(original, redacted)) return [];
+  if (!isContainer(original) || !isContainer(redacted)) return [path];
+  return Object.entries(original).flatMap(([key, item]) =>
+    Object.hasOwn(redacted, key) ? differences(item, redacted[key], `${path}.${key}`) : [`a key of ${path}`],
+  );
+}
+
+function isContainer(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null;
+}

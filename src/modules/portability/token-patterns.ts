@@ -1,0 +1,51 @@
+import { isHarmless } from './secret-names.js';
+import { SECRET_MARK, type Span } from './spans.js';
+
+// Each pattern consumes the whole run that it looks at, or has a bound, so that none backtracks far.
+
+/** A token starts after a separator, a written escape such as `\n` or `%20`, or a colour code. */
+const START = String.raw`(?<=^|[^A-Za-z\d]|\\[nrt]|%[\dA-F]{2}|\[[\d;]{0,12}m)`;
+
+interface TokenPattern {
+  /** Its last group, or else the whole match, is the secret. */
+  readonly pattern: RegExp;
+  readonly confirm?: (secret: string) => boolean;
+}
+
+const PATTERNS: readonly TokenPattern[] = [
+  {
+    pattern:
+      /(?:gh[pousr]_|github_pat_|glpat-|iam_pat_|xox[a-z]-|xapp-\d-|sk-ant-|sk-proj-|[sr]k_live_|pypi-AgE)[\w-]{8,}/g,
+  },
+  { pattern: /(?:npm_|hf_|AIza|shp[a-z]{2}_|dop_v1_|lin_api_)[\w-]{30,}/g, confirm: looksRandom },
+  { pattern: /(?:AKIA|ASIA)[A-Z\d]{16}(?![A-Za-z\d])/g },
+  // Short prefixes also begin ordinary names, such as `sk-learn-docs` and `cp_checkpoint`.
+  { pattern: new RegExp(String.raw`(?=sk-|cp_)${START}(?:sk-|cp_)[\w-]{8,}`, 'g'), confirm: looksRandom },
+  { pattern: /eyJ[\w-]{8,}(?:\.[\w-]+){0,4}/g, confirm: (jwt) => jwt.includes('.') },
+  { pattern: /hooks\.slack\.com\/services\/([\w/]{20,})/g },
+  { pattern: /Bearer[ \t]{1,8}([\w.~+/=-]{12,})/g, confirm: looksRandom },
+  { pattern: /:\/\/[^\s/:"'<>]{0,256}:([^\s/"<>]{1,1024})@/g, confirm: (password) => !isHarmless(password) },
+  { pattern: /:\/\/([\w-]{20,1024})(?::x-oauth-basic|:)?@/g, confirm: looksRandom },
+];
+
+/** Finds secrets by their own shape: prefixed tokens, JWTs and passwords in URLs. */
+export function findTokens(text: string): Span[] {
+  const spans: Span[] = [];
+  for (const { pattern, confirm } of PATTERNS) {
+    for (const match of text.matchAll(pattern)) {
+      const secret = match[1] ?? match[0];
+      const start =
+        match.index +
+        match[0].lastIndexOf(secret, match[0].length - secret.length - (match[0].endsWith('@') ? 1 : 0));
+      if (confirm?.(secret) ?? true) spans.push({ start, end: start + secret.length, mark: SECRET_MARK });
+    }
+  }
+  return spans;
+}
+
+/** Whether some part is too long or too mixed to be a word. */
+function looksRandom(token: string): boolean {
+  return token
+    .split(/[_-]/)
+    .some((part) => part.length >= 20 || (part.length >= 8 && /\d|[a-z][A-Z]{2}/.test(part)));
+}
