@@ -1,0 +1,27 @@
+/**
+ * A file name is bytes, and need not be UTF-8. A raw path holds each byte as one character,
+ * so that it goes from git to the file system and back unchanged.
+ */
+export type RawPath = string;
+
+export function splitRaw(output: Buffer): RawPath[] {
+  return output.toString('latin1').split('\0').slice(0, -1);
+}
+
+export function joinRaw(paths: Iterable<RawPath>): Buffer {
+  return Buffer.from([...paths].map((path) => `${path}\0`).join(''), 'latin1');
+}
+
+export function toRaw(text: string): RawPath {
+  return Buffer.from(text).toString('latin1');
+}
+
+/** For people to read. */
+export function fromRaw(path: RawPath): string {
+  return Buffer.from(path, 'latin1').toString();
+}
+
+/** For `node:fs`. */
+export function rawIn(folder: string, path: RawPath): Buffer {
+  return Buffer.from(`${toRaw(folder)}/${path}`, 'latin1');
+}

@@ -1,0 +1,80 @@
+import { join } from 'node:path';
+import type { Settings } from '../config/settings.js';
+import type { BareRepository } from '../git/bare-repository.js';
+import type { Git, GitOptions } from '../git/git.js';
+import type { GitConfig } from '../git/git-environment.js';
+import type { Secrets } from '../portability/secrets.js';
+import { ForgeAddress } from './forge-address.js';
+import type { MirrorStore } from './mirror-store.js';
+import type { ScratchSpace } from './scratch-space.js';
+
+export interface MirrorServices {
+  readonly git: Git;
+  readonly scratch: ScratchSpace;
+  readonly settings: Settings;
+  readonly secrets: Secrets;
+  /** Aborted when the process shuts down. */
+  readonly closing: AbortSignal;
+}
+
+export interface ViewOptions extends GitOptions {
+  readonly gitDir: string;
+  readonly config: GitConfig;
+}
+
+/**
+ * Runs git against one remote of a mirror, from a view: a throw-away repository that shares the mirror's
+ * objects and settings but not its refs. Git walks every ref that it sees, so this keeps the cost of a fetch
+ * or push apart from the number of task branches, and no refspec of the mirror's can move one of them.
+ */
+export class ForgeConnection {
+  constructor(
+    readonly services: MirrorServices,
+    readonly store: MirrorStore,
+    readonly remote: string,
+    /** What the runner was told to mirror; null for an operator's mirror, whose own settings say. */
+    readonly configured: ForgeAddress | null,
+  ) {}
+
+  /** Where a push goes, by the mirror's settings as they are now. */
+  async pushAddresses(): Promise<ForgeAddress[]> {
+    const config = await this.store.config();
+    const [urls = [], pushUrls] = ['url', 'pushurl'].map((key) => config.get(`remote.${this.remote}.${key}`));
+    const parse = (url: string): ForgeAddress => new ForgeAddress(url, this.folder);
+    for (const address of [...urls, ...(pushUrls ?? [])].map(parse))
+      address.secrets.forEach((secret) => this.services.secrets.add(secret));
+    return (pushUrls ?? urls).map(parse);
+  }
+
+  async view<Result>(
+    content: Partial<Pick<BareRepository, 'head' | 'refs'>>,
+    work: (options: ViewOptions) => Promise<Result>,
+  ): Promise<Result> {
+    const { store, remote } = this;
+    const access = this.configured?.access;
+    await this.pushAddresses();
+    return this.services.scratch.with((gitDir) => {
+      const config: GitConfig = [['include.path', join(store.gitDir, 'config')]];
+      store.lend(gitDir, { head: 'ref: refs/heads/unborn', ...content, alternates: undefined, config });
+      return work({
+        gitDir,
+        cwd: this.folder,
+        network: true,
+        signal: this.services.closing,
+        timeoutSeconds: this.services.settings.pool.fetchTimeout,
+        env: { GIT_OBJECT_DIRECTORY: store.objectsDir, ...access?.env },
+        config: [
+          [`remote.${remote}.mirror`, 'false'],
+          ['lfs.storage', join(store.gitDir, 'lfs')],
+          ['fetch.writeCommitGraph', 'false'],
+          ...(access?.config ?? []),
+        ],
+      });
+    });
+  }
+
+  /** A relative remote path counts from here. */
+  private get folder(): string {
+    return this.store.gitDir.replace(/\/\.git$/, '');
+  }
+}

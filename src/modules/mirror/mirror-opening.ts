@@ -1,0 +1,132 @@
+import { createHash } from 'node:crypto';
+import { existsSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { CodedError, hasCode, messageOf, SettingsError } from '../config/errors.js';
+import { FileLock } from '../process/file-lock.js';
+import { ForgeAddress } from './forge-address.js';
+import type { MirrorServices } from './forge-connection.js';
+import { Mirror } from './mirror.js';
+import { readConfig } from './mirror-store.js';
+import { deleteTree } from './scratch-space.js';
+
+const CLONE_WAIT_SECONDS = 3600;
+
+/** Opens a repository that the operator keeps. */
+export async function openLocalMirror(
+  services: MirrorServices,
+  path: string,
+  remote: string | null,
+): Promise<Mirror> {
+  const mirror = await inspect(services, await gitDirOf(services, path), remote, null);
+  if (remote !== null && !(await mirror.forge?.address()))
+    throw new SettingsError(`The mirror ${path} has no remote named ${remote}. Add it, or name another.`);
+  return mirror;
+}
+
+/** Opens the runner's own mirror of a forge, and clones it first if there is none. */
+export async function openOwnMirror(
+  services: MirrorServices,
+  mirrorsDir: string,
+  url: string,
+): Promise<Mirror> {
+  const address = new ForgeAddress(url);
+  address.secrets.forEach((secret) => services.secrets.add(secret));
+  const stem = join(mirrorsDir, address.name.replace(/[^\w.-]|^\./g, '_').slice(0, 100));
+  const plain = `${stem}.git`;
+  const unique = `${stem}-${createHash('sha256').update(address.identity).digest('hex').slice(0, 12)}.git`;
+
+  const find = async (): Promise<Mirror | null> => {
+    if (existsSync(unique)) return inspect(services, unique, 'origin', address);
+    if (!existsSync(plain)) return null;
+    const mirror = await inspect(services, plain, 'origin', address);
+    const origin = (await mirror.config()).get('remote.origin.url')?.[0];
+    if (!origin || new ForgeAddress(origin, plain).identity !== address.identity) return null;
+    return mirror;
+  };
+  const found = await find();
+  if (found) return found;
+
+  const lock = await FileLock.take(`${stem}.lock`, CLONE_WAIT_SECONDS, services.closing);
+  if (!lock) throw new CodedError('mirror_busy', `Another process is still cloning ${address.name}.`);
+  try {
+    const madeMeanwhile = await find();
+    if (madeMeanwhile) return madeMeanwhile;
+    const gitDir = existsSync(plain) ? unique : plain;
+    await clone(services, address, `${stem}.cloning`);
+    renameSync(`${stem}.cloning`, gitDir);
+    return await inspect(services, gitDir, 'origin', address);
+  } finally {
+    lock.release();
+  }
+}
+
+async function clone(services: MirrorServices, address: ForgeAddress, staging: string): Promise<void> {
+  const { git, settings, closing } = services;
+  if (address.localPath)
+    refuseUnusable(
+      address.localPath,
+      await readConfig(git, await gitDirOf(services, address.localPath)),
+      false,
+    );
+  if (existsSync(staging)) await deleteTree(staging);
+  const flags = [
+    '--bare',
+    '--single-branch',
+    '--no-tags',
+    '--dissociate',
+    '--template=',
+    '--origin=origin',
+    '--progress',
+  ];
+  try {
+    await git.run(['clone', ...flags, '--', address.url, staging], {
+      ...address.access,
+      env: { ...address.access.env, GIT_DEFAULT_REF_FORMAT: 'files' },
+      cwd: dirname(staging),
+      network: true,
+      signal: closing,
+      timeoutSeconds: address.localPath ? CLONE_WAIT_SECONDS : settings.pool.fetchTimeout,
+      renewOnProgress: true,
+    });
+  } catch (cause) {
+    if (!hasCode(cause, 'git_failed', 'git_timeout')) throw cause;
+    const message = `${address.name} cannot be cloned. Check its address and the runner's credentials. ${messageOf(cause)}`;
+    throw new CodedError('forge_unreachable', message, { cause });
+  }
+}
+
+async function gitDirOf({ git }: MirrorServices, path: string): Promise<string> {
+  const gitDir = [join(path, '.git'), path, `${path}.git`].find((folder) => existsSync(folder)) ?? path;
+  if (['HEAD', 'objects', 'refs', 'config'].every((name) => existsSync(join(gitDir, name)))) return gitDir;
+  const { exitCode, stdout } = await git.attempt(
+    ['rev-parse', '--path-format=absolute', '--git-common-dir'],
+    { gitDir },
+  );
+  if (exitCode === 0) return stdout.toString().trim();
+  throw new SettingsError(`${path} is not a git repository. Name a repository's top folder, or its URL.`);
+}
+
+async function inspect(
+  services: MirrorServices,
+  path: string,
+  remote: string | null,
+  address: ForgeAddress | null,
+): Promise<Mirror> {
+  const gitDir = await gitDirOf(services, path);
+  const mirror = new Mirror(services, { gitDir, remote, address, objectFormat: 'sha1' });
+  const config = await mirror.config();
+  refuseUnusable(path, config, true);
+  const objectFormat = config.get('extensions.objectformat')?.[0] ?? 'sha1';
+  return objectFormat === 'sha1' ? mirror : new Mirror(services, { gitDir, remote, address, objectFormat });
+}
+
+function refuseUnusable(
+  path: string,
+  config: ReadonlyMap<string, readonly string[]>,
+  isMirror: boolean,
+): void {
+  if ([...config.keys()].some((key) => /^extensions\.partialclone$|^remote\..*\.promisor$/.test(key)))
+    throw new SettingsError(`${path} is a partial clone, and lacks files. Clone it again without --filter.`);
+  if (isMirror && config.get('extensions.refstorage')?.[0] === 'reftable')
+    throw new SettingsError(`${path} keeps its refs in a reftable. Run: git refs migrate --ref-format=files`);
+}

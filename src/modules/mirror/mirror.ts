@@ -1,0 +1,68 @@
+import { hasCode } from '../config/errors.js';
+import { Forge } from './forge.js';
+import { ForgeAddress } from './forge-address.js';
+import { ForgeConnection, type MirrorServices } from './forge-connection.js';
+import { MirrorStore } from './mirror-store.js';
+
+export interface MirrorLocation {
+  readonly gitDir: string;
+  readonly objectFormat: string;
+  readonly remote: string | null;
+  /** The forge of a mirror that the runner made; null for an operator's. */
+  readonly address: ForgeAddress | null;
+}
+
+/** A local repository from which copies borrow their objects, and in which task branches live on. */
+export class Mirror extends MirrorStore {
+  readonly name: string;
+  /** Null when the mirror is used as it is. */
+  readonly forge: Forge | null;
+  /** Whether the runner made it. */
+  readonly owned: boolean;
+
+  constructor(
+    private readonly services: MirrorServices,
+    { gitDir, objectFormat, remote, address }: MirrorLocation,
+  ) {
+    super(services.git, gitDir, objectFormat);
+    this.name = (address ?? new ForgeAddress(gitDir)).name;
+    this.owned = address !== null;
+    this.forge = remote === null ? null : new Forge(new ForgeConnection(services, this, remote, address));
+  }
+
+  /** Its forge, or else whatever remotes it has. */
+  async anyForges(): Promise<Forge[]> {
+    if (this.forge) return [this.forge];
+    const remotes = [...(await this.config()).keys()].flatMap(
+      (key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? [],
+    );
+    return remotes.map((remote) => new Forge(new ForgeConnection(this.services, this, remote, null)));
+  }
+
+  /** Makes sure that a commit's whole tree is here and stays here, fetching it if need be. */
+  async obtain(commit: string, signal?: AbortSignal): Promise<boolean> {
+    const ref = `refs/remotes/pins/${commit}`;
+    if (this.refs.read(ref)) return true;
+    const found = (await this.isWhole(commit)) || (await this.fetchCommit(commit, signal));
+    if (found) await this.refs.write(ref, commit);
+    return found;
+  }
+
+  private async fetchCommit(commit: string, signal?: AbortSignal): Promise<boolean> {
+    for (const forge of await this.anyForges()) {
+      try {
+        await forge.fetchAll(signal);
+        if ((await this.isWhole(commit)) || (await forge.fetchRevision(commit, signal))) return true;
+      } catch (error) {
+        if (!hasCode(error, 'git_failed', 'git_timeout')) throw error;
+      }
+    }
+    return false;
+  }
+
+  /** An interrupted fetch can leave a commit without its files. */
+  private async isWhole(commit: string): Promise<boolean> {
+    const args = ['rev-list', '--quiet', '--objects', '--no-walk', `${commit}^{commit}`, '--'];
+    return (await this.git.attempt(args, { gitDir: this.gitDir })).exitCode === 0;
+  }
+}

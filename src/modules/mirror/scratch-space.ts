@@ -1,0 +1,119 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync, renameSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Injectable, type OnApplicationShutdown, Optional } from '@nestjs/common';
+import { ifMissing } from '../config/errors.js';
+import { poolFolders } from '../config/folders.js';
+import { Log } from '../config/log.js';
+import { Profile } from '../config/profile.js';
+import { Settings } from '../config/settings.js';
+import { FileLock } from '../process/file-lock.js';
+
+/**
+ * This process's own folder in the pool, for everything half made or half deleted. Things enter and leave
+ * it by rename, so whatever a killed process leaves there is rubbish, and the next sweep deletes it.
+ */
+@Injectable()
+export class ScratchSpace implements OnApplicationShutdown {
+  private readonly parent: string;
+  private readonly own: string;
+  private readonly deletions = new Set<Promise<void>>();
+  private lock: Promise<FileLock | null> | undefined;
+  private count = 0;
+
+  constructor(
+    settings: Settings,
+    private readonly log: Log,
+    @Optional() profile?: Profile,
+  ) {
+    this.parent = join((profile?.pool ?? poolFolders(settings)).root, '.scratch');
+    this.own = join(this.parent, randomUUID());
+  }
+
+  /** A path here at which nothing lies yet. */
+  async path(): Promise<string> {
+    this.lock ??= FileLock.take(`${this.own}.lock`).catch((error) => {
+      this.lock = undefined;
+      throw error;
+    });
+    await this.lock;
+    mkdirSync(this.own, { recursive: true, mode: 0o700 });
+    return join(this.own, `${++this.count}`);
+  }
+
+  /** Lends `work` an empty folder for a few small files. */
+  async with<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
+    const folder = await this.path();
+    mkdirSync(folder);
+    try {
+      return await work(folder);
+    } finally {
+      this.drop(folder);
+    }
+  }
+
+  /** Moves something here in one step, and answers its new path. */
+  async take(path: string | Buffer): Promise<string> {
+    const taken = await this.path();
+    renameSync(path, taken);
+    return taken;
+  }
+
+  /** Deletes a small folder that lies here, in the background. */
+  drop(folder: string): void {
+    this.track(rm(folder, { recursive: true, force: true }).catch(() => deleteTree(folder)));
+  }
+
+  /** Takes a tree of any size away at once, and deletes it in the background. */
+  async discard(path: string | Buffer): Promise<void> {
+    const taken = await this.take(path).catch(ifMissing);
+    if (taken) this.track(deleteTree(taken));
+  }
+
+  /** Waits for the deletions that have begun. */
+  async settle(): Promise<void> {
+    await Promise.all(this.deletions);
+  }
+
+  /** Deletes what dead processes left. */
+  async sweep(): Promise<void> {
+    const entries = (await readdir(this.parent, { withFileTypes: true }).catch(ifMissing)) ?? [];
+    for (const entry of entries) {
+      const folder = join(this.parent, entry.name);
+      const lock = entry.isDirectory() && folder !== this.own && (await FileLock.take(`${folder}.lock`));
+      if (lock) await this.remove(folder, lock);
+    }
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.settle();
+    const lock = await this.lock?.catch(() => null);
+    this.lock = undefined;
+    if (lock) await this.remove(this.own, lock);
+  }
+
+  private async remove(folder: string, lock: FileLock): Promise<void> {
+    this.track(deleteTree(folder).then(() => rm(`${folder}.lock`, { force: true })));
+    await this.settle();
+    lock.release();
+  }
+
+  private track(deletion: Promise<void>): void {
+    const tracked = deletion
+      .catch((err: unknown) => this.log.warn('A scratch folder could not be deleted', { err }))
+      .finally(() => this.deletions.delete(tracked));
+    this.deletions.add(tracked);
+  }
+}
+
+/** `rm` is several times faster than `fs.rm`. Read-only folders, as Go's module cache has, need a second pass. */
+export async function deleteTree(path: string): Promise<void> {
+  const script = 'rm -rf -- "$0" || { chmod -R u+rwX -- "$0"; rm -rf -- "$0"; }';
+  const [status] = (await once(spawn('/bin/sh', ['-c', script, path], { stdio: 'ignore' }), 'exit')) as [
+    number,
+  ];
+  if (status !== 0) throw new Error(`${path} cannot be deleted.`);
+}

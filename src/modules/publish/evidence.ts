@@ -1,0 +1,57 @@
+import type { OwedPush } from '../workspace/workspace.js';
+
+export interface CommitRequest {
+  readonly title: string;
+  /** Why the work stopped. Makes it a work-in-progress commit. */
+  readonly wip?: string;
+  readonly signal?: AbortSignal;
+}
+
+export type Diffstat = { readonly files: number; readonly insertions: number; readonly deletions: number };
+
+export interface Evidence {
+  /** Null when the branch holds nothing beyond its fork point. */
+  readonly head: string | null;
+  readonly wip: boolean;
+  /** Against the base. */
+  readonly diffstat: Diffstat;
+  /** Ignored files, and files beside the copy (`../plan.md`); 50 at the most. */
+  readonly leftOut: readonly string[];
+  /** Refs of the mirror that now hold side branches and stashes. */
+  readonly savedRefs: readonly string[];
+  /** The last two, and anything else that the report should say, as sentences. */
+  readonly notes: readonly string[];
+}
+
+export interface PushRequest {
+  /** Awaited just before the push. What it throws is passed on, and nothing is pushed. */
+  readonly confirm: () => Promise<void>;
+  /** Any JSON value. It is stored with a push that stays owed. */
+  readonly memo?: unknown;
+  readonly signal?: AbortSignal;
+}
+
+export type PushOutcome =
+  | { readonly status: 'published' | 'no_remote' | 'no_changes' }
+  /** The forge was not reached, or the hook deferred. `owed` is null for work in progress, which is never owed. */
+  | { readonly status: 'unreachable'; readonly message: string; readonly owed: OwedPush | null }
+  | {
+      readonly status: 'diverged' | 'refused';
+      readonly code: 'push_diverged' | 'push_refused' | 'publish_target_rejected';
+      readonly message: string;
+    };
+
+export interface CommitArtifact {
+  readonly type: 'commit';
+  readonly name: string;
+  readonly uri: string;
+  readonly metadata: Readonly<Record<string, unknown>>;
+}
+
+export type Publication = PushOutcome & {
+  readonly published: boolean;
+  /** The data of the second `execution.workspace` checkpoint. */
+  readonly checkpoint: Readonly<Record<string, unknown>>;
+  /** Null for no changes and for work in progress. */
+  readonly artifact: CommitArtifact | null;
+};

@@ -1,0 +1,88 @@
+import type { RepositoryConfig } from '../config/profile.js';
+
+/** A file at the task's fork point; null when there is none. Throws `file_too_large` past 1 MiB. */
+export type ReadBaseFile = (path: string) => Promise<Buffer | null>;
+
+export interface AcquireRequest {
+  readonly publicId: string;
+  readonly repository: RepositoryConfig;
+  /** The task's own base, as it came; it is validated here. */
+  readonly baseBranch?: string | null;
+  /** For a catalog: answers the keys of the neighbours. */
+  readonly chooseNeighbours?: (readBaseFile: ReadBaseFile) => Promise<readonly string[]>;
+  /** The `repositoryKey` of the task's last checkpoint, which another runner may have written. */
+  readonly previousRepositoryKey?: string | null;
+  readonly signal?: AbortSignal;
+}
+
+export interface PlacedNeighbour {
+  /** Its submodule path, or its catalog key. */
+  readonly name: string;
+  readonly path: string;
+  /** The revision that is really checked out. */
+  readonly commit: string;
+}
+
+/** The data of the checkpoint `execution.workspace`. */
+export type WorkspaceCheckpoint = {
+  readonly workspaceKey: string;
+  readonly branch: string;
+  readonly baseCommit: string;
+  readonly reused: boolean;
+  readonly neighbours: Readonly<Record<string, string>>;
+  readonly baseBranch?: string;
+  readonly repositoryKey?: string;
+  readonly baseRevision?: string;
+  readonly conventionsRevision?: string;
+  readonly agentsMdBase?: string | null;
+};
+
+/** A commit that is in the mirror and has yet to reach the forge. Times are in milliseconds since 1970. */
+export interface OwedPush {
+  readonly commit: string;
+  readonly since: number;
+  readonly lastTriedAt: number;
+  readonly failures: number;
+  /** What the runner gave to `push`, for the hand-in that follows. */
+  readonly memo?: unknown;
+}
+
+/** A task's copy, locked for one run. */
+export interface Workspace {
+  readonly publicId: string;
+  readonly repository: RepositoryConfig;
+  /** The copy. */
+  readonly path: string;
+  /** The folder that holds the copy and its neighbours. */
+  readonly container: string;
+  readonly branch: string;
+  /** The branch's tip when the run began. */
+  readonly baseCommit: string;
+  /** Where the branch left its base. */
+  readonly forkPoint: string;
+  /** Null when the base is a tag or a commit. */
+  readonly baseBranch: string | null;
+  /** Whether an earlier attempt's copy was found on disk. */
+  readonly reused: boolean;
+  readonly neighbours: readonly PlacedNeighbour[];
+  /** Sentences for the prompt and the report, such as a stale base or the last hold. No host paths. */
+  readonly notes: readonly string[];
+  /** What a sandbox must show. The read-only paths are the mirrors' object folders. */
+  readonly sandbox: { readonly writable: readonly string[]; readonly readable: readonly string[] };
+  readonly checkpoint: WorkspaceCheckpoint;
+  /** When set, the work is finished: commit and push again without running the agent. */
+  readonly owed: OwedPush | null;
+  readonly readBaseFile: ReadBaseFile;
+}
+
+export type ReleaseOutcome = 'succeeded' | 'kept';
+
+export interface PoolMetrics {
+  readonly spareHits: number;
+  readonly spareMisses: number;
+  readonly spares: number;
+  readonly containers: number;
+  readonly pushesOwed: number;
+  readonly bytes: number;
+  readonly freeBytes: number | null;
+}
