@@ -26,3 +26,8 @@ export function table(rows: readonly (readonly string[])[]): string[] {
       .trimEnd(),
   );
 }
+
+/** A remark for the person at the terminal. It goes to stderr, so that it never mixes with data. */
+export function note(text: string): void {
+  process.stderr.write(`cpa: ${plain(text)}\n`);
+}

@@ -1,6 +1,8 @@
 import { Command, CommanderError } from 'commander';
 import { CodedError, messageOf, SettingsError } from '../config/errors.js';
 import { VERSION } from '../config/version.js';
+import { addAgentCommands } from './commands/agent.js';
+import { addTaskCommands } from './commands/task.js';
 import { plain } from './output.js';
 
 /**
@@ -16,6 +18,8 @@ function createProgram(): Command {
     .option('--settings <file>', 'read variables from an env file; those already set win')
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
+  addTaskCommands(program);
+  addAgentCommands(program);
   return program;
 }
 

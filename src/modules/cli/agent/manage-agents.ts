@@ -1,0 +1,72 @@
+import { CodedError } from '../../config/errors.js';
+import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { ifNotFound } from '../../control-plane/errors.js';
+import { path } from '../../control-plane/http/encoding.js';
+import { collect } from '../../control-plane/paging.js';
+import type { Page } from '../../control-plane/protocol/common.js';
+import type { IssuedKey } from '../../control-plane/protocol/ext.js';
+import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { Operator } from '../commands/with-client.js';
+import { print, printJson, table } from '../output.js';
+
+interface Options {
+  readonly json?: boolean;
+  readonly revokeOthers?: boolean;
+}
+
+/** Null from a server that is not the built-in one. */
+export function allAgents(client: ControlPlaneClient): Promise<Agent[] | null> {
+  return collect((cursor) =>
+    client.ext<Page<Agent>>('GET', '/agents', undefined, { query: { cursor, limit: 200 } }),
+  ).catch(ifNotFound);
+}
+
+export function executorOf({ revision }: Agent): string | undefined {
+  return (revision.spec.executor as { kind: string } | null | undefined)?.kind;
+}
+
+export function needsBuiltInServer(client: ControlPlaneClient, what: string): never {
+  throw new CodedError(
+    'not_built_in',
+    `${what} needs the built-in server, and ${client.server} is another one.`,
+  );
+}
+
+export async function listAgents({ client }: Operator, { json }: Options): Promise<void> {
+  const agents = (await allAgents(client)) ?? needsBuiltInServer(client, 'Listing agents');
+  if (json) return printJson(agents);
+  if (agents.length === 0) return print('No agents. Add one with "cpa agent apply -f <file>".');
+  const rows = agents.map((agent) => [
+    agent.key,
+    agent.status === 'retired' ? agent.status : agent.state,
+    `${agent.currentRevision}`,
+    `${agent.replicas}`,
+    executorOf(agent) ?? '',
+    agent.displayName,
+  ]);
+  print(...table([['AGENT', 'STATE', 'REVISION', 'REPLICAS', 'EXECUTOR', 'NAME'], ...rows]));
+}
+
+export function issueKey(
+  client: ControlPlaneClient,
+  agent: string,
+  revokeOthers?: boolean,
+): Promise<IssuedKey> {
+  return client.ext('POST', path`/agents/${agent}/keys`, { revokeOthers });
+}
+
+export async function printKey(
+  { client }: Operator,
+  agent: string,
+  { json, revokeOthers }: Options,
+): Promise<void> {
+  const issued = await issueKey(client, agent, revokeOthers);
+  if (json) printJson(issued);
+  else print(issued.apiKey);
+}
+
+export async function retireAgent({ client }: Operator, key: string, { json }: Options): Promise<void> {
+  const agent = await client.ext<Agent>('POST', path`/agents/${key}:retire`);
+  if (json) printJson(agent);
+  else print(`Agent ${agent.key} is retired.`);
+}

@@ -1,0 +1,91 @@
+import { type Command, Option } from 'commander';
+import { TASK_STATES } from '../task/task-state.js';
+import { jsonFlag, positive, repeated } from './flags.js';
+import { withClient } from './with-client.js';
+
+const TASK = "the task's public id";
+
+export function addTaskCommands(program: Command): void {
+  const task = program.command('task').description('add, watch and review tasks');
+
+  task
+    .command('add')
+    .description('queue a task, and print its id')
+    .argument('<title>', 'what to do, in one line')
+    .option('-d, --description <text>', 'the details')
+    .addOption(
+      new Option(
+        '-f, --description-file <file>',
+        'read the details from a file; - is standard input',
+      ).conflicts('description'),
+    )
+    .option('--id <id>', 'choose the public id, which names the branch (built-in server only)')
+    .option('--base <branch>', 'start from this branch and merge into it')
+    .option('--agent <key>', 'assign it to this agent (default: the only one)')
+    .option('--no-agent', 'leave it unassigned')
+    .option('--type <key>', 'the task type', 'coding-task')
+    .addOption(
+      new Option('--priority <level>', 'its place in the queue').choices([
+        'critical',
+        'high',
+        'medium',
+        'low',
+      ]),
+    )
+    .option(
+      '--field <name=value>',
+      "set a custom field, such as a catalog's repository; repeatable",
+      repeated,
+    )
+    .option('--workspace <id>', 'put it in this Control Plane workspace')
+    .addOption(jsonFlag())
+    .action(withClient(async () => (await import('../task/add-task.js')).addTask));
+
+  task
+    .command('list')
+    .description('list tasks, newest first')
+    .addOption(new Option('--state <state>', 'only tasks in this state').choices(TASK_STATES))
+    .option('--search <text>', 'only tasks that hold this text')
+    .option('-n, --limit <count>', 'how many to list', positive, 50)
+    .option('--all', 'list them all')
+    .addOption(jsonFlag())
+    .action(withClient(async () => (await import('../task/list-tasks.js')).listTasks));
+
+  task
+    .command('show')
+    .description("show a task with its latest run's branch, changes, checks and cost")
+    .argument('<task>', TASK)
+    .addOption(jsonFlag())
+    .action(withClient(async () => (await import('../task/show-task.js')).showTask));
+
+  task
+    .command('logs')
+    .description("print the steps and tool calls of a task's latest run")
+    .argument('<task>', TASK)
+    .option('-f, --follow', 'go on until the task ends or needs a person')
+    .addOption(
+      new Option('--attempt <number>', 'print an earlier run').argParser(positive).conflicts('follow'),
+    )
+    .addOption(jsonFlag('print one JSON object a line'))
+    .action(withClient(async () => (await import('../task/task-logs.js')).printLogs));
+
+  const decisions = [
+    ['approve', 'accept the work under review, and so merge it', 'approveTask'],
+    ['reject', 'send the work back to the agent, on the same branch', 'rejectTask'],
+    ['cancel', 'stop a task; its working copy and branch stay', 'cancelTask'],
+    ['retry', 'queue a blocked or cancelled task again', 'retryTask'],
+  ] as const;
+  for (const [name, description, handler] of decisions) {
+    task
+      .command(name)
+      .description(description)
+      .argument('<task>', TASK)
+      .addOption(
+        new Option('-m, --comment <text>', 'a comment, which the next run reads').makeOptionMandatory(
+          name === 'reject',
+        ),
+      )
+      .addOption(jsonFlag())
+      .action(withClient(async () => (await import('../task/decide-task.js'))[handler]));
+  }
+}

@@ -1,0 +1,92 @@
+import { SettingsError } from '../../config/errors.js';
+import { isRefName } from '../../config/pool-rules.js';
+import { readTextFile } from '../../config/text-file.js';
+import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { ControlPlaneError } from '../../control-plane/errors.js';
+import type { Priority, Task, CreateTaskBody } from '../../control-plane/protocol/tasks.js';
+import { allAgents, executorOf, needsBuiltInServer } from '../agent/manage-agents.js';
+import type { Operator } from '../commands/with-client.js';
+import { note, print, printJson } from '../output.js';
+
+interface DescriptionOptions {
+  readonly description?: string;
+  readonly descriptionFile?: string;
+}
+
+interface AddOptions extends DescriptionOptions {
+  readonly id?: string;
+  readonly base?: string;
+  readonly agent?: string | false;
+  readonly type: string;
+  readonly priority?: Priority;
+  readonly field?: readonly string[];
+  readonly workspace?: string;
+  readonly json?: boolean;
+}
+
+export async function addTask({ client }: Operator, title: string, options: AddOptions): Promise<void> {
+  const customFields = fieldsOf(options);
+  const description = await readDescription(options);
+  const [agent, { principal }] = await Promise.all([
+    options.agent ?? onlyAgent(client),
+    client.identity.context(),
+  ]);
+  const task = await create(client, options.id, {
+    title,
+    description,
+    customFields,
+    typeKey: options.type,
+    priority: options.priority,
+    workspaceId: options.workspace,
+    assigneeId: agent ? `agent:${agent}` : undefined,
+    // The owner is the reviewer.
+    ownerId: principal.kind === 'human' ? principal.id : undefined,
+  });
+  if (options.json) printJson(task);
+  else print(task.publicId);
+}
+
+/** A task's description, from its flag or its file. */
+export async function readDescription({
+  description,
+  descriptionFile,
+}: DescriptionOptions): Promise<string | undefined> {
+  return descriptionFile === undefined
+    ? description
+    : (await readTextFile(descriptionFile)).replaceAll('\r\n', '\n');
+}
+
+function fieldsOf({ field = [], base }: AddOptions): Record<string, string> {
+  if (base !== undefined && !isRefName(base)) throw new SettingsError('--base must be the name of a branch.');
+  const pairs = field.map((pair) => {
+    const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (name === undefined || value === undefined) throw new SettingsError('--field takes name=value.');
+    return [name, value] as const;
+  });
+  return { ...Object.fromEntries(pairs), ...(base && { baseBranch: base }) };
+}
+
+/** An agent that runs only skills does not count, since it would never take the task. */
+async function onlyAgent(client: ControlPlaneClient): Promise<string | undefined> {
+  const keys = ((await allAgents(client)) ?? [])
+    .filter((agent) => agent.status === 'active' && ![undefined, 'skills'].includes(executorOf(agent)))
+    .map(({ key }) => key);
+  if (keys.length <= 1) return keys[0];
+  note(
+    `The task is unassigned, and most agents take only their own. Choose one with --agent: ${keys.join(', ')}.`,
+  );
+  return undefined;
+}
+
+async function create(
+  client: ControlPlaneClient,
+  publicId: string | undefined,
+  body: CreateTaskBody,
+): Promise<Task> {
+  if (publicId === undefined) return client.tasks.create(body);
+  return client.ext<Task>('POST', '/tasks', { ...body, publicId }).catch(async (error: unknown) => {
+    const missing = error instanceof ControlPlaneError && error.status === 404;
+    if (missing && !(await allAgents(client))) needsBuiltInServer(client, '--id');
+    throw error;
+  });
+}

@@ -1,0 +1,97 @@
+import { CodedError, SettingsError } from '../../config/errors.js';
+import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { ifNotFound } from '../../control-plane/errors.js';
+import { path } from '../../control-plane/http/encoding.js';
+import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { Operator } from '../commands/with-client.js';
+import { note, print, printJson } from '../output.js';
+import { checksAreRed } from './run-facts.js';
+import { stateOf } from './task-state.js';
+import { cancelByProtocol, retryByProtocol } from './status-changes.js';
+
+interface Decision {
+  readonly comment?: string;
+  readonly json?: boolean;
+}
+
+export async function approveTask(
+  { client }: Operator,
+  reference: string,
+  { comment, json }: Decision,
+): Promise<void> {
+  const task = await client.tasks.get(reference);
+  const [pending, red] = await Promise.all([pendingApproval(client, task), checksAreRed(client, task.id)]);
+  const approval = await client.approvals.approve(pending, { comment });
+  if (red) note('This work was handed in with failing checks.');
+  report(
+    json,
+    approval,
+    `${task.publicId} is approved. "cpa task logs -f ${task.publicId}" waits for the merge.`,
+  );
+}
+
+export async function rejectTask(
+  { client }: Operator,
+  reference: string,
+  { comment, json }: Decision,
+): Promise<void> {
+  if (!comment?.trim()) throw new SettingsError('--comment is empty. Tell the agent what to change.');
+  const task = await client.tasks.get(reference);
+  const approval = await client.approvals.reject(await pendingApproval(client, task), { comment });
+  report(json, approval, `${task.publicId} is rejected.`);
+}
+
+export async function cancelTask(
+  { client }: Operator,
+  reference: string,
+  { comment, json }: Decision,
+): Promise<void> {
+  const task = await client.tasks.get(reference);
+  const cancelled =
+    (await builtIn(client, task, 'cancel', comment)) ?? (await cancelByProtocol(client, task, comment));
+  report(json, cancelled, `${task.publicId} is cancelled.`);
+}
+
+export async function retryTask(
+  { client }: Operator,
+  reference: string,
+  { comment, json }: Decision,
+): Promise<void> {
+  const task = await client.tasks.get(reference);
+  const retried =
+    (await builtIn(client, task, 'retry', comment)) ?? (await retryByProtocol(client, task, comment));
+  report(json, retried, `${task.publicId} is ${stateOf(retried)}.`);
+}
+
+/** Null from a server that lacks the call: the task itself is known to exist. */
+function builtIn(
+  client: ControlPlaneClient,
+  task: Task,
+  verb: string,
+  comment?: string,
+): Promise<Task | null> {
+  return client.ext<Task>('POST', path`/tasks/${task.id}:${verb}`, { comment }).catch(ifNotFound);
+}
+
+async function pendingApproval(client: ControlPlaneClient, task: Task): Promise<string> {
+  const { items } = await client.approvals.list({ taskId: task.id, status: 'pending' });
+  const [only, another] = items;
+  if (!only)
+    throw new CodedError(
+      'no_review',
+      `${task.publicId} is not waiting for a review: it is ${stateOf(task)}.`,
+    );
+  if (!another) return only.id;
+  const [verification] = (await client.tasks.verifications(task.id, { limit: 1 })).items;
+  const review = items.find(({ id }) => id === verification?.approvalId);
+  if (review) return review.id;
+  throw new CodedError(
+    'several_approvals',
+    `${task.publicId} has ${items.length} open approvals, and none is its review.`,
+  );
+}
+
+function report(json: boolean | undefined, data: object, line: string): void {
+  if (json) printJson(data);
+  else print(line);
+}

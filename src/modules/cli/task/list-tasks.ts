@@ -1,0 +1,78 @@
+import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { pages } from '../../control-plane/paging.js';
+import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { Operator } from '../commands/with-client.js';
+import { note, print, printJson, table } from '../output.js';
+import { duration, oneLine } from '../progress.js';
+import { checksAreRed } from './run-facts.js';
+import { STATE_CATEGORIES, stateOf, type TaskState } from './task-state.js';
+
+interface ListOptions {
+  readonly state?: TaskState;
+  readonly search?: string;
+  readonly limit: number;
+  readonly all?: boolean;
+  readonly json?: boolean;
+}
+
+const PAGE = 200;
+const LOOKUPS_AT_ONCE = 16;
+const TITLE_WIDTH = 100;
+
+export async function listTasks({ client }: Operator, options: ListOptions): Promise<void> {
+  const limit = options.all ? Infinity : options.limit;
+  const found = await findTasks(client, options, limit + 1);
+  const tasks = found.slice(0, limit);
+  if (options.json) printJson(tasks);
+  else if (tasks.length === 0)
+    print(
+      options.state || options.search ? 'No such tasks.' : 'No tasks. Add one with "cpa task add <title>".',
+    );
+  else
+    print(
+      table([['TASK', 'STATE', 'PRIORITY', 'UPDATED', 'TITLE'], ...(await rowsOf(client, tasks))]).join('\n'),
+    );
+  if (found.length > limit) note(`These are the newest ${limit}. Use --limit or --all for more.`);
+}
+
+async function findTasks(
+  client: ControlPlaneClient,
+  { state, search }: ListOptions,
+  wanted: number,
+): Promise<Task[]> {
+  const query = {
+    q: search,
+    systemStatusCategory: state && STATE_CATEGORIES[state],
+    limit: state ? PAGE : Math.min(wanted, PAGE),
+  };
+  const found: Task[] = [];
+  for await (const page of pages((cursor) => client.tasks.list({ ...query, cursor }))) {
+    found.push(...page.filter((task) => !state || stateOf(task) === state));
+    if (found.length >= wanted) break;
+  }
+  return found;
+}
+
+async function rowsOf(client: ControlPlaneClient, tasks: readonly Task[]): Promise<string[][]> {
+  const red = await redTasks(
+    client,
+    tasks.filter((task) => stateOf(task) === 'review'),
+  );
+  return tasks.map((task) => [
+    task.publicId,
+    red.has(task.id) ? 'review, checks FAILED' : stateOf(task),
+    task.priority,
+    `${duration(Date.now() - Date.parse(task.updatedAt))} ago`,
+    oneLine(task.title, TITLE_WIDTH),
+  ]);
+}
+
+async function redTasks(client: ControlPlaneClient, tasks: readonly Task[]): Promise<Set<string>> {
+  const red = new Set<string>();
+  const queue = tasks.values();
+  const lookUp = async (): Promise<void> => {
+    for (const { id } of queue) if (await checksAreRed(client, id)) red.add(id);
+  };
+  await Promise.all(Array.from({ length: LOOKUPS_AT_ONCE }, lookUp));
+  return red;
+}

@@ -1,0 +1,120 @@
+import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { collect } from '../../control-plane/paging.js';
+import type { Verification } from '../../control-plane/protocol/approvals.js';
+import type { Artifact } from '../../control-plane/protocol/artifacts.js';
+import type { Run } from '../../control-plane/protocol/runs.js';
+import type { Comment, Task } from '../../control-plane/protocol/tasks.js';
+import type { Operator } from '../commands/with-client.js';
+import { print, printJson, table } from '../output.js';
+import { duration } from '../progress.js';
+import {
+  asData,
+  asText,
+  describeChecks,
+  describeCost,
+  describeDiffstat,
+  describeFailure,
+} from './run-facts.js';
+import { stateOf, type TaskState } from './task-state.js';
+
+/** Lists run newest first, except the comments. */
+interface TaskRecord {
+  readonly task: Task;
+  readonly runs: readonly Run[];
+  /** The commits and the reports. */
+  readonly artifacts: readonly Artifact[];
+  readonly verification: Verification | null;
+  readonly comments: readonly Comment[];
+}
+
+const SHOWN_COMMENTS = 5;
+const NEXT_STEP: Partial<Record<TaskState, string>> = {
+  review: 'cpa task approve ID, or cpa task reject ID -m "what to change"',
+  blocked: 'cpa task retry ID, once the cause is mended',
+};
+
+export async function showTask(
+  { client }: Operator,
+  reference: string,
+  { json }: { json?: boolean },
+): Promise<void> {
+  const record = await readRecord(client, await client.tasks.get(reference));
+  if (json) return printJson(record);
+  const { task, runs, artifacts, comments } = record;
+  const report = artifacts.find(({ type, runId }) => type === 'report' && runId === runs[0]?.id);
+  print(
+    ...table([[task.publicId, task.title]]),
+    '',
+    ...table(factsOf(record).filter(([, value]) => value)),
+    ...section('Description', task.description),
+    ...section('Summary', asText(report?.content?.summary)),
+    ...comments
+      .slice(-SHOWN_COMMENTS)
+      .flatMap(({ author, body }) => section(`Comment by ${author.displayName}`, body)),
+  );
+}
+
+async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskRecord> {
+  const query = { taskId: task.id, limit: 200 };
+  const [runs, commits, reports, verifications, comments] = await Promise.all([
+    collect((cursor) => client.runs.list({ ...query, cursor })),
+    collect((cursor) => client.artifacts.list({ ...query, type: 'commit', cursor })),
+    collect((cursor) => client.artifacts.list({ ...query, type: 'report', cursor })),
+    client.tasks.verifications(task.id, { limit: 1 }),
+    collect((cursor) => client.tasks.comments(task.id, { limit: 200, cursor })),
+  ]);
+  return {
+    task,
+    runs,
+    artifacts: [...commits, ...reports],
+    verification: verifications.items[0] ?? null,
+    comments,
+  };
+}
+
+function factsOf({ task, runs, artifacts, verification }: TaskRecord): string[][] {
+  const [run] = runs;
+  // A stale run can still post a commit, but only that of a run that succeeded is reviewed.
+  const handedIn = runs.find(({ status }) => status === 'succeeded');
+  const commit = artifacts.find(({ type, runId }) => type === 'commit' && runId === handedIn?.id)?.metadata;
+  const evidence = { ...handedIn?.output, ...commit };
+  return [
+    ['State', stateOf(task)],
+    ['Type', `${task.typeKey}, ${task.priority} priority`],
+    ['Run', run ? describeRun(run) : ''],
+    ['Cause', run ? describeFailure(run) : ''],
+    ['Branch', commit ? describeBranch(commit) : ''],
+    ['Changes', handedIn && !commit ? 'none' : describeDiffstat(evidence.diffstat)],
+    ['Checks', describeChecks(evidence.checks)],
+    [
+      'Cost',
+      describeCost(
+        runs,
+        artifacts.filter(({ type }) => type === 'report'),
+      ),
+    ],
+    [
+      'Review',
+      (verification?.results ?? [])
+        .map(({ key, status, message }) => `${key} ${status}${message ? ` (${message})` : ''}`)
+        .join(', '),
+    ],
+    ['Next', NEXT_STEP[stateOf(task)]?.replaceAll('ID', task.publicId) ?? ''],
+  ];
+}
+
+function describeRun({ attempt, status, startedAt, finishedAt }: Run): string {
+  const took = duration((finishedAt ? Date.parse(finishedAt) : Date.now()) - Date.parse(startedAt));
+  return `attempt ${attempt}, ${status} ${finishedAt ? 'after' : 'for'} ${took}`;
+}
+
+function describeBranch(metadata: unknown): string {
+  const { branch, commit, published, targetBranch } = asData(metadata);
+  const target = targetBranch ? `, for ${asText(targetBranch)}` : '';
+  return `${asText(branch)} at ${asText(commit).slice(0, 12)}${target}, ${published ? 'published' : 'NOT published'}`;
+}
+
+/** Indented, so that nobody's text can pass for one of the facts above it. */
+function section(heading: string, text: string): string[] {
+  return text.trim() ? ['', ...table([[heading]]), text.trim().replace(/^/gm, '  ')] : [];
+}
