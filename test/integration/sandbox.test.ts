@@ -110,8 +110,9 @@ describe('what the sandbox shows', () => {
     writeFiles(folder, {
       'home/.claude/.credentials.json': 'login\n',
       'data/cargo/keep': '',
-      'data/key': 'granted\n',
+      'data/..1/key': 'granted\n',
     });
+    symlinkSync('..1/key', join(folder, 'data/key'));
     const { sh, home } = sandbox(folder, {
       CARGO_HOME: join(folder, 'data/cargo'),
       MODEL_KEY_FILE: join(folder, 'data/key'),

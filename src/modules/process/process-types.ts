@@ -29,6 +29,8 @@ export interface ProcessRequest {
   readonly readable?: readonly string[];
   /** Paths that the sandbox shows writable. The deepest of the two lists decides. `cwd` is always shown. */
   readonly writable?: readonly string[];
+  /** Paths that are shown read-only if they would be hidden, and are otherwise left as they are. */
+  readonly revealed?: readonly string[];
   /** Written to stdin, which `run` then closes. */
   readonly input?: string;
   readonly onLine?: LineListener;

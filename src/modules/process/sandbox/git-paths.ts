@@ -61,7 +61,7 @@ function forgeRules(url: string): PathRule[] {
 }
 
 /** Where the refs and configuration of a bare repository, a checkout or a linked worktree lie. */
-function gitFolder(repository: string): string {
+export function gitFolder(repository: string): string {
   const dotGit = join(repository, '.git');
   if (!existsSync(dotGit)) return repository;
   const linked = resolve(repository, /^gitdir: (.+)/.exec(readIfAble(dotGit))?.[1] ?? '.git');

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 
 export type Access = 'writable' | 'readable' | 'hidden';
 
@@ -35,6 +35,14 @@ export function resolveRules(list: readonly PathRule[]): Map<string, PathRule> {
     return guards.length > 0 && !guards.some(({ named }) => holds(named, rule.named));
   };
   return new Map(resolved.filter((rule) => !leadsIntoProtected(rule)).map((rule) => [rule.path, rule]));
+}
+
+/** Shows what `path` names, read-only, if that name lies in a hidden place. Mounted secrets are often links. */
+export function reveal(byPath: Map<string, PathRule>, path: string): void {
+  if (!isAbsolute(path) || !existsSync(path)) return;
+  const place = join(realpathSync.native(dirname(path)), basename(path));
+  if (ruleAt(byPath, place).access !== 'hidden') return;
+  byPath.set(place, { path: place, access: 'readable', source: realpathSync.native(path) });
 }
 
 /** The deepest rule at or above `path`. Where there is none, a path is readable. */

@@ -7,7 +7,7 @@ import { poolFolders, runtimeFolder } from '../../config/folders.js';
 import type { Profile } from '../../config/profile.js';
 import { absolutePath } from '../../config/setting-kinds.js';
 import type { Environment, Settings } from '../../config/settings.js';
-import { CACHE_VARIABLES, pickVariables } from '../environment.js';
+import { CACHE_VARIABLES } from '../environment.js';
 import { globalGitFiles, repositoryRules } from './git-paths.js';
 import { type PathRule, rules } from './mounts.js';
 
@@ -37,19 +37,17 @@ export function standingRules(settings: Settings, profile: Profile): PathRule[] 
     ...repositoryRules(profile.pool),
     ...rules('hidden', [...stateFolders(settings, profile), ...credentialPaths(settings)]),
     ...rules('writable', [home, '/tmp', '/var/tmp', environment.TMPDIR]),
-    ...grantedRules(pickVariables(environment, agent.passEnv)),
     ...rules('writable', agent.sandboxWritable.map(absolutePath)),
     ...rules('hidden', agent.sandboxHidden.map(absolutePath)),
   ];
 }
 
 /** A file or socket that a passed variable names is shown: the variable would be of no use without it. */
-export function grantedRules(variables: Environment): PathRule[] {
+export function grantedPaths(variables: Environment): string[] {
   const named = Object.entries(variables).filter(
     ([name]) => SECRET_PATH_VARIABLE.test(name) || /_CREDENTIALS$|^DOCKER_HOST$/.test(name),
   );
-  const paths = named.map(([, value]) => value?.replace(/^unix:\/\//, ''));
-  return rules('readable', paths);
+  return named.map(([, value = '']) => value.replace(/^unix:\/\//, ''));
 }
 
 /** Folders that must exist before a sandbox starts, since only what exists can be protected. */
@@ -85,7 +83,7 @@ function credentialPaths(settings: Settings): (string | undefined)[] {
 
 /** All that the daemon may load or run later: itself, its libraries, Node, plugins, the hook and programs on PATH. */
 function daemonCode(settings: Settings, { skills }: Profile): (string | undefined)[] {
-  const { agent, runner } = settings;
+  const { agent, runner, environment } = settings;
   const library = createRequire(import.meta.url).resolve('@nestjs/common');
   const configured = [...agent.plugins, ...skills.local, ...(runner.publishHook?.split(/\s+/) ?? [])];
   return [
@@ -94,7 +92,10 @@ function daemonCode(settings: Settings, { skills }: Profile): (string | undefine
     dirname(process.execPath),
     join(process.execPath, '../../lib/node_modules'),
     ...searchFolders(settings),
-    ...configured.filter((word) => /^[.~/]/.test(word)).map(absolutePath),
+    ...(environment.PYTHONPATH?.split(':') ?? []),
+    ...configured
+      .filter((word) => /^[.~/]/.test(word))
+      .map((word) => absolutePath(word.replace(/:\w+$/, ''))),
   ];
 }
 

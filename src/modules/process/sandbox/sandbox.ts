@@ -6,11 +6,12 @@ import { runtimeFolder } from '../../config/folders.js';
 import type { Log } from '../../config/log.js';
 import type { Profile } from '../../config/profile.js';
 import type { Environment, Settings } from '../../config/settings.js';
+import { pickVariables } from '../environment.js';
 import { findProgram } from '../find-program.js';
 import type { ProcessRequest } from '../process-types.js';
 import { configRules } from './git-paths.js';
-import { mountArguments, type PathRule, planMounts, resolveRules, ruleAt, rules } from './mounts.js';
-import { foldersToReserve, grantedRules, homeFolder, standingRules } from './policy.js';
+import { mountArguments, type PathRule, planMounts, resolveRules, reveal, rules } from './mounts.js';
+import { foldersToReserve, grantedPaths, homeFolder, standingRules } from './policy.js';
 import { applyStandIn, needsStandIn } from './stand-in-home.js';
 
 /**
@@ -33,7 +34,7 @@ const ROOT_CAPABILITIES = [
   'SETFCAP',
 ];
 
-export interface SandboxRequest extends Pick<ProcessRequest, 'cwd' | 'readable' | 'writable'> {
+export interface SandboxRequest extends Pick<ProcessRequest, 'cwd' | 'readable' | 'writable' | 'revealed'> {
   readonly program: string;
   readonly graceSeconds: number;
   /** The credentials that the process is given. */
@@ -123,10 +124,8 @@ export class Sandbox {
     ];
   }
 
-  private mounts(
-    { program, granted, readable = [], writable = [] }: SandboxRequest,
-    cwd: string,
-  ): PathRule[] {
+  private mounts(request: SandboxRequest, cwd: string): PathRule[] {
+    const { program, granted, readable = [], writable = [], revealed = [] } = request;
     const asked = [
       ...rules('writable', [cwd]),
       ...rules('readable', readable),
@@ -134,12 +133,12 @@ export class Sandbox {
     ];
     const byPath = resolveRules([
       ...standingRules(this.settings, this.profile),
-      ...grantedRules(granted),
       ...asked.map((rule) => ({ ...rule, fixed: true })),
       ...configRules(readable),
     ]);
-    if (ruleAt(byPath, program).access === 'hidden')
-      byPath.set(program, { path: program, access: 'readable' });
+    const passed = pickVariables(this.settings.environment, this.settings.agent.passEnv);
+    for (const path of [program, ...revealed, ...grantedPaths({ ...passed, ...granted })])
+      reveal(byPath, path);
     const home = homeFolder(this.settings);
     const realHome = existsSync(home) ? realpathSync.native(home) : '/';
     if (realHome !== '/' && realHome !== cwd && needsStandIn(realHome)) {

@@ -1,4 +1,11 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { messageOf } from '../../config/errors.js';
+import { Log } from '../../config/log.js';
+import { Profile } from '../../config/profile.js';
+import { Settings } from '../../config/settings.js';
+import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { InvocationRunner } from './invocation-runner.js';
+import { ServedSkills } from './served-skills.js';
 
 export interface WorkerContext {
   /** The runner's session, opened anew if it has lapsed. */
@@ -7,17 +14,83 @@ export interface WorkerContext {
   busy(): boolean;
 }
 
+/** Claims the invocations that fit this runner, and runs as many at once as the profile allows. */
 @Injectable()
-export class SkillWorkers {
+export class SkillWorkers implements OnModuleDestroy {
+  private readonly calls = new Set<Promise<void>>();
+  private context: WorkerContext | null = null;
+  private claiming: Promise<void> | null = null;
+  private lookAgain = false;
+  private timer: NodeJS.Timeout | undefined;
+  private lastFault: string | null = null;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly profile: Profile,
+    private readonly log: Log,
+    private readonly client: ControlPlaneClient,
+    private readonly skills: ServedSkills,
+    private readonly runner: InvocationRunner,
+  ) {}
+
   /** `skills.protocol.<name>` for each protocol served. Valid once the context is initialised. */
   capabilities(): string[] {
-    return [];
+    return this.skills.protocols().map((name) => `skills.protocol.${name}`);
   }
 
-  start(_context: WorkerContext): void {}
+  start(context: WorkerContext): void {
+    if (this.context || this.skills.protocols().length === 0) return;
+    this.context = context;
+    this.timer = setInterval(() => this.wake(), this.settings.runner.poll * 1000);
+    this.wake();
+  }
 
-  wake(): void {}
+  wake(): void {
+    this.lookAgain = true;
+    if (!this.context || this.claiming) return;
+    this.lookAgain = false;
+    this.claiming = this.claimAll(this.context).finally(() => {
+      this.claiming = null;
+      if (this.lookAgain) this.wake();
+    });
+  }
 
   /** Takes no further call, and resolves when those in flight have been reported. */
-  async stop(): Promise<void> {}
+  async stop(): Promise<void> {
+    this.onModuleDestroy();
+    await this.claiming;
+    await Promise.all(this.calls);
+  }
+
+  onModuleDestroy(): void {
+    this.context = null;
+    clearInterval(this.timer);
+  }
+
+  private async claimAll(context: WorkerContext): Promise<void> {
+    try {
+      while (this.context && this.hasRoom(context) && (await this.claimOne(await context.sessionId())));
+      this.lastFault = null;
+    } catch (error) {
+      const reason = messageOf(error);
+      if (reason !== this.lastFault) this.log.warn('Skill calls cannot be claimed', { reason });
+      this.lastFault = reason;
+    }
+  }
+
+  private async claimOne(sessionId: string): Promise<boolean> {
+    const claimed = await this.client.skills.claim({ ...this.skills.offer(), sessionId }, { retry: false });
+    if (!claimed) return false;
+    const call = this.runner.run(claimed, sessionId).finally(() => {
+      this.calls.delete(call);
+      this.wake();
+    });
+    this.calls.add(call);
+    return true;
+  }
+
+  private hasRoom(context: WorkerContext): boolean {
+    const { concurrency } = this.profile.skills;
+    return concurrency === 0 ? this.calls.size === 0 && !context.busy() : this.calls.size < concurrency;
+  }
 }

@@ -1,0 +1,28 @@
+import { CodedError } from '../../config/errors.js';
+
+export type MergeErrorCode =
+  | 'invalid_inputs'
+  | 'repository_not_configured'
+  | 'target_not_found'
+  | 'unrelated_histories'
+  | 'checkout_dirty'
+  | 'push_rejected'
+  | 'target_busy'
+  | 'git_unavailable';
+
+/** These may pass with time, or on another runner. */
+const RETRYABLE: readonly MergeErrorCode[] = ['repository_not_configured', 'target_busy', 'git_unavailable'];
+
+/** A merge that was not made, for a reason that the agent cannot mend. */
+export class MergeError extends CodedError<MergeErrorCode> {
+  readonly retryable: boolean;
+
+  constructor(
+    code: MergeErrorCode,
+    message: string,
+    readonly details?: { readonly pullRequestUrl: string },
+  ) {
+    super(code, message);
+    this.retryable = RETRYABLE.includes(code);
+  }
+}

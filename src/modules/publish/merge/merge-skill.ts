@@ -1,0 +1,147 @@
+import { Injectable } from '@nestjs/common';
+import { hasCode, messageOf } from '../../config/errors.js';
+import { withoutCredentials } from '../../config/repository-address.js';
+import { GitError } from '../../git/git-error.js';
+import { Git } from '../../git/git.js';
+import type { ForgeAddress } from '../../mirror/forge-address.js';
+import type { PushResult } from '../../mirror/forge-push.js';
+import type { Forge } from '../../mirror/forge.js';
+import { MirrorRegistry } from '../../mirror/mirror-registry.js';
+import type { Mirror } from '../../mirror/mirror.js';
+import { assertNoOperationOn, dirtyCheckout, updatingCheckout } from './local-checkout.js';
+import { createMergeCommit } from './merge-commit.js';
+import { MergeError } from './merge-error.js';
+import { type MergeRequest, readMergeRequest } from './merge-request.js';
+import { pullRequestUrl } from './pull-request-url.js';
+
+const MAX_TRIES = 10;
+const CONFLICTS_NAMED = 20;
+
+export type MergeOutput =
+  | { readonly merged: true; readonly sha: string; readonly reason?: 'already_merged' }
+  | { readonly merged: false; readonly reason: 'conflict' | 'branch_moved'; readonly details: string };
+
+interface Merging extends MergeRequest {
+  readonly mirror: Mirror;
+  readonly forge: Forge;
+  readonly address: ForgeAddress;
+  readonly signal: AbortSignal;
+}
+
+interface Tips {
+  readonly target: string;
+  readonly branch: string | undefined;
+}
+
+type FailedPush = Exclude<PushResult, { status: 'pushed' }>;
+
+/** `git.merge@1`: merges exactly the approved commit into the forge's target branch. It is safe to repeat. */
+@Injectable()
+export class MergeSkill {
+  constructor(
+    private readonly git: Git,
+    private readonly mirrors: MirrorRegistry,
+  ) {}
+
+  /** What the agent can mend is an output with `merged: false`. What needs a person is a `MergeError`. */
+  async merge(inputs: Readonly<Record<string, unknown>>, signal: AbortSignal): Promise<MergeOutput> {
+    try {
+      return await this.mergeUntilSettled(await this.prepare(readMergeRequest(inputs), signal));
+    } catch (error) {
+      const isGitFault = error instanceof GitError || hasCode(error, 'forge_unreachable');
+      throw isGitFault ? new MergeError('git_unavailable', messageOf(error)) : error;
+    }
+  }
+
+  private async prepare(request: MergeRequest, signal: AbortSignal): Promise<Merging> {
+    const repository = await this.mirrors.resolve(request.repository);
+    const mirror = repository?.publish ? await this.mirrors.open(repository.source, signal) : null;
+    const address = await mirror?.forge?.address();
+    if (!mirror?.forge || !address) {
+      const name = withoutCredentials(request.repository);
+      throw new MergeError(
+        'repository_not_configured',
+        `${name} is not a repository that this runner publishes to.`,
+      );
+    }
+    if (await mirror.forge.redirected()) {
+      throw new MergeError('push_rejected', "The mirror's push address is not the configured repository.");
+    }
+    return { ...request, mirror, forge: mirror.forge, address, signal };
+  }
+
+  private async mergeUntilSettled(merging: Merging): Promise<MergeOutput> {
+    let tips = await this.fetchTips(merging);
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      const outcome = await this.mergeOnto(tips, merging);
+      if ('merged' in outcome) return outcome;
+      // A push that lost a race can fail in several ways, and one whose answer was lost has moved the target too.
+      const latest = await this.fetchTips(merging);
+      if (latest.target === tips.target) throw pushError(outcome, merging);
+      tips = latest;
+    }
+    throw new MergeError('target_busy', `${merging.target} moved during each of ${MAX_TRIES} tries.`);
+  }
+
+  private async fetchTips({ forge, branch, target, signal }: Merging): Promise<Tips> {
+    const { branches } = await forge.fetch([branch, target], signal);
+    const tip = branches.get(target);
+    if (!tip) throw new MergeError('target_not_found', `The forge has no branch ${target}.`);
+    return { target: tip, branch: branches.get(branch) };
+  }
+
+  private async mergeOnto(tips: Tips, merging: Merging): Promise<MergeOutput | FailedPush> {
+    const { mirror, commit, message, signal } = merging;
+    const approved = tips.branch?.startsWith(commit) ? tips.branch : await mirror.commitOf(commit);
+    if (approved?.startsWith(commit) && (await mirror.isAncestor(approved, tips.target))) {
+      return { merged: true, sha: tips.target, reason: 'already_merged' };
+    }
+    if (!tips.branch?.startsWith(commit)) return branchMoved(tips, merging);
+
+    const attempt = await createMergeCommit(this.git, mirror, [tips.target, tips.branch], message, signal);
+    if ('conflicts' in attempt) return conflict(attempt.conflicts, merging);
+    const pushed = await this.push(attempt.merge, tips, merging);
+    return pushed.status === 'pushed' ? { merged: true, sha: attempt.merge } : pushed;
+  }
+
+  private async push(
+    merge: string,
+    tips: Tips,
+    { forge, address, target, signal }: Merging,
+  ): Promise<PushResult> {
+    if (address.localPath) await assertNoOperationOn(address.localPath, target);
+    const config = address.localPath ? updatingCheckout(forge.remote) : [];
+    const options = { base: tips.target, config, signal };
+    return forge.push(merge, target, options);
+  }
+}
+
+function branchMoved(tips: Tips, { branch, commit }: Merging): MergeOutput {
+  const now = tips.branch ? `is now at ${tips.branch.slice(0, 12)}` : 'is gone from the forge';
+  return {
+    merged: false,
+    reason: 'branch_moved',
+    details: `${commit.slice(0, 12)} was approved, but ${branch} ${now}.`,
+  };
+}
+
+function conflict(files: readonly string[], { branch, target }: Merging): MergeOutput {
+  const rest = files.length > CONFLICTS_NAMED ? ` and ${files.length - CONFLICTS_NAMED} more` : '';
+  const where = files.length > 0 ? ` in ${files.slice(0, CONFLICTS_NAMED).join(', ')}${rest}` : '';
+  const fix = `Run \`git merge ${target}\`, resolve the conflicts and commit the merge. Do not rebase.`;
+  return { merged: false, reason: 'conflict', details: `${branch} conflicts with ${target}${where}. ${fix}` };
+}
+
+function pushError({ status, detail }: FailedPush, { address, branch, target }: Merging): MergeError {
+  if (status !== 'refused')
+    return new MergeError('git_unavailable', `The merge could not be pushed: ${detail}`);
+  const url = pullRequestUrl(address, branch, target);
+  return (
+    dirtyCheckout(detail, target) ??
+    new MergeError(
+      'push_rejected',
+      `The forge refused the merge into ${target}: ${detail}`,
+      url ? { pullRequestUrl: url } : undefined,
+    )
+  );
+}

@@ -1,0 +1,148 @@
+import { once } from 'node:events';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import pTimeout from 'p-timeout';
+import { type SkillCaller, SkillFailure } from '../../adapter/api/skill-protocol.js';
+import { hasCode, messageOf } from '../../config/errors.js';
+import { Log } from '../../config/log.js';
+import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { ControlPlaneError } from '../../control-plane/errors.js';
+import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type {
+  ClaimedInvocation,
+  InvocationLease,
+  SkillContract,
+} from '../../control-plane/protocol/skills.js';
+import { toInvocationError } from './invocation-error.js';
+import { holdLease, isLeaseLoss } from './invocation-lease.js';
+import { OutputCheck, shapeFault, violation } from './output-check.js';
+import { ServedSkills } from './served-skills.js';
+import { SkillTokens } from './skill-tokens.js';
+
+/** How long an aborted call may take to end its processes. A plugin that never settles is then left behind. */
+const WIND_DOWN_MS = 5000;
+
+type Outcome = { readonly output: JsonObject; readonly cost?: JsonObject } | { readonly error: unknown };
+
+export const timeoutOf = (contract: SkillContract | null): number => contract?.timeoutSeconds ?? 60;
+
+/** Takes one claimed invocation to its report. */
+@Injectable()
+export class InvocationRunner implements OnModuleDestroy {
+  private readonly active = new Map<AbortController, string>();
+
+  constructor(
+    private readonly client: ControlPlaneClient,
+    private readonly log: Log,
+    private readonly skills: ServedSkills,
+    private readonly tokens: SkillTokens,
+    private readonly outputs: OutputCheck,
+  ) {}
+
+  /** Never throws. Once the lease is lost, the call is aborted and nothing is reported. */
+  run(claimed: ClaimedInvocation, sessionId: string): Promise<void> {
+    const { invocation, skill } = claimed;
+    return this.log.within(
+      { skill: `${skill.name}@${skill.version}`, invocationId: invocation.id },
+      async () => {
+        const lease = { fencingToken: invocation.fencingToken, sessionId };
+        const held = new AbortController();
+        this.active.set(held, invocation.id);
+        void holdLease(this.client, invocation, lease, held.signal).then(() => held.abort());
+        try {
+          const outcome = await this.call(claimed, held.signal).catch((error: unknown) => ({ error }));
+          held.signal.throwIfAborted();
+          await this.report(invocation.id, lease, outcome, held.signal);
+        } catch (error) {
+          if (held.signal.aborted || isLeaseLoss(error))
+            this.log.warn('A skill call lost its lease and is dropped');
+          else this.log.error("A skill's result could not be reported", { err: error });
+        } finally {
+          this.active.delete(held);
+          held.abort();
+        }
+      },
+    );
+  }
+
+  /** Aborts the invocation at once, if it is running here. */
+  abandon(invocationId: string): void {
+    for (const [held, id] of this.active) if (id === invocationId) held.abort();
+  }
+
+  onModuleDestroy(): void {
+    for (const held of this.active.keys()) held.abort();
+  }
+
+  private async call(claimed: ClaimedInvocation, held: AbortSignal): Promise<Outcome> {
+    const { contract } = claimed.skill;
+    const caller = this.skills.callerFor(contract.implementation);
+    if (caller instanceof SkillFailure) throw caller;
+
+    const limit = new AbortController();
+    const timeout = new SkillFailure('timeout', `The skill took more than ${timeoutOf(contract)} s.`, {
+      retryable: true,
+    });
+    const timer = setTimeout(() => limit.abort(timeout), timeoutOf(contract) * 1000);
+    held.addEventListener('abort', () => limit.abort());
+    const calling = this.callWith(caller, claimed, limit.signal);
+    const settled = Promise.allSettled([calling]);
+    await Promise.race([settled, once(limit.signal, 'abort')]);
+    clearTimeout(timer);
+    if (!limit.signal.aborted) return calling;
+    await pTimeout(settled, { milliseconds: WIND_DOWN_MS, message: false });
+    throw limit.signal.reason;
+  }
+
+  private async callWith(
+    caller: SkillCaller,
+    claimed: ClaimedInvocation,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
+    const { invocation, skill, settings } = claimed;
+    const { implementation } = skill.contract;
+    const { output, cost } = await caller.call({
+      invocationId: invocation.id,
+      idempotencyKey: invocation.idempotencyKey,
+      skill: { name: skill.name, version: skill.version },
+      entrypoint: implementation.entrypoint ?? '',
+      endpoint: implementation.endpoint ?? '',
+      inputs: invocation.inputs,
+      settings: settings ?? null,
+      timeoutSeconds: timeoutOf(skill.contract),
+      token: await this.tokens.tokenFor(implementation, signal),
+      signal,
+    });
+    return {
+      output: await this.outputs.checked(skill, output),
+      cost: shapeFault(cost) ? undefined : (cost as JsonObject),
+    };
+  }
+
+  private async report(
+    id: string,
+    lease: InvocationLease,
+    outcome: Outcome,
+    signal: AbortSignal,
+  ): Promise<void> {
+    if ('error' in outcome) {
+      const error = toInvocationError(outcome.error, this.client.redactor);
+      await this.client.skills.fail(id, { ...lease, error }, { signal });
+      this.log.warn('A skill call failed', { code: error.code, reason: error.message?.slice(0, 300) });
+      return;
+    }
+    try {
+      const { status } = await this.client.skills.complete(id, { ...lease, ...outcome }, { signal });
+      this.log.info('A skill call ended', { status });
+    } catch (error) {
+      if (!isRefusedOutput(error)) throw error;
+      await this.report(id, lease, { error: violation([{ path: '/', message: messageOf(error) }]) }, signal);
+    }
+  }
+}
+
+function isRefusedOutput(error: unknown): boolean {
+  return (
+    hasCode(error, 'unsafe_payload') ||
+    (error instanceof ControlPlaneError && [400, 413, 422].includes(error.status))
+  );
+}
