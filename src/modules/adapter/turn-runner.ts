@@ -1,13 +1,98 @@
 import { Injectable } from '@nestjs/common';
+import { Log } from '../config/log.js';
 import type { Readiness } from '../config/readiness.js';
-import type { Briefing } from './briefing/briefing.js';
+import { Settings } from '../config/settings.js';
+import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
+import { AdapterHealth } from './adapter-health.js';
+import { Briefer } from './briefing/briefer.js';
+import type { AgentSession, Briefing } from './briefing/briefing.js';
+import { placeOf } from './briefing/session-checkpoint.js';
+import { Executor } from './executor.js';
+import { RuntimeFiles } from './runtime-files.js';
+import { LiveTrace } from './trace/live-trace.js';
+import { RunPoster } from './trace/run-poster.js';
+import { reportArtifact, transcriptArtifact } from './trace/turn-artifacts.js';
+import { TurnRecord } from './trace/turn-record.js';
+import { TurnStage } from './turn/turn-stage.js';
 import type { BriefRequest, TurnRequest, TurnResult } from './turn-types.js';
 
+/** What the runner asks of the adapter module. */
 @Injectable()
-export abstract class TurnRunner {
-  abstract brief(request: BriefRequest): Promise<Briefing>;
-  abstract run(request: TurnRequest): Promise<TurnResult>;
+export class TurnRunner {
+  constructor(
+    private readonly executor: Executor,
+    private readonly briefer: Briefer,
+    private readonly stage: TurnStage,
+    private readonly health: AdapterHealth,
+    private readonly files: RuntimeFiles,
+    private readonly client: ControlPlaneClient,
+    private readonly settings: Settings,
+    private readonly log: Log,
+  ) {}
+
+  /** Reads what the prompt needs. It never throws, and needs no working copy. */
+  brief(request: BriefRequest): Promise<Briefing> {
+    return this.briefer.brief(request);
+  }
+
+  /** Runs one turn. It never throws. */
+  async run(request: TurnRequest): Promise<TurnResult> {
+    const { task, run, briefing, workspace } = request;
+    const began = performance.now();
+    const directory = workspace?.path ?? process.cwd();
+    const place = placeOf(directory);
+    const session = this.sessionToResume(briefing, place);
+    const { record, live } = this.openTrace(request, place, session);
+
+    const ending = await this.stage.play(request, { directory, record, resumeId: session?.id ?? null });
+
+    this.health.record(ending);
+    if (record.sessionId) briefing.session = { id: record.sessionId, place, totals: record.sessionTotals };
+    const usage = { ...record.used, durationMs: Math.round(performance.now() - began) };
+    const turn = { adapter: this.executor.adapter, publicId: task.publicId, record, ending, usage };
+    const artifacts = [
+      reportArtifact(turn),
+      ...(this.settings.agent.traceTranscript ? [transcriptArtifact(turn)] : []),
+    ];
+    const { outcome, ...verdict } = ending;
+    return {
+      ...verdict,
+      usage,
+      artifacts: artifacts.map((artifact) => ({ ...artifact, task: task.id, runId: run.id })),
+      flushed: live.end(ending, record, usage.durationMs),
+    };
+  }
+
   /** Deletes the task's inputs. Call it once the task is handed in. */
-  abstract forget(publicId: string): Promise<void>;
-  abstract readiness(): Readiness;
+  forget(publicId: string): Promise<void> {
+    return this.files.removeInputs(publicId);
+  }
+
+  readiness(): Readiness {
+    return this.health.readiness();
+  }
+
+  private sessionToResume({ session }: Briefing, place: string): AgentSession | null {
+    return this.executor.params.resume && session && (session.place ?? place) === place ? session : null;
+  }
+
+  private openTrace(
+    { run, lease, onActivity }: TurnRequest,
+    place: string,
+    session: AgentSession | null,
+  ): { record: TurnRecord; live: LiveTrace } {
+    const { traceActions, traceToolResults } = this.settings.agent;
+    const live = new LiveTrace(new RunPoster(this.client, run.id, lease, this.log), {
+      adapter: this.executor.adapter,
+      place,
+      resumeId: session?.id ?? null,
+      toolActions: traceActions,
+    });
+    const record = new TurnRecord(this.client.redactor, traceToolResults, (event) => {
+      live.take(event);
+      if (event.kind !== 'session' && event.kind !== 'action') onActivity?.(event);
+    });
+    record.countFrom(session?.totals ?? {});
+    return { record, live };
+  }
 }

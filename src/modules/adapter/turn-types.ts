@@ -14,10 +14,11 @@ export interface BriefRequest {
 /** What a turn needs to know of its working copy. */
 export interface TurnWorkspace {
   readonly path: string;
+  readonly container: string;
   readonly branch: string;
+  /** Each path is absolute, or relative to the container. */
   readonly neighbours: readonly { readonly path: string }[];
-  readonly readable: readonly string[];
-  readonly writable: readonly string[];
+  readonly sandbox: { readonly readable: readonly string[]; readonly writable: readonly string[] };
 }
 
 export interface FailedCheck {

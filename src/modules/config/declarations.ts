@@ -86,6 +86,7 @@ export const DECLARATIONS = {
     sandboxHidden: setting(`${AGENT}SANDBOX_HIDDEN`, kind.list, '', 'Further paths that the sandbox hides.'),
     runtimeDir: optional(`${AGENT}RUNTIME_DIR`, kind.path, 'Task inputs and raw logs. Default: `.runtime` in the pool, or `runtime` in the data folder.'),
     logRetentionDays: setting(`${AGENT}LOG_RETENTION_DAYS`, kind.integer(1, 3650), '14', 'Age at which raw logs are deleted.'),
+    pause: setting(`${AGENT}PAUSE_SECONDS`, kind.seconds(), '60', 'Pause of the adapter after a quota, credential or provider failure; it doubles with each one, up to 30 times this.'),
     contextBudget: setting(`${CP}CONTEXT_BUDGET_CHARS`, kind.integer(0, 1_000_000), '12000', 'Size of the memory section of a prompt.'),
     traceTranscript: setting(`${CP}TRACE_TRANSCRIPT`, kind.toggle, 'on', 'Post the transcript artifact.'),
     traceActions: setting(`${CP}TRACE_ACTIONS`, kind.toggle, 'on', 'Record each tool call as an action.'),

@@ -1,5 +1,5 @@
 import type { ParameterSet, ParameterValues } from './parameter.js';
-import type { Launcher, Turn, TurnOutcome } from './turn.js';
+import type { Launcher, Setup, Turn, TurnOutcome } from './turn.js';
 
 export interface CheckResult {
   readonly ready: boolean;
@@ -29,7 +29,7 @@ export interface Adapter<Declared extends ParameterSet = ParameterSet> {
   run(turn: Turn<ParameterValues<Declared>>): Promise<TurnOutcome | void> | TurnOutcome | void;
 
   /** Asked at start-up and twice a minute. No task is claimed while it says no. */
-  readiness?(params: ParameterValues<Declared>): Promise<CheckResult> | CheckResult;
+  readiness?(setup: Setup<ParameterValues<Declared>>): Promise<CheckResult> | CheckResult;
 
   /** Asked by `cpa doctor`, so it may be slow: is the agent logged in? */
   diagnose?(launcher: Launcher<ParameterValues<Declared>>): Promise<CheckResult>;

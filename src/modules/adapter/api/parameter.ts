@@ -37,3 +37,14 @@ export type ParameterValues<Declared extends ParameterSet> = {
     ? Value<Declared[Name]>
     : Value<Declared[Name]> | undefined;
 };
+
+/** The two parameters that every agent CLI has. */
+export function cliParameters(program: string): {
+  binary: { type: 'string'; default: string; source: 'variable'; description: string };
+  model: { type: 'string'; description: string };
+} {
+  return {
+    binary: { type: 'string', default: program, source: 'variable', description: "The agent's executable." },
+    model: { type: 'string', description: "The model. Default: the agent's own choice." },
+  };
+}

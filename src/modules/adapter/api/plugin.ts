@@ -1,5 +1,6 @@
 import type { DynamicModule, Type } from '@nestjs/common';
 import type { Adapter } from './adapter.js';
+import type { SkillProtocol } from './skill-protocol.js';
 
 /** Changes only when a plugin written for the previous number would break. */
 export const API_VERSION = 1;
@@ -10,7 +11,7 @@ export interface Plugin {
   readonly apiVersion: number;
   /** Each entry is the adapter itself, or a class that `module` provides. */
   readonly adapters?: readonly (Adapter | Type<Adapter>)[];
-  readonly skillProtocols?: readonly ({ readonly name: string } | Type)[];
+  readonly skillProtocols?: readonly (SkillProtocol | Type<SkillProtocol>)[];
   /** A Nest module. It gets a context of its own, in which `PluginHost` can be injected. */
   readonly module?: Type | DynamicModule;
 }

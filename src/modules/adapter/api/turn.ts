@@ -13,8 +13,8 @@ export interface TurnOutcome {
   readonly blocked?: string;
   /** Added to the report's metadata. */
   readonly metadata?: Readonly<Record<string, string | number | boolean | undefined>>;
-  /** Added to the report's content. */
-  readonly content?: Readonly<Record<string, unknown>>;
+  /** Replaces the report's name, and adds to its content. */
+  readonly report?: { readonly name?: string; readonly content?: Readonly<Record<string, unknown>> };
 }
 
 /** `Event` is the shape that the caller expects of the process's JSON lines. It is not checked. */
@@ -25,10 +25,8 @@ export interface ProcessOptions<Event = never> {
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** Written to stdin. */
   readonly input?: string;
-  /** Folders outside the copy that the agent writes to, such as its login and sessions. They are created. */
-  readonly stateFolders?: readonly string[];
-  /** Files of the same kind. Missing ones are passed over. */
-  readonly stateFiles?: readonly string[];
+  /** Folders outside `HOME` that hold the agent's login and sessions. They are created and stay writable. */
+  readonly stateFolders?: readonly (string | undefined)[];
   /** Gets each line of stdout that is a JSON object. A throw stops the process and is passed on. */
   readonly onEvent?: (event: Event) => void;
   /** Gets each line of stderr. A throw stops the process and is passed on. */
@@ -52,12 +50,15 @@ export interface Conversation {
   readonly exited: Promise<ProcessResult>;
 }
 
-/** Starts processes in the sandbox. Each ends, with all its descendants, when the turn does. */
-export interface Launcher<Params> {
+/** What the operator has set for an adapter. */
+export interface Setup<Params> {
   readonly params: Params;
   /** `HOME` and the adapter's declared `credentials` and `variables`, as its processes get them. */
   readonly variables: Readonly<Record<string, string | undefined>>;
+}
 
+/** Starts processes in the sandbox. Each ends, with all its descendants, when the turn does. */
+export interface Launcher<Params> extends Setup<Params> {
   /** Runs a process to its end, with stdin closed after `input`. It rejects when the turn is stopped. */
   exec<Event = never>(options: ProcessOptions<Event>): Promise<ProcessResult>;
 
@@ -82,6 +83,8 @@ export interface Trace {
   toolCall(id: string, tool: string, input: unknown): void;
   /** `denied` means that the agent's own permissions kept the tool from running. */
   toolResult(id: string, output: unknown, status?: 'completed' | 'failed' | 'denied'): void;
+  /** Records a step that is no tool call as an action of the run. */
+  action(name: string): void;
   /** Adds to this turn's figures. */
   usage(usage: Usage): void;
   /** For figures that include the session's earlier turns, which the host subtracts. */

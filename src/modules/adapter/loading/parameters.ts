@@ -63,7 +63,9 @@ export function readParameters(
     return [name, value ?? undefined] as const;
   });
   if (problems.length > 0) throw new SettingsError(...problems);
-  return Object.fromEntries(values) as AdapterParams;
+  const params = Object.fromEntries(values) as AdapterParams;
+  // The agent starts in its copy, where a relative path would name one of the repository's files.
+  return params.binary?.includes('/') ? { ...params, binary: kind.absolutePath(params.binary) } : params;
 }
 
 // prettier-ignore

@@ -1,0 +1,78 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Interval } from '@nestjs/schedule';
+import pTimeout from 'p-timeout';
+import { messageOf } from '../config/errors.js';
+import { Log } from '../config/log.js';
+import type { Readiness } from '../config/readiness.js';
+import { Settings } from '../config/settings.js';
+import { Redactor } from '../portability/redactor.js';
+import type { CheckResult } from './api/adapter.js';
+import type { FailureKind } from './api/turn-failure.js';
+import { Executor } from './executor.js';
+import type { Failure, TurnResult } from './turn-types.js';
+
+/** What the next task would meet as well. */
+const PAUSING: readonly FailureKind[] = ['missing_binary', 'credentials', 'quota', 'unavailable'];
+const LONGEST_PAUSE_FACTOR = 30;
+const CHECK_MS = 10_000;
+
+/** Whether the adapter can take work. A pause ends by itself, and the next turn shows whether its cause has gone. */
+@Injectable()
+export class AdapterHealth implements OnModuleInit {
+  private checked: CheckResult = { ready: true };
+  private pause: { readonly failure: Failure; readonly until: number } | null = null;
+  private pausesInARow = 0;
+
+  constructor(
+    private readonly executor: Executor,
+    private readonly settings: Settings,
+    private readonly redactor: Redactor,
+    private readonly log: Log,
+  ) {}
+
+  onModuleInit(): Promise<void> {
+    return this.refresh();
+  }
+
+  @Interval(30_000)
+  async refresh(): Promise<void> {
+    const checking = pTimeout(this.executor.check(), { milliseconds: CHECK_MS });
+    const checked = await checking.catch((error: unknown) => ({
+      ready: false,
+      cause: `The adapter's readiness check failed: ${messageOf(error)}`,
+    }));
+    if (this.checked.ready && !checked.ready)
+      this.log.warn('The adapter is not ready', { cause: checked.cause });
+    this.checked = checked;
+  }
+
+  record({ status, failure }: Pick<TurnResult, 'status' | 'failure'>): void {
+    if (failure && PAUSING.includes(failure.kind)) this.beginPause(failure);
+    else if (status !== 'stopped' && !this.isPaused()) this.pausesInARow = 0;
+  }
+
+  readiness(): Readiness {
+    const adapter = this.executor.adapter.name;
+    if (this.pause && this.isPaused()) {
+      const { kind, message } = this.pause.failure;
+      const pausedUntil = new Date(this.pause.until).toISOString();
+      const cause = `The adapter ${adapter} is paused until ${pausedUntil} (${kind}): ${message}`;
+      return { ready: false, cause, details: { adapter, paused: kind, pausedUntil } };
+    }
+    if (this.checked.ready) return { ready: true, details: { adapter } };
+    const cause = this.redactor.text(this.checked.cause ?? `The adapter ${adapter} is not ready.`, 500);
+    return { ready: false, cause, details: { adapter } };
+  }
+
+  private isPaused(): boolean {
+    return Date.now() < (this.pause?.until ?? 0);
+  }
+
+  /** Turns that run side by side and fail together count as one. */
+  private beginPause(failure: Failure): void {
+    if (this.isPaused()) return;
+    const seconds = this.settings.agent.pause * Math.min(2 ** this.pausesInARow++, LONGEST_PAUSE_FACTOR);
+    this.pause = { failure, until: Date.now() + seconds * 1000 };
+    this.log.warn('The adapter is paused', { seconds, kind: failure.kind, cause: failure.message });
+  }
+}

@@ -1,0 +1,42 @@
+import type { Foundation } from '../config/config.module.js';
+import type { Environment } from '../config/settings.js';
+import { pickVariables } from '../process/environment.js';
+import { findProgram } from '../process/find-program.js';
+import type { Adapter, CheckResult } from './api/adapter.js';
+import type { Setup } from './api/turn.js';
+import { type AdapterParams, declarationsOf, readParameters } from './loading/parameters.js';
+
+/** An adapter with the operator's settings for it. Bad settings are a `SettingsError`. */
+export class Executor implements Setup<AdapterParams> {
+  readonly params: AdapterParams;
+  readonly variables: Environment;
+  /** The names of the daemon's variables that the agent gets. */
+  readonly passed: readonly string[];
+  private readonly searchPath: string | undefined;
+
+  constructor(
+    readonly adapter: Adapter,
+    described: Readonly<Record<string, unknown>> | null,
+    { settings: { environment }, secrets }: Pick<Foundation, 'settings' | 'secrets'>,
+  ) {
+    const { credentials = [], variables = [] } = adapter;
+    this.params = readParameters(adapter, described, environment);
+    this.passed = [...credentials, ...variables];
+    this.variables = pickVariables(environment, ['HOME', ...this.passed]);
+    this.searchPath = environment.PATH;
+    for (const value of Object.values(pickVariables(environment, credentials))) secrets.add(value?.trim());
+  }
+
+  /** Whether the agent is installed and the adapter content with its settings. It starts no process. */
+  async check(): Promise<CheckResult> {
+    const { adapter, params, variables } = this;
+    if (params.binary && !findProgram(params.binary, this.searchPath)) {
+      const variable = declarationsOf(adapter).find(({ name }) => name === 'binary')?.variable;
+      return {
+        ready: false,
+        cause: `${params.binary} is not installed. Install it, or set ${variable} to its path.`,
+      };
+    }
+    return (await adapter.readiness?.({ params, variables })) ?? { ready: true };
+  }
+}

@@ -1,0 +1,58 @@
+import { once } from 'node:events';
+import { open } from 'node:fs/promises';
+import { createServer, type Socket } from 'node:net';
+import { Injectable } from '@nestjs/common';
+import { Log } from '../../config/log.js';
+import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import type { McpServer } from '../api/turn.js';
+import type { RunScope } from './run-scope.js';
+
+const SOCKET = 'mcp.sock';
+const MOST_CONNECTIONS = 16;
+/** The agent's side: it joins stdio to the socket. A socket's path is short, so both sides name it from its folder. */
+const BRIDGE = `process.chdir(process.argv[1]);const s=require('net').connect('${SOCKET}');process.stdin.pipe(s).pipe(process.stdout);s.on('close',()=>process.exit())`;
+
+export interface OpenGateway {
+  readonly server: McpServer;
+  close(): Promise<void>;
+}
+
+/** Serves a run's MCP tools on a socket in its turn's scratch folder. To reach that socket is the only credential. */
+@Injectable()
+export class McpGateway {
+  constructor(
+    private readonly client: ControlPlaneClient,
+    private readonly log: Log,
+  ) {}
+
+  async open(scope: RunScope): Promise<OpenGateway> {
+    const sockets = new Set<Socket>();
+    // The SDK loads while the agent starts.
+    const tools = import('./run-tools.js').then(({ RunTools }) => new RunTools(this.client, scope));
+    const failed = (err: unknown): void => this.log.warn('The MCP server failed', { err });
+    tools.catch(failed);
+
+    const listener = createServer((socket) => {
+      sockets.add(socket);
+      socket.on('close', () => sockets.delete(socket)).on('error', () => socket.destroy());
+      tools.then((loaded) => loaded.serve(socket)).catch(() => socket.destroy());
+    });
+    listener.maxConnections = MOST_CONNECTIONS;
+    const folder = await open(scope.scratch, 'r');
+    const close = async (): Promise<void> => {
+      for (const socket of sockets) socket.destroy();
+      await new Promise((closed) => listener.close(closed));
+      await folder.close();
+    };
+    try {
+      await once(listener.listen(`/proc/self/fd/${folder.fd}/${SOCKET}`).on('error', failed), 'listening');
+    } catch (error) {
+      await close();
+      throw error;
+    }
+    return {
+      server: { name: 'control-plane', command: process.execPath, args: ['-e', BRIDGE, scope.scratch] },
+      close,
+    };
+  }
+}

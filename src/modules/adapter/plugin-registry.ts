@@ -1,0 +1,118 @@
+import type { INestApplicationContext, OnApplicationShutdown, Type } from '@nestjs/common';
+import pTimeout from 'p-timeout';
+import type { Foundation } from '../config/config.module.js';
+import { DECLARATIONS } from '../config/declarations.js';
+import { messageOf, SettingsError } from '../config/errors.js';
+import type { Adapter } from './api/adapter.js';
+import type { SkillProtocol } from './api/skill-protocol.js';
+import { builtInPlugins, importDefault, locatePlugin } from './loading/plugin-locations.js';
+import { assertAdapter, assertName, assertPlugin } from './loading/plugin-shape.js';
+import { sharePackages } from './loading/shared-packages.js';
+
+/** The executor kind of a runner that takes no coding tasks. No adapter may have this name. */
+export const SKILLS_ONLY = 'skills';
+const LOAD_SECONDS = 30;
+
+/** The adapters and skill protocols of all plugins, built-in and named by the operator. */
+export class PluginRegistry implements OnApplicationShutdown {
+  private readonly adaptersByName = new Map<string, Adapter>();
+  private readonly protocolsByName = new Map<string, SkillProtocol>();
+  private readonly contexts: INestApplicationContext[] = [];
+
+  /** Needs no Nest context. A caller outside one must `close` the registry. */
+  static async load(foundation: Foundation): Promise<PluginRegistry> {
+    const registry = new PluginRegistry();
+    for (const exported of await Promise.all(builtInPlugins().map(importDefault))) {
+      await registry.add(exported, foundation);
+    }
+    for (const specifier of new Set(foundation.settings.agent.plugins)) {
+      try {
+        await withinLoadTime(registry.addOutside(specifier, foundation));
+      } catch (error) {
+        await registry.close();
+        const { variable } = DECLARATIONS.agent.plugins;
+        throw new SettingsError(
+          `The plugin ${specifier} in ${variable} cannot be loaded. ${messageOf(error)}`,
+        );
+      }
+    }
+    return registry;
+  }
+
+  adapters(): Adapter[] {
+    return [...this.adaptersByName.values()];
+  }
+
+  /** Throws a `SettingsError` that lists the choices. */
+  adapter(name: string): Adapter {
+    const adapter = this.adaptersByName.get(name);
+    if (adapter) return adapter;
+    const choices = [...this.adaptersByName.keys(), SKILLS_ONLY].join(', ');
+    throw new SettingsError(
+      `${name ? `There is no adapter ${JSON.stringify(name)}` : 'No adapter is chosen'}. ` +
+        `Set ${DECLARATIONS.profile.adapter.variable}, or executor.kind in an Agent description, to one of ${choices}.`,
+    );
+  }
+
+  skillProtocols(): SkillProtocol[] {
+    return [...this.protocolsByName.values()];
+  }
+
+  skillProtocol(name: string): SkillProtocol | undefined {
+    return this.protocolsByName.get(name);
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.contexts.splice(0).map((context) => context.close()));
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.close();
+  }
+
+  private async addOutside(specifier: string, foundation: Foundation): Promise<void> {
+    const path = await locatePlugin(specifier);
+    sharePackages();
+    await this.add(await importDefault(path), foundation);
+  }
+
+  private async add(plugin: unknown, foundation: Foundation): Promise<void> {
+    assertPlugin(plugin);
+    let context: INestApplicationContext | undefined;
+    if (plugin.module) {
+      const { startPluginModule } = await import('./loading/plugin-context.js');
+      context = await startPluginModule(plugin.module, foundation);
+      this.contexts.push(context);
+    }
+    for (const adapter of instances(plugin.adapters, context)) {
+      assertAdapter(adapter);
+      if (adapter.name === SKILLS_ONLY) throw new Error(`The name ${SKILLS_ONLY} is already taken.`);
+      register(this.adaptersByName, adapter);
+    }
+    for (const protocol of instances(plugin.skillProtocols, context)) {
+      assertName(protocol);
+      register(this.protocolsByName, protocol);
+    }
+  }
+}
+
+function instances<Entry extends object>(
+  entries: readonly (Entry | Type<Entry>)[] = [],
+  context: INestApplicationContext | undefined,
+): Entry[] {
+  return entries.map((entry) => {
+    if (typeof entry !== 'function') return entry;
+    if (!context) throw new Error(`It lists the class ${entry.name} but has no module that provides it.`);
+    return context.get<Entry>(entry);
+  });
+}
+
+function register<Entry extends { readonly name: string }>(byName: Map<string, Entry>, entry: Entry): void {
+  if (byName.has(entry.name)) throw new Error(`The name ${entry.name} is already taken.`);
+  byName.set(entry.name, entry);
+}
+
+function withinLoadTime(loading: Promise<void>): Promise<void> {
+  const message = `It did not finish loading in ${LOAD_SECONDS} s.`;
+  return pTimeout(loading, { milliseconds: LOAD_SECONDS * 1000, message });
+}

@@ -1,0 +1,27 @@
+import { resolve } from 'node:path';
+import type { TurnRequest, TurnWorkspace } from '../turn-types.js';
+
+/** The rules of a turn, which are the same for every agent. */
+export function harnessNote({ workspace, notes }: TurnRequest, mcpServer: string | null): string {
+  const lines = [
+    'You are working unattended on one task. Nobody can answer a question during this turn.',
+    workspace
+      ? `The current folder is a working copy on the branch ${workspace.branch}. Change files only there, and stay on that branch.`
+      : 'Work in the current folder.',
+    workspace &&
+      'When you finish, the runner commits what you leave in the copy and publishes it for review. Do not push and do not open a pull request.',
+    workspace?.neighbours.length &&
+      `These repositories lie beside the copy at pinned revisions, to be read but not changed: ${neighbourFolders(workspace).join(', ')}.`,
+    'Your last message becomes the report. Say what you changed and how you checked it.',
+    mcpServer &&
+      `The MCP server ${mcpServer} lets you read this task and add evidence to it. To hand in a file that is not code, call its tool create_artifact.`,
+    `If you cannot do the task without a person, ${mcpServer ? 'call the tool blocked with the reason, or ' : ''}` +
+      'write the reason to the file that the variable CONTROL_PLANE_BLOCKED_FILE names, and stop. Saying so in a message has no effect.',
+    ...notes,
+  ];
+  return lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');
+}
+
+export function neighbourFolders(workspace: TurnWorkspace | null): string[] {
+  return workspace?.neighbours.map(({ path }) => resolve(workspace.container, path)) ?? [];
+}

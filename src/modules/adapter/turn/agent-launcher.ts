@@ -1,0 +1,109 @@
+import { mkdirSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import type { Redactor } from '../../portability/redactor.js';
+import type { ContainedProcesses } from '../../process/contained-processes.js';
+import type { OutputLine, ProcessRequest } from '../../process/process-types.js';
+import type { Conversation, Launcher, ProcessOptions, ProcessResult } from '../api/turn.js';
+import type { Executor } from '../executor.js';
+import type { AdapterParams } from '../loading/parameters.js';
+import { ProcessOutput } from './process-output.js';
+
+const LINE_BYTES = 8 * 1024 * 1024;
+
+/** What all processes of one turn have in common. */
+export interface LaunchSite extends Pick<
+  ProcessRequest,
+  'cwd' | 'owner' | 'env' | 'readable' | 'writable' | 'onOutput'
+> {
+  readonly signal: AbortSignal;
+  /** Sees each line after the adapter, and answers whether it wants more. */
+  readonly onLine?: (line: OutputLine) => boolean;
+}
+
+/** Starts an adapter's processes, and knows which of them are still running. */
+export class AgentLauncher {
+  private readonly pending = new Set<Promise<unknown>>();
+  private latest: ProcessOutput | undefined;
+
+  constructor(
+    private readonly processes: ContainedProcesses,
+    private readonly redactor: Redactor,
+    private readonly executor: Executor,
+    private readonly site: LaunchSite,
+  ) {}
+
+  /** What a plugin gets. Its functions work apart from the object, too. */
+  forPlugin(): Launcher<AdapterParams> {
+    return {
+      params: this.executor.params,
+      variables: this.executor.variables,
+      exec: (options) => this.track(this.exec(options)),
+      converse: (options) => this.track(this.converse(options)),
+    };
+  }
+
+  /** The plain output of the latest process, for a turn that was stopped before its adapter could report it. */
+  printed(): string {
+    return this.latest?.printed() ?? '';
+  }
+
+  /** Resolves when every process has ended. The site's signal is what ends them. */
+  async settled(): Promise<void> {
+    while (this.pending.size > 0) await Promise.allSettled(this.pending);
+  }
+
+  private async exec(options: ProcessOptions): Promise<ProcessResult> {
+    const output = (this.latest = new ProcessOutput(options, this.redactor));
+    const exit = await this.processes.run(this.request(options, output));
+    this.site.signal.throwIfAborted();
+    return output.result(exit);
+  }
+
+  private async converse(options: ProcessOptions): Promise<Conversation> {
+    const output = new ProcessOutput(options, this.redactor);
+    const process = await this.processes.start(this.request(options, output));
+    const exited = this.track(process.exited.then((exit) => output.result(exit)));
+    return {
+      exited,
+      send: (message) => process.write(`${JSON.stringify(message)}\n`),
+      end() {
+        process.closeInput();
+        return process.stop().then(() => exited);
+      },
+    };
+  }
+
+  private request(
+    { command, args, env, input, stateFolders = [] }: ProcessOptions,
+    output: ProcessOutput,
+  ): ProcessRequest {
+    const { site } = this;
+    site.signal.throwIfAborted();
+    const state = stateFolders
+      .filter((folder) => folder !== undefined)
+      .filter((folder) => isAbsolute(folder));
+    for (const folder of state) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return {
+      ...site,
+      command,
+      args,
+      input,
+      env: { ...env, ...site.env },
+      credentials: this.executor.passed,
+      writable: [...(site.writable ?? []), ...state],
+      maxLineBytes: LINE_BYTES,
+      onLine: (line) => {
+        const wanted = output.take(line);
+        return site.onLine?.(line) || wanted;
+      },
+    };
+  }
+
+  /** Also keeps a promise that a plugin forgot from becoming an unhandled rejection. */
+  private track<Result>(work: Promise<Result>): Promise<Result> {
+    this.pending.add(work);
+    const forget = (): boolean => this.pending.delete(work);
+    work.then(forget, forget);
+    return work;
+  }
+}

@@ -1,0 +1,150 @@
+import { join } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import pTimeout from 'p-timeout';
+import { Log } from '../../config/log.js';
+import { Redactor } from '../../portability/redactor.js';
+import { Secrets } from '../../portability/secrets.js';
+import { ContainedProcesses } from '../../process/contained-processes.js';
+import type { Turn, TurnOutcome } from '../api/turn.js';
+import { TurnFailure } from '../api/turn-failure.js';
+import { DeadlinePassed, withDeadline } from '../deadline.js';
+import { Executor } from '../executor.js';
+import { RuntimeFiles, safeName } from '../runtime-files.js';
+import { RawLog } from '../trace/raw-log.js';
+import { SUMMARY_CHARS, type TurnRecord } from '../trace/turn-record.js';
+import { AgentLauncher, type LaunchSite } from './agent-launcher.js';
+import type { BlockedSignal } from './blocked-signal.js';
+import { checkedOutcome, type Ending, failureOf } from './ending.js';
+
+const REASON_CHARS = 2000;
+
+/** All that one turn is given. */
+export interface TurnPlan extends Omit<Turn, 'params' | 'variables' | 'exec' | 'converse' | 'trace'> {
+  readonly record: TurnRecord;
+  readonly blocked: BlockedSignal;
+  /** What the sandbox must show beside the copy and the scratch folder. */
+  readonly mounts: Pick<LaunchSite, 'readable' | 'writable'>;
+}
+
+type Verdict = Pick<Ending, 'outcome' | 'failure'>;
+
+/** Runs the adapter for one turn, within its time limit, and judges how it ended. It knows no Control Plane. */
+@Injectable()
+export class TurnDriver {
+  constructor(
+    private readonly executor: Executor,
+    private readonly processes: ContainedProcesses,
+    private readonly files: RuntimeFiles,
+    private readonly redactor: Redactor,
+    private readonly secrets: Secrets,
+    private readonly log: Log,
+  ) {}
+
+  /** Resolves only when all the turn's processes have ended. */
+  async drive(plan: TurnPlan): Promise<Ending> {
+    const { record, blocked, signal } = plan;
+    let verdict = await this.attempt(plan);
+    if (verdict.failure?.kind === 'session_gone' && plan.resumeId) {
+      this.log.info("The agent's session is gone, so it starts afresh");
+      record.countFrom({});
+      verdict = await this.attempt({ ...plan, resumeId: null });
+    }
+    record.close();
+
+    const { outcome, failure } = verdict;
+    const summary = this.redactor.text(outcome?.summary || record.lastMessage, SUMMARY_CHARS);
+    if (signal.aborted) return { status: 'stopped', summary };
+    const reason = outcome?.blocked || (await blocked.reason());
+    if (reason)
+      return { status: 'blocked', summary, outcome, blockedReason: this.redactor.text(reason, REASON_CHARS) };
+    return failure ? { status: 'failed', summary, failure } : { status: 'completed', summary, outcome };
+  }
+
+  private async attempt(plan: TurnPlan): Promise<Verdict> {
+    const { timeoutSeconds, logs } = this.executor.params;
+    const rawLog = logs ? new RawLog(() => this.logFile(plan), this.secrets, this.log) : null;
+    let launcher: AgentLauncher | undefined;
+    try {
+      const outcome = await withDeadline(plan.signal, timeoutSeconds, (signal) => {
+        launcher = new AgentLauncher(
+          this.processes,
+          this.redactor,
+          this.executor,
+          siteOf(plan, signal, rawLog),
+        );
+        // An adapter that never answers is left behind.
+        return pTimeout(this.runAdapter({ ...plan, signal }, launcher), { milliseconds: Infinity, signal });
+      });
+      return { outcome };
+    } catch (error) {
+      const timeout = new TurnFailure('timeout', `The turn did not end within ${timeoutSeconds} s.`);
+      return { failure: failureOf(error instanceof DeadlinePassed ? timeout : error, this.redactor) };
+    } finally {
+      await launcher?.settled();
+      if (!plan.record.lastMessage) plan.record.message(launcher?.printed() ?? '');
+      rawLog?.close();
+    }
+  }
+
+  private async runAdapter(plan: TurnPlan, launcher: AgentLauncher): Promise<TurnOutcome> {
+    const { record, blocked, mounts, ...given } = plan;
+    const began = new Date();
+    const turn = { ...given, ...launcher.forPlugin(), trace: record.forPlugin() };
+    const outcome = checkedOutcome(await this.executor.adapter.run(turn));
+    if (record.deniedTools.size > 0 && !outcome.blocked && !(await this.changedSince(began, plan))) {
+      const tools = [...record.deniedTools].join(', ');
+      const message = `The agent changed nothing, and its permissions denied it ${tools}. Check the adapter's settings.`;
+      throw new TurnFailure('tools_denied', message);
+    }
+    return outcome;
+  }
+
+  /** Asked only after a denial. A deletion shows as a change of its folder. */
+  private async changedSince(time: Date, { directory, task, signal }: TurnPlan): Promise<boolean> {
+    const args = [
+      '.',
+      '-name',
+      '.git',
+      '-prune',
+      '-o',
+      '-newerct',
+      `@${time.getTime() / 1000}`,
+      '-print',
+      '-quit',
+    ];
+    let changed = false;
+    const onOutput = (): boolean => (changed = true);
+    await this.processes.run({
+      command: 'find',
+      args,
+      cwd: directory,
+      owner: task.publicId,
+      signal,
+      onOutput,
+    });
+    return changed;
+  }
+
+  private logFile({ task, run, record }: TurnPlan): string {
+    return join(this.files.logs, `${safeName(task.publicId)}-${record.sessionId ?? run.id}.jsonl`);
+  }
+}
+
+function siteOf(plan: TurnPlan, signal: AbortSignal, rawLog: RawLog | null): LaunchSite {
+  const { task, run, directory, scratch, mounts, blocked, record } = plan;
+  return {
+    cwd: directory,
+    owner: task.publicId,
+    env: {
+      CONTROL_PLANE_TASK: task.id,
+      CONTROL_PLANE_TASK_PUBLIC_ID: task.publicId,
+      CONTROL_PLANE_RUN_ID: run.id,
+      CONTROL_PLANE_BLOCKED_FILE: blocked.file,
+    },
+    readable: mounts.readable,
+    writable: [...(mounts.writable ?? []), scratch],
+    signal,
+    onLine: (line) => rawLog?.add(line) ?? false,
+    onOutput: () => record.heardOutput(),
+  };
+}

@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import {
+  API_VERSION,
+  cliParameters,
+  defineAdapter,
+  definePlugin,
+  type ParameterValues,
+  type Turn,
+} from 'control-plane-agent/plugin';
+import { type ClaudeEvent, ClaudeStream } from './claude-stream.js';
+
+// prettier-ignore
+const parameters = {
+  ...cliParameters('claude'),
+  permissionMode: { type: 'string', choices: ['default', 'acceptEdits', 'plan', 'bypassPermissions'], default: 'acceptEdits', description: "Claude Code's permission mode." },
+  'tools.allow': { type: 'list', description: 'Tools that run without asking. Default: `Bash` in the mode `acceptEdits`.' },
+  'tools.deny': { type: 'list', description: 'Tools that never run.' },
+  hooks: { type: 'boolean', default: false, description: "Run Claude Code hooks, the repository's included." },
+} as const;
+
+const claudeCode = defineAdapter({
+  name: 'claude-code',
+  description: 'Claude Code.',
+  variablePrefix: 'CONTROL_PLANE_CLAUDE',
+  parameters,
+  credentials: [
+    'ANTHROPIC_API_KEY',
+    'ANTHROPIC_AUTH_TOKEN',
+    'ANTHROPIC_CUSTOM_HEADERS',
+    'ANTHROPIC_FOUNDRY_API_KEY',
+    'AWS_BEARER_TOKEN_BEDROCK',
+    'CLAUDE_CODE_OAUTH_TOKEN',
+  ],
+  variables: [
+    'ANTHROPIC_*',
+    'CLAUDE_CONFIG_DIR',
+    'CLAUDE_CODE_DISABLE_*',
+    'CLAUDE_CODE_MAX_*',
+    'CLAUDE_CODE_USE_*',
+    'DISABLE_TELEMETRY',
+    'IS_SANDBOX',
+  ],
+  sessionKey: 'claudeSessionId',
+  mcp: true,
+
+  async run(turn) {
+    const sessionId = turn.resumeId ?? randomUUID();
+    turn.trace.session(sessionId);
+    const stream = new ClaudeStream(turn.trace);
+    const exit = await turn.exec<ClaudeEvent>({
+      command: turn.params.binary,
+      args: [...commandLine(turn), turn.resumeId ? '--resume' : '--session-id', sessionId],
+      env: { DISABLE_AUTOUPDATER: '1' },
+      stateFolders: [turn.variables.CLAUDE_CONFIG_DIR],
+      input: turn.prompt,
+      onEvent: (event) => stream.take(event),
+    });
+    return stream.outcome(exit);
+  },
+
+  readiness({ params, variables }) {
+    const refused = params.permissionMode === 'bypassPermissions' && process.getuid?.() === 0;
+    return refused && !variables.IS_SANDBOX
+      ? {
+          ready: false,
+          cause: 'Claude Code refuses bypassPermissions as root. Run as another user, or use acceptEdits.',
+        }
+      : { ready: true };
+  },
+
+  async diagnose(launcher) {
+    const { exitCode } = await launcher.exec({
+      command: launcher.params.binary,
+      args: ['auth', 'status'],
+      stateFolders: [launcher.variables.CLAUDE_CONFIG_DIR],
+    });
+    const cause =
+      'Claude Code is not logged in. Run `claude auth login`, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN.';
+    return exitCode === 0 ? { ready: true } : { ready: false, cause };
+  },
+});
+
+function commandLine({ params, mcp, scratch, readable }: Turn<ParameterValues<typeof parameters>>): string[] {
+  const { permissionMode, model, hooks } = params;
+  // Without the shell, an agent that may edit could not run the repository's tests.
+  const allowed = params['tools.allow'] ?? (permissionMode === 'acceptEdits' ? ['Bash'] : []);
+  const mcpServers = mcp ? { [mcp.name]: { command: mcp.command, args: mcp.args } } : {};
+  return [
+    ...['--print', '--output-format', 'stream-json', '--verbose'],
+    ...['--strict-mcp-config', '--mcp-config', JSON.stringify({ mcpServers })],
+    ...option('--permission-mode', [permissionMode]),
+    ...option('--model', model ? [model] : []),
+    ...option('--settings', hooks ? [] : ['{"disableAllHooks":true}']),
+    ...option('--add-dir', [scratch, ...readable]),
+    ...option('--allowedTools', [...allowed, ...(mcp ? [`mcp__${mcp.name}`] : [])]),
+    ...option('--disallowedTools', params['tools.deny'] ?? []),
+  ];
+}
+
+/** Joined by `=`, so that no value can pass for an option. */
+function option(name: string, values: readonly string[]): string[] {
+  return values.map((value) => `${name}=${value}`);
+}
+
+export default definePlugin({ apiVersion: API_VERSION, adapters: [claudeCode] });

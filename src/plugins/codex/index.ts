@@ -1,0 +1,96 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  API_VERSION,
+  cliParameters,
+  defineAdapter,
+  definePlugin,
+  type ParameterValues,
+  type ProcessOptions,
+  type Setup,
+  type Turn,
+} from 'control-plane-agent/plugin';
+import { type CodexEvent, CodexStream } from './codex-stream.js';
+
+// prettier-ignore
+const parameters = {
+  ...cliParameters('codex'),
+  sandbox: { type: 'string', choices: ['read-only', 'workspace-write', 'danger-full-access'], default: 'workspace-write', description: "Codex's own sandbox." },
+  network: { type: 'boolean', default: true, description: 'Let commands in `workspace-write` use the network, loopback included.' },
+  credentialClass: { type: 'string', choices: ['subscription', 'api_key'], description: "A label for the report's metadata." },
+} as const;
+
+type Params = ParameterValues<typeof parameters>;
+
+const credentials = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
+
+const codex = defineAdapter({
+  name: 'codex',
+  description: 'Codex.',
+  parameters,
+  credentials,
+  variables: [
+    'CODEX_HOME',
+    'CODEX_CA_CERTIFICATE',
+    'OPENAI_BASE_URL',
+    'OPENAI_ORGANIZATION',
+    'OPENAI_PROJECT',
+  ],
+  sessionKey: 'codexSessionId',
+  mcp: true,
+
+  async run(turn) {
+    const stream = new CodexStream(turn.trace, turn.resumeId, turn.params.model);
+    const exit = await turn.exec<CodexEvent>({
+      ...program(turn),
+      args: commandLine(turn),
+      input: turn.prompt,
+      onEvent: (event) => stream.take(event),
+      onStderr: (line) => stream.takeLog(line),
+    });
+    stream.assertCompleted(exit);
+    return { metadata: { credentialClass: turn.params.credentialClass } };
+  },
+
+  async diagnose(launcher) {
+    const { exitCode } = await launcher.exec({ ...program(launcher), args: ['login', 'status'] });
+    return exitCode === 0 || credentials.some((name) => launcher.variables[name])
+      ? { ready: true }
+      : { ready: false, cause: 'Codex is not logged in. Run `codex login`, or set OPENAI_API_KEY.' };
+  },
+});
+
+function program({ params, variables }: Setup<Params>): ProcessOptions {
+  const { HOME = '', CODEX_HOME, CODEX_API_KEY, OPENAI_API_KEY } = variables;
+  // `codex exec` reads only CODEX_API_KEY, and prefers it to a stored login.
+  const loggedIn = existsSync(join(CODEX_HOME ?? join(HOME, '.codex'), 'auth.json'));
+  const env = { CODEX_API_KEY: CODEX_API_KEY ?? (loggedIn ? undefined : OPENAI_API_KEY) };
+  return { command: params.binary, env, stateFolders: [CODEX_HOME] };
+}
+
+function commandLine({ params, directory, scratch, mcp, resumeId }: Turn<Params>): string[] {
+  const config = {
+    approval_policy: 'never',
+    // Otherwise it waits for ever for a provider that refuses connections.
+    'features.unbounded_connection_retries': false,
+    'sandbox_workspace_write.network_access': params.network,
+    'shell_environment_policy.exclude': credentials,
+    ...(mcp && {
+      [`mcp_servers.${mcp.name}.command`]: mcp.command,
+      [`mcp_servers.${mcp.name}.args`]: mcp.args,
+      [`mcp_servers.${mcp.name}.required`]: true,
+      [`mcp_servers.${mcp.name}.default_tools_approval_mode`]: 'approve',
+    }),
+  };
+  return [
+    ...['exec', '--json', '--skip-git-repo-check', '--sandbox', params.sandbox, '--cd', directory],
+    ...(params.sandbox === 'workspace-write' ? ['--add-dir', scratch] : []),
+    ...(params.model ? [`--model=${params.model}`] : []),
+    // These JSON values are TOML values too.
+    ...Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),
+    ...(resumeId ? ['resume', resumeId] : []),
+    '-',
+  ];
+}
+
+export default definePlugin({ apiVersion: API_VERSION, adapters: [codex] });
