@@ -1,0 +1,123 @@
+import { CodedError } from '../../config/errors.js';
+import type { Git, GitOptions } from '../../git/git.js';
+import { ByteReader } from './byte-reader.js';
+import type { Change, Outgoing } from './findings.js';
+
+export interface StoredObject {
+  readonly id: string;
+  readonly size: number;
+  /** Must be read to its end before the next object. Null for an object past the size limit. */
+  readonly content: AsyncIterable<Buffer> | null;
+}
+
+export interface TreeEntry {
+  readonly mode: string;
+  readonly object: string;
+  readonly path: string;
+}
+
+/** What the gate reads from git about one push. Nothing here applies attributes, filters or drivers. */
+export class History {
+  private readonly options: GitOptions;
+
+  constructor(
+    private readonly git: Git,
+    readonly outgoing: Outgoing,
+  ) {
+    const { gitDir, alternates, env, signal } = outgoing;
+    this.options = { gitDir, alternates, env, signal };
+  }
+
+  /** The commits that the forge already has. */
+  get known(): string[] {
+    return [...new Set([this.outgoing.base, ...this.outgoing.known])];
+  }
+
+  /** Oldest first. A merge lists only what differs from all its parents, since the rest came from one of them. */
+  async changes(): Promise<{ commits: string[]; changes: Change[] }> {
+    const flags =
+      '-z --raw --root -c --no-abbrev --no-renames --no-show-signature --ignore-submodules=none --reverse';
+    const range = [this.outgoing.head, ...this.known.map((commit) => `^${commit}`)];
+    const output = this.read(['log', ...flags.split(' '), '--format=%H', ...range, '--']);
+    const commits: string[] = [];
+    const changes: Change[] = [];
+    for (let field; (field = (await output.field('\0'))?.trim()) !== undefined;) {
+      const parents = /^:*/.exec(field)?.[0].length ?? 0;
+      if (parents === 0) {
+        if (field) commits.push(field);
+        continue;
+      }
+      const columns = field.slice(parents).split(' ');
+      const [mode = '', object = ''] = [columns[parents], columns[2 * parents + 1]];
+      const path = (await output.field('\0')) ?? '';
+      if (mode !== '000000') changes.push({ commit: commits.at(-1) ?? '', path, mode, object });
+    }
+    return { commits, changes };
+  }
+
+  /** Streams the objects in order. One of `sizeLimit` bytes or more is passed over unread. */
+  async *objects(ids: readonly string[], sizeLimit = Infinity): AsyncGenerator<StoredObject, void> {
+    for (let next = 0; next < ids.length;) {
+      const output = this.read(['cat-file', '--batch', '--buffer'], `${ids.slice(next).join('\n')}\n`);
+      try {
+        for (let skipped = false; !skipped && next < ids.length;) {
+          const id = ids[next++] ?? '';
+          const size = Number((await output.field('\n'))?.split(' ')[2]);
+          if (Number.isNaN(size))
+            throw new CodedError(
+              'object_missing',
+              `The object ${id} cannot be read, so the push cannot be checked.`,
+            );
+          skipped = size >= sizeLimit;
+          yield { id, size, content: skipped ? null : output.take(size) };
+          if (!skipped) await output.field('\n');
+        }
+      } finally {
+        await output.close();
+      }
+    }
+  }
+
+  /** Every file of the known commits. */
+  async *knownFiles(): AsyncGenerator<TreeEntry, void> {
+    for (const commit of this.known) {
+      const output = this.read(['ls-tree', '-r', '-z', '--full-tree', commit]);
+      for (let line; (line = await output.field('\0')) !== null;) {
+        const tab = line.indexOf('\t');
+        const [mode = '', , object = ''] = line.slice(0, tab).split(' ');
+        yield { mode, object, path: line.slice(tab + 1) };
+      }
+    }
+  }
+
+  /** Those of the one-line `texts` that occur in some file of the known commits. They reach git on its input only. */
+  async occurringInKnown(texts: readonly string[]): Promise<Set<string>> {
+    const flags =
+      '--text --fixed-strings --only-matching -h --no-line-number --no-column --no-color --no-recurse-submodules -f -';
+    const output = this.read(
+      ['grep', ...flags.split(' '), ...this.known, '--'],
+      Buffer.from(`${texts.join('\n')}\n`, 'latin1'),
+    );
+    const found = new Set<string>();
+    try {
+      for (let line; (line = await output.field('\n')) !== null;) found.add(line);
+    } catch {
+      // Finding nothing is a failure to git. Any other failure excuses less, and so is safe too.
+      this.outgoing.signal?.throwIfAborted();
+    }
+    return found;
+  }
+
+  /** A file of the base revision; empty when there is none. */
+  async baseFile(path: string): Promise<string> {
+    const { stdout } = await this.git.attempt(
+      ['cat-file', 'blob', `${this.outgoing.base}:${path}`],
+      this.options,
+    );
+    return new TextDecoder().decode(stdout);
+  }
+
+  private read(args: readonly string[], input?: string | Buffer): ByteReader {
+    return new ByteReader(this.git.stream(args, { ...this.options, input }));
+  }
+}
