@@ -6,4 +6,5 @@ const run = (tool, ...args) => execFileSync(`node_modules/.bin/${tool}`, args, {
 rmSync('dist', { recursive: true, force: true });
 // `npm run typecheck` checks the types; the build only emits.
 run('tsc', '--noCheck');
+run('vite', 'build', 'web');
 chmodSync('dist/main.js', 0o755);

@@ -10,6 +10,8 @@ export default defineConfig({
     // The content policy allows no data: address.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    // The libraries' "use client" means nothing without server rendering.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
     license: { fileName: 'assets/licenses.md' },
   },
 });

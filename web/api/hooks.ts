@@ -15,7 +15,11 @@ export const POLLING: SWRConfiguration = {
 };
 
 /** Reads `path` again every `everyMs` while the tab is visible. */
-export function useLive<Data>(path: string, everyMs: number, options?: SWRConfiguration): Resource<Data> {
+export function useLive<Data>(
+  path: string | null,
+  everyMs: number,
+  options?: SWRConfiguration,
+): Resource<Data> {
   return useSWR<Data, RequestError>(path, read, { ...POLLING, refreshInterval: everyMs, ...options });
 }
 

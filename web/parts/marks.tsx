@@ -28,8 +28,16 @@ export const MARKS: Record<Mark, { label: string; color: string; icon: LucideIco
   suspended: { label: 'Suspended', color: 'gray', icon: CirclePause },
 };
 
-export function MarkIcon({ mark, size = 16 }: { mark: Mark; size?: number }): ReactNode {
-  const { icon: Icon, color, label } = MARKS[mark];
+export function MarkIcon({
+  mark,
+  size = 16,
+  label = MARKS[mark].label,
+}: {
+  mark: Mark;
+  size?: number;
+  label?: string;
+}): ReactNode {
+  const { icon: Icon, color } = MARKS[mark];
   return <Icon size={size} className={`mark ${color} ${mark}`} role="img" aria-label={label} />;
 }
 

@@ -26,8 +26,8 @@ export function Facts({ facts }: { facts: [name: string, value: ReactNode][] }):
     <dl className="facts">
       {facts
         .filter(([, value]) => value != null && value !== false)
-        .map(([name, value]) => (
-          <div key={name}>
+        .map(([name, value], index) => (
+          <div key={index}>
             <dt>{name}</dt>
             <dd>{value}</dd>
           </div>

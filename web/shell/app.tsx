@@ -7,6 +7,7 @@ import { Fallback } from '../parts/fallback';
 import { Empty, Failure, Loading } from '../parts/states';
 import { RunnersPage } from '../runners/runners-page';
 import { TasksPage } from '../tasks/tasks-page';
+import type { Place } from '../task/task-page';
 import { Frame } from './frame';
 import { SignInByLink, SignInPage } from './sign-in';
 
@@ -22,7 +23,7 @@ function Pages(): ReactNode {
     <Fallback key={location.split('/', location.startsWith('/tasks/') ? 3 : 1).join()} show={broken}>
       <Suspense fallback={<Loading />}>
         <Switch>
-          <Route path="/tasks/:task/:tab?/:attempt?">{(params) => <TaskPage {...params} />}</Route>
+          <Route<Place> path="/tasks/:task/:tab?/:attempt?">{(params) => <TaskPage {...params} />}</Route>
           <Route path="/runners" component={RunnersPage} />
           <Route path={/^\/(?:list\/(?<filter>\w+)(?:\/(?<page>[1-9]\d{0,5}))?)?$/}>
             {({ filter, page }) => <TasksPage filter={filter ?? 'all'} page={Number(page ?? 1)} />}

@@ -62,6 +62,8 @@ export interface RunView {
   checkpoints: Checkpoint[];
   artifacts: ArtifactHead[];
   summary: string | null;
+  /** The `commit` artifact that the run handed in. */
+  commitId: string | null;
 }
 
 /** The actions added since `after`, and those named in `open`. */
@@ -75,8 +77,8 @@ export interface ChangedFile {
   /** The earlier path of a renamed file. */
   from: string | null;
   change: 'added' | 'deleted' | 'modified' | 'renamed';
-  /** Set when the mode is worth a look: it changed, or a new entry is not a plain file. */
-  modes: { before: string; after: string } | null;
+  /** The new git mode, when it changed or is not that of a regular file. */
+  mode: string | null;
   additions: number;
   deletions: number;
   /** The file's part of a unified diff; null when it is left out. */
@@ -100,6 +102,8 @@ export interface RunnerView {
   version: string;
   startedAt: string;
   seenAt: string;
+  /** Its reports have stopped, though its session has not run out yet. */
+  silent: boolean;
   /** What the runner reports of itself; null for one that does not. */
   status: JsonObject | null;
   runs: { runId: string; publicId: string; title: string; startedAt: string; step: string | null }[];

@@ -1,0 +1,94 @@
+import { Badge } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { JsonObject, RunnerView } from '../api/types';
+import { bytes, count, words } from '../parts/format';
+import { asNumber, asObject, asText } from '../parts/loose';
+import { MarkIcon } from '../parts/marks';
+import { Facts, Panel } from '../parts/panel';
+import { Ago, Elapsed } from '../parts/time';
+
+/** Details are free JSON, so they are shown by the shape of each value and the ending of its name. */
+function detailFacts(details: JsonObject): [string, ReactNode][] {
+  return Object.entries(details).flatMap(([name, value]): [string, ReactNode][] => {
+    if (Array.isArray(value)) {
+      return value.flatMap((item) =>
+        typeof item === 'object' ? detailFacts(asObject(item)) : [[words(name), String(item)]],
+      );
+    }
+    if (typeof value === 'object') return detailFacts(asObject(value));
+    const label = words(name.replace(/(?<=.)(Bytes|At)$/, ''));
+    if (typeof value === 'number') return [[label, /bytes$/i.test(name) ? bytes(value) : count(value)]];
+    if (typeof value === 'boolean') return [[label, value ? 'Yes' : 'No']];
+    return [[label, name.endsWith('At') ? <Ago time={String(value)} /> : String(value)]];
+  });
+}
+
+function ReadinessTile({ name, check }: { name: string; check: JsonObject }): ReactNode {
+  const cause = asText(check.cause);
+  return (
+    <div className={`tile ${check.ready ? '' : 'failed'}`}>
+      <h3 className="row tight">
+        <MarkIcon mark={check.ready ? 'succeeded' : 'failed'} label={check.ready ? 'Ready' : 'Not ready'} />{' '}
+        {words(name)}
+      </h3>
+      {cause && <p>{cause}</p>}
+      <Facts facts={detailFacts(asObject(check.details))} />
+    </div>
+  );
+}
+
+export function RunnerCard({ runner }: { runner: RunnerView }): ReactNode {
+  const { status, runs } = runner;
+  const slots = asNumber(status?.concurrency);
+  const [label, color] = runner.silent
+    ? ['Silent', 'orange']
+    : !status
+      ? ['Connected', 'gray']
+      : status.ready
+        ? ['Ready', 'teal']
+        : ['Not ready', 'red'];
+  const verdict = (
+    <Badge variant="light" color={color} size="lg">
+      {label}
+    </Badge>
+  );
+  return (
+    <Panel title={runner.name} aside={verdict}>
+      <div className="stack">
+        <div className="details dim">
+          {[status?.agent, status?.adapter, runner.version]
+            .map(asText)
+            .map((fact, index) => fact && <span key={index}>{fact}</span>)}
+          <span>
+            {runs.length}
+            {slots !== null && ` of ${slots}`} running
+          </span>
+          <span>
+            Seen <Ago time={runner.seenAt} />
+          </span>
+        </div>
+        {runs.length > 0 && (
+          <div className="box">
+            {runs.map(({ runId, publicId, title, step, startedAt }) => (
+              <Link key={runId} to={`/tasks/${encodeURIComponent(publicId)}`} className="line">
+                <MarkIcon mark="running" />
+                <span className="mono dim wide-only">{publicId}</span>
+                <span className="grow cut">{title}</span>
+                <span className="dim">
+                  {step && `${words(step)} · `}
+                  <Elapsed from={startedAt} to={null} />
+                </span>
+              </Link>
+            ))}
+          </div>
+        )}
+        <div className="tiles">
+          {Object.entries(asObject(status?.checks)).map(([name, check]) => (
+            <ReadinessTile key={name} name={name} check={asObject(check)} />
+          ))}
+        </div>
+      </div>
+    </Panel>
+  );
+}

@@ -1,0 +1,33 @@
+import { ServerOff } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useLive } from '../api/hooks';
+import type { DayFigures, RunnerView } from '../api/types';
+import { Empty, Loaded } from '../parts/states';
+import { DailyPlots } from './daily-plots';
+import { RunnerCard } from './runner-card';
+
+export function RunnersPage(): ReactNode {
+  const runners = useLive<RunnerView[]>('ext/console/runners', 2000);
+  const days = useLive<DayFigures[]>(`ext/console/days?utcOffset=${-new Date().getTimezoneOffset()}`, 30_000);
+  return (
+    <div className="stack">
+      <h1>Runners</h1>
+      <Loaded resource={days} what="the last days">
+        {(figures) => <DailyPlots days={figures} />}
+      </Loaded>
+      <Loaded resource={runners} what="the runners">
+        {(list) =>
+          list.length > 0 ? (
+            list.map((runner) => <RunnerCard key={runner.sessionId} runner={runner} />)
+          ) : (
+            <Empty icon={ServerOff} title="No runner is connected">
+              Start <code>cpa run</code> with <code>CONTROL_PLANE_SERVER</code> set to this address, and{' '}
+              <code>CONTROL_PLANE_API_KEY</code> to the key in <code>server/runner.key</code> in the data
+              folder.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}

@@ -1,0 +1,154 @@
+import { Alert, Button, Modal, Textarea } from '@mantine/core';
+import { Check, RotateCw, Undo2 } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { useCommand } from '../api/hooks';
+import { request } from '../api/request';
+import type { TaskView } from '../api/types';
+import { Form } from '../parts/form';
+import { shortCommit } from '../parts/format';
+import { useShortcuts } from '../parts/shortcuts';
+import { Refusal } from '../parts/states';
+import { checksFailed } from '../run/run-facts';
+import { reviewedIn } from './review-facts';
+
+/** Made when its dialog opens, so that a decision never passes to a commit that arrived since. */
+interface Decision {
+  path: string;
+  title: string;
+  effect: ReactNode;
+  verb: string;
+  color?: string;
+  warning?: string;
+  commentRequired?: boolean;
+}
+
+function approval(view: TaskView): Decision {
+  const reviewed = reviewedIn(view);
+  const merges = view.verification?.checks.some(({ spec }) => spec?.skill === 'git.merge@1');
+  return {
+    path: `v1/approvals/${view.review?.approval.id}:approve`,
+    title: 'Approve',
+    verb: reviewed && merges ? 'Approve and merge' : 'Approve',
+    color: 'teal',
+    effect:
+      reviewed && merges ? (
+        <>
+          Commit <code>{shortCommit(reviewed.commit)}</code> of attempt {reviewed.run?.attempt} will be merged
+          into <code>{reviewed.target}</code>.
+        </>
+      ) : (
+        'The task goes on with your approval.'
+      ),
+    warning: reviewed?.run && checksFailed(reviewed.run) ? 'Checks failed on this commit.' : undefined,
+  };
+}
+
+const rejection = ({ review }: TaskView): Decision => ({
+  path: `v1/approvals/${review?.approval.id}:reject`,
+  title: 'Reject',
+  verb: 'Send back',
+  effect: 'The agent goes on from the same branch, with your comment in its prompt.',
+  commentRequired: true,
+});
+
+const retry = ({ task }: TaskView): Decision => ({
+  path: `ext/tasks/${task.id}:retry`,
+  title: 'Retry',
+  verb: 'Retry',
+  effect:
+    'The task is queued again, and the agent reads your comment. If only the merge was left, just that is repeated.',
+});
+
+const cancellation = ({ task }: TaskView): Decision => ({
+  path: `ext/tasks/${task.id}:cancel`,
+  title: 'Cancel the task',
+  verb: 'Cancel task',
+  color: 'red',
+  effect:
+    'A running agent is stopped and nothing is merged. The work so far is kept, and you can retry later.',
+});
+
+interface FormProps {
+  decision: Decision;
+  comment: string;
+  setComment: (comment: string) => void;
+  onDone: () => void;
+}
+
+function DecisionForm({ decision, comment, setComment, onDone }: FormProps): ReactNode {
+  const { run, pending, error } = useCommand();
+  const body = comment.trim() ? { comment } : {};
+  return (
+    <Form onSubmit={() => run(() => request('POST', decision.path, body).then(onDone))}>
+      <p>{decision.effect}</p>
+      {decision.warning && <Alert color="red">{decision.warning}</Alert>}
+      <Textarea
+        label={decision.commentRequired ? 'What should change?' : 'Comment (optional)'}
+        required={decision.commentRequired}
+        withAsterisk={false}
+        rows={decision.commentRequired ? 6 : 2}
+        resize="vertical"
+        data-autofocus
+        value={comment}
+        onChange={(event) => setComment(event.target.value)}
+      />
+      <Refusal error={error} />
+      <div className="row end">
+        <Button type="submit" color={decision.color} loading={pending}>
+          {decision.verb}
+        </Button>
+      </div>
+    </Form>
+  );
+}
+
+export function Decisions({ view }: { view: TaskView }): ReactNode {
+  const { state, review } = view;
+  const [decision, setDecision] = useState<Decision | null>(null);
+  const [opened, setOpened] = useState(false);
+  // Drafts outlast the dialog, which a reviewer closes to look at the diff again.
+  const [drafts, setDrafts] = useState<Record<string, string>>({});
+  const ask = (make: (view: TaskView) => Decision) => (): void => {
+    setDecision(make(view));
+    setOpened(true);
+  };
+  useShortcuts(review ? { a: ask(approval), r: ask(rejection) } : {});
+
+  return (
+    <div className="row wrap decisions">
+      {state !== 'done' && state !== 'cancelled' && (
+        <Button variant="subtle" color="gray" onClick={ask(cancellation)}>
+          Cancel
+        </Button>
+      )}
+      {(state === 'blocked' || state === 'cancelled') && (
+        <Button leftSection={<RotateCw size={16} />} onClick={ask(retry)}>
+          Retry
+        </Button>
+      )}
+      {review && (
+        <>
+          <Button variant="default" leftSection={<Undo2 size={16} />} onClick={ask(rejection)}>
+            Reject
+          </Button>
+          <Button color="teal" leftSection={<Check size={16} />} onClick={ask(approval)}>
+            Approve
+          </Button>
+        </>
+      )}
+      <Modal title={decision?.title} opened={opened} onClose={() => setOpened(false)}>
+        {decision && (
+          <DecisionForm
+            decision={decision}
+            comment={drafts[decision.title] ?? ''}
+            setComment={(comment) => setDrafts({ ...drafts, [decision.title]: comment })}
+            onDone={() => {
+              setDrafts({});
+              setOpened(false);
+            }}
+          />
+        )}
+      </Modal>
+    </div>
+  );
+}

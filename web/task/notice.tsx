@@ -1,0 +1,115 @@
+import { Alert } from '@mantine/core';
+import { CircleAlert, CircleX, Eye, GitMerge, type LucideIcon, Undo2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { CheckResult, TaskView } from '../api/types';
+import { shortCommit, words } from '../parts/format';
+import { asObject, asText, asWebAddress } from '../parts/loose';
+import { causeOf, checksFailed } from '../run/run-facts';
+import { isVerifying, reviewedIn } from './review-facts';
+
+interface Said {
+  color: string;
+  icon: LucideIcon;
+  title: string;
+  body?: ReactNode;
+}
+
+/** The check that sent the task back or parked it, unless a run has ended since. */
+function setback({ verification, runs }: TaskView): CheckResult | undefined {
+  if (!verification || runs.some(({ finishedAt }) => finishedAt && finishedAt > verification.updatedAt))
+    return undefined;
+  return verification.results.find(({ status }) => status === 'failed');
+}
+
+function explain({ message, reason, details }: CheckResult): ReactNode {
+  const pullRequest = asWebAddress(details?.pullRequestUrl);
+  return (
+    <>
+      {message?.replace(/^approval rejected: /, '') ?? words(reason ?? '')}{' '}
+      {pullRequest && (
+        <a href={pullRequest} target="_blank" rel="noreferrer noopener">
+          Open a pull request
+        </a>
+      )}
+    </>
+  );
+}
+
+function forReview(view: TaskView): Said {
+  const reviewed = reviewedIn(view);
+  if (!reviewed)
+    return {
+      color: 'violet',
+      icon: Eye,
+      title: 'Your approval is asked for',
+      body: view.review?.approval.comment,
+    };
+  const body = (
+    <>
+      Attempt {reviewed.run?.attempt} handed in commit <code>{shortCommit(reviewed.commit)}</code> for{' '}
+      <code>{reviewed.target}</code>.
+    </>
+  );
+  return reviewed.run && checksFailed(reviewed.run)
+    ? { color: 'red', icon: CircleX, title: 'Ready for review, but checks failed', body }
+    : { color: 'violet', icon: Eye, title: 'Ready for review', body };
+}
+
+function forDone({ verification }: TaskView): Said | null {
+  const merge = verification?.results.find(({ key, status }) => key === 'merge' && status === 'passed');
+  if (!merge) return null;
+  const sha = asText(asObject(merge.details?.output).sha);
+  return { color: 'teal', icon: GitMerge, title: sha ? `Merged as ${shortCommit(sha)}` : 'Merged' };
+}
+
+function whatToSay(view: TaskView): Said | null {
+  const {
+    state,
+    runs: [run],
+  } = view;
+  if (state === 'review') return forReview(view);
+  if (state === 'done') return forDone(view);
+  if (state === 'cancelled') return null;
+  if (isVerifying(view)) {
+    return {
+      color: 'blue',
+      icon: GitMerge,
+      title: 'Finishing',
+      body: 'A runner is asked to carry out the last steps, such as the merge.',
+    };
+  }
+  const failed = setback(view);
+  const cause = run && causeOf(run);
+  if (state === 'blocked') {
+    return {
+      color: 'orange',
+      icon: CircleAlert,
+      title: 'This task waits for you',
+      body: failed ? explain(failed) : (cause ?? view.comments.at(-1)?.body),
+    };
+  }
+  if (failed) return { color: 'gray', icon: Undo2, title: 'Sent back to the agent', body: explain(failed) };
+  if (run?.output?.pushOwed) {
+    return {
+      color: 'orange',
+      icon: CircleAlert,
+      title: 'The push is owed',
+      body: 'The work is committed, but the forge did not take it. The runner tries again.',
+    };
+  }
+  return cause
+    ? { color: 'red', icon: CircleX, title: `Attempt ${run.attempt} did not finish`, body: cause }
+    : null;
+}
+
+/** The one thing to know about the task now. */
+export function Notice({ view }: { view: TaskView }): ReactNode {
+  const said = whatToSay(view);
+  if (!said) return null;
+  const { color, icon: Icon, title, body } = said;
+  return (
+    <Alert className="notice" color={color} icon={<Icon />} title={title}>
+      {body}
+    </Alert>
+  );
+}

@@ -1,0 +1,21 @@
+import type { Run, TaskView } from '../api/types';
+import { asText } from '../parts/loose';
+
+export interface Reviewed {
+  commit: string;
+  target: string | null;
+  run: Run | undefined;
+}
+
+/** What the pending decision is about; null when it is not about a commit. */
+export function reviewedIn({ review, runs }: TaskView): Reviewed | null {
+  const commit = asText(review?.commit?.metadata.commit);
+  if (!commit) return null;
+  return {
+    commit,
+    target: asText(review?.commit?.metadata.targetBranch),
+    run: runs.find(({ id }) => id === review?.commit?.runId),
+  };
+}
+
+export const isVerifying = ({ verification }: TaskView): boolean => verification?.status === 'running';
