@@ -4,7 +4,7 @@ import { pickVariables } from '../process/environment.js';
 import { findProgram } from '../process/find-program.js';
 import type { Adapter, CheckResult } from './api/adapter.js';
 import type { Setup } from './api/turn.js';
-import { type AdapterParams, declarationsOf, readParameters } from './loading/parameters.js';
+import { type AdapterParams, binaryVariable, readParameters } from './loading/parameters.js';
 
 /** An adapter with the operator's settings for it. Bad settings are a `SettingsError`. */
 export class Executor implements Setup<AdapterParams> {
@@ -31,7 +31,7 @@ export class Executor implements Setup<AdapterParams> {
   async check(): Promise<CheckResult> {
     const { adapter, params, variables } = this;
     if (params.binary && !findProgram(params.binary, this.searchPath)) {
-      const variable = declarationsOf(adapter).find(({ name }) => name === 'binary')?.variable;
+      const variable = binaryVariable(adapter);
       return {
         ready: false,
         cause: `${params.binary} is not installed. Install it, or set ${variable} to its path.`,

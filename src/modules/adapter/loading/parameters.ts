@@ -39,6 +39,11 @@ export function declarationsOf(adapter: Adapter): ParameterDeclaration[] {
   }));
 }
 
+/** The variable that names the agent's executable, if the adapter has one. */
+export function binaryVariable(adapter: Adapter): string | undefined {
+  return declarationsOf(adapter).find(({ name }) => name === 'binary')?.variable;
+}
+
 /** `described` is `executor.params`, or null for a runner with no Agent description. */
 export function readParameters(
   adapter: Adapter,

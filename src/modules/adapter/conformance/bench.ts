@@ -1,0 +1,110 @@
+import 'reflect-metadata';
+import { randomUUID } from 'node:crypto';
+import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Foundation } from '../../config/config.module.js';
+import { Log } from '../../config/log.js';
+import type { Profile } from '../../config/profile.js';
+import { createRedactor, createSecrets } from '../../config/redaction.js';
+import { type Environment, readSettings } from '../../config/settings.js';
+import { ContainedProcesses } from '../../process/contained-processes.js';
+import { Executor } from '../executor.js';
+import { PluginRegistry } from '../plugin-registry.js';
+import { RuntimeFiles } from '../runtime-files.js';
+import { TurnRecord } from '../trace/turn-record.js';
+import { BlockedSignal } from '../turn/blocked-signal.js';
+import type { Ending } from '../turn/ending.js';
+import { TurnDriver } from '../turn/turn-driver.js';
+
+export interface BenchTurn {
+  readonly prompt: string;
+  readonly environment?: Environment;
+  readonly resumeId?: string | null;
+  readonly signal?: AbortSignal;
+}
+
+export interface PlayedTurn extends Ending {
+  readonly record: TurnRecord;
+}
+
+/** Runs an adapter's turns as a runner would, in a throw-away folder and with no Control Plane. */
+export class Bench {
+  readonly runId = randomUUID();
+  readonly directory: string;
+  readonly home: string;
+
+  private constructor(
+    private readonly root: string,
+    private readonly plugins: PluginRegistry,
+    private readonly adapterName: string,
+  ) {
+    this.directory = join(root, 'copy');
+    this.home = join(root, 'home');
+  }
+
+  static async open(
+    adapterName: string,
+    plugin: string | undefined,
+    environment: Environment,
+  ): Promise<Bench> {
+    const plugins = await PluginRegistry.load(
+      foundationOf({ ...environment, CONTROL_PLANE_AGENT_PLUGINS: plugin }),
+    );
+    const bench = new Bench(
+      await realpath(await mkdtemp(join(tmpdir(), 'cpa-conformance-'))),
+      plugins,
+      adapterName,
+    );
+    await Promise.all([mkdir(bench.directory), mkdir(bench.home)]);
+    return bench;
+  }
+
+  get adapter(): Executor['adapter'] {
+    return this.plugins.adapter(this.adapterName);
+  }
+
+  executor(environment: Environment): Executor {
+    return new Executor(this.adapter, null, this.foundation(environment));
+  }
+
+  async play({ prompt, environment = {}, resumeId = null, signal }: BenchTurn): Promise<PlayedTurn> {
+    const foundation = this.foundation(environment);
+    const { settings, log, secrets } = foundation;
+    const profile = { pool: null, skills: { local: [] } } as unknown as Profile;
+    const executor = new Executor(this.adapter, null, foundation);
+    const redactor = createRedactor(settings, secrets);
+    const files = new RuntimeFiles(settings, log, profile, executor);
+    const processes = new ContainedProcesses(settings, log, profile);
+    const scratch = await files.makeScratch();
+    const record = new TurnRecord(redactor, true, () => undefined);
+    const ending = await new TurnDriver(executor, processes, files, redactor, secrets, log).drive({
+      task: { id: randomUUID(), publicId: 'TASK-1', title: 'A check', description: prompt, customFields: {} },
+      run: { id: this.runId, attempt: resumeId ? 2 : 1 },
+      directory: this.directory,
+      signal: signal ?? new AbortController().signal,
+      blocked: new BlockedSignal(scratch),
+      mcp: null,
+      readable: [],
+      mounts: {},
+      ...{ prompt, resumeId, scratch, record },
+    });
+    return { ...ending, record };
+  }
+
+  async close(): Promise<void> {
+    await this.plugins.close();
+    await rm(this.root, { recursive: true, force: true });
+  }
+
+  private foundation(environment: Environment): Foundation {
+    return foundationOf({ HOME: this.home, CONTROL_PLANE_DATA_DIR: join(this.root, 'data'), ...environment });
+  }
+}
+
+function foundationOf(environment: Environment): Foundation {
+  const settings = readSettings({ PATH: process.env.PATH, ...environment });
+  const secrets = createSecrets(settings);
+  const log = new Log({ level: 'error', destination: process.stderr, mask: (line) => secrets.mask(line) });
+  return { settings, secrets, log };
+}
