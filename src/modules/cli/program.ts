@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { CodedError, messageOf, SettingsError } from '../config/errors.js';
 import { VERSION } from '../config/version.js';
 import { addAgentCommands } from './commands/agent.js';
+import { addDoctorCommand } from './commands/doctor.js';
 import { addTaskCommands } from './commands/task.js';
 import { plain } from './output.js';
 
@@ -20,6 +21,7 @@ function createProgram(): Command {
     .exitOverride();
   addTaskCommands(program);
   addAgentCommands(program);
+  addDoctorCommand(program);
   return program;
 }
 

@@ -1,0 +1,16 @@
+import { type Command, Option } from 'commander';
+import type { DoctorOptions } from '../doctor/doctor.js';
+import { jsonFlag } from './flags.js';
+
+export function addDoctorCommand(program: Command): void {
+  program
+    .command('doctor')
+    .description('check settings, git, mirrors, forge access and agent CLIs, and name each fix')
+    .option('--repo <url or path>', 'check this repository, as `up` and `exec` would use it')
+    .addOption(new Option('--agent <file>', 'check this Agent description').conflicts('repo'))
+    .addOption(jsonFlag())
+    .action(async (options: DoctorOptions, command: Command) => {
+      const { runDoctor } = await import('../doctor/doctor.js');
+      await runDoctor(command, options);
+    });
+}

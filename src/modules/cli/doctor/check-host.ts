@@ -1,0 +1,93 @@
+import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import bytes from 'bytes';
+import type { Foundation } from '../../config/config.module.js';
+import { messageOf } from '../../config/errors.js';
+import { poolFolders } from '../../config/folders.js';
+import type { Profile } from '../../config/profile.js';
+import type { Settings } from '../../config/settings.js';
+import { Git } from '../../git/git.js';
+import { findProgram } from '../../process/find-program.js';
+import { Sandbox } from '../../process/sandbox/sandbox.js';
+import { failure, type Finding, ok, warning } from './findings.js';
+
+/** The first release with `merge-tree --write-tree`. */
+const OLDEST_GIT = '2.38';
+
+/** What must hold before a mirror can be opened. */
+export async function checkHost(foundation: Foundation): Promise<Finding[]> {
+  return [checkSystem(foundation.settings), await checkGit(foundation), checkFolders(foundation.settings)];
+}
+
+function checkSystem({ environment }: Settings): Finding {
+  if (process.platform !== 'linux') {
+    return failure('system', `The runner needs Linux, and this is ${process.platform}.`, 'Use the image.');
+  }
+  return findProgram('flock', environment.PATH)
+    ? ok('system', `Linux, Node ${process.versions.node}.`)
+    : failure('system', 'flock is not on PATH.', 'Install the package util-linux.');
+}
+
+async function checkGit({ settings, secrets }: Foundation): Promise<Finding> {
+  const fix = `Install git ${OLDEST_GIT} or later.`;
+  const answer = await new Git(settings, secrets).run(['version']).catch(() => '');
+  const version = /\d+(\.\d+)+/.exec(answer)?.[0];
+  if (!version) return failure('git', 'There is no working git on PATH.', fix);
+  return version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0
+    ? failure('git', `Git ${version} is too old.`, fix)
+    : ok('git', `Git ${version}.`);
+}
+
+function checkFolders(settings: Settings): Finding {
+  const { root, mirrorsDir } = poolFolders(settings);
+  const fault = folderFault(root) ?? folderFault(mirrorsDir);
+  if (fault) return fault;
+  const { bavail, bsize } = statfsSync(nearestExisting(root));
+  const free = `${root} has ${bytes(bavail * bsize)} free`;
+  if (bavail * bsize >= settings.pool.minFreeDisk) return ok('disk', `${free}.`);
+  return failure(
+    'disk',
+    `${free}, and no task is claimed below ${bytes(settings.pool.minFreeDisk)}.`,
+    'Free some space ("cpa workspace list" shows what is kept), or lower CONTROL_PLANE_AGENT_MIN_FREE_DISK.',
+  );
+}
+
+function folderFault(folder: string): Finding | null {
+  const existing = nearestExisting(folder);
+  const stats = statSync(existing);
+  try {
+    if (!stats.isDirectory()) throw new Error(`${existing} is not a folder`);
+    accessSync(existing, constants.W_OK);
+  } catch (error) {
+    return failure(
+      'disk',
+      `${folder} cannot be written: ${messageOf(error)}.`,
+      'Make it a folder of this user, or point CONTROL_PLANE_DATA_DIR or CONTROL_PLANE_AGENT_WORKTREE_ROOT at one.',
+    );
+  }
+  // What root fetched into another user's mirrors, that user's runner could not replace.
+  return process.getuid?.() === 0 && existing === folder && stats.uid !== 0
+    ? failure('disk', `${folder} belongs to user ${stats.uid}.`, 'Run this as that user, not as root.')
+    : null;
+}
+
+function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
+}
+
+export async function checkSandbox({ settings, log }: Foundation, profile: Profile): Promise<Finding> {
+  const sandbox = new Sandbox(settings, log, profile);
+  const fix =
+    settings.agent.sandbox === 'off'
+      ? 'Unset CONTROL_PLANE_AGENT_SANDBOX.'
+      : findProgram('bwrap', settings.environment.PATH)
+        ? 'Allow user namespaces on this host, or give the runner a container of its own.'
+        : 'Install the package bubblewrap.';
+  try {
+    if (await sandbox.isOn()) return ok('sandbox', 'Agents run inside bubblewrap.');
+  } catch (error) {
+    return failure('sandbox', messageOf(error), fix);
+  }
+  const reason = String(sandbox.status().reason);
+  return warning('sandbox', `${reason} An agent can read and write all that the runner can.`, fix);
+}

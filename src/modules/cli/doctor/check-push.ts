@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto';
+import { accessSync, constants } from 'node:fs';
+import { messageOf } from '../../config/errors.js';
+import type { RepositoryConfig } from '../../config/profile.js';
+import { ForgeAddress } from '../../mirror/forge-address.js';
+import { ForgeConnection, type MirrorServices } from '../../mirror/forge-connection.js';
+import type { Mirror } from '../../mirror/mirror.js';
+import { failure, type Finding, ok, warning } from './findings.js';
+
+/** A dry run. It passes the forge's check of write access, but reaches neither its hooks nor its branch rules. */
+export async function checkPush(
+  check: string,
+  services: MirrorServices,
+  { source, publish }: RepositoryConfig,
+  mirror: Mirror,
+  commit: string,
+): Promise<Finding> {
+  const { forge } = mirror;
+  if (!forge || !publish) {
+    const fix = forge ? 'Set publish: true in workingCopy.' : 'Set CONTROL_PLANE_AGENT_PUSH_REMOTE.';
+    return warning(check, 'Task branches are not pushed, so they exist only on this disk.', fix);
+  }
+  if (await forge.redirected()) {
+    const fix = `Remove the pushurl of ${forge.remote} from ${mirror.gitDir}/config.`;
+    return failure(check, 'The mirror pushes to another repository than the configured one.', fix);
+  }
+  const address = source.kind === 'forge' ? new ForgeAddress(source.url) : null;
+  const args = [
+    'push',
+    '--dry-run',
+    '--no-verify',
+    forge.remote,
+    `${commit}:refs/heads/task/doctor-${randomUUID()}`,
+  ];
+  try {
+    const localPath = (await forge.address())?.localPath;
+    if (localPath) accessSync(localPath, constants.W_OK);
+    await new ForgeConnection(services, mirror, forge.remote, address).view({ head: commit }, (options) =>
+      services.git.run(args, options),
+    );
+    return ok(check, 'The forge accepts a push (tried as a dry run).');
+  } catch (error) {
+    const fix = "Give the runner's user, token or SSH key write access to the repository.";
+    return failure(check, `The forge does not accept a push: ${messageOf(error)}`, fix);
+  }
+}

@@ -1,0 +1,120 @@
+import type { Foundation } from '../../config/config.module.js';
+import { messageOf, SettingsError } from '../../config/errors.js';
+import type { PoolConfig, Profile, RepositoryConfig, RepositorySource } from '../../config/profile.js';
+import { Git } from '../../git/git.js';
+import { type Base, resolveBase } from '../../mirror/base.js';
+import { ForgeAddress } from '../../mirror/forge-address.js';
+import type { MirrorServices } from '../../mirror/forge-connection.js';
+import { MirrorRegistry } from '../../mirror/mirror-registry.js';
+import type { Mirror } from '../../mirror/mirror.js';
+import { ScratchSpace } from '../../mirror/scratch-space.js';
+import { checkContent } from './check-content.js';
+import { checkPush } from './check-push.js';
+import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
+
+type Further = (check: string, mirror: Mirror, base: Base) => Promise<Finding[]>;
+
+const ACCESS_FIX = 'Check the address, and give git credentials for it: a credential helper or an SSH key.';
+
+/** Opens and fetches each mirror as a runner would, so a missing one is cloned. Nothing on a forge changes. */
+export async function checkRepositories(foundation: Foundation, profile: Profile): Promise<Finding[]> {
+  if (!profile.pool) {
+    if (profile.executor.kind === 'skills') return [];
+    const fix = 'Give --repo, or set CONTROL_PLANE_AGENT_REPO or workingCopy in the Agent description.';
+    return [warning('repository', 'None is named, so no work would be committed or pushed.', fix)];
+  }
+  const { settings, secrets, log } = foundation;
+  const git = new Git(settings, secrets);
+  const scratch = new ScratchSpace(settings, log, profile);
+  const mirrors = new MirrorRegistry(git, scratch, settings, secrets, log, profile);
+  const services = { git, scratch, settings, secrets, closing: new AbortController().signal };
+  try {
+    return await new RepositoryChecks(mirrors, services, profile.pool, profile.checks).all();
+  } finally {
+    await mirrors.onModuleDestroy();
+    await scratch.onApplicationShutdown();
+  }
+}
+
+class RepositoryChecks {
+  constructor(
+    private readonly mirrors: MirrorRegistry,
+    private readonly services: MirrorServices,
+    private readonly pool: PoolConfig,
+    private readonly runsChecks: boolean,
+  ) {}
+
+  async all(): Promise<Finding[]> {
+    const { repositories, neighbours, superproject } = this.pool;
+    const findings = await Promise.all([
+      ...repositories.map((repository) => this.repository(repository)),
+      superproject && neighbours.length > 0
+        ? this.fetched('superproject', superproject.source, superproject.ref, (...given) =>
+            this.pins(...given),
+          )
+        : [],
+    ]);
+    return findings.flat();
+  }
+
+  private repository(repository: RepositoryConfig): Promise<Finding[]> {
+    const { source, baseRef, key, directory } = repository;
+    return this.fetched(
+      `repository ${key ?? directory}`,
+      source,
+      baseRef,
+      async (check, mirror, { commit }) => [
+        await checkPush(check, this.services, repository, mirror, commit),
+        ...(await checkContent(check, this.services.settings, mirror, commit, this.runsChecks)),
+      ],
+    );
+  }
+
+  private async fetched(
+    check: string,
+    source: RepositorySource,
+    ref: string,
+    further: Further,
+  ): Promise<Finding[]> {
+    try {
+      const mirror = await this.mirrors.open(source);
+      const base = await resolveBase(mirror, { ref });
+      if (base.staleBecause)
+        return [failure(check, `Its forge cannot be read: ${base.staleBecause}`, ACCESS_FIX)];
+      const message = `${base.branch ?? ref} is at ${base.commit.slice(0, 12)}, in the mirror ${mirror.gitDir}.`;
+      return [ok(check, message), ...(await further(check, mirror, base))];
+    } catch (error) {
+      return unusable(check, source, error);
+    }
+  }
+
+  private async pins(_check: string, superproject: Mirror, { commit }: Base): Promise<Finding[]> {
+    const findings = this.pool.neighbours.map(async ({ path, source }) => {
+      const check = `neighbour ${path}`;
+      const pin = /^160000 commit (\w+)/.exec(await superproject.run(['ls-tree', commit, '--', path]))?.[1];
+      if (!pin) {
+        const fix = 'Name the neighbour by the path of its submodule, or add one there.';
+        return failure(check, `The superproject has no submodule at ${path}.`, fix);
+      }
+      try {
+        if (await (await this.mirrors.open(source)).obtain(pin))
+          return ok(check, `Pinned at ${pin.slice(0, 12)}.`);
+        return failure(
+          check,
+          `The pinned commit ${pin} cannot be fetched.`,
+          "Push it to the neighbour's forge, or move the pin.",
+        );
+      } catch (error) {
+        return unusable(check, source, error);
+      }
+    });
+    return (await Promise.all(findings)).flat();
+  }
+}
+
+function unusable(check: string, source: RepositorySource, error: unknown): Finding[] {
+  const remote = source.kind === 'forge' && !new ForgeAddress(source.url).localPath;
+  const fromGit = remote && !(error instanceof SettingsError) && error instanceof Error && error.cause;
+  if (fromGit) return [failure(check, `It cannot be cloned: ${messageOf(fromGit)}`, ACCESS_FIX)];
+  return failuresOf(check, error, ACCESS_FIX);
+}

@@ -1,0 +1,70 @@
+import 'reflect-metadata';
+import type { Command } from 'commander';
+import type { Foundation } from '../../config/config.module.js';
+import { Log } from '../../config/log.js';
+import { createRedactor, createSecrets, protectProfile } from '../../config/redaction.js';
+import type { Settings } from '../../config/settings.js';
+import { commandSettings } from '../command-settings.js';
+import { print, printJson, table } from '../output.js';
+import { checkAgents } from './check-agents.js';
+import { checkControlPlane } from './check-control-plane.js';
+import { checkHost, checkSandbox } from './check-host.js';
+import { checkProfile, type ProfileChoice } from './check-profile.js';
+import { checkRepositories } from './check-repositories.js';
+import { failuresOf, type Finding } from './findings.js';
+
+export interface DoctorOptions extends ProfileChoice {
+  readonly json?: boolean;
+}
+
+const MARKS = { ok: 'ok', warning: 'WARN', failure: 'FAIL' } as const;
+
+/** Exit status: 0 with no failure, 2 for bad settings, 1 for any other. */
+export async function runDoctor(command: Command, options: DoctorOptions): Promise<void> {
+  const findings = await examine(command, options);
+  const failures = findings.filter(({ status }) => status === 'failure');
+  if (options.json) printJson({ ok: failures.length === 0, findings });
+  else print(...table(findings.flatMap(rowsOf)), '', verdict(failures.length));
+  if (failures.length > 0) process.exitCode = failures.some(({ check }) => check === 'settings') ? 2 : 1;
+}
+
+async function examine(command: Command, choice: ProfileChoice): Promise<Finding[]> {
+  let settings: Settings;
+  try {
+    settings = commandSettings(command);
+  } catch (error) {
+    return failuresOf('settings', error, 'Correct it, and run this again.');
+  }
+  const secrets = createSecrets(settings);
+  const mask = (text: string): string => secrets.mask(text);
+  const log = new Log({ level: 'silent', destination: process.stderr, mask });
+  const findings = await checkAll({ settings, secrets, log }, choice);
+  return findings.map((each) => ({ ...each, message: mask(each.message), fix: each.fix && mask(each.fix) }));
+}
+
+async function checkAll(foundation: Foundation, choice: ProfileChoice): Promise<Finding[]> {
+  const { settings, secrets } = foundation;
+  const [host, controlPlane] = await Promise.all([checkHost(foundation), checkControlPlane(foundation)]);
+  const { profile, findings } = await checkProfile(settings, choice, controlPlane.agent);
+  const first = [...host, ...controlPlane.findings, ...findings];
+  if (!profile) return first;
+
+  protectProfile(profile, createRedactor(settings, secrets), secrets);
+  // The other checks write in the pool, and would only repeat a failure of the host in other words.
+  if (host.some(({ status }) => status === 'failure')) return first;
+  const rest = await Promise.all([
+    checkSandbox(foundation, profile),
+    checkAgents(foundation, profile),
+    checkRepositories(foundation, profile),
+  ]);
+  return [...first, ...rest.flat()];
+}
+
+function rowsOf({ status, check, message, fix }: Finding): string[][] {
+  return [[MARKS[status], check, message], ...(fix ? [['', '', `Fix: ${fix}`]] : [])];
+}
+
+function verdict(failures: number): string {
+  if (failures === 0) return 'The runner can work.';
+  return `${failures} ${failures === 1 ? 'thing' : 'things'} to mend. Then run this again, since one failure can hide another.`;
+}
