@@ -119,7 +119,7 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
     const child = spawn(file, rest, { cwd, env, detached: true });
     if (child.pid === undefined) await once(child, 'spawn');
     const { started } = liveProcess(child.pid ?? 0) ?? this.ledger.daemon;
-    return { child, family: new Family(mark, started), sandboxed, graceSeconds };
+    return { child, family: new Family(mark, started, child.pid), sandboxed, graceSeconds };
   }
 
   private marker(mark: string): string[] {

@@ -1,11 +1,14 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type LiveProcess, liveProcesses, readProcessFile, sendSignal } from './process-table.js';
+import { type LiveProcess, listPids, liveProcess, readProcessFile, sendSignal } from './process-table.js';
 import { ProcessError } from './process-types.js';
 
 export const MARK_VARIABLE = 'CONTROL_PLANE_PROCESS_MARK';
 const KILL_PATIENCE_MS = 10_000;
 const LONGEST_PAUSE_MS = 100;
+const MOST_LOOKS = 20;
+/** Pids are given out in order, and cannot come full circle in this time. */
+const PID_ORDER_MS = 250;
 
 export const newMark = (): string => String(randomInt(2 ** 47, 2 ** 48 - 1));
 
@@ -20,23 +23,14 @@ export class Family {
   /** Start times by pid, so that a member which sheds the mark and then loses its parent is still known. */
   private readonly seen = new Map<number, number>();
 
-  /** No member is older than `notBefore`, in clock ticks since boot. */
+  private readonly foundedAt = performance.now();
+
+  /** No member is older than `notBefore`, in clock ticks since boot. `founder` is a process that has just started. */
   constructor(
     private readonly mark: string,
     private readonly notBefore: number,
+    private readonly founder?: number,
   ) {}
-
-  members(): LiveProcess[] {
-    const candidates = liveProcesses().filter(
-      ({ pid, started }) => started >= this.notBefore && pid !== process.pid,
-    );
-    const members = new Set(candidates.filter((candidate) => this.recognises(candidate)));
-    for (const { pid, started } of members) {
-      this.seen.set(pid, started);
-      for (const candidate of candidates) if (candidate.parent === pid) members.add(candidate);
-    }
-    return [...members];
-  }
 
   /**
    * Sends SIGTERM, and SIGKILL to whatever is left after the grace. `supervises` picks out members that end by
@@ -59,6 +53,30 @@ export class Family {
       }
       await sleep(pause);
     }
+  }
+
+  private members(): LiveProcess[] {
+    const examined = new Set([process.pid]);
+    const candidates: LiveProcess[] = [];
+    const members = new Set<LiveProcess>();
+    // A member can fork and exit between the listing and its turn, so look again until nothing is new.
+    for (let look = 0; look < MOST_LOOKS; look++) {
+      const young = performance.now() - this.foundedAt < PID_ORDER_MS;
+      const pids = listPids(young ? this.founder : undefined).filter((pid) => !examined.has(pid));
+      if (pids.length === 0) break;
+      for (const pid of pids) {
+        examined.add(pid);
+        const candidate = liveProcess(pid);
+        if (!candidate || candidate.started < this.notBefore) continue;
+        candidates.push(candidate);
+        if (this.recognises(candidate)) members.add(candidate);
+      }
+    }
+    for (const { pid, started } of members) {
+      this.seen.set(pid, started);
+      for (const candidate of candidates) if (candidate.parent === pid) members.add(candidate);
+    }
+    return [...members];
   }
 
   private recognises({ pid, started }: LiveProcess): boolean {

@@ -29,8 +29,12 @@ export function liveProcess(pid: number): LiveProcess | null {
   return ended ? null : { pid, parent: Number(parent), started: Number(started) };
 }
 
-export function liveProcesses(): LiveProcess[] {
-  return readdirSync('/proc').flatMap((name) => (Number(name) ? (liveProcess(Number(name)) ?? []) : []));
+/** The pids in use, without those given out before `first`. All of them once the numbers have wrapped around. */
+export function listPids(first = 1): number[] {
+  const pids = readdirSync('/proc').map(Number).filter(Boolean);
+  if (first === 1) return pids;
+  const latest = Number(readFileSync('/proc/loadavg', 'utf8').split(' ')[4]);
+  return latest >= first ? pids.filter((pid) => pid >= first) : pids;
 }
 
 /** A process that has just ended, or that is another user's, is passed over. */

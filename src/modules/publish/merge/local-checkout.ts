@@ -1,8 +1,10 @@
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { ifMissing } from '../../config/errors.js';
 import type { GitConfig } from '../../git/git-environment.js';
-import { readPlainFile } from '../../git/plain-file.js';
+import { entryAt, readPlainFile } from '../../git/plain-file.js';
+import type { DiffEntry } from '../../git/raw-diff.js';
+import { fromRaw, rawIn, type RawPath } from '../../git/raw-paths.js';
 import { gitFolder } from '../../process/sandbox/git-paths.js';
 import { MergeError } from './merge-error.js';
 
@@ -16,27 +18,59 @@ export function updatingCheckout(remote: string): GitConfig {
   return [[`remote.${remote}.receivepack`, 'git -c receive.denyCurrentBranch=updateInstead receive-pack']];
 }
 
-/** Git takes a tree that is stopped in a rebase for a clean one, and would change its files. */
-export async function assertNoOperationOn(repository: string, target: string): Promise<void> {
-  const gitDir = gitFolder(repository);
-  const linked = (await readdir(join(gitDir, 'worktrees')).catch(ifMissing)) ?? [];
-  const folders = [gitDir, ...linked.map((name) => join(gitDir, 'worktrees', name))];
-  const branches = folders.flatMap((folder) =>
-    OPERATION_FILES.map((file) => readPlainFile(join(folder, file))),
-  );
-  if (branches.some((branch) => branch?.trim().replace(/^refs\/heads\//, '') === target)) {
-    throw new MergeError(
-      'checkout_dirty',
-      `${target} is being rebased or bisected in your checkout. Finish that, and retry.`,
-    );
+/** Refuses the two states that git takes for a clean tree: a stopped rebase, and an ignored file in the way. */
+export async function assertUpdatable(
+  repository: string,
+  target: string,
+  changes: () => Promise<DiffEntry[]>,
+): Promise<void> {
+  for (const { gitDir, tree } of await worktreesOf(repository)) {
+    const namesTarget = (file: string): boolean =>
+      readPlainFile(join(gitDir, file))
+        ?.trim()
+        .replace(/^(ref: )?refs\/heads\//, '') === target;
+    if (OPERATION_FILES.some(namesTarget)) throw dirty(target, 'in the middle of a rebase or bisection');
+    const obstacle = tree && namesTarget('HEAD') && findObstacle(tree, await changes());
+    if (obstacle) throw dirty(target, `with the untracked ${fromRaw(obstacle)} in the way`);
   }
 }
 
 /** The error for a refusal that was caused by uncommitted work; null for any other. */
 export function dirtyCheckout(refusal: string, target: string): MergeError | null {
-  if (!DIRTY.test(refusal)) return null;
+  return DIRTY.test(refusal) ? dirty(target, 'with uncommitted changes') : null;
+}
+
+function dirty(target: string, state: string): MergeError {
   return new MergeError(
     'checkout_dirty',
-    `${target} is checked out with uncommitted changes, or with untracked files in the way. Commit or stash them, and retry.`,
+    `${target} is checked out ${state}. Clear that up, and retry the task.`,
   );
+}
+
+async function worktreesOf(repository: string): Promise<{ gitDir: string; tree: string | null }[]> {
+  const common = gitFolder(repository);
+  const names = (await readdir(join(common, 'worktrees')).catch(ifMissing)) ?? [];
+  const linked = names.map((name) => {
+    const gitDir = join(common, 'worktrees', name);
+    const link = readPlainFile(join(gitDir, 'gitdir'))?.trim();
+    return { gitDir, tree: link ? dirname(resolve(gitDir, link)) : null };
+  });
+  const elsewhere = common === repository ? null : repository;
+  return [{ gitDir: common, tree: common.endsWith('/.git') ? dirname(common) : elsewhere }, ...linked];
+}
+
+/** Something untracked that lies where the changes add a file, or where they need a folder. */
+function findObstacle(tree: string, changes: readonly DiffEntry[]): RawPath | undefined {
+  const pathsOf = (wanted: string): RawPath[] =>
+    changes.filter(({ status }) => status === wanted).map(({ path }) => path);
+  const added = new Set(pathsOf('A'));
+  const tracked = new Set(pathsOf('D').flatMap(withFolders));
+  return [...new Set([...added].flatMap(withFolders))].find((path) => {
+    const entry = tracked.has(path) ? undefined : entryAt(rawIn(tree, path));
+    return entry && (added.has(path) || !entry.isDirectory());
+  });
+}
+
+function withFolders(path: RawPath): RawPath[] {
+  return path.split('/').map((_name, index, names) => names.slice(0, index + 1).join('/'));
 }

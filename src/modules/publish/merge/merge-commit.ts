@@ -3,6 +3,8 @@ import type { Git } from '../../git/git.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { MergeError } from './merge-error.js';
 
+const USAGE_ERROR = 129;
+
 export type MergeAttempt = { readonly merge: string } | { readonly conflicts: readonly string[] };
 
 /** Makes the merge commit among the mirror's objects, with no working copy and no ref. */
@@ -20,6 +22,7 @@ export async function createMergeCommit(
   if (stderr.includes('unrelated histories')) {
     throw new MergeError('unrelated_histories', 'The branch and the target have no commit in common.');
   }
+  if (exitCode === USAGE_ERROR) throw new MergeError('git_unavailable', 'Merging needs git 2.38 or later.');
   if (!tree || exitCode > 1) throw GitError.from('merge-tree', exitCode, stderr);
   if (exitCode === 1) return { conflicts };
   const links = parents.flatMap((parent) => ['-p', parent]);

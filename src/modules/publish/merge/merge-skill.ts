@@ -1,14 +1,16 @@
 import { Injectable } from '@nestjs/common';
+import PQueue from 'p-queue';
 import { hasCode, messageOf } from '../../config/errors.js';
 import { withoutCredentials } from '../../config/repository-address.js';
 import { GitError } from '../../git/git-error.js';
 import { Git } from '../../git/git.js';
+import { type DiffEntry, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
 import type { ForgeAddress } from '../../mirror/forge-address.js';
 import type { PushResult } from '../../mirror/forge-push.js';
 import type { Forge } from '../../mirror/forge.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
-import { assertNoOperationOn, dirtyCheckout, updatingCheckout } from './local-checkout.js';
+import { assertUpdatable, dirtyCheckout, updatingCheckout } from './local-checkout.js';
 import { createMergeCommit } from './merge-commit.js';
 import { MergeError } from './merge-error.js';
 import { type MergeRequest, readMergeRequest } from './merge-request.js';
@@ -38,6 +40,9 @@ type FailedPush = Exclude<PushResult, { status: 'pushed' }>;
 /** `git.merge@1`: merges exactly the approved commit into the forge's target branch. It is safe to repeat. */
 @Injectable()
 export class MergeSkill {
+  /** Merges into one repository take turns, since each would move the target under the others. */
+  private readonly queues = new WeakMap<Mirror, PQueue>();
+
   constructor(
     private readonly git: Git,
     private readonly mirrors: MirrorRegistry,
@@ -46,7 +51,10 @@ export class MergeSkill {
   /** What the agent can mend is an output with `merged: false`. What needs a person is a `MergeError`. */
   async merge(inputs: Readonly<Record<string, unknown>>, signal: AbortSignal): Promise<MergeOutput> {
     try {
-      return await this.mergeUntilSettled(await this.prepare(readMergeRequest(inputs), signal));
+      const merging = await this.prepare(readMergeRequest(inputs), signal);
+      const queue = this.queues.get(merging.mirror) ?? new PQueue({ concurrency: 1 });
+      this.queues.set(merging.mirror, queue);
+      return await queue.add(() => this.mergeUntilSettled(merging));
     } catch (error) {
       const isGitFault = error instanceof GitError || hasCode(error, 'forge_unreachable');
       throw isGitFault ? new MergeError('git_unavailable', messageOf(error)) : error;
@@ -104,12 +112,13 @@ export class MergeSkill {
     return pushed.status === 'pushed' ? { merged: true, sha: attempt.merge } : pushed;
   }
 
-  private async push(
-    merge: string,
-    tips: Tips,
-    { forge, address, target, signal }: Merging,
-  ): Promise<PushResult> {
-    if (address.localPath) await assertNoOperationOn(address.localPath, target);
+  private async push(merge: string, tips: Tips, merging: Merging): Promise<PushResult> {
+    const { mirror, forge, address, target, signal } = merging;
+    const changes = async (): Promise<DiffEntry[]> =>
+      parseRawDiff(
+        await this.git.bytes(['diff-tree', ...RAW_DIFF, tips.target, merge], { gitDir: mirror.gitDir }),
+      );
+    if (address.localPath) await assertUpdatable(address.localPath, target, changes);
     const config = address.localPath ? updatingCheckout(forge.remote) : [];
     const options = { base: tips.target, config, signal };
     return forge.push(merge, target, options);
