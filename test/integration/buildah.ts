@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { toolsFolder } from '../support/tools.js';
+
+const CERTIFICATES = '/etc/host-certificates.crt';
+
+export interface ContainerOptions {
+  readonly env?: Record<string, string>;
+  /** Host paths, by their path in the container. */
+  readonly volumes?: Record<string, string>;
+}
+
+/** Builds and runs images with no engine and no registry, in a store under `folder`. It needs root. */
+export async function openImageStore(folder: string) {
+  const store = [`--root=${folder}/store`, `--runroot=${folder}/run`, '--storage-driver=overlay'];
+  const options = {
+    env: { PATH: process.env.PATH, HOME: folder, BUILDAH_ISOLATION: 'chroot' },
+    extendEnv: false,
+  };
+  const buildah = async (...args: string[]) => (await execa('buildah', [...store, ...args], options)).stdout;
+  const npmSetting = async (name: string) => (await execa('npm', ['config', 'get', name])).stdout;
+  const [cache, registry] = await Promise.all([npmSetting('cache'), npmSetting('registry')]);
+
+  const base = await buildah('from', 'scratch');
+  await execa('cp', ['-a', join(toolsFolder('image-base'), 'root/.'), await buildah('mount', base)]);
+  const variables = [
+    'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
+    `NODE_EXTRA_CA_CERTS=${CERTIFICATES}`,
+    `npm_config_registry=${registry}`,
+    'npm_config_prefix=/usr/local',
+    'npm_config_prefer_offline=true',
+  ];
+  await buildah('config', ...variables.map((pair) => `--env=${pair}`), base);
+  await buildah('commit', '--rm', base, 'localhost/base');
+
+  const build = (name: string, context: string, ...flags: string[]) =>
+    buildah(
+      'bud',
+      '--format=docker',
+      '--pull-never',
+      '--jobs=2',
+      `--volume=${cache}:/root/.npm`,
+      `--tag=localhost/${name}`,
+      ...flags,
+      context,
+    );
+
+  async function container(name: string, { env = {}, volumes = {} }: ContainerOptions) {
+    const id = await buildah('from', '--pull-never', `localhost/${name}`);
+    const { config } = JSON.parse(await buildah('inspect', '--type=image', `localhost/${name}`)).Docker;
+    const flags = [
+      '--cap-drop=ALL',
+      ...Object.entries(env).map(([key, value]) => `--env=${key}=${value}`),
+      ...Object.entries(volumes).map(([inside, outside]) => `--volume=${outside}:${inside}`),
+    ];
+    const exec = (...command: string[]) =>
+      execa('buildah', [...store, 'run', ...flags, id, '--', ...command], {
+        ...options,
+        reject: false,
+        input: '',
+      });
+    return { config, exec, start: (...args: string[]) => exec(...config.Entrypoint, ...args) };
+  }
+
+  const close = async () => {
+    await buildah('rm', '--all');
+    await execa('umount', [`${folder}/store/overlay`], { reject: false });
+  };
+  return { build, container, close };
+}

@@ -1,0 +1,164 @@
+import { once } from 'node:events';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join, resolve } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { execa } from 'execa';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { cpa, startDaemon } from '../support/cpa.js';
+import { writeDescription } from '../support/descriptions.js';
+import { startHttpsForge } from '../support/https-forge.js';
+import { createForge, git, writeFiles } from '../support/repositories.js';
+import { makeFolder, removeFolder, scratch } from '../support/scratch.js';
+import { freePort } from '../support/tools.js';
+import { openImageStore } from './buildah.js';
+
+const ROOT = resolve(import.meta.dirname, '../..');
+const PAT = 'platform-token-of-the-test-agent';
+const storeFolder = makeFolder();
+let images: Awaited<ReturnType<typeof openImageStore>>;
+
+beforeAll(async () => {
+  const packages = join(storeFolder, 'packages');
+  writeFiles(packages, {
+    'package/package.json': '{"name": "tiny-agent", "version": "1.0.0", "bin": "agent.sh"}',
+    'package/agent.sh':
+      '#!/bin/sh\necho "$CONTROL_PLANE_TASK_PUBLIC_ID by $(id -u)" > result.txt\nenv > env.txt\n',
+  });
+  await execa('tar', ['-czf', 'agent.tgz', 'package'], { cwd: packages });
+  images = await openImageStore(storeFolder);
+  const given = ['BASE_IMAGE=localhost/base', 'AGENT_CLIS=/mnt/agent.tgz'].map(
+    (pair) => `--build-arg=${pair}`,
+  );
+  await images.build('runner', ROOT, ...given, `--volume=${packages}:/mnt`);
+}, 900_000);
+
+afterAll(async () => {
+  await images?.close();
+  await removeFolder(storeFolder);
+});
+
+/** A folder that the image's user owns, as a new volume is. */
+async function volume(folder: string) {
+  mkdirSync(folder, { recursive: true });
+  await execa('chown', ['-R', '10001:10001', folder]);
+  return folder;
+}
+
+/** No IAM can run here. This one exchanges one platform token for the agent's key. */
+async function startIam(accessToken: string) {
+  const server = createServer(async (request, response) => {
+    const { token, audience } = (await json(request)) as Record<string, string>;
+    const granted = { accessToken, tokenType: 'Bearer', expiresIn: 900, audience, scope: [], sessionId: 's' };
+    response.writeHead(token === PAT ? 200 : 401).end(JSON.stringify(token === PAT ? granted : {}));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+it('has its tools, its user, and a home on the volume', async () => {
+  const data = await volume(join(scratch(), 'data'));
+  const { config, exec, start } = await images.container('runner', { volumes: { '/runner': data } });
+  expect(config).toMatchObject({ User: '10001:10001', Volumes: { '/runner': {} }, WorkingDir: '/runner' });
+  expect(await start()).toMatchObject({
+    exitCode: 64,
+    stderr: expect.stringContaining('CONTROL_PLANE_AGENT_KEY'),
+  });
+  const tools = await exec(
+    'sh',
+    '-ec',
+    'git lfs version; ssh -V; python3 -V; bwrap --version; id -un > ~/who',
+  );
+  expect(tools.exitCode, tools.stderr).toBe(0);
+  expect(readFileSync(join(data, 'home/who'), 'utf8')).toBe('runner\n');
+});
+
+it("honours a fleet node's contract: secret files, probes, a rotating forge token, and exit 75", async () => {
+  const folder = scratch();
+  const repository = createForge(folder);
+  const forge = await startHttpsForge(folder);
+  const server = await startDaemon(folder, ['serve']);
+  const apply = async (instructions: string) => {
+    const file = writeDescription(folder, {
+      executor: { kind: 'command', instructions, params: { command: 'tiny-agent' } },
+      workingCopy: { repository: `https://${forge.host}/service.git` },
+    });
+    return JSON.parse((await cpa(folder, ['agent', 'apply', '-f', file, '--json'])).stdout);
+  };
+  const { apiKey } = await apply('First');
+  writeFiles(folder, { 'secrets/agent-pat': `${PAT}\n`, 'fleet/forge.crt': readFileSync(forge.certificate) });
+  const rotate = (token: string) => {
+    writeFileSync(join(folder, 'fleet/next'), token);
+    renameSync(join(folder, 'fleet/next'), join(folder, 'fleet/forge-token'));
+    forge.tokens.clear();
+    forge.tokens.set(token, 'write');
+  };
+  rotate('first-forge-token');
+
+  const port = await freePort();
+  const { config, exec, start } = await images.container('runner', {
+    env: {
+      CONTROL_PLANE_SERVER: server.url,
+      CONTROL_PLANE_IAM_URL: await startIam(apiKey),
+      CONTROL_PLANE_IAM_TENANT: 'acme',
+      CONTROL_PLANE_AGENT_KEY: 'coder',
+      CONTROL_PLANE_AGENT_HOST: '127.0.0.1',
+      CONTROL_PLANE_AGENT_PORT: `${port}`,
+      FLEET_REPLICA: '0',
+      FORGE_HOST: forge.host,
+      GIT_SSL_CAINFO: '/run/fleet/forge.crt',
+    },
+    volumes: {
+      '/runner': await volume(join(folder, 'volume')),
+      '/run/secrets': join(folder, 'secrets'),
+      '/run/fleet': join(folder, 'fleet'),
+    },
+  });
+  const healthcheck = async () => (await exec(...config.Healthcheck.Test.slice(1))).exitCode;
+  expect(await healthcheck()).toBe(1);
+  const runner = start();
+  onTestFinished(async () => void (runner.kill(), await runner));
+  const probe = async (name: string) => (await fetch(`http://127.0.0.1:${port}/health/${name}`)).status;
+  await expect.poll(() => probe('ready'), { interval: 250 }).toBe(200);
+  expect(await probe('live')).toBe(200);
+  expect(await healthcheck()).toBe(0);
+
+  const work = async (id: string) => {
+    await cpa(folder, ['task', 'add', 'Say who you are', '--id', id]);
+    await cpa(folder, ['task', 'logs', '-f', id]);
+    return repository.git('show', `task/${id}:result.txt`);
+  };
+  expect(await work('A-1')).toBe('A-1 by 10001');
+  rotate('second-forge-token');
+  expect(await work('A-2')).toBe('A-2 by 10001');
+
+  await apply('Second');
+  await work('A-3').catch(() => 'The runner may have seen the revision first.');
+  const { exitCode, stderr } = await runner;
+  expect(exitCode).toBe(75);
+  for (const secret of [PAT, apiKey, 'first-forge-token', 'second-forge-token']) {
+    expect(stderr + repository.git('show', 'task/A-2:env.txt')).not.toContain(secret);
+  }
+});
+
+it('runs a task with the plugin of a derived image', async () => {
+  await images.build('derived', `${ROOT}/deploy/plugin-image`, '--build-arg=RUNNER_IMAGE=localhost/runner');
+  const folder = scratch();
+  const { path } = createForge(join(folder, 'volume'));
+  const { start } = await images.container('derived', {
+    env: { CONTROL_PLANE_AGENT_HOST: '127.0.0.1', CONTROL_PLANE_AGENT_PORT: '0' },
+    volumes: { '/runner': await volume(join(folder, 'volume')) },
+  });
+  const { exitCode, stderr } = await start(
+    'exec',
+    'Greet',
+    '--id',
+    'B-1',
+    '--repo',
+    '/runner/forge/service.git',
+  );
+  expect(exitCode, stderr).toBe(0);
+  expect(git(folder, `--git-dir=${path}`, 'show', 'task/B-1:GREETING')).toBe('Hello from B-1');
+});
