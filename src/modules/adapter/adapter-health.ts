@@ -9,10 +9,11 @@ import { Redactor } from '../portability/redactor.js';
 import type { CheckResult } from './api/adapter.js';
 import type { FailureKind } from './api/turn-failure.js';
 import { Executor } from './executor.js';
+import { SETUP_FAULTS } from './failure-reason.js';
 import type { Failure, TurnResult } from './turn-types.js';
 
 /** What the next task would meet as well. */
-const PAUSING: readonly FailureKind[] = ['missing_binary', 'credentials', 'quota', 'unavailable'];
+const PAUSING: readonly FailureKind[] = [...SETUP_FAULTS, 'unavailable'];
 const LONGEST_PAUSE_FACTOR = 30;
 const CHECK_MS = 10_000;
 

@@ -14,6 +14,7 @@ import { McpGateway } from './mcp/mcp-gateway.js';
 import { PluginRegistry, SKILLS_ONLY } from './plugin-registry.js';
 import { PromptWriter } from './prompt/prompt-writer.js';
 import { RuntimeFiles } from './runtime-files.js';
+import { StrayErrors } from './turn/stray-errors.js';
 import { TurnDriver } from './turn/turn-driver.js';
 import { TurnStage } from './turn/turn-stage.js';
 import { TurnRunner } from './turn-runner.js';
@@ -48,6 +49,7 @@ const NO_AGENT: Adapter = {
     McpGateway,
     PromptWriter,
     RuntimeFiles,
+    StrayErrors,
     TaskInputs,
     TurnDriver,
     TurnRunner,

@@ -2,7 +2,12 @@ import type { FailureKind } from './api/turn-failure.js';
 import type { Failure } from './turn-types.js';
 
 /** Faults of this runner's set-up, which any other task would meet as well. */
-const NOT_THE_TASKS_FAULT: readonly FailureKind[] = ['missing_binary', 'credentials', 'quota'];
+export const SETUP_FAULTS: readonly FailureKind[] = [
+  'missing_binary',
+  'misconfigured',
+  'credentials',
+  'quota',
+];
 
 /** A run's `failureReason` for a failed turn, such as `executor_quota: …`. */
 export function failureReason({ kind, message }: Failure): string {
@@ -11,5 +16,5 @@ export function failureReason({ kind, message }: Failure): string {
 
 /** Whether a stored `failureReason` is one that does not use up the task's attempts. */
 export function isExecutorSetupFault(reason: string): boolean {
-  return NOT_THE_TASKS_FAULT.some((kind) => reason.startsWith(`executor_${kind}:`));
+  return SETUP_FAULTS.some((kind) => reason.startsWith(`executor_${kind}:`));
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { lstat, mkdir, mkdtemp, readdir, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
@@ -47,7 +48,8 @@ export class RuntimeFiles implements OnApplicationBootstrap {
   }
 
   async removeInputs(publicId: string): Promise<void> {
-    await this.removeInputsAt(this.inputsOf(publicId));
+    const folder = this.inputsOf(publicId);
+    if (existsSync(folder)) await this.removeInputsAt(folder);
   }
 
   async makeScratch(): Promise<string> {

@@ -93,7 +93,8 @@ function commandLine({ params, mcp, scratch, readable }: Turn<ParameterValues<ty
     ...option('--settings', hooks ? [] : ['{"disableAllHooks":true}']),
     ...option('--add-dir', [scratch, ...readable]),
     ...option('--allowedTools', [...allowed, ...(mcp ? [`mcp__${mcp.name}`] : [])]),
-    ...option('--disallowedTools', params['tools.deny'] ?? []),
+    // Work done in a worktree of its own making would not be in the copy.
+    ...option('--disallowedTools', ['EnterWorktree', ...(params['tools.deny'] ?? [])]),
   ];
 }
 

@@ -10,12 +10,13 @@ import {
   type Setup,
   type Turn,
 } from 'control-plane-agent/plugin';
+import { cacheFolders, chooseSandbox, type Sandbox, SANDBOXES } from './codex-sandbox.js';
 import { type CodexEvent, CodexStream } from './codex-stream.js';
 
 // prettier-ignore
 const parameters = {
   ...cliParameters('codex'),
-  sandbox: { type: 'string', choices: ['read-only', 'workspace-write', 'danger-full-access'], default: 'workspace-write', description: "Codex's own sandbox." },
+  sandbox: { type: 'string', choices: SANDBOXES, description: "Codex's own sandbox. Default: `workspace-write`, or `danger-full-access` where that cannot start."  },
   network: { type: 'boolean', default: true, description: 'Let commands in `workspace-write` use the network, loopback included.' },
   credentialClass: { type: 'string', choices: ['subscription', 'api_key'], description: "A label for the report's metadata." },
 } as const;
@@ -40,16 +41,17 @@ const codex = defineAdapter({
   mcp: true,
 
   async run(turn) {
+    const sandbox = await chooseSandbox(turn, program(turn), turn.params.sandbox);
     const stream = new CodexStream(turn.trace, turn.resumeId, turn.params.model);
     const exit = await turn.exec<CodexEvent>({
       ...program(turn),
-      args: commandLine(turn),
+      args: commandLine(turn, sandbox),
       input: turn.prompt,
       onEvent: (event) => stream.take(event),
       onStderr: (line) => stream.takeLog(line),
     });
     stream.assertCompleted(exit);
-    return { metadata: { credentialClass: turn.params.credentialClass } };
+    return { metadata: { sandbox, credentialClass: turn.params.credentialClass } };
   },
 
   async diagnose(launcher) {
@@ -65,10 +67,16 @@ function program({ params, variables }: Setup<Params>): ProcessOptions {
   // `codex exec` reads only CODEX_API_KEY, and prefers it to a stored login.
   const loggedIn = existsSync(join(CODEX_HOME ?? join(HOME, '.codex'), 'auth.json'));
   const env = { CODEX_API_KEY: CODEX_API_KEY ?? (loggedIn ? undefined : OPENAI_API_KEY) };
-  return { command: params.binary, env, stateFolders: [CODEX_HOME] };
+  return {
+    command: params.binary,
+    env,
+    stateFolders: [CODEX_HOME, join(HOME, '.cache'), join(HOME, '.npm')],
+  };
 }
 
-function commandLine({ params, directory, scratch, mcp, resumeId }: Turn<Params>): string[] {
+function commandLine(turn: Turn<Params>, sandbox: Sandbox): string[] {
+  const { params, directory, scratch, mcp, resumeId, variables } = turn;
+  const writable = sandbox === 'workspace-write' ? [scratch, ...cacheFolders(variables.HOME)] : [];
   const config = {
     approval_policy: 'never',
     // Otherwise it waits for ever for a provider that refuses connections.
@@ -83,8 +91,8 @@ function commandLine({ params, directory, scratch, mcp, resumeId }: Turn<Params>
     }),
   };
   return [
-    ...['exec', '--json', '--skip-git-repo-check', '--sandbox', params.sandbox, '--cd', directory],
-    ...(params.sandbox === 'workspace-write' ? ['--add-dir', scratch] : []),
+    ...['exec', '--json', '--skip-git-repo-check', '--sandbox', sandbox, '--cd', directory],
+    ...writable.flatMap((folder) => ['--add-dir', folder]),
     ...(params.model ? [`--model=${params.model}`] : []),
     // These JSON values are TOML values too.
     ...Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),

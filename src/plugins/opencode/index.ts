@@ -10,12 +10,14 @@ import {
   type Turn,
 } from 'control-plane-agent/plugin';
 import { type OpenCodeEvent, OpenCodeStream } from './opencode-stream.js';
+import { RetryWait } from './retry-wait.js';
 
 // prettier-ignore
 const parameters = {
   ...cliParameters('opencode'),
   model: { type: 'string', variable: 'OPENCODE_MODEL', description: "As `provider/model`. Default: OpenCode's own choice." },
   agent: { type: 'string', variable: 'OPENCODE_AGENT', description: "One of OpenCode's agents." },
+  retrySeconds: { type: 'integer', default: 90, description: 'The longest wait for OpenCode to repeat a request that the provider refused.' },
 } as const;
 
 type Params = ParameterValues<typeof parameters>;
@@ -49,7 +51,8 @@ const openCode = defineAdapter({
   async run(turn) {
     const { params, directory, resumeId, task } = turn;
     const stream = new OpenCodeStream(turn.trace, params.model);
-    const exit = await turn.exec<OpenCodeEvent>({
+    const wait = new RetryWait(params.retrySeconds);
+    const running = turn.exec<OpenCodeEvent>({
       command: params.binary,
       args: [
         // Without --auto, a question about permission ends the turn. Only its log tells of a request that it retries.
@@ -65,10 +68,13 @@ const openCode = defineAdapter({
         OPENCODE_DISABLE_PROJECT_CONFIG: '1',
       },
       input: turn.prompt,
-      onEvent: (event) => stream.take(event),
-      onStderr: (line) => stream.takeLog(line),
+      onEvent(event) {
+        wait.end();
+        stream.take(event);
+      },
+      onStderr: (line) => wait.takeLog(line),
     });
-    stream.assertCompleted(exit);
+    stream.assertCompleted(await Promise.race([running, wait.tooLong]).finally(() => wait.end()));
   },
 
   readiness(setup) {

@@ -60,10 +60,6 @@ export class OpenCodeStream {
     }
   }
 
-  takeLog(line: string): void {
-    void line;
-  }
-
   assertCompleted(exit: ProcessResult): void {
     if (this.failure) throw this.failure;
     if (exit.stderr.includes('Session not found')) throw new TurnFailure('session_gone', exit.stderr);

@@ -1,5 +1,7 @@
 export const FAILURE_KINDS = [
   'missing_binary',
+  /** The adapter's settings cannot work on this host. */
+  'misconfigured',
   'credentials',
   'quota',
   /** The model's provider is down or cannot be reached. */

@@ -15,6 +15,7 @@ import { RuntimeFiles } from '../runtime-files.js';
 import { TurnRecord } from '../trace/turn-record.js';
 import { BlockedSignal } from '../turn/blocked-signal.js';
 import type { Ending } from '../turn/ending.js';
+import { StrayErrors } from '../turn/stray-errors.js';
 import { TurnDriver } from '../turn/turn-driver.js';
 
 export interface BenchTurn {
@@ -78,7 +79,15 @@ export class Bench {
     const processes = new ContainedProcesses(settings, log, profile);
     const scratch = await files.makeScratch();
     const record = new TurnRecord(redactor, true, () => undefined);
-    const ending = await new TurnDriver(executor, processes, files, redactor, secrets, log).drive({
+    const ending = await new TurnDriver(
+      executor,
+      processes,
+      files,
+      new StrayErrors(log),
+      redactor,
+      secrets,
+      log,
+    ).drive({
       task: { id: randomUUID(), publicId: 'TASK-1', title: 'A check', description: prompt, customFields: {} },
       run: { id: this.runId, attempt: resumeId ? 2 : 1 },
       directory: this.directory,

@@ -17,6 +17,7 @@ const RESERVED = {
   artifact: /^(commit|report|transcript|verification|skill_result)$/,
 };
 
+const id = z.uuid().optional();
 const data = z.record(z.string(), z.unknown()).optional();
 
 /** Lower case and plain, so that no name can pass for a reserved one. */
@@ -77,6 +78,16 @@ export function evidenceTools(
     ),
     comment: tool('Comments on this task.', { body: z.string().min(1).max(10_000) }, ({ body }) =>
       client.tasks.comment(task.id, { body, runId: run.id }, options).then(idOnly),
+    ),
+    request_approval: tool(
+      'Asks a person or a role for an opinion. It holds nothing up, and decides nothing.',
+      {
+        assignedPrincipalId: id,
+        requiredRoleId: id,
+        artifactId: id,
+        comment: z.string().max(4000).optional(),
+      },
+      (body) => client.approvals.request({ ...body, task: task.id, gate: false }, options).then(idOnly),
     ),
     create_artifact: tool(
       'Hands in a result that is not code.',

@@ -37,7 +37,7 @@ export class RunTools {
     for (const [name, tool] of Object.entries({ ...this.reads, ...this.writes })) {
       const annotations = { readOnlyHint: name in this.reads, destructiveHint: false };
       const config = { description: tool.description, inputSchema: tool.input, annotations };
-      server.registerTool(name, config, (input) => this.call(tool, input));
+      server.registerTool(`cp_${name}`, config, (input) => this.call(tool, input));
     }
     await server.connect(new StdioServerTransport(socket, socket));
     socket.on('data', () => {

@@ -14,8 +14,8 @@ export function harnessNote({ workspace, notes }: TurnRequest, mcpServer: string
       `These repositories lie beside the copy at pinned revisions, to be read but not changed: ${neighbourFolders(workspace).join(', ')}.`,
     'Your last message becomes the report. Say what you changed and how you checked it.',
     mcpServer &&
-      `The MCP server ${mcpServer} lets you read this task and add evidence to it. To hand in a file that is not code, call its tool create_artifact.`,
-    `If you cannot do the task without a person, ${mcpServer ? 'call the tool blocked with the reason, or ' : ''}` +
+      `The MCP server ${mcpServer} lets you read this task and add evidence to it. To hand in a file that is not code, call its tool cp_create_artifact.`,
+    `If you cannot do the task without a person, ${mcpServer ? 'call the tool cp_blocked with the reason, or ' : ''}` +
       'write the reason to the file that the variable CONTROL_PLANE_BLOCKED_FILE names, and stop. Saying so in a message has no effect.',
     ...notes,
   ];

@@ -5,6 +5,9 @@ import type { FinishAction, RunPoster } from './run-poster.js';
 import { actionName } from './tool-text.js';
 import type { TraceEvent, TurnRecord } from './turn-record.js';
 
+/** A turn that ends sooner is posted once, as finished. */
+const OPEN_AFTER_MS = 250;
+
 export interface LiveTraceOptions {
   readonly adapter: Adapter;
   readonly place: string;
@@ -15,6 +18,7 @@ export interface LiveTraceOptions {
 /** Turns what happens in a turn into the run's checkpoints and actions. */
 export class LiveTrace {
   private sessionId: string | null = null;
+  private readonly opening = setTimeout(() => this.begin(), OPEN_AFTER_MS);
   private finishTurn: FinishAction | undefined;
   private readonly openCalls = new Map<number, FinishAction>();
 
@@ -23,7 +27,8 @@ export class LiveTrace {
     private readonly options: LiveTraceOptions,
   ) {}
 
-  begin(): void {
+  private begin(): void {
+    clearTimeout(this.opening);
     this.finishTurn ??= this.poster.openAction({
       action: `${this.options.adapter.name}.turn`,
       externalReference: this.reference(),
@@ -36,6 +41,7 @@ export class LiveTrace {
       this.sessionCheckpoint({ phase: 'started', resumed: event.id === this.options.resumeId });
       return;
     }
+    if (event.kind === 'output' || event.kind === 'message') return;
     this.begin();
     if (event.kind === 'action') this.poster.openAction({ action: event.name, status: 'completed' });
     else if (event.kind === 'tool_opened' && this.options.toolActions) {

@@ -15,6 +15,7 @@ import { SUMMARY_CHARS, type TurnRecord } from '../trace/turn-record.js';
 import { AgentLauncher, type LaunchSite } from './agent-launcher.js';
 import type { BlockedSignal } from './blocked-signal.js';
 import { checkedOutcome, type Ending, failureOf } from './ending.js';
+import { StrayErrors } from './stray-errors.js';
 
 const REASON_CHARS = 2000;
 
@@ -35,6 +36,7 @@ export class TurnDriver {
     private readonly executor: Executor,
     private readonly processes: ContainedProcesses,
     private readonly files: RuntimeFiles,
+    private readonly strays: StrayErrors,
     private readonly redactor: Redactor,
     private readonly secrets: Secrets,
     private readonly log: Log,
@@ -73,7 +75,9 @@ export class TurnDriver {
           siteOf(plan, signal, rawLog),
         );
         // An adapter that never answers is left behind.
-        return pTimeout(this.runAdapter({ ...plan, signal }, launcher), { milliseconds: Infinity, signal });
+        const started = launcher;
+        const running = this.strays.catchIn(() => this.runAdapter({ ...plan, signal }, started));
+        return pTimeout(running, { milliseconds: Infinity, signal });
       });
       return { outcome };
     } catch (error) {

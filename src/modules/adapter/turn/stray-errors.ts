@@ -1,0 +1,40 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { Log } from '../../config/log.js';
+
+/** Makes what a plugin throws in a timer, a listener or a forgotten promise fail its turn, and not the daemon. */
+@Injectable()
+export class StrayErrors implements OnModuleInit, OnApplicationShutdown {
+  private readonly owner = new AsyncLocalStorage<(error: unknown) => void>();
+
+  constructor(private readonly log: Log) {}
+
+  onModuleInit(): void {
+    process.on('uncaughtException', this.take);
+  }
+
+  onApplicationShutdown(): void {
+    process.off('uncaughtException', this.take);
+  }
+
+  /** Settles as `work` does, or with the first error that escapes from anything that `work` began. */
+  catchIn<Result>(work: () => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.owner.run(reject, work).then(resolve, reject);
+    });
+  }
+
+  private readonly take = (err: Error): void => {
+    const failTurn = this.owner.getStore();
+    if (failTurn) {
+      this.log.warn('The adapter threw outside its turn function', { err });
+      failTurn(err);
+    } else if (process.listenerCount('uncaughtException') === 1) {
+      // Not a plugin's, so it ends the process as it would have without this listener.
+      this.onApplicationShutdown();
+      process.nextTick(() => {
+        throw err;
+      });
+    }
+  };
+}
