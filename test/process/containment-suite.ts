@@ -44,6 +44,21 @@ export function containmentSuite(mode: 'off' | 'required') {
     });
   });
 
+  it('does not begin the tail of stderr in the middle of a line', async () => {
+    const script = `{ printf 'token %05000d end\\n' 7; echo last; } >&2`;
+    expect((await setUp().sh(script)).stderrTail).toBe('last\n');
+  });
+
+  it('ends a descendant whose parents exit as fast as they fork', async () => {
+    const { sh } = setUp();
+    const { sleep, alive } = uniqueSleep();
+    await sh(`hop() { if [ $1 = 0 ]; then exec ${sleep}; else hop $(($1 - 1)) & fi; }; hop 5 >&- 2>&-`, {
+      graceSeconds: 0.2,
+    });
+    await pause(200);
+    expect(alive()).toBe(0);
+  });
+
   it('reports death by a signal as a shell does', async () => {
     expect(await setUp().sh('kill -KILL $$')).toMatchObject({
       ending: 'exited',

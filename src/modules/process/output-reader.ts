@@ -25,8 +25,10 @@ export class OutputReader {
     this.done = this.read();
   }
 
+  /** It never begins inside a line or, failing that, a word: the end of a secret could not be recognised. */
   tail(): string {
-    return this.lastBytes.toString().slice(-TAIL_CHARS);
+    const text = this.lastBytes.toString();
+    return text.length <= TAIL_CHARS ? text : text.slice(-TAIL_CHARS).replace(/^(.*\n(?=\s*\S)|\S*)/, '');
   }
 
   /** For when the writers have ended: delivers the rest, without waiting for a stranger who was handed the pipe. */

@@ -49,7 +49,7 @@ export interface ProcessExit {
   readonly ending: 'exited' | 'stopped' | 'timed_out';
   /** As a shell gives it: 128 plus the signal's number for a process that a signal ended. */
   readonly exitCode: number;
-  /** The last 4,000 characters of stderr, not yet redacted. */
+  /** The end of stderr, at most 4,000 characters, not yet redacted. */
   readonly stderrTail: string;
 }
 

@@ -12,7 +12,12 @@ export interface WorkerContext {
   sessionId(): string | Promise<string>;
   /** Whether a task is in work. Only a skill concurrency of 0 asks. */
   busy(): boolean;
+  /** Whether `wake` is being called for each new invocation, so that polling is only a fallback. */
+  cued?(): boolean;
 }
+
+/** No event tells of an attempt that another runner gave up or lost. */
+const FALLBACK_POLL_MS = 30_000;
 
 /** Claims the invocations that fit this runner, and runs as many at once as the profile allows. */
 @Injectable()
@@ -22,6 +27,9 @@ export class SkillWorkers implements OnModuleDestroy {
   private claiming: Promise<void> | null = null;
   private lookAgain = false;
   private timer: NodeJS.Timeout | undefined;
+  private quietUntil = 0;
+  /** When the last call that ran here may be offered again. */
+  private retryDueAt = 0;
   private lastFault: string | null = null;
 
   constructor(
@@ -41,12 +49,13 @@ export class SkillWorkers implements OnModuleDestroy {
   start(context: WorkerContext): void {
     if (this.context || this.skills.protocols().length === 0) return;
     this.context = context;
-    this.timer = setInterval(() => this.wake(), this.settings.runner.poll * 1000);
+    this.timer = setInterval(() => this.poll(context), this.settings.runner.poll * 1000);
     this.wake();
   }
 
   wake(): void {
     this.lookAgain = true;
+    this.quietUntil = 0;
     if (!this.context || this.claiming) return;
     this.lookAgain = false;
     this.claiming = this.claimAll(this.context).finally(() => {
@@ -67,6 +76,10 @@ export class SkillWorkers implements OnModuleDestroy {
     clearInterval(this.timer);
   }
 
+  private poll(context: WorkerContext): void {
+    if (!context.cued?.() || performance.now() >= this.quietUntil) this.wake();
+  }
+
   private async claimAll(context: WorkerContext): Promise<void> {
     try {
       while (this.context && this.hasRoom(context) && (await this.claimOne(await context.sessionId())));
@@ -79,10 +92,16 @@ export class SkillWorkers implements OnModuleDestroy {
   }
 
   private async claimOne(sessionId: string): Promise<boolean> {
+    const askedAt = performance.now();
     const claimed = await this.client.skills.claim({ ...this.skills.offer(), sessionId }, { retry: false });
-    if (!claimed) return false;
+    if (!claimed) {
+      if (askedAt > this.retryDueAt) this.quietUntil = askedAt + FALLBACK_POLL_MS;
+      return false;
+    }
+    const backoffMs = (claimed.skill.contract.retryPolicy?.backoffSeconds ?? 0) * 1000;
     const call = this.runner.run(claimed, sessionId).finally(() => {
       this.calls.delete(call);
+      this.retryDueAt = Math.max(this.retryDueAt, performance.now() + backoffMs);
       this.wake();
     });
     this.calls.add(call);

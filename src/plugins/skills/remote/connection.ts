@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { MAX_SKILL_RESPONSE_BYTES, type SkillCall, SkillFailure } from 'control-plane-agent/plugin';
 import type { Dispatcher } from 'undici';
 import { messageOf, oversizedAnswer } from '../answers.js';
@@ -66,8 +65,9 @@ export function transportFailure(error: unknown): SkillFailure {
 }
 
 function toResponse({ statusCode: status, headers, body }: Dispatcher.ResponseData): Response {
-  const stream = Readable.toWeb(body) as ReadableStream<Uint8Array>;
-  return new Response([204, 205, 304].includes(status) ? null : stream, {
+  // A body that is never read fails when the connection closes.
+  body.on('error', () => undefined);
+  return new Response([204, 205, 304].includes(status) ? null : body, {
     status,
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
   });
