@@ -68,8 +68,9 @@ export function reactionTo(error: unknown): Reaction {
   return REACTIONS.get(code) ?? (status === 401 || status === 403 ? 'misconfigured' : 'other');
 }
 
-/** For `.catch()`: turns a 404 into null and lets every other failure through. */
+/** For `.catch()`: turns the Control Plane's 404 into null and lets every other failure through. */
 export function ifNotFound(error: unknown): null {
-  if (error instanceof ControlPlaneError && error.status === 404) return null;
+  if (error instanceof ControlPlaneError && error.status === 404 && !error.code.startsWith('iam_'))
+    return null;
   throw error;
 }

@@ -7,11 +7,14 @@ const NAME_AND_SIGN = new RegExp(
 );
 const OPENING_QUOTE = /\\{0,3}["'`]/y;
 const SCHEME = /(?:bearer|basic|token|digest)[ \t]{1,8}/iy;
-const BARE_VALUE = /[^\s"'`\\,;&<>()[\]{}]*/y;
+const BARE_VALUE = /[^\s"'`\\,;&<>()[\]{}]*(?:(?<=\w-)>[\w.-]*){0,16}/y;
 const SHELL_VALUE = /[^\s"'`\\]*/y;
 const LINE_END = /[ \t]{0,32}(?:\r?\n|\\n|$)/y;
 const NAME_OR_MEMBER =
-  /^[!*&@:#-]{0,2}[A-Za-z_$]+(?:\d{1,3}[A-Z][A-Za-z]+)?[!?]?(?:(?:\??\.|->|::)[\w$]+[!?]?){0,16}[.:]?$/;
+  /^[!*&@:#+-]{0,2}[A-Za-z_$]+(?:\d{1,3}[A-Z][A-Za-z]+)?[!?]?(?:(?:\??\.|->|::)[\w$]+[!?]?){0,16}[.:]?$/;
+
+/** A switch, a small constant, or the `?message` of `${PASSWORD:?message}`. */
+const CONSTANT = /^(?:[01yn]|0x[\da-fA-F]{1,8}|\?[a-z]+)$/;
 
 interface Assignment {
   readonly text: string;
@@ -73,6 +76,7 @@ function bareValue({ text, name, sign, valueAt }: Assignment): Value {
 
   if (value.length < (isVariable ? 1 : 4) || isHarmless(value) || /^[=>:/]/.test(value))
     return verdict(false);
+  if (CONSTANT.test(value)) return verdict(false);
   if (isVariable || /^[?&]/.test(name)) return verdict(true);
   if (/^[([<]/.test(text.charAt(end))) return verdict(false);
   if (/^[\d.]+$/.test(value)) return verdict(isPasswordName(name) || value.length >= 12);

@@ -2,17 +2,20 @@ import { PATH_MARK, type Span } from './spans.js';
 
 const COMMON_ROOTS = ['Users', 'home', 'root', 'private', 'var', 'tmp', 'opt', 'mnt', 'Volumes'];
 
+/** A written escape such as `\n`, or a colour code. Each ends in a letter that is no part of what follows. */
+const ESCAPE = String.raw`\\[nrt]|\[[\d;]{0,12}m`;
+
 /** An absolute path does not continue a name, a URL or a mark, but may follow `\n`, a colour code or `-I`. */
-const START = String.raw`(?:(?<![\p{L}\p{N}_.~/})\]]|[\w*]\*|\w[-+@]|<path>)|(?<=\\[nrt]|\[[\d;]{0,12}m|(?:^|\s)-[A-Za-z]|\.\.\.))`;
-const REST = String.raw`[^\s"'\x60<>|,;:()[\]{}\\\p{Cc}]*`;
-const WINDOWS_REST = String.raw`[^\s"'\x60<>|,;:()[\]{}\p{Cc}]*`;
+const START = String.raw`(?:(?<![\p{L}\p{N}_.~/})\]]|[\w*]\*|\w[-+@]|<path>)|(?<=${ESCAPE}|(?:^|\s)-[A-Za-z]|\.\.\.))`;
+const REST = String.raw`[^\s"'\x60<>|,;:()[\]{}\\\p{Cc}]{0,65536}`;
+const WINDOWS_REST = String.raw`[^\s"'\x60<>|,;:()[\]{}\p{Cc}]{0,65536}`;
 
 const OTHER_NOTATIONS = [
   String.raw`file://(?=[/\w])${REST}`,
   // In an import, `~/` is an alias for the project's own folder.
   String.raw`(?=~/)(?<![\w=~/]|(?:from |import |import\(|require\()["'])~/(?=[\w.])${REST}`,
-  String.raw`(?<=[A-Z]=)~/${REST}`,
-  String.raw`(?<![\w%\\])(?:[A-Z]:\\{1,2}(?![nrt\\])(?=\w)|[A-Za-z]:[\\/]{1,2}(?=Users|temp|tmp))${WINDOWS_REST}`,
+  String.raw`(?=~/)(?<=[A-Z]=|--[\w-]{1,32}=|${ESCAPE})~/${REST}`,
+  String.raw`(?=\w:)(?:(?<![\w%\\])|(?<=${ESCAPE}))(?:[A-Z]:\\{1,2}(?![nrt\\])(?=\w)|[A-Za-z]:[\\/]{1,2}(?=Users|temp|tmp))${WINDOWS_REST}`,
 ];
 
 const WHOLE_PATH = /^\/[\w.@+-]+\/[\w.@+/-]+$/;

@@ -1,4 +1,5 @@
 import { findAssignedSecrets } from './assignments.js';
+import { findThroughColours } from './colours.js';
 import { findWholePath, HostPaths } from './host-paths.js';
 import { findPrivateKeys } from './private-keys.js';
 import { RedactingStream } from './redacting-stream.js';
@@ -47,14 +48,18 @@ export class Redactor {
   }
 
   private find(text: string): Span[] {
-    const spans = [
+    const spans = [...this.findPlain(text), ...findThroughColours(text, (plain) => this.findPlain(plain))];
+    return mergeSpans(spans.some(({ start }) => start === 0) ? spans : spans.concat(findWholePath(text)));
+  }
+
+  private findPlain(text: string): Span[] {
+    return [
       ...this.secrets.find(text),
       ...findPrivateKeys(text),
       ...findTokens(text),
       ...findAssignedSecrets(text),
       ...this.paths.find(text),
     ];
-    return mergeSpans(spans.some(({ start }) => start === 0) ? spans : spans.concat(findWholePath(text)));
   }
 
   /** A mark can make a new match of the text beside it, so this repeats until nothing is found. */

@@ -1,7 +1,8 @@
 import { isHarmless } from './secret-names.js';
 import { SECRET_MARK, type Span } from './spans.js';
 
-// Each pattern consumes the whole run that it looks at, or has a bound, so that none backtracks far.
+// Each pattern consumes the whole run that it looks at, or has a short bound, so that none backtracks far.
+// The long bounds keep a run of many megabytes from overflowing the matcher's stack.
 
 /** A token starts after a separator, a written escape such as `\n` or `%20`, or a colour code. */
 const START = String.raw`(?<=^|[^A-Za-z\d]|\\[nrt]|%[\dA-F]{2}|\[[\d;]{0,12}m)`;
@@ -15,17 +16,27 @@ interface TokenPattern {
 const PATTERNS: readonly TokenPattern[] = [
   {
     pattern:
-      /(?:gh[pousr]_|github_pat_|glpat-|iam_pat_|xox[a-z]-|xapp-\d-|sk-ant-|sk-proj-|[sr]k_live_|pypi-AgE)[\w-]{8,}/g,
+      /(?:gh[pousr]_|github_pat_|glpat-|iam_pat_|xox[a-z]-|xapp-\d-|sk-ant-|sk-proj-|[sr]k_live_|pypi-AgE)[\w-]{8,65536}/g,
   },
-  { pattern: /(?:npm_|hf_|AIza|shp[a-z]{2}_|dop_v1_|lin_api_)[\w-]{30,}/g, confirm: looksRandom },
+  { pattern: /(?:npm_|hf_|AIza|shp[a-z]{2}_|dop_v1_|lin_api_)[\w-]{30,65536}/g, confirm: looksRandom },
   { pattern: /(?:AKIA|ASIA)[A-Z\d]{16}(?![A-Za-z\d])/g },
   // Short prefixes also begin ordinary names, such as `sk-learn-docs` and `cp_checkpoint`.
-  { pattern: new RegExp(String.raw`(?=sk-|cp_)${START}(?:sk-|cp_)[\w-]{8,}`, 'g'), confirm: looksRandom },
-  { pattern: /eyJ[\w-]{8,}(?:\.[\w-]+){0,4}/g, confirm: (jwt) => jwt.includes('.') },
-  { pattern: /hooks\.slack\.com\/services\/([\w/]{20,})/g },
-  { pattern: /Bearer[ \t]{1,8}([\w.~+/=-]{12,})/g, confirm: looksRandom },
-  { pattern: /:\/\/[^\s/:"'<>]{0,256}:([^\s/"<>]{1,1024})@/g, confirm: (password) => !isHarmless(password) },
+  {
+    pattern: new RegExp(String.raw`(?=sk-|cp_)${START}(?:sk-|cp_)[\w-]{8,65536}`, 'g'),
+    confirm: looksRandom,
+  },
+  { pattern: /eyJ[\w-]{8,65536}(?:\.[\w-]+){0,4}/g, confirm: (jwt) => jwt.includes('.') },
+  { pattern: /hooks\.slack\.com\/services\/([\w/]{20,65536})/g },
+  { pattern: /Bearer[ \t]{1,8}([\w.~+/=-]{12,65536})/g, confirm: looksRandom },
+  { pattern: /:\/\/[^\s/:"'<>]{0,256}:([^\s/"<>]{1,1024})@/g, confirm: isNoPlaceholder },
   { pattern: /:\/\/([\w-]{20,1024})(?::x-oauth-basic|:)?@/g, confirm: looksRandom },
+  // Passwords that only their place gives away: in a call of curl, in a .netrc, and in XML settings.
+  {
+    pattern: /curl [^\n]{0,256}?(?:-u|--user)[ =]["']?[^\s:"']{0,256}:([^\s"']+)/g,
+    confirm: isNoPlaceholder,
+  },
+  { pattern: /machine \S{1,256} login \S{1,256} password (\S+)/g, confirm: isNoPlaceholder },
+  { pattern: /<(?:password|passphrase|secret|token|apiKey)>([^<\n]+)(?=<\/)/gi, confirm: isNoPlaceholder },
 ];
 
 /** Finds secrets by their own shape: prefixed tokens, JWTs and passwords in URLs. */
@@ -41,6 +52,10 @@ export function findTokens(text: string): Span[] {
     }
   }
   return spans;
+}
+
+function isNoPlaceholder(value: string): boolean {
+  return !isHarmless(value);
 }
 
 /** Whether some part is too long or too mixed to be a word. */

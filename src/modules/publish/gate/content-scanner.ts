@@ -34,7 +34,7 @@ export class ContentScanner {
           } else hits.set('', { what: 'too many possible secrets to check', line: null });
         }
       }
-      if (!last) firstLine += countLines(bytes, bytes.length - OVERLAP);
+      if (!last) firstLine += countLines(bytes.toString('latin1'), bytes.length - OVERLAP);
       await this.pauseIfBusy();
     }
     return [...hits.values()];
@@ -75,7 +75,7 @@ function readings(bytes: Buffer): string[] {
   return [plain, ...wide];
 }
 
-function countLines(content: string | Buffer, end: number): number {
+function countLines(content: string, end: number): number {
   let count = 0;
   for (let at = content.indexOf('\n'); at >= 0 && at < end; at = content.indexOf('\n', at + 1)) count++;
   return count;

@@ -1,0 +1,88 @@
+// Processor time of redaction on hostile input, at two sizes. Linear time shows as a ratio near 4. Build first.
+import { Redactor } from '../dist/modules/portability/redactor.js';
+import { Secrets } from '../dist/modules/portability/secrets.js';
+
+const MEGABYTE = 1 << 20;
+const UNITS = [
+  'The quick brown fox reads src/index.ts again.\n',
+  ...[
+    'a',
+    ' ',
+    '\n',
+    '/',
+    '\\',
+    '\0',
+    'a->',
+    'eyJ',
+    'eyJaaaaaaaaa.',
+    'sk-',
+    'ghp_',
+    'AKIA',
+    'Bearer ',
+    '://',
+    '://a:',
+    'curl ',
+    'curl -u a',
+  ],
+  ...[
+    'token',
+    'token=',
+    'token: ',
+    'token="',
+    'token=\\"',
+    'token="${',
+    'token=a(',
+    'token=a-',
+    '--token ',
+    '<token>',
+    'machine a login ',
+  ],
+  ...[
+    '/home/',
+    ' /home/a',
+    '~/',
+    'file://',
+    'C:\\',
+    '/data',
+    '\u001b[0;',
+    '\u001b[m/tmp/a ',
+    'held-',
+    'held-held-secret',
+  ],
+  ...[
+    '-----BEGIN PRIVATE KEY-----',
+    '-----BEGIN PRIVATE KEY-----\n',
+    `-----BEGIN PRIVATE KEY-----${'a: b '.repeat(3000)}`,
+    `-----BEGIN PRIVATE KEY-----${'A'.repeat(16_000)}!\n`,
+  ],
+];
+
+const secrets = new Secrets();
+secrets.add('held-held-secret');
+const redactor = new Redactor(secrets, ['/data', '/srv/runner/pool']);
+
+function milliseconds(work) {
+  const before = process.cpuUsage();
+  work();
+  const { user, system } = process.cpuUsage(before);
+  return Math.round((user + system) / 1000);
+}
+
+function inPieces(text) {
+  const stream = redactor.stream();
+  for (let at = 0; at < text.length; at += 4096) stream.write(text.slice(at, at + 4096));
+  stream.end();
+}
+
+console.table(
+  UNITS.map((unit) => {
+    const [small, large] = [1, 4].map((size) => unit.repeat((size * MEGABYTE) / unit.length));
+    const [one, four] = [small, large].map((text) => milliseconds(() => redactor.text(text)));
+    return {
+      repeated: unit.slice(0, 32),
+      '1 MiB': one,
+      '4 MiB': four,
+      '4 MiB streamed': milliseconds(() => inPieces(large)),
+    };
+  }),
+);
