@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf, SettingsError } from '../config/errors.js';
 import { type Environment, readSettings, type Settings } from '../config/settings.js';
@@ -8,7 +9,9 @@ import { type Environment, readSettings, type Settings } from '../config/setting
 export function commandSettings(command: Command, flags: Environment = {}): Settings {
   const { settings: file } = command.optsWithGlobals<{ settings?: string }>();
   const given = Object.entries(flags).filter(([, value]) => value !== undefined);
-  return readSettings({ ...(file ? readEnvFile(file) : {}), ...process.env, ...Object.fromEntries(given) });
+  // The file's own path goes along, so that the sandbox can hide it.
+  const fromFile = file ? { ...readEnvFile(file), CONTROL_PLANE_SETTINGS_FILE: resolve(file) } : {};
+  return readSettings({ ...fromFile, ...process.env, ...Object.fromEntries(given) });
 }
 
 function readEnvFile(file: string): Environment {

@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { CodedError, messageOf, SettingsError } from '../config/errors.js';
 import { VERSION } from '../config/version.js';
 import { addAgentCommands } from './commands/agent.js';
+import { addDaemonCommands } from './commands/daemon.js';
 import { addDoctorCommand } from './commands/doctor.js';
 import { addTaskCommands } from './commands/task.js';
 import { plain } from './output.js';
@@ -19,6 +20,7 @@ function createProgram(): Command {
     .option('--settings <file>', 'read variables from an env file; those already set win')
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
+  addDaemonCommands(program);
   addTaskCommands(program);
   addAgentCommands(program);
   addDoctorCommand(program);

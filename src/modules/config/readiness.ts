@@ -6,3 +6,12 @@ export interface Readiness {
   /** Shown to anyone who can reach the probe, so no secrets and no host paths. */
   readonly details: Readonly<Record<string, unknown>>;
 }
+
+/** A part of the process that the probes and `/metrics` speak for. */
+export interface Monitored {
+  readiness(): Readonly<Record<string, Readiness>>;
+  /** Why only a restart can help; null while the part makes progress. */
+  stuck?(): string | null;
+  /** In Prometheus's text format. */
+  metrics?(): Promise<string>;
+}

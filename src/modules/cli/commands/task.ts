@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { TASK_STATES } from '../task/task-state.js';
-import { jsonFlag, positive, repeated } from './flags.js';
+import { descriptionFileFlag, descriptionFlag, jsonFlag, positive, repeated } from './flags.js';
 import { withClient } from './with-client.js';
 
 const TASK = "the task's public id";
@@ -12,13 +12,8 @@ export function addTaskCommands(program: Command): void {
     .command('add')
     .description('queue a task, and print its id')
     .argument('<title>', 'what to do, in one line')
-    .option('-d, --description <text>', 'the details')
-    .addOption(
-      new Option(
-        '-f, --description-file <file>',
-        'read the details from a file; - is standard input',
-      ).conflicts('description'),
-    )
+    .addOption(descriptionFlag())
+    .addOption(descriptionFileFlag())
     .option('--id <id>', 'choose the public id, which names the branch (built-in server only)')
     .option('--base <branch>', 'start from this branch and merge into it')
     .option('--agent <key>', 'assign it to this agent (default: the only one)')

@@ -1,0 +1,4 @@
+version: 1
+checks:
+  - name: tests
+    run: node --test

@@ -1,0 +1,48 @@
+import { pickInstalledAgent } from '../../adapter/installed-agent.js';
+import type { Foundation } from '../../config/config.module.js';
+import { profileFromSettings } from '../../config/env-profile.js';
+import { SettingsError } from '../../config/errors.js';
+import { MERGE_SKILL, namesMergeSkill } from '../../config/merge-skill.js';
+import type { Profile } from '../../config/profile.js';
+import type { Settings } from '../../config/settings.js';
+import type { Agent } from '../../control-plane/protocol/identity.js';
+import { note } from '../output.js';
+
+export async function agentProfile({ settings, log }: Foundation, agent: Agent): Promise<Profile> {
+  const { profileFromAgent } = await import('../../config/agent/agent-profile.js');
+  return profileFromAgent(agent, settings, (warning) => log.warn(warning));
+}
+
+/** The profile of `up` and `exec`: the variables, with `--repo` and an installed agent CLI to fill the gaps. */
+export async function localProfile(settings: Settings, forge: string | undefined): Promise<Profile> {
+  const profile = profileFromSettings(settings, { forge });
+  const kind = profile.executor.kind || (await installedAdapter(settings));
+  if (!profile.pool)
+    note('No repository is given (--repo), so the agent works in this folder and nothing is committed.');
+  return { ...profile, executor: { ...profile.executor, kind } };
+}
+
+export function withMergeSkill(profile: Profile): Profile {
+  const { protocols, local } = profile.skills;
+  if (!profile.pool) return profile;
+  return {
+    ...profile,
+    skills: {
+      ...profile.skills,
+      protocols: [...new Set([...protocols, 'local'])],
+      local: local.some(namesMergeSkill) ? local : [...local, MERGE_SKILL.reference],
+    },
+  };
+}
+
+async function installedAdapter(settings: Settings): Promise<string> {
+  const name = await pickInstalledAgent(settings);
+  if (!name) {
+    throw new SettingsError(
+      'No agent CLI is installed (claude, codex or opencode). Install one, or set CONTROL_PLANE_AGENT_ADAPTER or --adapter ' +
+        'to one of claude-code, codex, opencode, acp, command, echo or a plugin. "cpa demo" needs none.',
+    );
+  }
+  note(`Using the adapter ${name}, whose CLI is installed. --adapter chooses another.`);
+  return name;
+}

@@ -1,0 +1,44 @@
+import { constants } from 'node:os';
+import type { Runner } from '../../runner/runner.js';
+
+const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const;
+
+/** The first signal drains the runner, the second stops its runs, and the third ends the process. */
+export class StopSignals {
+  private readonly first = new AbortController();
+  private count = 0;
+  private runner: Runner | null = null;
+
+  /** `patient: false` stops the runs at the first signal. */
+  constructor(private readonly options: { patient: boolean; onDrain?: () => void }) {
+    for (const name of SIGNALS) process.on(name, () => this.receive(constants.signals[name]));
+  }
+
+  get signal(): AbortSignal {
+    return this.first.signal;
+  }
+
+  async received(): Promise<void> {
+    if (!this.signal.aborted) await new Promise((resolve) => this.signal.addEventListener('abort', resolve));
+  }
+
+  /** Passes signals on to the runner, those that have come already too. */
+  steer(runner: Runner | null): void {
+    this.runner = runner;
+    if (this.count >= 1) runner?.drain();
+    if (this.count >= 2) runner?.stopRuns();
+  }
+
+  /** Does what a first signal would. */
+  stop(): void {
+    if (this.count === 0) this.receive(0);
+  }
+
+  private receive(number: number): void {
+    if (this.count >= 2) process.exit(128 + number);
+    this.count = this.options.patient ? this.count + 1 : 2;
+    if (!this.signal.aborted) this.options.onDrain?.();
+    this.first.abort();
+    this.steer(this.runner);
+  }
+}

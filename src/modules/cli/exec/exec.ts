@@ -1,0 +1,93 @@
+import type { Foundation } from '../../config/config.module.js';
+import { SettingsError } from '../../config/errors.js';
+import type { Profile } from '../../config/profile.js';
+import { createRedactor } from '../../config/redaction.js';
+import type { Settings } from '../../config/settings.js';
+import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { createClient } from '../../control-plane/create-client.js';
+import type { ReserveTaskBody } from '../../control-plane/protocol/ext.js';
+import type { Task } from '../../control-plane/protocol/tasks.js';
+import { LocalAccess } from '../../server/access/local-access.js';
+import { guardListener } from '../../server/console/guard-listener.js';
+import { prepareServer } from '../../server/http/prepare-server.js';
+import { ServerModule } from '../../server/server.module.js';
+import { createFoundation } from '../daemon/foundation.js';
+import { type Listener, startListener } from '../daemon/listener.js';
+import { localProfile } from '../daemon/profiles.js';
+import { withRunner } from '../daemon/runner-context.js';
+import { StopSignals } from '../daemon/stop-signals.js';
+import { print, printJson } from '../output.js';
+import { readDescription } from '../task/add-task.js';
+import { describeResult, readResult } from './exec-result.js';
+import { LiveProgress } from './live-progress.js';
+
+interface ExecOptions {
+  readonly repo?: string;
+  readonly id?: string;
+  readonly description?: string;
+  readonly descriptionFile?: string;
+  readonly base?: string;
+  readonly json?: boolean;
+}
+
+/** `cpa exec`: one attempt at one task, on a Control Plane that lives as long as the command. */
+export async function exec(settings: Settings, title: string, options: ExecOptions): Promise<void> {
+  const progress = new LiveProgress(process.stderr);
+  const wantsLog = Boolean(settings.environment.CONTROL_PLANE_LOG_LEVEL?.trim());
+  const foundation = createFoundation(settings, wantsLog ? {} : { level: 'warn', destination: progress });
+  const request = await requestOf(title, options);
+  const profile = withoutSkills(await localProfile(settings, options.repo));
+  const signals = new StopSignals({ patient: false });
+  const listener = await startPrivateServer(foundation);
+  try {
+    const [operator, client] = await Promise.all([
+      clientFor(foundation, listener, 'operator'),
+      clientFor(foundation, listener, 'exec'),
+    ]);
+    const reserve = (): Promise<Task> => operator.ext<Task>('POST', '/tasks:reserve', request);
+    await withRunner({ foundation, client, signals }, profile, async (runner) => {
+      const attempt = await runner.attemptOnce(options.id, reserve, (started) => progress.follow(started));
+      const result = await readResult(operator, attempt.run);
+      if (options.json) printJson(result);
+      else print(...describeResult(result));
+      process.exitCode = attempt.outcome === 'succeeded' ? 0 : 1;
+    });
+  } finally {
+    await listener.app.close();
+  }
+}
+
+async function requestOf(title: string, options: ExecOptions): Promise<ReserveTaskBody> {
+  if (!title.trim()) throw new SettingsError('The title is empty. Say in one line what to do.');
+  return {
+    title,
+    publicId: options.id,
+    description: await readDescription(options),
+    customFields: options.base === undefined ? undefined : { baseBranch: options.base },
+  };
+}
+
+function withoutSkills(profile: Profile): Profile {
+  return { ...profile, skills: { ...profile.skills, protocols: [], local: [] } };
+}
+
+function startPrivateServer(foundation: Foundation): Promise<Listener> {
+  return startListener(foundation, {
+    redactor: createRedactor(foundation.settings, foundation.secrets),
+    modules: [ServerModule],
+    address: '127.0.0.1',
+    ports: [0],
+    async prepare(app) {
+      guardListener(app);
+      await prepareServer(app);
+    },
+  });
+}
+
+async function clientFor(
+  foundation: Foundation,
+  { app, url }: Listener,
+  name: 'operator' | 'exec',
+): Promise<ControlPlaneClient> {
+  return createClient({ ...foundation, server: url, apiKey: await app.get(LocalAccess).keyFor(name) });
+}

@@ -1,0 +1,64 @@
+import { Injectable } from '@nestjs/common';
+import { SKILLS_ONLY } from '../../adapter/plugin-registry.js';
+import { messageOf } from '../../config/errors.js';
+import { Log } from '../../config/log.js';
+import { Profile } from '../../config/profile.js';
+import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { reactionTo } from '../../control-plane/errors.js';
+import type { TaskType } from '../../control-plane/protocol/task-types.js';
+import type { Task } from '../../control-plane/protocol/tasks.js';
+import { WorkspacePool } from '../../workspace/workspace-pool.js';
+import { SkillTasks } from '../skills/skill-tasks.js';
+import { HostReadiness } from '../status/host-readiness.js';
+
+const UNREADABLE_MS = 60_000;
+
+/** Decides whether this runner, as it stands, can do a task. */
+@Injectable()
+export class Capability {
+  private readonly unreadableUntil = new Map<string, number>();
+  private obstacle: string | null = null;
+
+  constructor(
+    private readonly client: ControlPlaneClient,
+    private readonly profile: Profile,
+    private readonly skills: SkillTasks,
+    private readonly pool: WorkspacePool,
+    private readonly host: HostReadiness,
+    private readonly log: Log,
+  ) {}
+
+  /** The task's type; null when the task is to be left alone. */
+  async typeIfAble(task: Task): Promise<TaskType | null> {
+    const type = await this.typeOf(task);
+    if (!type) return null;
+    if (type.execution) return (await this.skills.canExecute(type)) ? type : null;
+    return this.profile.executor.kind !== SKILLS_ONLY && this.obstacle === null ? type : null;
+  }
+
+  /** Looks at the host anew, and answers why no coding task can be taken, if so. */
+  async refresh(): Promise<string | null> {
+    if (this.profile.pool) await this.pool.hasRoom();
+    const obstacle = this.host.obstacle();
+    if (obstacle && obstacle !== this.obstacle)
+      this.log.warn('No coding task is taken for now', { cause: obstacle });
+    if (!obstacle && this.obstacle) this.log.info('Coding tasks are taken again');
+    return (this.obstacle = obstacle);
+  }
+
+  /** A type that cannot be read may be one that a skill executes, which no agent must get. */
+  private async typeOf({ typeId, typeKey }: Task): Promise<TaskType | null> {
+    if (Date.now() < (this.unreadableUntil.get(typeId) ?? 0)) return null;
+    try {
+      return await this.client.taskTypes.get(typeId, { retry: false });
+    } catch (error) {
+      if (reactionTo(error) === 'try_later') throw error;
+      this.log.warn('A task type cannot be read, so its tasks are left alone', {
+        type: typeKey,
+        reason: messageOf(error),
+      });
+      this.unreadableUntil.set(typeId, Date.now() + UNREADABLE_MS);
+      return null;
+    }
+  }
+}

@@ -1,0 +1,90 @@
+import { EventEmitter } from 'node:events';
+import { addUsage } from '../../adapter/trace/usage.js';
+import type { Usage } from '../../adapter/api/turn.js';
+import type { Activity, TurnResult } from '../../adapter/turn-types.js';
+import type { ArtifactBody } from '../../control-plane/protocol/artifacts.js';
+import type { Claim, Fence } from '../../control-plane/protocol/claims.js';
+import type { Run } from '../../control-plane/protocol/runs.js';
+import type { TaskType } from '../../control-plane/protocol/task-types.js';
+import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import type { History } from '../intake/history.js';
+import type { Lease } from '../session/lease.js';
+import type { HeldClaim } from '../session/runner-session.js';
+import type { RunStop } from './run-stop.js';
+
+export type Step = 'prepare' | 'setup' | 'execute' | 'check' | 'commit' | 'publish' | 'report' | 'release';
+
+export type Outcome = 'succeeded' | 'push_owed' | 'blocked' | 'failed' | 'cancelled';
+
+export interface Assignment {
+  readonly task: Task;
+  readonly type: TaskType;
+  readonly history: History;
+}
+
+export interface AttemptEvents {
+  step: [step: Step];
+  activity: [activity: Activity];
+  finished: [];
+}
+
+/** One run of one task: what its steps share. */
+export class Attempt extends EventEmitter<AttemptEvents> {
+  readonly task: Task;
+  readonly type: TaskType;
+  readonly history: History;
+  readonly claim: Claim;
+  readonly lease: Lease;
+
+  step: Step | null = null;
+  outcome: Outcome = 'failed';
+  workspace: Workspace | null = null;
+  usage: Usage & { durationMs?: number } = {};
+  /** The last turn's report and transcript, until they are posted. */
+  artifacts: readonly ArtifactBody[] = [];
+  /** Posts that go on beside the work, and must arrive before the run ends. None of them rejects. */
+  readonly pending: Promise<unknown>[] = [];
+
+  private readonly stopping = new AbortController();
+
+  constructor(
+    { task, type, history }: Assignment,
+    { claim, lease }: HeldClaim,
+    readonly run: Run,
+  ) {
+    super();
+    this.task = task;
+    this.type = type;
+    this.history = history;
+    this.claim = claim;
+    this.lease = lease;
+    const follow = (): void => this.stop(lease.signal.reason as RunStop);
+    if (lease.signal.aborted) follow();
+    else lease.signal.addEventListener('abort', follow);
+  }
+
+  /** Aborts, with a `RunStop`, when the work is to stop. `lease.signal` aborts when nothing may be posted either. */
+  get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
+
+  get fence(): Fence {
+    return { claimId: this.claim.id, fencingToken: this.claim.fencingToken };
+  }
+
+  enter(step: Step): void {
+    this.step = step;
+    this.emit('step', step);
+  }
+
+  stop(reason: RunStop): void {
+    this.stopping.abort(reason);
+  }
+
+  addTurn({ usage: { durationMs, ...used }, artifacts, flushed }: TurnResult): void {
+    this.usage = { ...addUsage(this.usage, used), durationMs: (this.usage.durationMs ?? 0) + durationMs };
+    this.artifacts = artifacts;
+    this.pending.push(flushed);
+  }
+}

@@ -1,0 +1,35 @@
+import type { ArtifactBody } from '../../control-plane/protocol/artifacts.js';
+import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { ChecksReport } from './steps/checks.js';
+
+export function summaryOf(
+  artifacts: readonly { type: string; content?: JsonObject | null }[],
+): string | undefined {
+  const summary = artifacts.find(({ type }) => type === 'report')?.content?.summary;
+  return typeof summary === 'string' ? summary : undefined;
+}
+
+/** Adds to a report what the runner saw and the agent may not have said. Other artifacts come back as they are. */
+export function withNotes(artifact: ArtifactBody, notes: readonly string[]): ArtifactBody {
+  const summary = summaryOf([artifact]);
+  if (summary === undefined || notes.length === 0) return artifact;
+  const text = `${summary}\n\nNotes from the runner:\n${notes.map((note) => `- ${note}`).join('\n')}`;
+  return { ...artifact, content: { ...artifact.content, summary: text.trimStart() } };
+}
+
+export function redChecksComment({ results, fixAttempted }: ChecksReport): string {
+  const red = results
+    .filter(({ status }) => status !== 'passed')
+    .map(
+      ({ name, status, exitCode }) =>
+        `- ${name}: ${exitCode === null ? status.replace('_', ' ') : `exit code ${exitCode}`}`,
+    );
+  return [`Handed in with FAILED checks${fixAttempted ? ', after one turn to mend them' : ''}:`, ...red].join(
+    '\n',
+  );
+}
+
+/** Programs recognise a hand-over by how its comment starts. */
+export function handOverComment(code: string, reason: string): string {
+  return `The run stopped without doing the work (${code}): ${reason}`;
+}

@@ -1,0 +1,55 @@
+import { Injectable } from '@nestjs/common';
+import { Log } from '../../../config/log.js';
+import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
+import { collect } from '../../../control-plane/paging.js';
+import type { Attempt } from '../attempt.js';
+import { HandOver } from '../hand-over.js';
+import { handOverComment } from '../report-text.js';
+import { RunPosts } from '../run-posts.js';
+
+const CLOSING_RETRY_SECONDS = 30;
+
+/** Ends a run that was asked to stop, or that a shutdown cut short. */
+@Injectable()
+export class Cancellation {
+  constructor(
+    private readonly client: ControlPlaneClient,
+    private readonly posts: RunPosts,
+    private readonly handOver: HandOver,
+    private readonly log: Log,
+  ) {}
+
+  async close(attempt: Attempt, reason: string): Promise<void> {
+    attempt.outcome = 'cancelled';
+    if (reason === 'cancel_requested') {
+      await this.posts.optional(attempt, 'acknowledgement', this.acknowledge(attempt));
+      // Cancelling a run leaves its task in the queue, where a runner would pick it straight up again.
+      const comment = handOverComment(
+        reason,
+        'Someone cancelled it. Retry the task to go on from its branch.',
+      );
+      if (!attempt.lease.signal.aborted) await this.handOver.toPerson(attempt, comment);
+    }
+    await this.client.runs.cancel(attempt.run.id, { reason }, { retry: CLOSING_RETRY_SECONDS });
+    this.log.info('Run cancelled', { reason });
+  }
+
+  /** Oldest first, since each acknowledgement raises the run's version. */
+  private async acknowledge({ run, fence, lease: { signal } }: Attempt): Promise<void> {
+    const { controlMessages, runs } = this.client;
+    const messages = await collect((cursor) => controlMessages.list(run.id, { cursor }, { signal }));
+    let { version } = await runs.get(run.id, { signal });
+    for (const message of messages.filter(({ status }) => status === 'accepted')) {
+      const resolution = message.operation.endsWith('_cancel')
+        ? ({ status: 'applied', safeBoundary: 'agent_stopped' } as const)
+        : ({ status: 'superseded', reason: 'cancel_requested' } as const);
+      const body = {
+        ...fence,
+        ...resolution,
+        expectedRunVersion: version,
+        expectedMessageVersion: message.version,
+      };
+      version = (await controlMessages.acknowledge(run.id, message.id, body, { signal })).runVersion;
+    }
+  }
+}

@@ -1,0 +1,131 @@
+import { Injectable } from '@nestjs/common';
+import type { Briefing } from '../../../adapter/briefing/briefing.js';
+import type { FailedCheck } from '../../../adapter/turn-types.js';
+import { Profile } from '../../../config/profile.js';
+import type { RunnerCheck, RunnerFile } from '../../../config/runner-file.js';
+import { TreeMarks } from '../../../workspace/tree-marks.js';
+import type { Workspace } from '../../../workspace/workspace.js';
+import type { Attempt } from '../attempt.js';
+import { COMMAND_SECONDS, RepositoryCommands } from '../repository-commands.js';
+import { RunPosts } from '../run-posts.js';
+import { Turn } from './turn.js';
+
+/** For both rounds together. */
+const BUDGET_SECONDS = 3600;
+
+type CheckResult = {
+  readonly name: string;
+  readonly run: string;
+  readonly status: 'passed' | 'failed' | 'timed_out' | 'not_run';
+  readonly exitCode: number | null;
+  readonly durationSeconds: number;
+};
+
+export type ChecksReport = {
+  readonly status: 'passed' | 'failed' | 'none';
+  readonly revision: string;
+  readonly fixAttempted: boolean;
+  readonly durationSeconds: number;
+  readonly results: readonly CheckResult[];
+  readonly firstResults?: readonly CheckResult[];
+};
+
+interface Round {
+  readonly results: CheckResult[];
+  readonly failed: FailedCheck[];
+}
+
+const tenths = (seconds: number): number => Math.round(seconds * 10) / 10;
+const secondsOf = (results: readonly CheckResult[]): number =>
+  tenths(results.reduce((sum, { durationSeconds }) => sum + durationSeconds, 0));
+
+/** Runs the repository's checks, and gives the agent one turn to mend what fails. */
+@Injectable()
+export class Checks {
+  constructor(
+    private readonly profile: Profile,
+    private readonly commands: RepositoryCommands,
+    private readonly marks: TreeMarks,
+    private readonly turn: Turn,
+    private readonly posts: RunPosts,
+  ) {}
+
+  /** Null when checks are turned off. */
+  async run(attempt: Attempt, file: RunnerFile | null, briefing: Briefing): Promise<ChecksReport | null> {
+    const { workspace } = attempt;
+    if (!this.profile.checks || !workspace) return null;
+    const revision = workspace.forkPoint;
+    if (!file?.checks.length)
+      return { status: 'none', revision, fixAttempted: false, durationSeconds: 0, results: [] };
+
+    const first = await this.round(attempt, workspace, file.checks, BUDGET_SECONDS);
+    const secondsLeft = BUDGET_SECONDS - secondsOf(first.results);
+    const fixAttempted = first.failed.length > 0 && secondsLeft > 0;
+    if (fixAttempted) await this.fix(attempt, briefing, first.failed);
+    const { results } = fixAttempted ? await this.round(attempt, workspace, file.checks, secondsLeft) : first;
+    return {
+      status: results.every(({ status }) => status === 'passed') ? 'passed' : 'failed',
+      revision,
+      fixAttempted,
+      durationSeconds: secondsOf(fixAttempted ? [...first.results, ...results] : results),
+      results,
+      ...(fixAttempted && { firstResults: first.results }),
+    };
+  }
+
+  private async fix(attempt: Attempt, briefing: Briefing, failed: readonly FailedCheck[]): Promise<void> {
+    await attempt.lease.confirm();
+    await Promise.all([this.posts.turnArtifacts(attempt), ...attempt.pending]);
+    await this.turn.run(attempt, briefing, failed);
+  }
+
+  /** What the checks write is undone, so the commit holds the agent's work and nothing else. */
+  private round(
+    attempt: Attempt,
+    workspace: Workspace,
+    checks: readonly RunnerCheck[],
+    seconds: number,
+  ): Promise<Round> {
+    attempt.enter('check');
+    return this.marks.around(workspace, async () => {
+      const round: Round = { results: [], failed: [] };
+      for (const check of checks) {
+        const { output, ...result } = await this.check(
+          attempt,
+          workspace,
+          check,
+          seconds - secondsOf(round.results),
+        );
+        round.results.push(result);
+        const { name, run, status, exitCode } = result;
+        if (status === 'failed' || status === 'timed_out') round.failed.push({ name, run, exitCode, output });
+      }
+      return round;
+    });
+  }
+
+  private async check(
+    attempt: Attempt,
+    workspace: Workspace,
+    { name, run }: RunnerCheck,
+    secondsLeft: number,
+  ): Promise<CheckResult & { output: string }> {
+    if (secondsLeft <= 0)
+      return { name, run, status: 'not_run', exitCode: null, durationSeconds: 0, output: '' };
+    const began = performance.now();
+    const { exitCode, output } = await this.commands.run(attempt, workspace, {
+      line: run,
+      action: { action: 'checks.run', metadata: { check: name } },
+      timeoutSeconds: Math.min(COMMAND_SECONDS, secondsLeft),
+    });
+    const status = exitCode === 0 ? 'passed' : exitCode === null ? 'timed_out' : 'failed';
+    return {
+      name,
+      run,
+      status,
+      exitCode,
+      durationSeconds: tenths((performance.now() - began) / 1000),
+      output,
+    };
+  }
+}

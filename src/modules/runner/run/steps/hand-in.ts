@@ -1,0 +1,136 @@
+import { Injectable } from '@nestjs/common';
+import { Log } from '../../../config/log.js';
+import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
+import type { JsonObject } from '../../../control-plane/protocol/common.js';
+import type { Evidence, Publication } from '../../../publish/evidence.js';
+import { Publisher } from '../../../publish/publisher.js';
+import type { Workspace } from '../../../workspace/workspace.js';
+import type { Attempt } from '../attempt.js';
+import { redChecksComment, summaryOf, withNotes } from '../report-text.js';
+import { RunPosts } from '../run-posts.js';
+import { Watchdog } from '../watchdog.js';
+import type { ChecksReport } from './checks.js';
+import { Unpublished } from './unpublished.js';
+
+/** What a hand-in needs beside the copy. It is stored with a push that stays owed. */
+export interface FinishedWork {
+  /** The attempt that did the work. */
+  readonly attempt: number;
+  readonly checks: ChecksReport | null;
+  /** The agent's summary, for the run that makes up for the push. */
+  readonly summary?: string;
+}
+
+/** Commits, pushes, posts the evidence and succeeds the run. */
+@Injectable()
+export class HandIn {
+  constructor(
+    private readonly publisher: Publisher,
+    private readonly client: ControlPlaneClient,
+    private readonly posts: RunPosts,
+    private readonly watchdog: Watchdog,
+    private readonly unpublished: Unpublished,
+    private readonly log: Log,
+  ) {}
+
+  /** Answers why the claim is to be released, or null when completing the task has released it. */
+  async run(attempt: Attempt, work: FinishedWork): Promise<string | null> {
+    const { workspace } = attempt;
+    if (!workspace) return this.withoutCopy(attempt);
+
+    const evidence = await this.commit(attempt, workspace);
+    const publication = await this.publish(attempt, workspace, evidence, work);
+    await this.report(attempt, publication, work);
+    const output = {
+      branch: workspace.branch,
+      commit: evidence.head,
+      published: publication.published,
+      diffstat: evidence.diffstat,
+      usage: attempt.usage,
+      ...(work.checks && { checks: work.checks }),
+    };
+    if ('message' in publication) return this.unpublished.close(attempt, publication, output);
+    return this.complete(attempt, output);
+  }
+
+  async complete(attempt: Attempt, output: JsonObject): Promise<null> {
+    await Promise.all(attempt.pending);
+    await this.client.runs.succeed(
+      attempt.run.id,
+      { output, completeTask: true },
+      { signal: attempt.lease.signal },
+    );
+    attempt.outcome = 'succeeded';
+    this.log.info('Run succeeded', {
+      branch: output.branch,
+      commit: output.commit,
+      published: output.published,
+    });
+    return null;
+  }
+
+  private async withoutCopy(attempt: Attempt): Promise<null> {
+    attempt.enter('report');
+    await this.confirm(attempt);
+    await this.posts.turnArtifacts(attempt);
+    return this.complete(attempt, { usage: attempt.usage });
+  }
+
+  private async commit(attempt: Attempt, workspace: Workspace): Promise<Evidence> {
+    attempt.enter('commit');
+    const evidence = await this.publisher.commit(workspace, {
+      title: attempt.task.title,
+      signal: attempt.lease.signal,
+    });
+    attempt.artifacts = attempt.artifacts.map((artifact) =>
+      withNotes(artifact, [...workspace.notes, ...evidence.notes]),
+    );
+    return evidence;
+  }
+
+  private publish(
+    attempt: Attempt,
+    workspace: Workspace,
+    evidence: Evidence,
+    work: FinishedWork,
+  ): Promise<Publication> {
+    attempt.enter('publish');
+    return this.publisher.push(workspace, evidence, {
+      confirm: () => this.confirm(attempt),
+      memo: { ...work, summary: work.summary ?? summaryOf(attempt.artifacts) },
+      signal: attempt.lease.signal,
+    });
+  }
+
+  /** Work that is finished is handed in even while the runner shuts down, but not against a person's word. */
+  private async confirm(attempt: Attempt): Promise<void> {
+    const [stop] = await Promise.all([this.watchdog.askServer(attempt), attempt.lease.confirm()]);
+    if (stop) throw stop;
+  }
+
+  private async report(
+    attempt: Attempt,
+    publication: Publication,
+    { checks, summary }: FinishedWork,
+  ): Promise<void> {
+    attempt.enter('report');
+    const { artifact, checkpoint } = publication;
+    const isFinal = !('message' in publication);
+    if (summary && isFinal) {
+      attempt.artifacts = [
+        { type: 'report', name: `summary for ${attempt.task.publicId}`, content: { summary } },
+      ];
+    }
+    await Promise.all(attempt.pending);
+    await this.posts.workspaceCheckpoint(attempt, checkpoint);
+    await Promise.all([
+      this.posts.turnArtifacts(attempt),
+      artifact &&
+        this.posts.artifact(attempt, {
+          ...artifact,
+          metadata: { ...artifact.metadata, ...(checks && { checks }) },
+        }),
+      isFinal && checks?.status === 'failed' && this.posts.comment(attempt, redChecksComment(checks)),
+    ]);
+  }
+}

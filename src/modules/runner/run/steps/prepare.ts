@@ -1,0 +1,87 @@
+import { Injectable } from '@nestjs/common';
+import type { Briefing } from '../../../adapter/briefing/briefing.js';
+import { TurnRunner } from '../../../adapter/turn-runner.js';
+import { CodedError } from '../../../config/errors.js';
+import { type PoolConfig, Profile } from '../../../config/profile.js';
+import type { RunnerFile } from '../../../config/runner-file.js';
+import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
+import { WorkspacePool } from '../../../workspace/workspace-pool.js';
+import type { Workspace } from '../../../workspace/workspace.js';
+import { BackOff } from '../../intake/back-off.js';
+import type { Attempt } from '../attempt.js';
+import { RunPosts } from '../run-posts.js';
+import { readRunnerFile, TaskCopies } from '../task-copies.js';
+import type { FinishedWork } from './hand-in.js';
+
+export interface Prepared {
+  readonly briefing: Briefing;
+  readonly runnerFile: RunnerFile | null;
+  /** Set when an earlier run finished the work and only its push is left. */
+  readonly finishedWork: FinishedWork | null;
+}
+
+/** Gets the copy and, at the same time, what the prompt needs. */
+@Injectable()
+export class Prepare {
+  constructor(
+    private readonly profile: Profile,
+    private readonly copies: TaskCopies,
+    private readonly pool: WorkspacePool,
+    private readonly turns: TurnRunner,
+    private readonly backOff: BackOff,
+    private readonly posts: RunPosts,
+    private readonly client: ControlPlaneClient,
+  ) {}
+
+  async run(attempt: Attempt): Promise<Prepared> {
+    attempt.enter('prepare');
+    this.refuseIfOwedElsewhere(attempt);
+    const { task, run, signal } = attempt;
+    const copy = this.profile.pool && this.acquire(attempt, this.profile.pool);
+    const [workspace, briefing] = await Promise.all([copy, this.turns.brief({ task, run, signal })]);
+    if (!workspace) return { briefing, runnerFile: null, finishedWork: null };
+
+    const checkpoint = this.posts.workspaceCheckpoint(attempt, workspace.checkpoint);
+    attempt.pending.push(this.posts.optional(attempt, 'checkpoint', checkpoint));
+    const finishedWork = await this.finishedWork(attempt, workspace);
+    return {
+      briefing,
+      finishedWork,
+      runnerFile: finishedWork ? null : await readRunnerFile(workspace.readBaseFile),
+    };
+  }
+
+  private async acquire(attempt: Attempt, config: PoolConfig): Promise<Workspace> {
+    const { task, history, signal } = attempt;
+    const previousRepositoryKey =
+      config.repositoryField && history.last ? await this.lastRepositoryKey(attempt) : null;
+    return (attempt.workspace = await this.copies.acquire(task, { signal, previousRepositoryKey }));
+  }
+
+  private async lastRepositoryKey({ run, signal }: Attempt): Promise<string | null> {
+    const { checkpoints } = await this.client.runs.context(run.id, { signal });
+    const key = checkpoints
+      .filter(({ kind }) => kind === 'execution.workspace')
+      .sort((a, b) => b.runAttempt - a.runAttempt || b.seq - a.seq)[0]?.data.repositoryKey;
+    return typeof key === 'string' ? key : null;
+  }
+
+  /** Such a task is claimed only once the time for its push is over. */
+  private refuseIfOwedElsewhere({ task, history }: Attempt): void {
+    if (!history.owed || !this.backOff.isOwedElsewhere(task, history)) return;
+    throw new CodedError(
+      'push_owed_expired',
+      `Commit ${history.owed.commit.slice(0, 12)} is finished, but the runner that holds it has not pushed it since ` +
+        `${history.owed.since}. Bring that runner back and retry the task, or retry it to have the work done again.`,
+    );
+  }
+
+  /** A debt from before the task was last handed in belongs to work that another runner has done since. */
+  private async finishedWork({ history }: Attempt, workspace: Workspace): Promise<FinishedWork | null> {
+    if (!workspace.owed) return null;
+    const work = { attempt: Infinity, checks: null, ...(workspace.owed.memo as Partial<FinishedWork>) };
+    if (work.attempt > history.lastHandIn) return work;
+    await this.pool.dropOwed(workspace.publicId);
+    return null;
+  }
+}

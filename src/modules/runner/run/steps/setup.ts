@@ -1,0 +1,46 @@
+import { Injectable } from '@nestjs/common';
+import { CodedError } from '../../../config/errors.js';
+import { Log } from '../../../config/log.js';
+import type { RunnerFile } from '../../../config/runner-file.js';
+import type { Attempt } from '../attempt.js';
+import { COMMAND_SECONDS, RepositoryCommands } from '../repository-commands.js';
+
+const SHOWN_CHARS = 300;
+
+/** Readies the copy as the repository's `.agents/runner.yaml` asks. */
+@Injectable()
+export class Setup {
+  constructor(
+    private readonly commands: RepositoryCommands,
+    private readonly log: Log,
+  ) {}
+
+  async run(attempt: Attempt, file: RunnerFile | null): Promise<void> {
+    const { workspace } = attempt;
+    if (!workspace || !file) return;
+    if (file.services.size > 0) {
+      const names = [...file.services.keys()].join(', ');
+      const message = `.agents/runner.yaml declares test services (${names}), and this runner offers none. Start them in "setup", or remove the section.`;
+      throw new CodedError('test_services_not_offered', message);
+    }
+    if (!file.setup) return;
+
+    attempt.enter('setup');
+    const action = { action: 'setup.run', metadata: { revision: workspace.forkPoint } };
+    const command = { line: file.setup, action, timeoutSeconds: COMMAND_SECONDS };
+    const { exitCode, output } = await this.commands.run(attempt, workspace, command);
+    if (exitCode === 0) return;
+    this.log.warn('Setup failed', { output });
+    const ending = exitCode === null ? `ran for over ${COMMAND_SECONDS} s` : `exited with ${exitCode}`;
+    throw new CodedError(
+      'setup_failed',
+      `The setup command "${file.setup.trim()}" ${ending}. ${errorLine(output)}`.trim(),
+    );
+  }
+}
+
+function errorLine(output: string): string {
+  const lines = output.split('\n').filter((line) => line.trim());
+  const line = lines.find((text) => /error|fatal|not found|failed|denied/i.test(text)) ?? lines.at(-1) ?? '';
+  return line.trim().slice(0, SHOWN_CHARS);
+}

@@ -1,0 +1,58 @@
+import { Injectable } from '@nestjs/common';
+import { Log } from '../../../config/log.js';
+import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
+import type { JsonObject } from '../../../control-plane/protocol/common.js';
+import type { PushOutcome } from '../../../publish/evidence.js';
+import { WorkspacePool } from '../../../workspace/workspace-pool.js';
+import { BackOff } from '../../intake/back-off.js';
+import type { OwedCommit } from '../../intake/history.js';
+import type { Attempt } from '../attempt.js';
+import { HandOver } from '../hand-over.js';
+
+type FailedPush = Extract<PushOutcome, { message: string }>;
+
+/** Ends a run whose work is finished but is not on the forge. The run succeeds; the task is not completed. */
+@Injectable()
+export class Unpublished {
+  constructor(
+    private readonly client: ControlPlaneClient,
+    private readonly backOff: BackOff,
+    private readonly pool: WorkspacePool,
+    private readonly handOver: HandOver,
+    private readonly log: Log,
+  ) {}
+
+  /** Answers why the claim is to be released. */
+  async close(attempt: Attempt, push: FailedPush, output: JsonObject): Promise<string> {
+    if (push.status !== 'unreachable') {
+      // The agent may have to mend what the forge objects to, so the next attempt runs it again.
+      await this.pool.dropOwed(attempt.task.publicId);
+      return this.block(attempt, push.code, push.message, output);
+    }
+    const since = attempt.history.owed?.since ?? new Date().toISOString();
+    const pushOwed: OwedCommit = { commit: String(output.commit), since };
+    if (attempt.history.owed && Date.now() >= this.backOff.owedUntil(since)) {
+      const reason = `The push has been owed since ${since}. ${push.message} Retry the task once the forge is back.`;
+      return this.block(attempt, 'push_owed_expired', reason, { ...output, pushOwed });
+    }
+    await this.succeed(attempt, { ...output, pushOwed, reason: push.message });
+    attempt.outcome = 'push_owed';
+    this.log.warn('Run succeeded, but its push is owed', { commit: output.commit, reason: push.message });
+    return 'push_owed';
+  }
+
+  private async block(attempt: Attempt, code: string, reason: string, output: JsonObject): Promise<string> {
+    await this.succeed(attempt, { ...output, code, reason, blocked: true });
+    attempt.outcome = 'blocked';
+    this.log.warn('The work cannot be published, and the task is blocked', { code, reason });
+    await this.handOver.toPerson(
+      attempt,
+      `The work is committed, but could not be published (${code}): ${reason}`,
+    );
+    return code;
+  }
+
+  private async succeed({ run, lease }: Attempt, output: JsonObject): Promise<void> {
+    await this.client.runs.succeed(run.id, { output, completeTask: false }, { signal: lease.signal });
+  }
+}

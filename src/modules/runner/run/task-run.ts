@@ -1,0 +1,50 @@
+import { Injectable } from '@nestjs/common';
+import { Log } from '../../config/log.js';
+import type { Attempt } from './attempt.js';
+import { Checks } from './steps/checks.js';
+import { HandIn } from './steps/hand-in.js';
+import { Prepare } from './steps/prepare.js';
+import { Release } from './steps/release.js';
+import { Setback } from './steps/setback.js';
+import { Setup } from './steps/setup.js';
+import { SkillExecution } from './steps/skill-execution.js';
+import { Turn } from './steps/turn.js';
+import { Watchdog } from './watchdog.js';
+
+/** The life of one run. */
+@Injectable()
+export class TaskRun {
+  constructor(
+    private readonly watchdog: Watchdog,
+    private readonly prepare: Prepare,
+    private readonly setup: Setup,
+    private readonly turn: Turn,
+    private readonly checks: Checks,
+    private readonly handIn: HandIn,
+    private readonly skill: SkillExecution,
+    private readonly setback: Setback,
+    private readonly release: Release,
+    private readonly log: Log,
+  ) {}
+
+  /** Never rejects: whatever goes wrong ends this run and no more. */
+  async perform(attempt: Attempt): Promise<void> {
+    this.log.info('Run started', { attempt: attempt.run.attempt });
+    attempt.on('step', (step) => this.log.debug('Step', { step }));
+    const endWatch = this.watchdog.watch(attempt);
+    const work = attempt.type.execution ? this.skill.run(attempt) : this.code(attempt);
+    const reason = await work.finally(endWatch).catch((error: unknown) => this.setback.close(attempt, error));
+    await this.release.run(attempt, reason);
+    this.log.debug('Step', { step: 'done' });
+  }
+
+  /** Answers why the claim is to be released, or null when the hand-in has released it. */
+  private async code(attempt: Attempt): Promise<string | null> {
+    const { briefing, runnerFile, finishedWork } = await this.prepare.run(attempt);
+    if (finishedWork) return this.handIn.run(attempt, finishedWork);
+    await this.setup.run(attempt, runnerFile);
+    await this.turn.run(attempt, briefing);
+    const checks = await this.checks.run(attempt, runnerFile, briefing);
+    return this.handIn.run(attempt, { attempt: attempt.run.attempt, checks });
+  }
+}

@@ -1,0 +1,80 @@
+import { Injectable } from '@nestjs/common';
+import { messageOf } from '../../config/errors.js';
+import { Log } from '../../config/log.js';
+import { Settings } from '../../config/settings.js';
+import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import type { Attempt } from './attempt.js';
+import { Quiet } from './quiet.js';
+import { RunStop } from './run-stop.js';
+
+const LONGEST_PERIOD_SECONDS = 30;
+
+/** Stops a run that someone has cancelled, or whose agent has gone quiet. */
+@Injectable()
+export class Watchdog {
+  constructor(
+    private readonly client: ControlPlaneClient,
+    private readonly settings: Settings,
+    private readonly log: Log,
+  ) {}
+
+  /** Watches until the returned function is called. */
+  watch(attempt: Attempt): () => void {
+    const quiet = new Quiet(attempt);
+    let asking: Promise<unknown> | null = null;
+    const period = Math.min(this.settings.runner.controlPoll, LONGEST_PERIOD_SECONDS) * 1000;
+    const timer = setInterval(() => {
+      asking ??= this.askServer(attempt).finally(() => (asking = null));
+      if (!attempt.signal.aborted) this.judge(attempt, quiet);
+    }, period);
+    return () => clearInterval(timer);
+  }
+
+  /** Stops the attempt if the server says so, and answers that stop. A failed read stops nothing. */
+  async askServer(attempt: Attempt): Promise<RunStop | null> {
+    const { lease, run } = attempt;
+    try {
+      const { status, cancelRequestedAt } = await this.client.runs.get(run.id, {
+        signal: lease.signal,
+        retry: false,
+      });
+      if (status === 'running' && !cancelRequestedAt) return null;
+      const stop = new RunStop(status === 'running' ? 'cancel_requested' : 'run_ended');
+      if (status === 'running') attempt.stop(stop);
+      else lease.lose(stop);
+      return stop;
+    } catch (error) {
+      this.log.debug('The run could not be read', { reason: messageOf(error) });
+      return null;
+    }
+  }
+
+  private judge(attempt: Attempt, quiet: Quiet): void {
+    const { stallWarn, stallStop, actionMax } = this.settings.runner;
+    const seconds = quiet.seconds();
+    const stop = stallStop > 0 && seconds >= (quiet.callOpen ? Math.max(stallStop, actionMax) : stallStop);
+    if (!quiet.reported && (stop || (stallWarn > 0 && seconds >= stallWarn))) {
+      quiet.reported = true;
+      attempt.pending.push(this.reportStall(attempt, Math.round(seconds), quiet.callOpen));
+    }
+    if (stop) attempt.stop(new RunStop('no_progress'));
+  }
+
+  private async reportStall(
+    { run, lease: { signal } }: Attempt,
+    idleSeconds: number,
+    actionRunning: boolean,
+  ): Promise<void> {
+    this.log.warn('The run is quiet', { idleSeconds });
+    try {
+      const last = (await this.client.runs.actions(run.id, {}, { signal })).items.at(-1);
+      const lastAction = last
+        ? { seq: last.seq, action: last.action, status: last.status, startedAt: last.startedAt }
+        : null;
+      const data = { idleSeconds, lastAction, ...(actionRunning && { actionRunning }) };
+      await this.client.runs.checkpoint(run.id, { kind: 'stall', data }, { signal });
+    } catch (error) {
+      this.log.debug('The stall could not be reported', { reason: messageOf(error) });
+    }
+  }
+}

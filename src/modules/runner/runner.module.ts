@@ -1,0 +1,76 @@
+import { Module } from '@nestjs/common';
+import { ScheduleModule } from '@nestjs/schedule';
+import { AdapterModule } from '../adapter/adapter.module.js';
+import { ProcessModule } from '../process/process.module.js';
+import { PublishModule } from '../publish/publish.module.js';
+import { Cues } from './cues.js';
+import { BackOff } from './intake/back-off.js';
+import { Capability } from './intake/capability.js';
+import { Intake } from './intake/intake.js';
+import { RevisionWatch } from './intake/revision-watch.js';
+import { WorkQueue } from './intake/work-queue.js';
+import { Recovery } from './recovery.js';
+import { ActiveRuns } from './run/active-runs.js';
+import { HandOver } from './run/hand-over.js';
+import { RepositoryCommands } from './run/repository-commands.js';
+import { RunPosts } from './run/run-posts.js';
+import { Cancellation } from './run/steps/cancellation.js';
+import { Checks } from './run/steps/checks.js';
+import { HandIn } from './run/steps/hand-in.js';
+import { Prepare } from './run/steps/prepare.js';
+import { Release } from './run/steps/release.js';
+import { Setback } from './run/steps/setback.js';
+import { Setup } from './run/steps/setup.js';
+import { SkillExecution } from './run/steps/skill-execution.js';
+import { Turn } from './run/steps/turn.js';
+import { Unpublished } from './run/steps/unpublished.js';
+import { TaskCopies } from './run/task-copies.js';
+import { TaskRun } from './run/task-run.js';
+import { Watchdog } from './run/watchdog.js';
+import { WorkInProgress } from './run/work-in-progress.js';
+import { Runner } from './runner.js';
+import { RunnerSession } from './session/runner-session.js';
+import { HostReadiness } from './status/host-readiness.js';
+import { RunMetrics } from './status/run-metrics.js';
+import { RunnerStatus } from './status/runner-status.js';
+import { StatusReporter } from './status/status-reporter.js';
+import { SkillsModule } from './skills/skills.module.js';
+
+@Module({
+  imports: [ScheduleModule.forRoot(), AdapterModule, ProcessModule, PublishModule, SkillsModule],
+  providers: [
+    ActiveRuns,
+    BackOff,
+    Cancellation,
+    Capability,
+    Checks,
+    Cues,
+    HandIn,
+    HandOver,
+    HostReadiness,
+    Intake,
+    Prepare,
+    Recovery,
+    Release,
+    RepositoryCommands,
+    RevisionWatch,
+    RunMetrics,
+    RunPosts,
+    Runner,
+    RunnerSession,
+    RunnerStatus,
+    Setback,
+    Setup,
+    SkillExecution,
+    StatusReporter,
+    TaskCopies,
+    TaskRun,
+    Turn,
+    Unpublished,
+    Watchdog,
+    WorkInProgress,
+    WorkQueue,
+  ],
+  exports: [Runner, RunnerStatus],
+})
+export class RunnerModule {}
