@@ -12,12 +12,21 @@ export class RequestError extends Error {
   }
 }
 
-/** `path` is relative to `/api`. A session that the server refuses is dropped, which shows the sign-in page. */
-export async function request<Answer>(method: string, path: string, body?: object): Promise<Answer> {
-  const session = currentSession();
+/**
+ * `path` is relative to `/api`, and `proof` holds headers that take the place of the session.
+ * A session that the server refuses is dropped, which shows the sign-in page.
+ */
+export async function request<Answer>(
+  method: string,
+  path: string,
+  body?: object,
+  proof?: Record<string, string>,
+): Promise<Answer> {
+  const session = proof ? null : currentSession();
   const response = await fetch(`api/${path}`, {
     method,
     headers: {
+      ...proof,
       ...(session && { 'X-Console-Session': session }),
       ...(body && { 'Content-Type': 'application/json' }),
     },

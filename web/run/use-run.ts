@@ -21,11 +21,15 @@ async function readOn(run: Run, known: Followed | undefined): Promise<Followed> 
   const query = new URLSearchParams({ after: String(known?.after ?? 0) });
   const open = known?.items.filter(({ status }) => status === 'started') ?? [];
   for (const { id } of open.slice(-OPEN_ACTIONS_ASKED)) query.append('open', id);
-  const { items, after } = await request<ActionUpdate>('GET', `ext/console/runs/${run.id}/actions?${query}`);
+  const { items, after, more } = await request<ActionUpdate>(
+    'GET',
+    `ext/console/runs/${run.id}/actions?${query}`,
+  );
   const merged = new Map(
     [...(known?.items ?? []), ...items].map((action): [string, Action] => [action.id, action]),
   );
-  return { run, after, items: [...merged.values()] };
+  const followed = { run, after, more, items: [...merged.values()] };
+  return more ? readOn(run, followed) : followed;
 }
 
 /** A run's actions. Each look asks only for the new ones and those that were still open. */

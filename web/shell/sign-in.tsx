@@ -2,15 +2,22 @@ import { Button, TextInput } from '@mantine/core';
 import { type ReactNode, useEffect, useState } from 'react';
 import { useLocation } from 'wouter';
 import { useCommand } from '../api/hooks';
-import { request } from '../api/request';
+import { request, type RequestError } from '../api/request';
 import { currentSession, storeSession } from '../api/session';
 import icon from '../icon.svg';
 import { Form } from '../parts/form';
 import { Loading, Refusal } from '../parts/states';
 
-async function signIn(proof: { ticket: string } | { key: string }): Promise<void> {
-  const { session } = await request<{ session: string }>('POST', 'ext/console/sessions', proof);
+async function signIn(proof: Record<string, string>): Promise<void> {
+  const { session } = await request<{ session: string }>('POST', 'ext/console/sessions', {}, proof);
   storeSession(session);
+}
+
+function signInByKey(key: string): Promise<void> {
+  return signIn({ Authorization: `Bearer ${key.replace(/[^!-~]/g, '')}` }).catch((error: RequestError) => {
+    const wrong = error.code === 'invalid_credentials' || error.code === 'permission_denied';
+    throw wrong ? new Error('This is not the operator key.') : error;
+  });
 }
 
 export function SignInPage({
@@ -30,7 +37,7 @@ export function SignInPage({
         Open the link that <code>cpa up</code> or <code>cpa serve</code> printed, or paste the operator key.
         It is in <code>server/operator.key</code> in the data folder.
       </p>
-      <Form onSubmit={() => run(() => signIn({ key: key.trim() }).then(onDone))}>
+      <Form onSubmit={() => run(() => signInByKey(key).then(onDone))}>
         <TextInput
           label="Operator key"
           type="password"
@@ -56,7 +63,9 @@ export function SignInByLink({ ticket, page }: { ticket: string; page: string })
   const [refusal, setRefusal] = useState<Error | null>(null);
   useEffect(() => {
     const leave = (): void => navigate(page, { replace: true });
-    signIn({ ticket }).then(leave, (error: Error) => (currentSession() ? leave() : setRefusal(error)));
+    signIn({ 'X-Console-Ticket': ticket }).then(leave, (error: Error) =>
+      currentSession() ? leave() : setRefusal(error),
+    );
   }, [ticket, page, navigate]);
   if (!refusal) return <Loading />;
   return <SignInPage refusal={refusal} onDone={() => navigate(page, { replace: true })} />;

@@ -70,6 +70,8 @@ export interface RunView {
 export interface ActionUpdate {
   items: Action[];
   after: number;
+  /** Whether to ask again at once. */
+  more: boolean;
 }
 
 export interface ChangedFile {

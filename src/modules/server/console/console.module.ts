@@ -1,0 +1,33 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import type { RepositoryConfig } from '../../config/profile.js';
+import { forgeAt, repositoryName } from '../../config/repository-address.js';
+import { MirrorModule } from '../../mirror/mirror.module.js';
+import { ServerModule } from '../server.module.js';
+import { ConsoleController } from './console.controller.js';
+import { Diffs } from './diffs.js';
+import { FORGES, KnownRepositories } from './known-repositories.js';
+import { SignInController } from './sign-in.controller.js';
+import { SignIn } from './sign-in.js';
+
+export interface ConsoleOptions {
+  /** What diffs may be read from, beside the repositories of Agent descriptions: a runner's, or URLs and paths. */
+  readonly forges: readonly (RepositoryConfig | string)[];
+}
+
+function asRepository(forge: RepositoryConfig | string): RepositoryConfig {
+  if (typeof forge !== 'string') return forge;
+  const directory = repositoryName(forge);
+  return { key: null, aliases: [], source: forgeAt(forge), directory, baseRef: 'HEAD', publish: true };
+}
+
+@Module({
+  imports: [ServerModule, MirrorModule],
+  controllers: [SignInController, ConsoleController],
+  providers: [SignIn, KnownRepositories, Diffs],
+  exports: [SignIn],
+})
+export class ConsoleModule {
+  static forRoot({ forges }: ConsoleOptions): DynamicModule {
+    return { module: ConsoleModule, providers: [{ provide: FORGES, useValue: forges.map(asRepository) }] };
+  }
+}

@@ -1,0 +1,54 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { SettingsError } from '../../config/errors.js';
+import type { RepositoryConfig } from '../../config/profile.js';
+import { Settings } from '../../config/settings.js';
+import { MirrorRegistry } from '../../mirror/mirror-registry.js';
+import { unprocessable } from '../http/api-error.js';
+import type { StoredArtifact } from '../store/records.js';
+import type { Work } from '../store/work.js';
+
+export const FORGES = Symbol('forges');
+
+/** The only repositories that the server reads. An artifact picks among them; its address never reaches git. */
+@Injectable()
+export class KnownRepositories {
+  constructor(
+    @Inject(FORGES) private readonly forges: readonly RepositoryConfig[],
+    private readonly mirrors: MirrorRegistry,
+    private readonly settings: Settings,
+  ) {}
+
+  async of(work: Work, artifact: StoredArtifact): Promise<RepositoryConfig> {
+    const known = [...(await this.describedFor(work, artifact.createdByPrincipalId)), ...this.forges];
+    const { repository: name } = artifact.metadata;
+    // A repository with no remote has no name.
+    const found = typeof name === 'string' ? await this.named(name, known) : known.length === 1 && known[0];
+    if (found) return found;
+    throw unprocessable(
+      'repository_unknown',
+      "The server is not set up for this commit's repository. Name it with --repo, or in the Agent description.",
+    );
+  }
+
+  private async named(name: string, known: readonly RepositoryConfig[]): Promise<RepositoryConfig | null> {
+    for (const repository of known) {
+      const found = await this.mirrors.resolve(name, [repository]).catch(unusableHere);
+      if (found) return found;
+    }
+    return null;
+  }
+
+  /** Those of the author's Agent description, which only an operator can apply. */
+  private async describedFor(work: Work, principalId: string): Promise<readonly RepositoryConfig[]> {
+    const agentId = (await work.principals.find(principalId))?.agentId;
+    if (!agentId) return [];
+    const { profileFromAgent } = await import('../../config/agent/agent-profile.js');
+    return profileFromAgent(await work.agents.get(agentId), this.settings).pool?.repositories ?? [];
+  }
+}
+
+/** A description may name a path that exists only on its runner's machine. */
+function unusableHere(error: unknown): null {
+  if (error instanceof SettingsError) return null;
+  throw error;
+}

@@ -1,0 +1,51 @@
+import type { RunnerReport } from '../../control-plane/protocol/ext.js';
+import type { Session } from '../../control-plane/protocol/sessions.js';
+import { after } from '../clock.js';
+import { isObject } from '../http/json.js';
+import type { Work } from '../store/work.js';
+import type { RunnerView } from './views.js';
+
+/** Three reports missed. */
+const SILENT_AFTER_SECONDS = 45;
+
+export function liveSessions(work: Work): Promise<Session[]> {
+  return work.sessions.all(
+    { status: 'active' },
+    { narrow: (sessions) => sessions.where('expiresAt', '>', work.now), oldestFirst: true },
+  );
+}
+
+export function stepOf(report: RunnerReport | undefined, runId: string): string | null {
+  const runs: unknown[] = Array.isArray(report?.status.runs) ? report.status.runs : [];
+  const step = runs.filter(isObject).find((run) => run.runId === runId)?.step;
+  return typeof step === 'string' ? step : null;
+}
+
+export async function listRunners(work: Work): Promise<RunnerView[]> {
+  const sessions = await liveSessions(work);
+  const reports = await work.runnerReports.withIds(sessions.map(({ id }) => id));
+  const runs = await work.runs.all({ status: 'running' }, { oldestFirst: true });
+  const tasks = new Map(
+    (await work.tasks.withIds(runs.map(({ taskId }) => taskId))).map((task) => [task.id, task]),
+  );
+
+  return sessions.map((session) => {
+    const report = reports.find(({ id }) => id === session.id);
+    const name = report?.status.name;
+    return {
+      sessionId: session.id,
+      name: typeof name === 'string' && name ? name : session.clientName,
+      version: session.clientVersion,
+      startedAt: session.startedAt,
+      seenAt: report && report.updatedAt > session.heartbeatAt ? report.updatedAt : session.heartbeatAt,
+      silent: report !== undefined && after(report.updatedAt, SILENT_AFTER_SECONDS) < work.now,
+      status: report?.status ?? null,
+      runs: runs
+        .filter(({ sessionId }) => sessionId === session.id)
+        .map(({ id, taskId, startedAt }) => {
+          const { publicId = '', title = '' } = tasks.get(taskId) ?? {};
+          return { runId: id, publicId, title, startedAt, step: stepOf(report, id) };
+        }),
+    };
+  });
+}

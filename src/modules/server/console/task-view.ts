@@ -1,0 +1,85 @@
+import type { Run } from '../../control-plane/protocol/runs.js';
+import { INTERNAL, type StoredArtifact, type StoredVerification } from '../store/records.js';
+import type { Work } from '../store/work.js';
+import { stepOf } from './runner-list.js';
+import { stateOf } from './task-list.js';
+import type { ActionUpdate, RunView, TaskView } from './views.js';
+
+/** Of each kind of record, the newest so many are shown. */
+const SHOWN = { limit: 200 };
+const ACTIONS_AT_ONCE = 5000;
+
+/** The commit that an attempt's checks look at. A later artifact, whatever run it names, does not replace it. */
+async function handedIn(work: Work, verification?: StoredVerification): Promise<StoredArtifact | undefined> {
+  const artifacts = await work.artifacts.withIds(verification?.[INTERNAL].artifactIds ?? []);
+  return artifacts.find(({ type }) => type === 'commit');
+}
+
+export async function viewTask(work: Work, publicId: string): Promise<TaskView> {
+  const task = await work.tasks.get({ publicId });
+  const own = { taskId: task.id };
+  const [state, runs, comments, verification, approval] = await Promise.all([
+    stateOf(work, task.id),
+    work.runs.all(own, SHOWN),
+    work.comments.all(own, SHOWN),
+    work.verifications.newest(own),
+    work.approvals.newest({ ...own, status: 'pending' }),
+  ]);
+  const commit = approval && approval.id === verification?.approvalId && (await handedIn(work, verification));
+  return {
+    task,
+    state,
+    runs,
+    comments: comments.reverse(),
+    verification: verification ?? null,
+    review: approval ? { approval, commit: commit || null } : null,
+  };
+}
+
+async function commitOf(work: Work, run: Run): Promise<StoredArtifact | undefined> {
+  const verifications = await work.verifications.all({ taskId: run.taskId }, SHOWN);
+  const verification = verifications.find(({ triggerRef }) => triggerRef === run.id);
+  return verification
+    ? handedIn(work, verification)
+    : work.artifacts.newest({ runId: run.id, type: 'commit' });
+}
+
+export async function viewRun(work: Work, runId: string): Promise<RunView> {
+  const run = await work.runs.get(runId);
+  const own = { runId: run.id };
+  const [checkpoints, artifacts, commit, runner] = await Promise.all([
+    work.checkpoints.all(own, SHOWN),
+    work.artifacts.all(own, SHOWN),
+    commitOf(work, run),
+    run.status === 'running' ? work.runnerReports.find(run.sessionId) : undefined,
+  ]);
+  const report = artifacts.find(({ type }) => type === 'report');
+  const summary = report && (await work.artifactBodies.find(report.id))?.content.summary;
+  return {
+    run,
+    step: stepOf(runner, run.id),
+    checkpoints: checkpoints.reverse(),
+    artifacts: artifacts.reverse(),
+    summary: typeof summary === 'string' ? summary : null,
+    commitId: commit?.id ?? null,
+  };
+}
+
+export async function actionsSince(
+  work: Work,
+  runId: string,
+  after: number,
+  open: string[],
+): Promise<ActionUpdate> {
+  const { id } = await work.runs.get(runId);
+  const added = await work.actions.placed(
+    { runId: id },
+    { narrow: (actions) => actions.where('serial', '>', after), oldestFirst: true, limit: ACTIONS_AT_ONCE },
+  );
+  const known = (await work.actions.withIds(open)).filter((action) => action.runId === id);
+  return {
+    items: [...known, ...added.map(([, action]) => action)],
+    after: added.at(-1)?.[0] ?? after,
+    more: added.length === ACTIONS_AT_ONCE,
+  };
+}
