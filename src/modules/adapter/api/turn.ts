@@ -25,7 +25,7 @@ export interface ProcessOptions<Event = never> {
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** Written to stdin. */
   readonly input?: string;
-  /** Folders outside `HOME` that hold the agent's login and sessions. They are created and stay writable. */
+  /** Folders that hold the agent's login, sessions or caches. They are created and stay writable. */
   readonly stateFolders?: readonly (string | undefined)[];
   /** Gets each line of stdout that is a JSON object. A throw stops the process and is passed on. */
   readonly onEvent?: (event: Event) => void;

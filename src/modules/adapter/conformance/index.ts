@@ -13,6 +13,8 @@ export interface Scene {
   readonly answer: string;
   /** The agent's `HOME`, which is empty when a check begins. */
   readonly home: string;
+  /** The working copy, which is empty too. */
+  readonly directory: string;
 }
 
 export interface ConformanceOptions {
@@ -43,7 +45,7 @@ export async function checkAdapter(options: ConformanceOptions): Promise<Conform
     const bench = await Bench.open(adapter, plugin, environment);
     const arrange = async (shell: string): Promise<Variables> => ({
       ...environment,
-      ...(await options.arrange?.({ shell, answer: ANSWER, home: bench.home })),
+      ...(await options.arrange?.({ shell, answer: ANSWER, home: bench.home, directory: bench.directory })),
     });
     try {
       const subject = { bench, runsCommands, arrange };

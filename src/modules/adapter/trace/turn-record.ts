@@ -73,7 +73,8 @@ export class TurnRecord implements Trace {
     this.totals = {};
   }
 
-  session(id: string, { model, tools }: { model?: string; tools?: readonly string[] } = {}): void {
+  session(id: string, details?: { model?: string; tools?: readonly string[] }): void {
+    const { model, tools } = details ?? {};
     if (model) this.model = this.name(model);
     if (Array.isArray(tools)) this.tools = tools.slice(0, 200).map((tool) => this.name(tool));
     if (id === this.sessionId || typeof id !== 'string' || !SESSION_ID.test(id)) return;
@@ -86,7 +87,7 @@ export class TurnRecord implements Trace {
     if (this.closed || !whole.trim()) return;
     const text = this.redactor.text(whole, MESSAGE_CHARS);
     this.transcript.stats[from === 'user' ? 'userMessages' : 'assistantMessages'] += 1;
-    this.transcript.add(from, () => ({ text }));
+    this.transcript.add(from === 'user' ? from : 'assistant', () => ({ text }));
     if (from === 'user') return;
     this.lastMessage = whole;
     this.tell({ kind: 'message', text });
@@ -169,7 +170,7 @@ export class TurnRecord implements Trace {
   }
 
   private name(text: unknown): string {
-    return structuredClone(this.redactor.text(String(text), 120));
+    return structuredClone(this.redactor.text(toolText(text), 120));
   }
 
   private tell(event: TraceEvent): void {

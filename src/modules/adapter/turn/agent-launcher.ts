@@ -82,7 +82,7 @@ export class AgentLauncher {
     const state = stateFolders
       .filter((folder) => folder !== undefined)
       .filter((folder) => isAbsolute(folder));
-    for (const folder of state) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const folder of state) tryToCreate(folder);
     return {
       ...site,
       command,
@@ -105,5 +105,13 @@ export class AgentLauncher {
     const forget = (): boolean => this.pending.delete(work);
     work.then(forget, forget);
     return work;
+  }
+}
+
+function tryToCreate(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch {
+    // As under a read-only HOME. An agent that needs the folder says so itself.
   }
 }
