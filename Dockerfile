@@ -23,7 +23,9 @@ RUN apt-get update \
 
 # npm packages, separated by spaces: @anthropic-ai/claude-code, @openai/codex, opencode-ai. Empty for none.
 ARG AGENT_CLIS=@anthropic-ai/claude-code
-RUN if [ -n "$AGENT_CLIS" ]; then npm install --global --cache /tmp/npm $AGENT_CLIS && rm -rf /tmp/npm; fi
+RUN [ -z "$AGENT_CLIS" ] || { \
+    npm install --global --cache /tmp/npm --allow-scripts=@anthropic-ai/claude-code,opencode-ai $AGENT_CLIS \
+    && rm -rf /tmp/npm; }
 
 # A plugin anywhere under /opt/cpa can import `control-plane-agent/plugin`.
 COPY --from=build /package /opt/cpa/node_modules/control-plane-agent

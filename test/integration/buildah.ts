@@ -22,7 +22,7 @@ export async function openImageStore(folder: string) {
   const [cache, registry] = await Promise.all([npmSetting('cache'), npmSetting('registry')]);
 
   const base = await buildah('from', 'scratch');
-  await execa('cp', ['-a', join(toolsFolder('image-base'), 'root/.'), await buildah('mount', base)]);
+  await execa('cp', ['-aT', join(toolsFolder('image-base'), 'root'), await buildah('mount', base)]);
   const variables = [
     'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
     `NODE_EXTRA_CA_CERTS=${CERTIFICATES}`,
@@ -48,6 +48,8 @@ export async function openImageStore(folder: string) {
   async function container(name: string, { env = {}, volumes = {} }: ContainerOptions) {
     const id = await buildah('from', '--pull-never', `localhost/${name}`);
     const { config } = JSON.parse(await buildah('inspect', '--type=image', `localhost/${name}`)).Docker;
+    // Buildah would lay a volume of its own over one that is given.
+    await buildah('config', ...Object.keys(volumes).map((path) => `--volume=${path}-`), id);
     const flags = [
       '--cap-drop=ALL',
       ...Object.entries(env).map(([key, value]) => `--env=${key}=${value}`),
