@@ -1,20 +1,17 @@
-import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { findProgram } from '../../src/modules/process/find-program.js';
 import { cpa, startDaemon } from '../support/cpa.js';
 import { writeDescription } from '../support/descriptions.js';
 import { startHttpsForge } from '../support/https-forge.js';
+import { folderOfPrograms } from '../support/programs.js';
 import { createForge, writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 import { freePort } from '../support/tools.js';
 
-/** A host with only these programs, so that no agent CLI of this machine's is found. */
 function host(programs = ['git', 'flock', 'rm', 'setpriv', 'sh']) {
   const folder = scratch();
-  const bin = join(folder, 'bin');
-  mkdirSync(bin);
-  for (const name of programs) symlinkSync(findProgram(name, process.env.PATH)!, join(bin, name));
+  const bin = folderOfPrograms(folder, programs);
   const run = (args: string[], env = {}) =>
     cpa(folder, ['doctor', ...args], { PATH: bin, CONTROL_PLANE_AGENT_ADAPTER: 'echo', ...env });
   const doctor = async (args: string[], env = {}) => {

@@ -20,6 +20,7 @@ checks:
 
 it.each([
   ['as it is', FILE],
+  ['with CR alone', FILE.replaceAll('\n', '\r')],
   ['with a byte-order mark and CRLF', `\ufeff${FILE.replaceAll('\n', '\r\n')}`],
 ])('reads a runner file %s', (_, text) => {
   const file = parseRunnerFile(text);

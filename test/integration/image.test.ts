@@ -135,7 +135,8 @@ it("honours a fleet node's contract: secret files, probes, a rotating forge toke
   expect(await work('A-2')).toBe('A-2 by 10001');
 
   await apply('Second');
-  await work('A-3').catch(() => 'The runner may have seen the revision first.');
+  // An idle runner looks for a revision twice a minute, and a busy one after each run.
+  await cpa(folder, ['task', 'add', 'Wake up']);
   const { exitCode, stderr } = await runner;
   expect(exitCode).toBe(75);
   for (const secret of [PAT, apiKey, 'first-forge-token', 'second-forge-token']) {

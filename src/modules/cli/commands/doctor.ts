@@ -7,7 +7,8 @@ export function addDoctorCommand(program: Command): void {
     .command('doctor')
     .description('check settings, git, mirrors, forge access and agent CLIs, and name each fix')
     .option('--repo <url or path>', 'check this repository, as `up` and `exec` would use it')
-    .addOption(new Option('--agent <file>', 'check this Agent description').conflicts('repo'))
+    .option('--adapter <name>', 'check this adapter (CONTROL_PLANE_AGENT_ADAPTER)')
+    .addOption(new Option('--agent <file>', 'check this Agent description').conflicts(['repo', 'adapter']))
     .addOption(jsonFlag())
     .action(async (options: DoctorOptions, command: Command) => {
       const { runDoctor } = await import('../doctor/doctor.js');

@@ -9,8 +9,8 @@ import type { Environment } from '../../config/settings.js';
 import { findProgram } from '../../process/find-program.js';
 import { explained, failuresOf, type Finding, ok, warning } from './findings.js';
 
-/** The image's entry point reads it. */
-const FLEET_VARIABLE = 'CONTROL_PLANE_AGENT_KEY';
+/** The image's entry point reads the first, and `--settings` sets the second. */
+const UNDECLARED = ['CONTROL_PLANE_AGENT_KEY', 'CONTROL_PLANE_SETTINGS_FILE'];
 
 /** The plugins, the chosen adapter, and each other agent CLI that is installed. */
 export async function checkAgents(foundation: Foundation, profile: Profile): Promise<Finding[]> {
@@ -76,7 +76,7 @@ function unreadVariables(adapters: readonly Adapter[], environment: Environment)
     ...adapters.flatMap(declarationsOf),
   ].map(({ variable }) => variable);
   const passed = adapters.flatMap(({ credentials = [], variables = [] }) => [...credentials, ...variables]);
-  const known = new Set([...declared, ...passed, FLEET_VARIABLE]);
+  const known = new Set([...declared, ...passed, ...UNDECLARED]);
   return Object.keys(environment)
     .filter((name) => /^CONTROL_PLANE_/i.test(name) && !known.has(name))
     .map((name) =>

@@ -14,6 +14,7 @@ import { checkRepositories } from './check-repositories.js';
 import { failuresOf, type Finding } from './findings.js';
 
 export interface DoctorOptions extends ProfileChoice {
+  readonly adapter?: string;
   readonly json?: boolean;
 }
 
@@ -28,17 +29,17 @@ export async function runDoctor(command: Command, options: DoctorOptions): Promi
   if (failures.length > 0) process.exitCode = failures.some(({ check }) => check === 'settings') ? 2 : 1;
 }
 
-async function examine(command: Command, choice: ProfileChoice): Promise<Finding[]> {
+async function examine(command: Command, options: DoctorOptions): Promise<Finding[]> {
   let settings: Settings;
   try {
-    settings = commandSettings(command);
+    settings = commandSettings(command, { CONTROL_PLANE_AGENT_ADAPTER: options.adapter });
   } catch (error) {
     return failuresOf('settings', error, 'Correct it, and run this again.');
   }
   const secrets = createSecrets(settings);
   const mask = (text: string): string => secrets.mask(text);
   const log = new Log({ level: 'silent', destination: process.stderr, mask });
-  const findings = await checkAll({ settings, secrets, log }, choice);
+  const findings = await checkAll({ settings, secrets, log }, options);
   return findings.map((each) => ({ ...each, message: mask(each.message), fix: each.fix && mask(each.fix) }));
 }
 

@@ -13,7 +13,11 @@ export function parseYaml(text: string, root: string): { value: unknown; problem
   if (Buffer.byteLength(text) > LARGEST_DOCUMENT) return refuse('is larger than 256 KiB');
   try {
     // The library's own search for repeated keys is quadratic, and cannot name their path.
-    const document = parseDocument(text, { uniqueKeys: false, stringKeys: true, logLevel: 'error' });
+    const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
+      uniqueKeys: false,
+      stringKeys: true,
+      logLevel: 'error',
+    });
     const [error] = [...document.errors, ...document.warnings];
     if (error?.code === 'MULTIPLE_DOCS')
       return refuse('holds several YAML documents. Put each in its own file');
