@@ -37,5 +37,5 @@ export interface Adapter<Declared extends ParameterSet = ParameterSet> {
 
 /** Infers the type of `turn.params` from `parameters`, and does nothing else. */
 export function defineAdapter<const Declared extends ParameterSet>(adapter: Adapter<Declared>): Adapter {
-  return adapter as unknown as Adapter;
+  return adapter;
 }

@@ -27,11 +27,12 @@ export class LiveTrace {
     private readonly options: LiveTraceOptions,
   ) {}
 
-  private begin(): void {
+  private begin(status?: 'completed' | 'failed'): void {
     clearTimeout(this.opening);
     this.finishTurn ??= this.poster.openAction({
       action: `${this.options.adapter.name}.turn`,
       externalReference: this.reference(),
+      status,
     });
   }
 
@@ -67,8 +68,9 @@ export class LiveTrace {
       : { phase: 'failed', errorType: failure?.kind ?? status };
     this.sessionCheckpoint({ ...phase, totals: record.sessionTotals });
     if (status === 'blocked') this.poster.checkpoint({ kind: 'blocked', data: { reason: blockedReason } });
-    this.begin();
-    this.finishTurn?.({ status: finished ? 'completed' : 'failed', externalReference: this.reference() });
+    const ended = finished ? 'completed' : 'failed';
+    if (this.finishTurn) this.finishTurn({ status: ended, externalReference: this.reference() });
+    else this.begin(ended);
     return this.poster.flush();
   }
 

@@ -41,7 +41,7 @@ export class RunPoster {
     let openId: string | undefined;
     this.enqueue(this.actions, async () => {
       if (!this.actionsAllowed) return;
-      const sent = { ...body, status: 'started' as const, ...ending };
+      const sent = { ...body, status: body.status ?? 'started', ...ending };
       const { id } = await this.client.runs.action(this.runId, sent, this.options);
       if (sent.status === 'started') openId = id;
     });
