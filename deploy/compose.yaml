@@ -43,14 +43,13 @@ services:
 
   server:
     <<: *image
-    command: [serve]
+    command: [serve, --repo, '${CPA_REPO}']
     depends_on:
       database: { condition: service_healthy }
     environment:
       CONTROL_PLANE_DATABASE_URL: postgres://cpa:${CPA_DATABASE_PASSWORD}@database/cpa
       CONTROL_PLANE_PUBLIC_URL: ${CPA_PUBLIC_URL:-http://localhost:8787}
       CONTROL_PLANE_RUNNER_KEY_FILE: /run/secrets/runner-key
-      CONTROL_PLANE_AGENT_REPO: ${CPA_REPO}
       FORGE_HOST: ${FORGE_HOST:-github.com}
     secrets:
       - runner-key

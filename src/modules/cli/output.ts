@@ -9,8 +9,11 @@ export function print(...lines: string[]): void {
   process.stdout.write(`${plain(lines.join('\n'))}\n`);
 }
 
-export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+/** Also escapes the control characters that JSON would allow as they are. */
+export function printJson(value: unknown, indent = 2): void {
+  const escape = (sign: string): string => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const text = JSON.stringify(value, null, indent);
+  process.stdout.write(`${text.replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape)}\n`);
 }
 
 /** Lines of aligned columns. Each cell is put on one line. */

@@ -6,7 +6,7 @@ import { ControlPlaneError } from '../../control-plane/errors.js';
 import type { Priority, Task, CreateTaskBody } from '../../control-plane/protocol/tasks.js';
 import { allAgents, executorOf, needsBuiltInServer } from '../agent/manage-agents.js';
 import type { Operator } from '../commands/with-client.js';
-import { note, print, printJson } from '../output.js';
+import { print, printJson } from '../output.js';
 
 interface DescriptionOptions {
   readonly description?: string;
@@ -72,10 +72,7 @@ async function onlyAgent(client: ControlPlaneClient): Promise<string | undefined
     .filter((agent) => agent.status === 'active' && ![undefined, 'skills'].includes(executorOf(agent)))
     .map(({ key }) => key);
   if (keys.length <= 1) return keys[0];
-  note(
-    `The task is unassigned, and most agents take only their own. Choose one with --agent: ${keys.join(', ')}.`,
-  );
-  return undefined;
+  throw new SettingsError(`Choose an agent with --agent (${keys.join(', ')}), or none with --no-agent.`);
 }
 
 async function create(

@@ -6,7 +6,7 @@ import { collect } from '../../control-plane/paging.js';
 import type { Run } from '../../control-plane/protocol/runs.js';
 import type { Task } from '../../control-plane/protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
-import { note, print } from '../output.js';
+import { note, print, printJson } from '../output.js';
 import { progressLine } from '../progress.js';
 import { type LogEntry, RunLog } from './run-log.js';
 import { stateOf } from './task-state.js';
@@ -27,7 +27,8 @@ export async function printLogs({ client }: Operator, reference: string, options
   const task = await client.tasks.get(reference);
   const show: Show = (entries) => {
     for (const entry of entries) {
-      print(options.json ? JSON.stringify(entry) : progressLine(new Date(entry.at), entry.label, entry.text));
+      if (options.json) printJson(entry, 0);
+      else print(progressLine(new Date(entry.at), entry.label, entry.text));
     }
   };
   if (options.follow) return follow(client, task, show);
