@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk';
 import { crashFailure, modelFailure, type Turn, TurnFailure } from 'control-plane-agent/plugin';
 import { AcpUpdates } from './acp-updates.js';
@@ -9,16 +8,21 @@ const { agent: AGENT, client: CLIENT } = acp.methods;
 
 /** Starts the agent, holds one prompt turn with it and ends it. */
 export async function runTurn(turn: Turn<Params>): Promise<void> {
+  const updates = new AcpUpdates(turn.trace);
   const incoming = new TransformStream<acp.AnyMessage, acp.AnyMessage>();
   const toClient = incoming.writable.getWriter();
   const agent = await turn.converse<acp.AnyMessage>({
     command: turn.params.binary,
     args: turn.params.args,
-    onEvent: (message) => void toClient.write(message).catch(ignore),
+    onEvent(message) {
+      // Updates skip the SDK's queue: it has no bound, may hand them over late, and prints those it does not know.
+      if ('method' in message && message.method === CLIENT.session.update) {
+        updates.take((message.params as acp.SessionNotification).update);
+      } else if (message.jsonrpc === '2.0' && 'id' in message) void toClient.write(message).catch(ignore);
+    },
   });
   void agent.exited.finally(() => toClient.close()).catch(ignore);
 
-  const updates = new AcpUpdates(turn.trace);
   const stream = {
     readable: incoming.readable,
     writable: new WritableStream({ write: (sent) => agent.send(sent) }),
@@ -26,7 +30,7 @@ export async function runTurn(turn: Turn<Params>): Promise<void> {
   try {
     await acp
       .client({ name: 'control-plane-agent' })
-      .onNotification(CLIENT.session.update, ({ params }) => updates.take(params.update))
+
       .onRequest(CLIENT.session.requestPermission, ({ params }) => permit(params))
       .connectWith(stream, (peer) => prompt(peer, turn, updates));
   } catch (error) {
@@ -51,14 +55,12 @@ async function prompt(peer: acp.ClientContext, turn: Turn<Params>, updates: AcpU
     await peer.request(AGENT.session.setConfigOption, { sessionId, configId, value: model });
   }
 
-  // The SDK may answer a request before it has handed over the updates that came ahead of the answer.
-  await setImmediate();
   updates.begin();
   const { stopReason } = await peer.request(AGENT.session.prompt, {
     sessionId,
     prompt: [{ type: 'text', text: turn.prompt }],
   });
-  await setImmediate();
+
   if (stopReason !== 'end_turn')
     throw new TurnFailure('failed', `The agent stopped with the reason ${stopReason}.`);
 }

@@ -50,7 +50,8 @@ export class AcpUpdates {
 
   private tool(update: ToolCallUpdate): void {
     const id = update.toolCallId;
-    const call = { ...this.calls.get(id), ...update };
+    const changed = Object.entries(update).filter(([, value]) => value !== null);
+    const call: ToolCallUpdate = { toolCallId: id, ...this.calls.get(id), ...Object.fromEntries(changed) };
     const { name, kind, title, status, rawInput } = call;
     // A pending call often has no input yet.
     if (status && status !== 'pending') this.trace.toolCall(id, name ?? kind ?? 'other', rawInput ?? title);
