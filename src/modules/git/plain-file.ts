@@ -1,5 +1,7 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readFileSync, type Stats } from 'node:fs';
-import { hasCode } from '../config/errors.js';
+import { closeSync, constants, fstatSync, lstatSync, mkdirSync, openSync, readdirSync, readFileSync, renameSync, rmSync, type Stats, utimesSync, writeFileSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { hasCode, ifMissing } from '../config/errors.js';
 
 const LARGEST = 64 * 1024 * 1024;
 
@@ -28,4 +30,38 @@ export function entryAt(path: string | Buffer): Stats | undefined {
     if (hasCode(error, 'ENOTDIR', 'ELOOP')) return undefined;
     throw error;
   }
+}
+
+/** The names in a folder; none when there is no such folder. */
+export function namesIn(folder: string | Buffer): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    return ifMissing(error) ?? [];
+  }
+}
+
+/** The regular files at any depth of a folder, relative to it. Links are not followed. */
+export function filesUnder(folder: string): string[] {
+  if (!entryAt(folder)?.isDirectory()) return [];
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    if (!entry.isDirectory()) return entry.isFile() ? entry.name : [];
+    return filesUnder(join(folder, entry.name)).map((path) => `${entry.name}/${path}`);
+  });
+}
+
+/** Puts a file in place in one step, so that a killed process leaves the old one or the new one. */
+export function replaceFile(path: string, content: string | Buffer): void {
+  const draft = `${path}.lock`;
+  mkdirSync(dirname(path), { recursive: true });
+  rmSync(draft, { force: true });
+  writeFileSync(draft, content, { flag: 'wx' });
+  renameSync(draft, path);
+}
+
+/** Git trusts an index's entries only if they are older than the index, so a copy must keep its time. */
+export async function copyIndex(from: string, to: string): Promise<void> {
+  const { atimeMs, mtimeMs } = lstatSync(from);
+  await copyFile(from, to, constants.COPYFILE_FICLONE);
+  utimesSync(to, atimeMs / 1000, mtimeMs / 1000);
 }

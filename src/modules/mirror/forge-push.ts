@@ -1,5 +1,6 @@
 import { hasCode, messageOf } from '../config/errors.js';
 import type { GitResult } from '../git/git.js';
+import type { GitConfig } from '../git/git-environment.js';
 import { gist, GitError } from '../git/git-error.js';
 import { entryAt } from '../git/plain-file.js';
 import type { ForgeConnection, ViewOptions } from './forge-connection.js';
@@ -13,6 +14,7 @@ export type PushResult =
 export interface PushOptions {
   /** A commit that the forge has. Its `.lfsconfig` is the one that counts. */
   readonly base?: string;
+  readonly config?: GitConfig;
   readonly signal?: AbortSignal;
 }
 
@@ -33,7 +35,7 @@ export function pushCommit(
   connection: ForgeConnection,
   commit: string,
   branch: string,
-  { base, signal, negotiate }: PushOptions & { readonly negotiate: boolean },
+  { base, signal, negotiate, config = [] }: PushOptions & { readonly negotiate: boolean },
 ): Promise<PushResult> {
   const { services, store, remote } = connection;
   const refs = base ? [[`refs/remotes/${remote}/base`, base] as const] : [];
@@ -42,7 +44,7 @@ export function pushCommit(
       ...view,
       signal: signal ?? view.signal,
       timeoutSeconds: services.settings.pool.pushTimeout,
-      config: [...view.config, ['push.negotiate', `${negotiate}`]],
+      config: [...view.config, ['push.negotiate', `${negotiate}`], ...config],
     };
     try {
       if (entryAt(store.lfsDir)) await services.git.run(['lfs', 'push', remote, commit], options);

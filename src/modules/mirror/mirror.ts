@@ -48,6 +48,17 @@ export class Mirror extends MirrorStore {
     return found;
   }
 
+  /** Whether a branch of the forge contains the commit, as far as can be seen now. */
+  async isOnForge(commit: string): Promise<boolean> {
+    try {
+      await this.forge?.fetchAll();
+      return (await this.run(['for-each-ref', '--count=1', '--contains', commit, `refs/remotes/${this.forge?.remote}`])) !== '';
+    } catch (error) {
+      if (hasCode(error, 'git_failed', 'git_timeout')) return false;
+      throw error;
+    }
+  }
+
   private async fetchCommit(commit: string, signal?: AbortSignal): Promise<boolean> {
     for (const forge of await this.anyForges()) {
       try {

@@ -1,6 +1,14 @@
 import { Module } from '@nestjs/common';
 import { WorkspaceModule } from '../workspace/workspace.module.js';
+import { EvidenceCommit } from './evidence-commit.js';
+import { OutgoingGate } from './gate/outgoing-gate.js';
+import { GateScreen } from './gate-screen.js';
+import { PublishHook } from './publish-hook.js';
 import { Publisher } from './publisher.js';
 
-@Module({ imports: [WorkspaceModule], providers: [Publisher], exports: [WorkspaceModule, Publisher] })
+@Module({
+  imports: [WorkspaceModule.screenedBy(GateScreen, OutgoingGate)],
+  providers: [EvidenceCommit, PublishHook, Publisher],
+  exports: [WorkspaceModule, Publisher],
+})
 export class PublishModule {}

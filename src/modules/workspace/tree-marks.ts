@@ -1,8 +1,52 @@
+import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
+import { messageOf } from '../config/errors.js';
+import { copyIndex, entryAt } from '../git/plain-file.js';
+import { ScratchSpace } from '../mirror/scratch-space.js';
+import { TreeRestorer } from './container/tree-restorer.js';
+import { takeSnapshot } from './copy/snapshot.js';
+import { Workbenches } from './copy/workbench.js';
 import type { Workspace } from './workspace.js';
+import { WorkspaceError } from './workspace-errors.js';
+import { WorkspacePool } from './workspace-pool.js';
 
+/** Keeps what a repository's checks write out of the agent's commit. */
 @Injectable()
 export class TreeMarks {
-  /** Undoes what `work` writes in the copy, ignored files apart. */
-  declare readonly around: <Result>(workspace: Workspace, work: () => Promise<Result>) => Promise<Result>;
+  constructor(
+    private readonly pool: WorkspacePool,
+    private readonly benches: Workbenches,
+    private readonly restorer: TreeRestorer,
+    private readonly scratch: ScratchSpace,
+  ) {}
+
+  /** Undoes what `work` writes in the copy, ignored files apart. After a crash, the next `acquire` does. */
+  async around<Result>(workspace: Workspace, work: () => Promise<Result>): Promise<Result> {
+    const { container } = this.pool.leaseOf(workspace);
+    const copy = container.soundCopy();
+    const { repository } = copy;
+    const head = repository.head().commit;
+
+    return this.benches.with(copy.store, {}, async (bench) => {
+      const before = await takeSnapshot(bench, copy);
+      // The tree is then not all of the work, and restoring it could undo some.
+      if (before.fault) throw before.fault;
+      const index = entryAt(repository.index)?.isFile() ? join(bench.gitDir, 'index-before') : null;
+      if (index) await copyIndex(repository.index, index);
+      await this.restorer.plan(bench, container, { tree: before.tree ?? copy.state.commit, head: null });
+
+      const [outcome] = await Promise.allSettled([work()]);
+      try {
+        for (const folder of await this.restorer.apply(container)) await this.scratch.discard(join(copy.path, folder));
+        if (index) repository.installIndex(index);
+      } catch (cause) {
+        throw new WorkspaceError('checks_restore_failed', `What the checks wrote in the copy cannot be undone. ${messageOf(cause)}`, { cause });
+      }
+      if (repository.head().commit !== head) {
+        throw new WorkspaceError('checks_moved_head', 'A check made a commit or switched the branch. Checks must leave git alone: mend .agents/runner.yaml.');
+      }
+      if (outcome.status === 'rejected') throw outcome.reason;
+      return outcome.value;
+    });
+  }
 }

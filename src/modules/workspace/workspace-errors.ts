@@ -10,8 +10,7 @@ export type HoldCode =
   | 'copy_damaged'
   | 'submodule_modified'
   | 'neighbour_modified'
-  | 'neighbour_pointer_regressed'
-  | 'unsafe_content';
+  | 'neighbour_pointer_regressed';
 
 /** Nothing is pushed and the container is kept. The message goes into the next attempt's prompt. */
 export class Hold extends CodedError<HoldCode> {}

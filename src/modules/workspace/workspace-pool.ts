@@ -1,24 +1,138 @@
-import { Injectable } from '@nestjs/common';
-import type { RepositoryConfig } from '../config/profile.js';
+import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
+import { Injectable, Optional } from '@nestjs/common';
+import { SettingsError } from '../config/errors.js';
+import { Log } from '../config/log.js';
+import { Profile, type RepositoryConfig } from '../config/profile.js';
 import type { Readiness } from '../config/readiness.js';
+import { selectRepository } from '../config/select-repository.js';
+import { Settings } from '../config/settings.js';
+import { DiskBudget } from './budget/disk-budget.js';
+import { Inventory } from './budget/inventory.js';
+import { Container } from './container/container.js';
+import { Inspector } from './container/inspector.js';
+import { Removal } from './container/removal.js';
+import { TaskLocks } from './container/task-locks.js';
+import { WorkSaver } from './container/work-saver.js';
+import type { Lease } from './lease.js';
+import { isPublicId, PoolLayout } from './pool-layout.js';
+import { Preparation } from './preparation.js';
+import { Spares } from './trees/spares.js';
 import type { AcquireRequest, OwedPush, PoolMetrics, ReleaseOutcome, Workspace } from './workspace.js';
 
+/** Gives each run a locked container, and takes it back. */
 @Injectable()
 export class WorkspacePool {
+  private readonly leases = new Map<string, Lease>();
+
+  constructor(
+    private readonly layout: PoolLayout,
+    private readonly locks: TaskLocks,
+    private readonly preparation: Preparation,
+    private readonly saver: WorkSaver,
+    private readonly inspector: Inspector,
+    private readonly removal: Removal,
+    private readonly inventory: Inventory,
+    private readonly budget: DiskBudget,
+    private readonly spares: Spares,
+    private readonly settings: Settings,
+    private readonly log: Log,
+    @Optional() private readonly profile?: Profile,
+  ) {}
+
   /** Throws `repository_unknown`. */
-  declare readonly repositoryFor: (customFields: Readonly<Record<string, unknown>>) => RepositoryConfig;
-  declare readonly acquire: (request: AcquireRequest) => Promise<Workspace>;
-  /** Never throws. */
-  declare readonly release: (workspace: Workspace, outcome: ReleaseOutcome) => Promise<void>;
+  repositoryFor(customFields: Readonly<Record<string, unknown>>): RepositoryConfig {
+    if (!this.profile?.pool) throw new SettingsError('The runner has no repository.');
+    return selectRepository(this.profile.pool, customFields);
+  }
+
+  async acquire(request: AcquireRequest): Promise<Workspace> {
+    try {
+      const lease = await this.preparation.prepare(request);
+      this.leases.set(request.publicId, lease);
+      return lease.workspace;
+    } finally {
+      this.inventory.touch(request.publicId);
+    }
+  }
+
+  /** Never throws: a container that cannot be dealt with is kept. */
+  async release({ publicId }: Workspace, outcome: ReleaseOutcome): Promise<void> {
+    const lease = this.leases.get(publicId);
+    if (!lease) return;
+    this.leases.delete(publicId);
+    try {
+      if (outcome === 'succeeded' && !this.settings.pool.keepWorkspaces) await this.removeIfSaved(lease);
+      else await this.saver.saveCommits(lease.container);
+      if (lease.container.exists) lease.container.update({ lastUsedAt: Date.now() });
+    } catch (err) {
+      this.log.warn('The copy is kept as it is', { err });
+    } finally {
+      lease.unlock();
+    }
+    this.inventory.touch(publicId);
+    this.budget.enforceSoon(publicId);
+  }
+
+  leaseOf({ publicId }: Workspace): Lease {
+    const lease = this.leases.get(publicId);
+    if (!lease) throw new Error(`The workspace of ${publicId} has been released.`);
+    return lease;
+  }
+
   /** Whether the task has a container on this disk. */
-  declare readonly has: (publicId: string) => boolean;
-  declare readonly owed: (publicId: string) => OwedPush | null;
+  has(publicId: string): boolean {
+    return !!this.profile?.pool && isPublicId(publicId) && existsSync(this.layout.container(publicId));
+  }
+
+  owed(publicId: string): OwedPush | null {
+    return this.profile?.pool && isPublicId(publicId) ? (this.inventory.recordOf(publicId)?.owed ?? null) : null;
+  }
+
   /** Every push owed, by public id. */
-  declare readonly allOwed: () => ReadonlyMap<string, OwedPush>;
-  declare readonly dropOwed: (publicId: string) => Promise<void>;
+  allOwed(): ReadonlyMap<string, OwedPush> {
+    return new Map(this.inventory.containers().flatMap(({ publicId, owed }) => (owed ? [[publicId, owed]] : [])));
+  }
+
+  /** The commit stays on the task's branch in the mirror. */
+  async dropOwed(publicId: string): Promise<void> {
+    if (!this.owed(publicId)) return;
+    const lease = this.leases.get(publicId);
+    if (lease) lease.container.update({ owed: null });
+    else await this.locks.whileIdle(publicId, () => Container.load(this.layout, publicId)?.update({ owed: null }));
+    this.inventory.touch(publicId);
+  }
+
   /** Frees what it can before it answers no. */
-  declare readonly hasRoom: () => Promise<boolean>;
-  declare readonly lockReadiness: () => Readiness;
-  declare readonly diskReadiness: () => Readiness;
-  declare readonly metrics: () => PoolMetrics;
+  async hasRoom(): Promise<boolean> {
+    return !this.profile?.pool || this.budget.hasRoom();
+  }
+
+  lockReadiness(): Readiness {
+    const details = { held: this.locks.running.size };
+    if (!this.profile?.pool) return { ready: true, details };
+    try {
+      mkdirSync(this.layout.locks, { recursive: true });
+      accessSync(this.layout.locks, constants.W_OK | constants.X_OK);
+      return { ready: true, details };
+    } catch (error) {
+      const cause = `The pool's lock folder cannot be written (${(error as NodeJS.ErrnoException).code}). Check the volume and its owner.`;
+      return { ready: false, cause, details };
+    }
+  }
+
+  diskReadiness(): Readiness {
+    return this.profile?.pool ? this.budget.readiness() : { ready: true, details: {} };
+  }
+
+  metrics(): PoolMetrics {
+    const { containers, spares, bytes, freeBytes } = this.inventory.totals();
+    return { spareHits: this.spares.hits, spareMisses: this.spares.misses, spares, containers, pushesOwed: this.allOwed().size, bytes, freeBytes };
+  }
+
+  private async removeIfSaved({ container, committed }: Lease): Promise<void> {
+    const reasons = committed ? this.inspector.unsavedOutsideTrees(container) : await this.removal.whyKept(container);
+    if (container.record.owed) reasons.push('a push is owed');
+    if (reasons.length === 0) await this.removal.remove(container);
+    else this.log.info('The copy is kept', { reasons });
+  }
 }

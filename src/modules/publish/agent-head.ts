@@ -1,0 +1,47 @@
+import type { Container } from '../workspace/container/container.js';
+import type { WorkSaver } from '../workspace/container/work-saver.js';
+import type { Copy } from '../workspace/copy/copy.js';
+import type { Workbench } from '../workspace/copy/workbench.js';
+import { few, Hold } from '../workspace/workspace-errors.js';
+
+/** The commit on which the agent left its files. */
+export interface AgentHead {
+  readonly commit: string;
+  /** The newest commit of the base that it contains. */
+  readonly upstream: string;
+  /** Whether it contains the mirror's tip of the task branch. */
+  readonly containsTip: boolean;
+}
+
+/** Brings the agent's HEAD to the workbench, and throws a `Hold` unless it can become the task branch without force. */
+export async function readAgentHead(bench: Workbench, saver: WorkSaver, container: Container, copy: Copy): Promise<AgentHead> {
+  const { branch, record } = container;
+  const { tip, base, forkPoint, published } = record;
+  const { repository } = copy;
+  const operation = repository.unfinished();
+  if (operation) {
+    throw new Hold('unfinished_merge', `A ${operation} has stopped and is not finished. Resolve any conflict and run "git ${operation} --continue", or run "git ${operation} --abort".`);
+  }
+  const { ref, commit } = repository.head();
+  const switched = (): Hold => {
+    const place = ref ? `on branch ${few([ref.replace('refs/heads/', '')])}` : 'on a detached HEAD';
+    return new Hold('branch_switched', `${copy.state.path} is ${place}, expected ${branch}, and the work there does not descend from that branch. Check out ${branch} and bring the work to it.`);
+  };
+  if (!commit) throw switched();
+
+  const own = ref === container.ref ? commit : (repository.refs.read(container.ref) ?? tip);
+  for (const id of new Set([commit, own])) if (id !== tip) await saver.adopt(bench, container, copy, id);
+  if (!(await bench.isAncestor(own, commit))) throw switched();
+
+  const containsTip = await bench.isAncestor(tip, commit);
+  const anchor = published ?? forkPoint;
+  if (!containsTip && !(await bench.isAncestor(anchor, commit))) {
+    const lost = published ? 'which has been pushed' : 'where it left its base';
+    throw new Hold(
+      'history_rewritten',
+      `${branch} no longer contains ${anchor.slice(0, 12)}, ${lost}, and a push is never forced. Run "git reset --soft ${anchor.slice(0, 12)}" and check what the files then change.`,
+    );
+  }
+  const upstream = commit === forkPoint || base === forkPoint ? forkPoint : await bench.mergeBase(commit, base);
+  return { commit, containsTip, upstream: upstream ?? forkPoint };
+}

@@ -1,0 +1,147 @@
+import { join } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import bytes from 'bytes';
+import { Log } from '../../config/log.js';
+import type { Readiness } from '../../config/readiness.js';
+import { Settings } from '../../config/settings.js';
+import { ScratchSpace } from '../../mirror/scratch-space.js';
+import type { Container } from '../container/container.js';
+import { Removal } from '../container/removal.js';
+import { Takeover } from '../container/takeover.js';
+import { TaskLocks } from '../container/task-locks.js';
+import { takeSnapshot } from '../copy/snapshot.js';
+import { Workbenches } from '../copy/workbench.js';
+import { Spares } from '../trees/spares.js';
+import { type ContainerEntry, Inventory } from './inventory.js';
+
+/** A container with unsaved work is looked at again after this long: a person may have tidied it. */
+const RECHECK_MS = 600_000;
+
+/** Keeps the pool inside its limits. It gives up spares, then clean containers, then ignored files, and never work. */
+@Injectable()
+export class DiskBudget {
+  private turn: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly inventory: Inventory,
+    private readonly locks: TaskLocks,
+    private readonly takeover: Takeover,
+    private readonly removal: Removal,
+    private readonly spares: Spares,
+    private readonly benches: Workbenches,
+    private readonly scratch: ScratchSpace,
+    private readonly settings: Settings,
+    private readonly log: Log,
+  ) {}
+
+  async hasRoom(): Promise<boolean> {
+    if (this.settings.pool.maxDisk !== null) await this.turn;
+    if (this.shortage()) await this.enforce();
+    return !this.shortage();
+  }
+
+  /** In the background. The container of `latest` is not evicted for the count. */
+  enforceSoon(latest: string): void {
+    void this.enforce(latest);
+  }
+
+  /** Never rejects. One pass runs at a time. */
+  enforce(latest?: string): Promise<void> {
+    const pass = async (): Promise<void> => {
+      await this.keepCount(latest);
+      await this.spares.settle();
+      this.inventory.listSpares();
+      await this.keepBytes();
+    };
+    return (this.turn = this.turn.then(pass).catch((err: unknown) => this.log.warn('The disk budget could not be applied', { err })));
+  }
+
+  async settle(): Promise<void> {
+    await this.turn;
+  }
+
+  readiness(): Readiness {
+    const { maxWorkspaces, maxDisk, minFreeDisk } = this.settings.pool;
+    const { containers, ...totals } = this.inventory.totals();
+    const cause = this.shortage(totals.freeBytes);
+    const details = { copies: containers, ...totals, maxCopies: maxWorkspaces, maxBytes: maxDisk, minFreeBytes: minFreeDisk };
+    return { ready: !cause, ...(cause && { cause }), details };
+  }
+
+  /** Why no task may be taken, or null. */
+  shortage(freeBytes: number | null = this.inventory.readFreeBytes()): string | null {
+    const { maxDisk, minFreeDisk } = this.settings.pool;
+    const used = this.inventory.totals().bytes;
+    const fix = '"cpa workspace list" shows what is kept and why.';
+    if (freeBytes !== null && freeBytes < minFreeDisk) {
+      return `The pool's disk has ${bytes(freeBytes)} free, below the floor of ${bytes(minFreeDisk)} (CONTROL_PLANE_AGENT_MIN_FREE_DISK). ${fix}`;
+    }
+    return maxDisk !== null && used > maxDisk ? `The pool holds ${bytes(used)} on disk, over its budget of ${bytes(maxDisk)} (CONTROL_PLANE_AGENT_MAX_DISK). ${fix}` : null;
+  }
+
+  private async keepCount(latest?: string): Promise<void> {
+    const idleOf = (repository: string): number => this.idle().filter((entry) => entry.repository === repository).length;
+    for (const entry of this.idle()) {
+      if (entry.publicId !== latest && idleOf(entry.repository) > this.settings.pool.maxWorkspaces) await this.evict(entry, true);
+    }
+  }
+
+  private async keepBytes(): Promise<void> {
+    const isShort = async (): Promise<boolean> => {
+      if (this.settings.pool.maxDisk !== null) await this.inventory.measure(false);
+      if (this.shortage()) await this.scratch.settle();
+      return this.shortage() !== null;
+    };
+    if (!(await isShort())) return;
+    const steps = [
+      () => this.scratch.sweep(),
+      ...this.spares.list().map((spare) => () => this.spares.discard(spare).then(() => this.inventory.listSpares())),
+      ...this.idle().map((entry) => () => this.evict(entry, false)),
+      ...this.idle().map((entry) => () => this.strip(entry.publicId)),
+    ];
+    for (const step of steps) {
+      await step();
+      if (!(await isShort())) return;
+    }
+  }
+
+  private idle(): ContainerEntry[] {
+    return this.inventory.containers().filter(({ publicId }) => !this.locks.running.has(publicId));
+  }
+
+  private async evict({ publicId, keptAt, owed }: ContainerEntry, recycle: boolean): Promise<void> {
+    if (owed || (keptAt && Date.now() - keptAt < RECHECK_MS)) return;
+    await this.withIdle(publicId, async (container, entry) => {
+      entry.keptAt = Date.now();
+      if ((await this.removal.whyKept(container)).length > 0) return;
+      await this.removal.remove(container, recycle);
+      this.log.info('An idle copy was removed', { task: publicId });
+    });
+  }
+
+  private async strip(publicId: string): Promise<void> {
+    if (this.idle().find((entry) => entry.publicId === publicId)?.stripped !== false) return;
+    await this.withIdle(publicId, async (container, entry) => {
+      Object.assign(entry, { stripped: true, bytes: null });
+      for (const copy of container.copies.filter(({ present }) => present)) {
+        const { ignored } = await this.benches.with(copy.store, {}, (bench) => takeSnapshot(bench, copy));
+        for (const path of ignored) await this.scratch.discard(join(copy.path, path));
+      }
+      this.log.info('An idle copy gave up its ignored files', { task: publicId });
+    });
+  }
+
+  private async withIdle(publicId: string, work: (container: Container, entry: ContainerEntry) => Promise<void>): Promise<void> {
+    try {
+      await this.locks.whileIdle(publicId, async () => {
+        const container = await this.takeover.load(publicId);
+        this.inventory.touch(publicId);
+        const entry = this.inventory.containers().find((each) => each.publicId === publicId);
+        if (container?.exists && entry) await work(container, entry);
+      });
+    } catch (err) {
+      this.log.warn('An idle copy could not be tidied', { task: publicId, err });
+    }
+    this.inventory.touch(publicId);
+  }
+}

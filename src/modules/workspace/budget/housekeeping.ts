@@ -1,0 +1,119 @@
+import { type BeforeApplicationShutdown, Injectable, type OnModuleInit, Optional } from '@nestjs/common';
+import { Interval, Timeout } from '@nestjs/schedule';
+import { Log } from '../../config/log.js';
+import { Profile } from '../../config/profile.js';
+import { Settings } from '../../config/settings.js';
+import { entryAt, namesIn } from '../../git/plain-file.js';
+import { resolveBase } from '../../mirror/base.js';
+import { MirrorRegistry } from '../../mirror/mirror-registry.js';
+import { ScratchSpace } from '../../mirror/scratch-space.js';
+import { NeighbourPins } from '../../neighbour/neighbour-pins.js';
+import { TaskLocks } from '../container/task-locks.js';
+import { PoolLayout } from '../pool-layout.js';
+import { Spares } from '../trees/spares.js';
+import { DiskBudget } from './disk-budget.js';
+import { Inventory } from './inventory.js';
+
+const SPARE_LIFE_MS = 7 * 86_400_000;
+
+/** The pool's background work. One job runs at a time, and a failed one is tried again at its next turn. */
+@Injectable()
+export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
+  private readonly closing = new AbortController();
+  private readonly jobs = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly layout: PoolLayout,
+    private readonly inventory: Inventory,
+    private readonly budget: DiskBudget,
+    private readonly locks: TaskLocks,
+    private readonly spares: Spares,
+    private readonly scratch: ScratchSpace,
+    private readonly mirrors: MirrorRegistry,
+    private readonly neighbours: NeighbourPins,
+    private readonly settings: Settings,
+    private readonly log: Log,
+    @Optional() private readonly profile?: Profile,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    await this.job('scan', async () => {
+      this.inventory.rescan();
+      if (this.settings.pool.maxDisk !== null) await this.inventory.measure(false);
+    });
+  }
+
+  @Timeout(3000)
+  async afterStart(): Promise<void> {
+    await this.sweep();
+    await this.warm();
+  }
+
+  @Interval(5000)
+  watchFreeSpace(): Promise<void> {
+    return this.job('free space', () => void this.inventory.readFreeBytes());
+  }
+
+  /** Clears what dead processes left, refreshes the figures and applies the budget. */
+  @Interval(60_000)
+  sweep(): Promise<void> {
+    return this.job('sweep', async () => {
+      await this.scratch.sweep();
+      await this.dropLeftovers();
+      this.inventory.rescan();
+      await this.inventory.measure(true);
+      await this.budget.enforce();
+    });
+  }
+
+  /** While no task runs, has a spare wait at the newest base, and at each neighbour's pin. A catalog's come from its tasks. */
+  @Interval(300_000)
+  warm(): Promise<void> {
+    return this.job('warm', async () => {
+      const { signal } = this.closing;
+      const { spares, maxDisk, minFreeDisk } = this.settings.pool;
+      const repository = this.profile?.pool?.repositories.find(({ key }) => key === null);
+      const { bytes, freeBytes } = this.inventory.totals();
+      // A spare that the budget would take away again is not worth making.
+      const isRoomy = (freeBytes ?? 0) > 2 * minFreeDisk && (maxDisk === null || bytes < maxDisk / 2);
+      if (!repository || !spares || !isRoomy || this.locks.running.size > 0) return;
+      const mirror = await this.mirrors.open(repository.source, signal);
+      const { commit } = await resolveBase(mirror, { ref: repository.baseRef, signal });
+      for (const tree of [{ mirror, commit }, ...(await this.neighbours.configured(signal)).pins]) {
+        if (this.locks.running.size === 0) await this.spares.prepare({ ...tree, trusted: tree.commit, signal });
+      }
+      await this.budget.enforce();
+    });
+  }
+
+  /** A tree that is being scrubbed is waited for, so that the next process finds a spare. */
+  async beforeApplicationShutdown(): Promise<void> {
+    this.closing.abort();
+    await Promise.all(this.jobs.values());
+    await this.budget.settle();
+    await this.spares.settle();
+  }
+
+  private async dropLeftovers(): Promise<void> {
+    for (const publicId of namesIn(this.layout.states)) {
+      const isLeft = (): boolean => !entryAt(this.layout.container(publicId));
+      if (isLeft()) await this.locks.whileIdle(publicId, () => (isLeft() ? this.scratch.discard(this.layout.state(publicId)) : undefined));
+    }
+    for (const spare of this.spares.list()) {
+      const age = Date.now() - (entryAt(spare)?.mtimeMs ?? Date.now());
+      if (!this.settings.pool.spares || age > SPARE_LIFE_MS) await this.spares.discard(spare);
+    }
+  }
+
+  private job(name: string, work: () => Promise<void> | void): Promise<void> {
+    if (!this.profile?.pool || this.closing.signal.aborted) return Promise.resolve();
+    const job =
+      this.jobs.get(name) ??
+      Promise.resolve()
+        .then(work)
+        .catch((err: unknown) => void (this.closing.signal.aborted || this.log.warn("The pool's housekeeping failed", { job: name, err })))
+        .finally(() => this.jobs.delete(name));
+    this.jobs.set(name, job);
+    return job;
+  }
+}

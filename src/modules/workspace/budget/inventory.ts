@@ -1,0 +1,117 @@
+import { execFile } from 'node:child_process';
+import { statfsSync } from 'node:fs';
+import { Injectable } from '@nestjs/common';
+import { hasCode } from '../../config/errors.js';
+import { entryAt } from '../../git/plain-file.js';
+import { Takeover } from '../container/takeover.js';
+import { TaskLocks } from '../container/task-locks.js';
+import type { TaskRecord } from '../container/task-record.js';
+import { isPublicId, PoolLayout } from '../pool-layout.js';
+import { readStored } from '../stored-json.js';
+import { Spares } from '../trees/spares.js';
+import type { OwedPush } from '../workspace.js';
+
+export interface ContainerEntry {
+  readonly publicId: string;
+  /** Tells one repository's containers from another's. */
+  readonly repository: string;
+  readonly lastUsedAt: number;
+  readonly owed: OwedPush | null;
+  /** Null until it has been measured. */
+  bytes: number | null;
+  /** When it was last found to hold unsaved work. */
+  keptAt: number | null;
+  /** Whether it has given up its ignored files. */
+  stripped: boolean;
+}
+
+export interface Totals {
+  readonly containers: number;
+  readonly spares: number;
+  readonly bytes: number;
+  readonly freeBytes: number | null;
+}
+
+/** What is in the pool, held in memory so that probes and budgets need not walk the disk. */
+@Injectable()
+export class Inventory {
+  private readonly entries = new Map<string, ContainerEntry>();
+  private spareBytes = new Map<string, number | null>();
+  private freeBytes: number | null = null;
+
+  constructor(
+    private readonly layout: PoolLayout,
+    private readonly takeover: Takeover,
+    private readonly locks: TaskLocks,
+    private readonly spares: Spares,
+  ) {}
+
+  /** Least recently used first. */
+  containers(): ContainerEntry[] {
+    return [...this.entries.values()].sort((one, other) => one.lastUsedAt - other.lastUsedAt);
+  }
+
+  totals(): Totals {
+    const sizes = [...this.containers().map(({ bytes }) => bytes), ...this.spareBytes.values()];
+    const bytes = sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0);
+    return { containers: this.entries.size, spares: this.spareBytes.size, bytes, freeBytes: this.freeBytes };
+  }
+
+  recordOf(publicId: string): TaskRecord | null {
+    try {
+      return readStored(this.layout.record(publicId));
+    } catch (error) {
+      if (hasCode(error, 'record_unreadable')) return null;
+      throw error;
+    }
+  }
+
+  /** Reads one task again. What was known of its container stands if it has not been used since. */
+  touch(publicId: string): void {
+    const folder = isPublicId(publicId) ? entryAt(this.layout.container(publicId)) : undefined;
+    if (!folder || !this.takeover.recognises(publicId)) return void this.entries.delete(publicId);
+    const record = this.recordOf(publicId);
+    const lastUsedAt = record?.lastUsedAt ?? folder.mtimeMs;
+    const known = this.entries.get(publicId);
+    const found = known?.lastUsedAt === lastUsedAt ? known : { bytes: null, keptAt: null, stripped: false };
+    this.entries.set(publicId, { ...found, publicId, repository: record?.repositoryKey ?? '', lastUsedAt, owed: record?.owed ?? null });
+  }
+
+  /** Finds what other processes and people have added or removed. */
+  rescan(): void {
+    for (const publicId of new Set([...this.entries.keys(), ...this.layout.folders()])) this.touch(publicId);
+    this.listSpares();
+    this.readFreeBytes();
+  }
+
+  listSpares(): void {
+    this.spareBytes = new Map(this.spares.list().map((spare) => [spare, this.spareBytes.get(spare) ?? null]));
+  }
+
+  readFreeBytes(): number {
+    const { bavail, bsize } = statfsSync(this.layout.root);
+    return (this.freeBytes = bavail * bsize);
+  }
+
+  /** Measures what has not been measured, and with `running` the containers in use too. */
+  async measure(running: boolean): Promise<void> {
+    for (const { publicId, bytes } of this.containers()) {
+      if (this.locks.running.has(publicId) ? !running : bytes !== null) continue;
+      const measured = await sizeOf(this.layout.container(publicId), this.layout.state(publicId));
+      const entry = this.entries.get(publicId);
+      if (entry) entry.bytes = measured;
+    }
+    this.listSpares();
+    for (const [spare, bytes] of this.spareBytes) {
+      const measured = bytes ?? (await sizeOf(spare));
+      if (this.spareBytes.has(spare)) this.spareBytes.set(spare, measured);
+    }
+  }
+}
+
+/** Files that vanish or cannot be read while `du` runs make it fail, and its total is still good. */
+function sizeOf(...folders: string[]): Promise<number> {
+  return new Promise((resolve) =>
+    execFile('du', ['-sxck', '--', ...folders], (_error, output) => resolve(1024 * (parseInt(output.trim().split('\n').at(-1) ?? '') || 0))),
+  );
+}

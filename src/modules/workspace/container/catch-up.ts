@@ -1,0 +1,69 @@
+import { Injectable } from '@nestjs/common';
+import type { Mirror } from '../../mirror/mirror.js';
+import { Workbenches } from '../copy/workbench.js';
+import { fetchLfs } from '../trees/checkout.js';
+import { usesLfs } from '../trees/tree-facts.js';
+import type { Container } from './container.js';
+import { Inspector } from './inspector.js';
+import { TreeRestorer } from './tree-restorer.js';
+import { WorkSaver } from './work-saver.js';
+
+/** What the agent's repository calls the forge's task branch. */
+export function forgeBranch({ branch }: Container): string {
+  return `forge/${branch}`;
+}
+
+/** Brings a task's branch and copy up to what people have pushed to that branch. */
+@Injectable()
+export class CatchUp {
+  constructor(
+    private readonly benches: Workbenches,
+    private readonly inspector: Inspector,
+    private readonly restorer: TreeRestorer,
+    private readonly saver: WorkSaver,
+  ) {}
+
+  /** Answers a note when the two have diverged. The local work then stays as it is. */
+  async withForge(container: Container, mirror: Mirror, signal?: AbortSignal): Promise<string[]> {
+    const { tip, forgeTip, published, forkPoint, base } = container.record;
+    if (!forgeTip || forgeTip === published) return [];
+    if (await mirror.isAncestor(forgeTip, tip)) {
+      container.update({ published: forgeTip });
+      return [];
+    }
+    const isBehind = await mirror.isAncestor(tip, forgeTip);
+    // A person may have rebased the branch. That is followed too, if nothing here is unpublished.
+    if (isBehind || tip === published || tip === forkPoint) {
+      if (!isBehind && tip !== forkPoint) await this.saver.keep(container, container, tip, 'earlier');
+      if (await this.follow(container, mirror, forgeTip, signal)) {
+        if (!isBehind) container.update({ forkPoint: (await mirror.mergeBase(forgeTip, base)) ?? forkPoint });
+        return [];
+      }
+    }
+    return [`The forge's ${container.branch} has commits that this copy lacks. Commit your work and run "git merge ${forgeBranch(container)}", or the push will be refused.`];
+  }
+
+  private async follow(container: Container, mirror: Mirror, target: string, signal?: AbortSignal): Promise<boolean> {
+    const { tip, base } = container.record;
+    const copy = container.taskCopy;
+    if (!copy?.present) {
+      await container.moveBranch(target, { published: target });
+      return true;
+    }
+    if (copy.repository.head().ref !== container.ref || copy.repository.unfinished()) return false;
+    const planned = await this.benches.with(mirror, { signal }, async (bench) => {
+      const { snapshot, head } = await this.inspector.inspect(bench, container, copy);
+      if (snapshot.fault || head !== tip) return false;
+      // Uncommitted changes are carried over, as a merge of two children of the old tip.
+      const trees = await bench.run(['rev-parse', ...[snapshot.tree ?? copy.state.commit, target].map((id) => `${id}^{tree}`)]);
+      const sides = trees.split('\n').map((tree) => bench.commit({ tree, parents: [tip], message: 'Side' }));
+      const { exitCode, stdout } = await bench.git.attempt(['merge-tree', '--write-tree', '--no-messages', ...sides], bench.options());
+      if (exitCode !== 0) return false;
+      if (await usesLfs(mirror, target)) await fetchLfs({ mirror, commit: target, trusted: base, signal });
+      await this.restorer.plan(bench, container, { tree: stdout.toString().trim(), head: target });
+      return true;
+    });
+    await this.restorer.apply(container);
+    return planned;
+  }
+}

@@ -1,0 +1,71 @@
+import { existsSync } from 'node:fs';
+import { Injectable } from '@nestjs/common';
+import type { Base } from '../../mirror/base.js';
+import type { Mirror } from '../../mirror/mirror.js';
+import { branchOf, PoolLayout } from '../pool-layout.js';
+import type { AcquireRequest } from '../workspace.js';
+import { WorkspaceError } from '../workspace-errors.js';
+import { Container } from './container.js';
+import { Removal } from './removal.js';
+import { Takeover } from './takeover.js';
+import { newRecord, type TaskRecord } from './task-record.js';
+
+/** Decides where a task's branch stands: where it stood, where the forge has it, or at the base. */
+@Injectable()
+export class TaskBranch {
+  constructor(
+    private readonly layout: PoolLayout,
+    private readonly takeover: Takeover,
+    private readonly removal: Removal,
+  ) {}
+
+  async open({ publicId, repository, baseBranch }: AcquireRequest, mirror: Mirror, base: Base): Promise<Container> {
+    const requestedBase = baseBranch || repository.baseRef;
+    const now = { repositoryKey: repository.key, mirror: this.layout.describe(mirror), requestedBase, baseBranch: base.branch, base: base.commit };
+    let earlier = await this.takeover.load(publicId, mirror, repository.directory);
+    const change = earlier && changeOf(earlier, mirror, now);
+    if (earlier && change) {
+      await this.giveUp(earlier, change);
+      earlier = null;
+    }
+
+    const { forgeTip } = base;
+    const local = mirror.refs.read(`refs/heads/${branchOf(publicId)}`) ?? (earlier && (await mirror.commitOf(earlier.record.tip)));
+    const record = earlier && local ? earlier.record : null;
+    // A branch with nothing on it and no copy starts again from the base as it is now.
+    const isBlank = record && !earlier?.exists && local === record.forkPoint && !record.published;
+    const tip = (isBlank ? null : local) ?? forgeTip ?? base.commit;
+    const kept = isBlank ? null : record;
+    const forkPoint = kept?.forkPoint ?? (await mirror.mergeBase(tip, base.commit)) ?? base.commit;
+    const start = kept ?? { ...newRecord({ ...now, forkPoint, tip }), savedRefs: earlier?.record.savedRefs ?? [] };
+
+    const container = new Container(this.layout, publicId, start, mirror);
+    const safe = earlier?.exists ? [...new Set([...start.safe, start.base, start.forgeTip ?? start.base])] : [];
+    await container.moveBranch(tip, { ...now, forgeTip, safe, lastUsedAt: Date.now(), ...(tip === forgeTip && { published: tip }) });
+    return container;
+  }
+
+  private async giveUp(container: Container, change: WorkspaceError): Promise<void> {
+    const { tip, forkPoint } = container.record;
+    const stored = container.store.refs.read(container.ref) ?? tip;
+    if (stored !== forkPoint || (container.exists && (await this.removal.whyKept(container)).length > 0)) throw change;
+    if (container.record.tip !== forkPoint) throw change;
+    if (container.exists) await this.removal.remove(container);
+    await container.store.deleteRef(container.ref);
+  }
+}
+
+function changeOf({ record, store, ref }: Container, mirror: Mirror, now: Pick<TaskRecord, 'mirror' | 'requestedBase' | 'baseBranch'>): WorkspaceError | null {
+  const isSameRepository = record.mirror.gitDir === now.mirror.gitDir || !existsSync(store.gitDir) || mirror.refs.read(ref) === record.tip;
+  if (!isSameRepository) return repositoryChanged(record.repositoryKey);
+  const isSameBase = record.requestedBase === now.requestedBase || (record.baseBranch ?? now.baseBranch) === now.baseBranch;
+  if (isSameBase) return null;
+  return new WorkspaceError(
+    'base_changed',
+    `The task has work that was cut from ${record.baseBranch}, and now names the base ${now.baseBranch ?? now.requestedBase}. Set the base back, or file a new task.`,
+  );
+}
+
+export function repositoryChanged(key: string | null): WorkspaceError {
+  return new WorkspaceError('repository_changed', `The task has work in ${key ?? 'one repository'}, and now names another. Set the repository back, or file a new task.`);
+}

@@ -1,0 +1,51 @@
+import type { StoredMirror } from '../pool-layout.js';
+import type { OwedPush } from '../workspace.js';
+
+/** A change to a copy's files that has been decided. It is applied again until it has been applied whole. */
+export interface Restore {
+  readonly tree: string;
+  /** Where the branch goes with it, if it moves. */
+  readonly head: string | null;
+}
+
+/** What the pool remembers of a task. The mirror has every commit that is named here, `superseded` apart. */
+export interface TaskRecord {
+  readonly repositoryKey: string | null;
+  readonly mirror: StoredMirror;
+  /** The base as the task or the settings name it; null when that is not known. */
+  readonly requestedBase: string | null;
+  readonly baseBranch: string | null;
+  /** The base's tip when it was last fetched. */
+  readonly base: string;
+  readonly forkPoint: string;
+  /** The task branch in the mirror. */
+  readonly tip: string;
+  /** The task branch on the forge when it was last seen. */
+  readonly forgeTip: string | null;
+  /** The newest commit of the forge's task branch that `tip` contains. Later work must descend from it. */
+  readonly published: string | null;
+  /** Commits that the private repositories may point at, and that need no saving. */
+  readonly safe: readonly string[];
+  /** Histories that held a secret and were squashed. */
+  readonly superseded: readonly string[];
+  /** The mirror's refs that hold this task's side work. */
+  readonly savedRefs: readonly string[];
+  readonly lastUsedAt: number;
+  readonly owed: OwedPush | null;
+  readonly hold: { readonly code: string; readonly message: string } | null;
+  /** Whether the gate has held this work since it was last committed. */
+  readonly gated: boolean;
+  readonly restore: Restore | null;
+}
+
+type Origin = Pick<TaskRecord, 'repositoryKey' | 'mirror' | 'requestedBase' | 'baseBranch' | 'base' | 'forkPoint' | 'tip'>;
+
+export function newRecord(origin: Origin): TaskRecord {
+  const lists = { safe: [], superseded: [], savedRefs: [] };
+  return { ...origin, ...lists, forgeTip: null, published: null, lastUsedAt: Date.now(), owed: null, hold: null, gated: false, restore: null };
+}
+
+/** The commits that the forge has, and that the gate therefore passes over. */
+export function onForge({ base, forkPoint, forgeTip }: TaskRecord): string[] {
+  return [...new Set([base, forkPoint, forgeTip ?? base])];
+}

@@ -1,0 +1,66 @@
+import { createHash } from 'node:crypto';
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { entryAt } from '../../git/plain-file.js';
+import type { MirrorStore } from '../../mirror/mirror-store.js';
+import type { StoredMirror } from '../pool-layout.js';
+import type { TreeFacts } from '../trees/tree-facts.js';
+import { isRealFolder, PrivateRepository } from './private-repository.js';
+
+export const REPOSITORIES = '.repositories';
+
+export interface CopyState extends TreeFacts {
+  readonly kind: 'task' | 'neighbour' | 'submodule';
+  readonly name: string;
+  /** Relative to the container. */
+  readonly path: string;
+  readonly mirror: StoredMirror;
+  /** False for a tree that the daemon did not check out itself. */
+  readonly recyclable: boolean;
+}
+
+/** The name of a copy's private repository, and of the daemon's folder about it. */
+export function slotOf({ kind, path }: Pick<CopyState, 'kind' | 'path'>): string {
+  return kind === 'task' ? 'task' : createHash('sha256').update(path).digest('hex').slice(0, 12);
+}
+
+/** One tree in a container: the task's own, a neighbour or a submodule. */
+export class Copy {
+  readonly path: string;
+  readonly stateDir: string;
+  /** The daemon's index of `state.commit`. It never changes while the tree is in the container. */
+  readonly index: string;
+  readonly repository: PrivateRepository;
+  private handedOut: string | undefined;
+
+  constructor(
+    container: { readonly path: string; readonly stateDir: string },
+    readonly state: CopyState,
+    readonly store: MirrorStore,
+  ) {
+    this.path = join(container.path, state.path);
+    this.stateDir = join(container.stateDir, slotOf(state));
+    this.index = join(this.stateDir, 'index');
+    this.repository = new PrivateRepository(join(container.path, REPOSITORIES, `${slotOf(state)}.git`));
+  }
+
+  /** The tree is moved in last and moved out first, so one that is there is whole. */
+  get present(): boolean {
+    return isRealFolder(this.path) && (this.state.kind === 'task' || !!entryAt(join(this.path, '.git')));
+  }
+
+  /** Whether the agent's index is still the copy of the daemon's that it was given. */
+  get indexUntouched(): boolean {
+    return this.handedOut === this.indexSignature();
+  }
+
+  handOutIndex(file: string): void {
+    renameSync(file, this.repository.index);
+    this.handedOut = this.indexSignature();
+  }
+
+  private indexSignature(): string {
+    const stats = entryAt(this.repository.index);
+    return `${stats?.ino}:${stats?.size}:${stats?.ctimeMs}`;
+  }
+}

@@ -1,0 +1,159 @@
+import { existsSync, mkdirSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { COMMITTER, type GitConfig } from '../../git/git-environment.js';
+import { LFS_FILTER } from '../../git/lfs.js';
+import { entryAt, filesUnder, namesIn, readPlainFile, replaceFile } from '../../git/plain-file.js';
+import { RefFiles, symbolicTarget } from '../../git/ref-files.js';
+import { isObjectId } from '../../git/ref-names.js';
+import type { MirrorStore } from '../../mirror/mirror-store.js';
+import { Hold } from '../workspace-errors.js';
+
+const WORKTREE = 'worktrees/copy';
+
+const CONFIG: GitConfig = [
+  ['user.name', COMMITTER.name],
+  ['user.email', COMMITTER.email],
+  ['commit.gpgSign', 'false'],
+  ['core.logAllRefUpdates', 'true'],
+  ['submodule.active', '.'],
+  ['gc.auto', '0'],
+  ['maintenance.auto', 'false'],
+];
+
+const OPERATIONS = {
+  MERGE_HEAD: 'merge',
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+};
+
+export interface Head {
+  /** The full name; null when HEAD is detached. */
+  readonly ref: string | null;
+  readonly commit: string | null;
+}
+
+/**
+ * The bare repository of which one copy is a worktree. The agent may write anything here, so the daemon never
+ * runs git in it: it reads and writes the few files that it needs, and takes what it reads for data.
+ */
+export class PrivateRepository {
+  /** The folder of the copy's HEAD and index. */
+  readonly admin: string;
+  readonly objectsDir: string;
+  readonly lfsDir: string;
+  readonly index: string;
+  readonly refs: RefFiles;
+
+  constructor(readonly gitDir: string) {
+    this.admin = join(gitDir, WORKTREE);
+    this.objectsDir = join(gitDir, 'objects');
+    this.lfsDir = join(gitDir, 'lfs/objects');
+    this.index = join(this.admin, 'index');
+    this.refs = new RefFiles(gitDir);
+  }
+
+  /** Whether it is all there, with no link that would lead the daemon elsewhere. */
+  get intact(): boolean {
+    return [this.admin, this.objectsDir, join(this.gitDir, 'refs')].every(isRealFolder) && existsSync(join(this.admin, 'HEAD'));
+  }
+
+  /** `head` is an object id, or `ref: <name>`. Whatever is here already stays. */
+  create(store: MirrorStore, head: string, lfs: boolean): void {
+    for (const folder of [this.admin, this.objectsDir]) makeRealFolder(folder);
+    store.lend(this.gitDir, { head: 'ref: refs/heads/unborn', config: [...CONFIG, ...(lfs ? LFS_FILTER : [])] });
+    this.write(`${WORKTREE}/commondir`, '../..');
+    this.setHead(head);
+  }
+
+  /** Ties the repository to its mirror and its tree, wherever they now lie. */
+  link(store: MirrorStore, tree: string, treeNow = tree): void {
+    this.borrowFrom(store);
+    this.write(`${WORKTREE}/gitdir`, join(tree, '.git'));
+    const pointer = join(treeNow, '.git');
+    if (!entryAt(pointer)?.isDirectory() && readPlainFile(pointer) !== `gitdir: ${this.admin}\n`) replaceFile(pointer, `gitdir: ${this.admin}\n`);
+  }
+
+  borrowFrom(store: MirrorStore): void {
+    this.write('objects/info/alternates', store.objectsDir);
+  }
+
+  head(): Head {
+    const text = readPlainFile(join(this.admin, 'HEAD'))?.trim() ?? '';
+    const ref = symbolicTarget(text);
+    return { ref, commit: ref ? this.refs.read(ref) : isObjectId(text) ? text : null };
+  }
+
+  setHead(value: string): void {
+    this.write(`${WORKTREE}/HEAD`, value);
+  }
+
+  setRef(name: string, commit: string): void {
+    this.write(name, commit);
+  }
+
+  /** Moves an index file in. */
+  installIndex(file: string): void {
+    makeRealFolder(this.admin);
+    renameSync(file, this.index);
+  }
+
+  /** The operation that was begun and not finished, if there is one. */
+  unfinished(): string | null {
+    return Object.entries(OPERATIONS).find(([name]) => entryAt(join(this.admin, name)))?.[1] ?? null;
+  }
+
+  /** Whether git has stopped on a conflict here at some time. */
+  metConflict(): boolean {
+    return !!entryAt(join(this.admin, 'AUTO_MERGE')) || /\t(commit \((merge|cherry-pick)\)|rebase \(continue\))/.test(this.read(`${WORKTREE}/logs/HEAD`));
+  }
+
+  /** Everything that keeps a commit alive here, as a name for each object: refs, stashes, and HEADs past and present. */
+  tips(): Map<string, string> {
+    const column = (file: string, pattern: RegExp): string[] => [...this.read(file).matchAll(pattern)].map(([, id = '']) => id);
+    const heads = namesIn(join(this.gitDir, 'worktrees')).flatMap((name) => [
+      ...column(`worktrees/${name}/logs/HEAD`, /^(\w+) .*\tcheckout: moving from [\da-f]{40,64} /gm),
+      this.read(`worktrees/${name}/HEAD`).trim(),
+    ]);
+    const tips: (readonly [string, string])[] = [
+      ...heads.map((id) => [id, 'detached'] as const),
+      ...column('logs/refs/stash', /^\w+ (\w+) /gm).map((id) => [id, 'stash'] as const),
+      ...[...this.refs.list()].map(([name, id]) => [id, name.replace(/^refs\/(heads\/)?/, '')] as const),
+    ];
+    return new Map(tips.filter(([id]) => isObjectId(id)));
+  }
+
+  /** The lock files that git has left. */
+  locks(): string[] {
+    const inFolder = (folder: string, names: string[]): string[] => names.filter((name) => name.endsWith('.lock')).map((name) => join(folder, name));
+    const refs = join(this.gitDir, 'refs');
+    return [...[this.gitDir, this.admin].flatMap((folder) => inFolder(folder, namesIn(folder))), ...inFolder(refs, filesUnder(refs))];
+  }
+
+  private read(name: string): string {
+    return readPlainFile(join(this.gitDir, name)) ?? '';
+  }
+
+  private write(name: string, line: string): void {
+    const path = join(this.gitDir, name);
+    if (readPlainFile(path) === `${line}\n`) return;
+    makeRealFolder(dirname(path));
+    if (entryAt(path)?.isDirectory() && filesUnder(path).length === 0) rmSync(path, { recursive: true });
+    replaceFile(path, `${line}\n`);
+  }
+}
+
+export function isRealFolder(path: string): boolean {
+  return entryAt(path)?.isDirectory() === true && realpathSync.native(path) === path;
+}
+
+/** Like `mkdir -p`, but it never passes through a link. */
+export function makeRealFolder(path: string): void {
+  if (isRealFolder(path)) return;
+  makeRealFolder(dirname(path));
+  if (entryAt(path)) {
+    throw new Hold('copy_damaged', `${path.split('/').slice(-2).join('/')} must be a folder, and is a file or a link. Remove it.`);
+  }
+  mkdirSync(path);
+}

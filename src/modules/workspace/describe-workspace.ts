@@ -1,0 +1,54 @@
+import type { RepositoryConfig } from '../config/profile.js';
+import type { Container } from './container/container.js';
+import type { ReadBaseFile, Workspace, WorkspaceCheckpoint } from './workspace.js';
+
+export function baseFileReader(container: Container): ReadBaseFile {
+  return (path) => container.store.readFile(container.record.forkPoint, path);
+}
+
+/** The blob of a commit's `AGENTS.md`, which a catalog's checkpoints name. */
+export async function agentsFileOf({ store }: Container, commit: string): Promise<string | null> {
+  return (await store.run(['ls-tree', '--object-only', commit, '--', 'AGENTS.md'])) || null;
+}
+
+/** What the runner is told of a prepared container. */
+export async function describeWorkspace(container: Container, repository: RepositoryConfig, { reused, notes }: Pick<Workspace, 'reused' | 'notes'>): Promise<Workspace> {
+  const { publicId, branch, record, copies } = container;
+  const { tip, forkPoint, baseBranch, hold, owed } = record;
+  const neighbours = copies
+    .filter(({ state, present }) => state.kind === 'neighbour' && present)
+    .map(({ state, path, repository: own }) => ({ name: state.name, path, commit: own.head().commit ?? state.commit }))
+    .sort((one, other) => one.name.localeCompare(other.name));
+  const checkpoint: WorkspaceCheckpoint = {
+    workspaceKey: publicId,
+    branch,
+    baseCommit: tip,
+    reused,
+    neighbours: Object.fromEntries(neighbours.map(({ name, commit }) => [name, commit])),
+    ...(baseBranch && { baseBranch }),
+    ...(repository.key && {
+      repositoryKey: repository.key,
+      baseRevision: forkPoint,
+      conventionsRevision: forkPoint,
+      agentsMdBase: await agentsFileOf(container, forkPoint),
+    }),
+  };
+  return {
+    publicId,
+    repository,
+    path: container.taskCopy?.path ?? container.path,
+    container: container.path,
+    branch,
+    baseCommit: tip,
+    forkPoint,
+    baseBranch,
+    reused,
+    neighbours,
+    notes,
+    lastHold: hold && `${hold.code}: ${hold.message}`,
+    sandbox: { writable: [container.path], readable: [...new Set(copies.flatMap(({ store }) => store.objectFolders))] },
+    checkpoint,
+    owed: owed?.commit === tip ? owed : null,
+    readBaseFile: baseFileReader(container),
+  };
+}

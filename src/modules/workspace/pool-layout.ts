@@ -1,0 +1,86 @@
+import { mkdirSync, realpathSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { Injectable, Optional } from '@nestjs/common';
+import { poolFolders } from '../config/folders.js';
+import { Profile } from '../config/profile.js';
+import { Settings } from '../config/settings.js';
+import { Git } from '../git/git.js';
+import { entryAt, namesIn } from '../git/plain-file.js';
+import { isBranchName } from '../git/ref-names.js';
+import { MirrorStore } from '../mirror/mirror-store.js';
+
+/** How the pool's files name a mirror. One inside the pool has a relative path, so the pool can move. */
+export interface StoredMirror {
+  readonly gitDir: string;
+  readonly objectFormat: string;
+}
+
+export function branchOf(publicId: string): string {
+  return `task/${publicId}`;
+}
+
+export function isPublicId(text: string): boolean {
+  return /^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/.test(text) && isBranchName(branchOf(text));
+}
+
+/** Where things lie in the pool. An agent sees its own container and none of the rest. */
+@Injectable()
+export class PoolLayout {
+  private readonly configured: string;
+  private real: string | undefined;
+
+  constructor(
+    private readonly git: Git,
+    settings: Settings,
+    @Optional() profile?: Profile,
+  ) {
+    this.configured = (profile?.pool ?? poolFolders(settings)).root;
+  }
+
+  /** Made on first use. It has no link in it, so a link anywhere below it stands out. */
+  get root(): string {
+    if (this.real) return this.real;
+    mkdirSync(this.configured, { recursive: true });
+    return (this.real = realpathSync(this.configured));
+  }
+
+  get locks(): string {
+    return join(this.root, '.locks');
+  }
+
+  get spares(): string {
+    return join(this.root, '.spares');
+  }
+
+  get states(): string {
+    return join(this.root, '.state');
+  }
+
+  container(publicId: string): string {
+    return join(this.root, publicId);
+  }
+
+  /** The daemon's own files about a container. They go with it. */
+  state(publicId: string): string {
+    return join(this.states, publicId);
+  }
+
+  /** Outlives the container, as the branch does. */
+  record(publicId: string): string {
+    return join(this.root, '.tasks', `${publicId}.json`);
+  }
+
+  /** The folders that could be containers. */
+  folders(): string[] {
+    return namesIn(this.root).filter((name) => isPublicId(name) && entryAt(this.container(name))?.isDirectory());
+  }
+
+  describe({ gitDir, objectFormat }: MirrorStore): StoredMirror {
+    const inside = relative(this.configured, gitDir);
+    return { gitDir: inside.startsWith('../') ? gitDir : inside, objectFormat };
+  }
+
+  open({ gitDir, objectFormat }: StoredMirror): MirrorStore {
+    return new MirrorStore(this.git, resolve(this.configured, gitDir), objectFormat);
+  }
+}

@@ -1,0 +1,130 @@
+import { Injectable } from '@nestjs/common';
+import { Log } from '../config/log.js';
+import { isBranchName } from '../git/ref-names.js';
+import { allFinished } from '../mirror/abortable.js';
+import { type Base, resolveBase } from '../mirror/base.js';
+import type { Mirror } from '../mirror/mirror.js';
+import { MirrorRegistry } from '../mirror/mirror-registry.js';
+import { readGitlinks } from '../neighbour/gitlinks.js';
+import { NeighbourPins } from '../neighbour/neighbour-pins.js';
+import { NO_PINS, type Pins } from '../neighbour/pin.js';
+import { SubmodulePins } from '../neighbour/submodule-pins.js';
+import { CatchUp, forgeBranch } from './container/catch-up.js';
+import type { Container } from './container/container.js';
+import { PinnedCopies } from './container/pinned-copies.js';
+import { pinRef, Placement } from './container/placement.js';
+import { Reuse } from './container/reuse.js';
+import { TaskBranch } from './container/task-branch.js';
+import { TaskLocks } from './container/task-locks.js';
+import type { Copy } from './copy/copy.js';
+import { baseFileReader, describeWorkspace } from './describe-workspace.js';
+import type { Lease } from './lease.js';
+import { branchOf, isPublicId } from './pool-layout.js';
+import type { AcquireRequest } from './workspace.js';
+import { few, WorkspaceError } from './workspace-errors.js';
+
+/** The way from a claimed task to a copy that an agent can start in. Whatever does not depend on another step runs beside it. */
+@Injectable()
+export class Preparation {
+  constructor(
+    private readonly mirrors: MirrorRegistry,
+    private readonly locks: TaskLocks,
+    private readonly branches: TaskBranch,
+    private readonly reuse: Reuse,
+    private readonly catchUp: CatchUp,
+    private readonly placement: Placement,
+    private readonly neighbours: NeighbourPins,
+    private readonly submodules: SubmodulePins,
+    private readonly pinned: PinnedCopies,
+    private readonly log: Log,
+  ) {}
+
+  async prepare(request: AcquireRequest): Promise<Lease> {
+    checkNames(request);
+    const { publicId, repository, baseBranch, signal } = request;
+    const mirror = await this.mirrors.open(repository.source, signal);
+    const fetching = resolveBase(mirror, { ref: baseBranch || repository.baseRef, branchOnly: !!baseBranch, taskBranch: branchOf(publicId), signal });
+    const pinning = this.neighbours.configured(signal);
+    for (const work of [fetching, pinning]) work.catch(() => undefined);
+
+    const unlock = await this.locks.forRun(publicId);
+    try {
+      const base = await fetching;
+      const container = await this.branches.open(request, mirror, base);
+      const maySquash = container.record.gated;
+      if (container.exists) await this.reuse.mend(container, mirror, repository.directory);
+      const reused = container.taskCopy?.present ?? false;
+      const notes = [
+        ...this.staleNote(base),
+        ...(await this.catchUp.withForge(container, mirror, signal)),
+        ...(await this.fill(container, mirror, request, pinning)),
+      ];
+      const workspace = await describeWorkspace(container, repository, { reused, notes });
+      return { workspace, container, mirror, maySquash, committed: false, unlock };
+    } catch (error) {
+      unlock();
+      throw error;
+    }
+  }
+
+  /** Places the copy and its neighbours. Answers notes. */
+  private async fill(container: Container, mirror: Mirror, request: AcquireRequest, configured: Promise<Pins>): Promise<string[]> {
+    const { repository, signal } = request;
+    const keys = repository.key === null ? [] : ((await request.chooseNeighbours?.(baseFileReader(container))) ?? []);
+    const areInside = this.neighbours.holdsNeighboursInside(repository);
+    const arrange = async (found: Promise<Pins> | Pins): Promise<Pins> => {
+      const { pins, notes } = await found;
+      return { pins, notes: [...notes, ...(await this.pinned.arrange(container, pins, signal))] };
+    };
+    const insideCopy = async (): Promise<Pins> => {
+      const { state } = await this.placeCopy(container, mirror, request);
+      const { tip, base } = container.record;
+      const gitlinks = tip === state.commit ? new Map(state.gitlinks) : await readGitlinks(mirror, tip);
+      const pinning = { mirror, commit: base, gitlinks };
+      return areInside ? this.neighbours.chosenInside(repository, keys, pinning, signal) : this.submodules.of(state.path, pinning, signal);
+    };
+    const beside = repository.key === null ? configured : areInside ? NO_PINS : this.neighbours.chosen(repository, keys, signal);
+
+    const arranged = await allFinished([arrange(insideCopy()), arrange(beside)]);
+    await this.pinned.dropOthers(container, arranged.flatMap(({ pins }) => pins));
+    return arranged.flatMap(({ notes }) => notes);
+  }
+
+  private async placeCopy(container: Container, mirror: Mirror, { repository, signal }: AcquireRequest): Promise<Copy> {
+    const { tip, base, baseBranch, forgeTip, published } = container.record;
+    const where = { kind: 'task', name: repository.directory, path: repository.directory } as const;
+    const found = container.taskCopy;
+    const copy = found?.present ? found : await this.placement.place(container, where, { mirror, commit: tip, trusted: base, signal });
+
+    // The agent has no remote, so it is given what it would fetch: the base, and a branch that it must merge.
+    const baseRef = `refs/heads/${baseBranch ?? 'base'}`;
+    if (baseRef !== container.ref && baseRef !== copy.repository.head().ref) {
+      const moved = copy.repository.refs.read(baseRef);
+      if (!moved || container.isSafe(moved, copy)) copy.repository.setRef(baseRef, base);
+    }
+    if (base !== tip) await mirror.refs.write(pinRef(container, 'base'), base);
+    if (forgeTip && forgeTip !== published) {
+      await mirror.refs.write(pinRef(container, 'forge'), forgeTip);
+      copy.repository.setRef(`refs/remotes/${forgeBranch(container)}`, forgeTip);
+    }
+    return copy;
+  }
+
+  private staleNote({ staleBecause, branch, commit }: Base): string[] {
+    if (!staleBecause) return [];
+    this.log.warn('The forge could not be read, so the base may be stale', { cause: staleBecause });
+    return [`The forge could not be read, so the base (${branch ?? 'revision'} at ${commit.slice(0, 12)}) is the one fetched last and may be stale.`];
+  }
+}
+
+function checkNames({ publicId, baseBranch }: AcquireRequest): void {
+  if (!isPublicId(publicId)) {
+    throw new WorkspaceError(
+      'invalid_public_id',
+      `The id "${few([publicId])}" cannot name a folder and a git branch. Use up to 64 letters, digits, ".", "_" and "-", starting with a letter or a digit, with no ".." and no "." or ".lock" at the end.`,
+    );
+  }
+  if (baseBranch && !isBranchName(baseBranch)) {
+    throw new WorkspaceError('invalid_base_branch', `The task's baseBranch "${few([baseBranch])}" is not a valid branch name. Give a plain name, such as main.`);
+  }
+}

@@ -1,0 +1,40 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { GitOptions } from '../../git/git.js';
+import { copyIndex } from '../../git/plain-file.js';
+import { readStored, writeStored } from '../stored-json.js';
+import type { TreeFacts } from './tree-facts.js';
+
+/** A checked-out tree that belongs to no task: one folder, which moves by one rename. */
+export class LooseTree {
+  readonly tree: string;
+  /** The daemon's index. */
+  readonly index: string;
+  /** A copy of it, for the agent. */
+  readonly agentIndex: string;
+
+  constructor(readonly folder: string) {
+    this.tree = join(folder, 'tree');
+    this.index = join(folder, 'index');
+    this.agentIndex = join(folder, 'agent-index');
+  }
+
+  static empty(folder: string): LooseTree {
+    mkdirSync(folder);
+    return new LooseTree(folder);
+  }
+
+  get where(): GitOptions {
+    return { workTree: this.tree, indexFile: this.index };
+  }
+
+  readFacts(): TreeFacts | null {
+    return readStored(join(this.folder, 'facts.json'));
+  }
+
+  /** Declares that the tree and the index are what `facts` say. */
+  async seal(facts: TreeFacts): Promise<void> {
+    await copyIndex(this.index, this.agentIndex);
+    writeStored(join(this.folder, 'facts.json'), facts);
+  }
+}
