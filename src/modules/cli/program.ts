@@ -5,6 +5,7 @@ import { addAgentCommands } from './commands/agent.js';
 import { addDaemonCommands } from './commands/daemon.js';
 import { addDoctorCommand } from './commands/doctor.js';
 import { addTaskCommands } from './commands/task.js';
+import { addWorkspaceCommands } from './commands/workspace.js';
 import { plain } from './output.js';
 
 /**
@@ -23,6 +24,7 @@ function createProgram(): Command {
   addDaemonCommands(program);
   addTaskCommands(program);
   addAgentCommands(program);
+  addWorkspaceCommands(program);
   addDoctorCommand(program);
   return program;
 }

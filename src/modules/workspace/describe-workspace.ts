@@ -1,9 +1,12 @@
 import type { RepositoryConfig } from '../config/profile.js';
+import { namesIn } from '../git/plain-file.js';
 import type { Container } from './container/container.js';
 import type { ReadBaseFile, Workspace, WorkspaceCheckpoint } from './workspace.js';
 
-export function baseFileReader(container: Container): ReadBaseFile {
-  return (path) => container.store.readFile(container.record.forkPoint, path);
+/** `topNames` are those of the fork point's top folder, where known. A file under any other name costs no process. */
+export function baseFileReader({ store, record }: Container, topNames?: readonly string[]): ReadBaseFile {
+  return async (path) =>
+    topNames?.includes(path.split('/')[0] ?? '') === false ? null : store.readFile(record.forkPoint, path);
 }
 
 /** The blob of a commit's `AGENTS.md`, which a catalog's checkpoints name. */
@@ -12,12 +15,21 @@ export async function agentsFileOf({ store }: Container, commit: string): Promis
 }
 
 /** What the runner is told of a prepared container. */
-export async function describeWorkspace(container: Container, repository: RepositoryConfig, { reused, notes }: Pick<Workspace, 'reused' | 'notes'>): Promise<Workspace> {
+export async function describeWorkspace(
+  container: Container,
+  repository: RepositoryConfig,
+  { reused, notes }: Pick<Workspace, 'reused' | 'notes'>,
+): Promise<Workspace> {
   const { publicId, branch, record, copies } = container;
   const { tip, forkPoint, baseBranch, hold, owed } = record;
+  const path = container.taskCopy?.path ?? container.path;
   const neighbours = copies
     .filter(({ state, present }) => state.kind === 'neighbour' && present)
-    .map(({ state, path, repository: own }) => ({ name: state.name, path, commit: own.head().commit ?? state.commit }))
+    .map((copy) => ({
+      name: copy.state.name,
+      path: copy.path,
+      commit: copy.repository.head().commit ?? copy.state.commit,
+    }))
     .sort((one, other) => one.name.localeCompare(other.name));
   const checkpoint: WorkspaceCheckpoint = {
     workspaceKey: publicId,
@@ -36,7 +48,7 @@ export async function describeWorkspace(container: Container, repository: Reposi
   return {
     publicId,
     repository,
-    path: container.taskCopy?.path ?? container.path,
+    path,
     container: container.path,
     branch,
     baseCommit: tip,
@@ -46,9 +58,12 @@ export async function describeWorkspace(container: Container, repository: Reposi
     neighbours,
     notes,
     lastHold: hold && `${hold.code}: ${hold.message}`,
-    sandbox: { writable: [container.path], readable: [...new Set(copies.flatMap(({ store }) => store.objectFolders))] },
+    sandbox: {
+      writable: [container.path],
+      readable: [...new Set(copies.flatMap(({ store }) => store.objectFolders))],
+    },
     checkpoint,
     owed: owed?.commit === tip ? owed : null,
-    readBaseFile: baseFileReader(container),
+    readBaseFile: baseFileReader(container, !reused && tip === forkPoint ? namesIn(path) : undefined),
   };
 }

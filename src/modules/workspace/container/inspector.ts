@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { entryAt, namesIn } from '../../git/plain-file.js';
 import { allFinished } from '../../mirror/abortable.js';
 import type { Copy } from '../copy/copy.js';
-import { type Snapshot, takeSnapshot } from '../copy/snapshot.js';
+import { nestedRepository, type Snapshot, takeSnapshot } from '../copy/snapshot.js';
 import { type Workbench, Workbenches } from '../copy/workbench.js';
 import { few, Hold } from '../workspace-errors.js';
 import type { Container } from './container.js';
@@ -22,14 +22,20 @@ export class Inspector {
 
   /** Why the container may not be removed, in a few words for each cause; none when it may. */
   async unsavedWork(container: Container): Promise<string[]> {
-    const inTrees = await allFinished(container.copies.map(async (copy) => ((await this.isDirty(container, copy)) ? `uncommitted changes in ${copy.state.path}` : [])));
+    const inTrees = await allFinished(
+      container.copies.map(async (copy) =>
+        (await this.isDirty(container, copy)) ? `uncommitted changes in ${copy.state.path}` : [],
+      ),
+    );
     return [...inTrees.flat(), ...this.unsavedOutsideTrees(container)];
   }
 
   /** The part of `unsavedWork` that needs no look at the copies' files. */
   unsavedOutsideTrees(container: Container): string[] {
     const strays = container.strays();
-    const names = container.copies.flatMap((copy) => [...copy.repository.tips()].filter(([id]) => !container.isSafe(id, copy)).map(([, name]) => name));
+    const names = container.copies.flatMap((copy) =>
+      [...copy.repository.tips()].filter(([id]) => !container.isSafe(id, copy)).map(([, name]) => name),
+    );
     return [
       ...(names.length > 0 ? [`commits that are not in the mirror (${few(names)})`] : []),
       ...(strays.length > 0 ? [`files outside the copy (${few(strays)})`] : []),
@@ -37,7 +43,14 @@ export class Inspector {
   }
 
   async isDirty(container: Container, copy: Copy, signal?: AbortSignal): Promise<boolean> {
-    return copy.present && this.benches.with(copy.store, { signal }, async (bench) => (await this.inspect(bench, container, copy)).dirty);
+    return (
+      copy.present &&
+      this.benches.with(
+        copy.store,
+        { signal },
+        async (bench) => (await this.inspect(bench, container, copy)).dirty,
+      )
+    );
   }
 
   async inspect(bench: Workbench, container: Container, copy: Copy): Promise<Inspection> {
@@ -48,14 +61,17 @@ export class Inspector {
     if (!head || snapshot.fault || repository.unfinished()) return { snapshot, head, dirty: true };
     if (head === state.commit && !snapshot.tree) return { snapshot, head, dirty: false };
     const trees = [head, snapshot.tree ?? state.commit].map((id) => `${id}^{tree}`);
-    const [one, other] = (await bench.git.run(['rev-parse', ...trees], bench.reading(repository.objectsDir))).split('\n');
+    const [one, other] = (
+      await bench.git.run(['rev-parse', ...trees], bench.reading(repository.objectsDir))
+    ).split('\n');
     return { snapshot, head, dirty: one !== other };
   }
 }
 
 /** Git does not look into a submodule's folder, nor into a `.git` that has taken the place of the copy's own. */
 export function foreignContent(container: Container, copy: Copy, { gitlinks }: Snapshot): Hold | null {
-  if (entryAt(join(copy.path, '.git'))?.isDirectory()) return new Hold('copy_damaged', `${copy.state.path} has been made a new repository.`);
+  if (entryAt(join(copy.path, '.git'))?.isDirectory())
+    return new Hold('copy_damaged', `${copy.state.path} has been made a new repository.`);
   const written = [...gitlinks.keys()].filter((link) => {
     const path = join(copy.path, link);
     if (container.copies.some((other) => other.path === path && other.present)) return false;
@@ -63,5 +79,12 @@ export function foreignContent(container: Container, copy: Copy, { gitlinks }: S
     return entry && (!entry.isDirectory() || namesIn(path).length > 0);
   });
   if (written.length === 0) return null;
-  return new Hold('submodule_modified', `Files were written in ${few(written)}, which git takes for a submodule, so they cannot be committed. Move them elsewhere, or remove the .git inside it.`);
+  const added = written.filter(
+    (link) => entryAt(join(copy.path, link, '.git')) && !copy.state.gitlinks.some(([path]) => path === link),
+  );
+  if (added.length > 0) return nestedRepository(added);
+  return new Hold(
+    'submodule_modified',
+    `Files were written in ${few(written)}, which git takes for a submodule, so they cannot be committed. Move them elsewhere, or remove the .git inside it.`,
+  );
 }

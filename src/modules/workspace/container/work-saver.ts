@@ -19,7 +19,8 @@ export class WorkSaver {
   async saveCommits(container: Container): Promise<string[]> {
     const withheld: string[] = [];
     for (const copy of container.copies) {
-      if (copy.state.kind === 'task' && copy.repository.intact) await this.advanceBranch(container, copy);
+      if (copy.state.kind === 'task' && isRealFolder(copy.repository.objectsDir))
+        await this.advanceBranch(container, copy);
       withheld.push(...(await this.saveSideWork(container, copy)));
     }
     return withheld;
@@ -46,14 +47,25 @@ export class WorkSaver {
   }
 
   /** What the gate says of a commit on the workbench. */
-  objection(bench: Workbench, { record }: Container, { state }: Copy, head: string): Promise<CodedError | null> {
+  objection(
+    bench: Workbench,
+    { record }: Container,
+    { state }: Copy,
+    head: string,
+  ): Promise<CodedError | null> {
     const { gitDir, signal, lfsDir, store } = bench;
     const [base, known] = state.kind === 'task' ? [record.base, onForge(record)] : [state.commit, []];
     return this.screen.objection({ gitDir, head, known, base, lfsFolders: [lfsDir, store.lfsDir], signal });
   }
 
   /** Puts a commit of the workbench under `refs/saved/`, unless the gate objects. */
-  async saveAs(bench: Workbench, container: Container, copy: Copy, commit: string, name: string): Promise<CodedError | null> {
+  async saveAs(
+    bench: Workbench,
+    container: Container,
+    copy: Copy,
+    commit: string,
+    name: string,
+  ): Promise<CodedError | null> {
     const objection = await this.objection(bench, container, copy, commit);
     if (objection) return objection;
     await bench.moveTo(copy.store.gitDir);
@@ -88,14 +100,31 @@ export class WorkSaver {
     copy.repository.borrowFrom(copy.store);
     return this.benches.with(copy.store, {}, async (bench) => {
       const read = async (args: string[], lines: string[]): Promise<string[]> =>
-        (await bench.git.run(args, bench.reading(copy.repository.objectsDir, { input: `${lines.join('\n')}\n` }))).split('\n');
-      const commits = await read(['cat-file', '--batch-check=%(objectname)'], tips.map(([id]) => `${id}^{commit}`));
+        (
+          await bench.git.run(
+            args,
+            bench.reading(copy.repository.objectsDir, { input: `${lines.join('\n')}\n` }),
+          )
+        ).split('\n');
+      const commits = await read(
+        ['cat-file', '--batch-check=%(objectname)'],
+        tips.map(([id]) => `${id}^{commit}`),
+      );
       const { safe, superseded } = container.record;
       const settled = [...this.inMirror(container, copy), ...safe, ...superseded].map((id) => `^${id}`);
-      const alone = new Set(await read(['rev-list', '--ignore-missing', '--stdin'], [...commits.filter((id) => !id.includes(' ')), ...settled]));
+      const alone = new Set(
+        await read(
+          ['rev-list', '--ignore-missing', '--stdin'],
+          [...commits.filter((id) => !id.includes(' ')), ...settled],
+        ),
+      );
       const reached = tips.filter((_, at) => !alone.has(commits[at] ?? '')).map(([id]) => id);
       container.update({ safe: [...safe, ...reached] });
-      return new Map(tips.flatMap(([, name], at) => (alone.has(commits[at] ?? '') ? [[commits[at] ?? '', name] as const] : [])));
+      return new Map(
+        tips.flatMap(([, name], at) =>
+          alone.has(commits[at] ?? '') ? [[commits[at] ?? '', name] as const] : [],
+        ),
+      );
     });
   }
 
