@@ -18,7 +18,7 @@ export interface Principal {
   id: string;
   kind: PrincipalKind;
   displayName: string;
-  status: 'active' | 'disabled';
+  status: 'active' | 'retired';
   permissions: string[];
   /** Set for a registered agent. */
   agentId: string | null;
@@ -44,19 +44,26 @@ export interface Upload {
   used: boolean;
 }
 
+export interface StoredAgent extends Agent {
+  principalId: string;
+}
+
 export interface StoredTask extends Task {
   [INTERNAL]: {
     /** The one principal that may claim the task. */
     reservedFor: string | null;
     parentId: string | null;
+    /** Types of the artifacts that the parent must have before the task can be claimed. */
+    requiredInputs: string[];
+    /** In a row. */
     failedVerifications: number;
   };
 }
 
 export interface StoredVerification extends Verification {
   [INTERNAL]: {
-    /** The artifact of each type that the run handed in. Checks look at nothing else. */
-    artifactIds: string[];
+    /** The `commit` artifact of the run that succeeded. Checks see no other commit. */
+    commitId: string | null;
     claimEpoch: number;
     /** The attempt stopped at something that only a person can mend, and can go on from there. */
     held: boolean;
@@ -70,11 +77,11 @@ export interface StoredApproval extends Approval {
 
 /** Inline content is kept apart, in `artifactBodies`, so that listing artifacts stays cheap. */
 export interface StoredArtifact extends Omit<Artifact, 'content'> {
-  [INTERNAL]: { uploadId: string | null };
+  [INTERNAL]: { uploadId: string | null; inlineBytes: number };
 }
 
 export interface StoredSkill extends Skill {
-  contract: SkillContract;
+  contract: Required<SkillContract> & { retryPolicy: { maxAttempts: number; backoffSeconds: number } };
 }
 
 export interface StoredInvocation extends Invocation {
@@ -83,9 +90,10 @@ export interface StoredInvocation extends Invocation {
 
 /** What each table holds. */
 export interface Records {
+  /** Those of registered agents. The built-in ones are not stored. */
   principals: Principal;
   apiKeys: ApiKey;
-  agents: Agent;
+  agents: StoredAgent;
   agentRevisions: AgentRevision;
   sessions: Session;
   runnerReports: RunnerReport;

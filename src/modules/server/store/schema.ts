@@ -1,34 +1,25 @@
 import type { Generated, Kysely } from 'kysely';
-import { isFinished, isUnderVerification, PRIORITIES } from '../tasks/task-state.js';
+import { pick } from '../http/json.js';
+import { queueRank } from '../tasks/task-state.js';
 import { INTERNAL, type Records, type StoredTask } from './records.js';
 
 const SEARCHED_CHARACTERS = 2000;
 
-function fields<Item, Key extends keyof Item>(...keys: Key[]): (item: Item) => Pick<Item, Key> {
-  return (item) => Object.fromEntries(keys.map((key) => [key, item[key]])) as Pick<Item, Key>;
-}
-
-const of = <Name extends keyof Records>() => ({
-  copy: <Key extends keyof Records[Name]>(...keys: Key[]) => fields<Records[Name], Key>(...keys),
-});
-
-/** Null takes a task out of the queue's index. Blocked tasks come last, so that they never hide work. */
-function queueRank(task: StoredTask): number | null {
-  if (isFinished(task) || task.activeClaimId || isUnderVerification(task)) return null;
-  return (
-    PRIORITIES.indexOf(task.priority) + (task.systemStatusCategory === 'blocked' ? PRIORITIES.length : 0)
-  );
+function copy<Key extends string>(
+  ...keys: Key[]
+): <Item extends Record<Key, unknown>>(item: Item) => Pick<Item, Key> {
+  return (item) => pick(item, ...keys);
 }
 
 /** A record is stored whole, as JSON. These columns are derived from it, for filters and indexes. */
 export const COLUMNS = {
   principals: () => ({}),
-  apiKeys: of<'apiKeys'>().copy('principalId', 'slot'),
-  agents: of<'agents'>().copy('key'),
+  apiKeys: copy('principalId', 'slot'),
+  agents: copy('key'),
   agentRevisions: () => ({}),
-  sessions: of<'sessions'>().copy('principalId', 'status', 'expiresAt'),
-  runnerReports: of<'runnerReports'>().copy('updatedAt'),
-  taskTypes: of<'taskTypes'>().copy('key', 'version'),
+  sessions: copy('principalId', 'status', 'expiresAt'),
+  runnerReports: copy('updatedAt'),
+  taskTypes: copy('key', 'version'),
   tasks: (task: StoredTask) => ({
     publicId: task.publicId,
     status: task.status,
@@ -44,28 +35,34 @@ export const COLUMNS = {
     updatedAt: task.updatedAt,
     search: `${task.publicId} ${task.title} ${task.description.slice(0, SEARCHED_CHARACTERS)}`.toLowerCase(),
   }),
-  comments: of<'comments'>().copy('taskId'),
-  claims: of<'claims'>().copy('sessionId', 'holderId', 'status', 'expiresAt'),
-  runs: of<'runs'>().copy('taskId', 'claimId', 'principalId', 'status', 'startedAt'),
-  checkpoints: of<'checkpoints'>().copy('runId', 'taskId'),
-  actions: of<'actions'>().copy('runId'),
-  controlMessages: of<'controlMessages'>().copy('runId', 'status'),
-  artifacts: of<'artifacts'>().copy('taskId', 'runId', 'workspaceId', 'type'),
+  comments: copy('taskId'),
+  claims: copy('sessionId', 'holderId', 'status', 'expiresAt'),
+  runs: copy('taskId', 'claimId', 'principalId', 'status', 'startedAt'),
+  checkpoints: copy('runId', 'taskId'),
+  actions: copy('runId'),
+  controlMessages: copy('runId', 'status'),
+  artifacts: (artifact: Records['artifacts']) => ({
+    ...pick(artifact, 'taskId', 'runId', 'workspaceId', 'type'),
+    purgeableSince:
+      artifact.type === 'transcript' && artifact[INTERNAL].inlineBytes > 0 ? artifact.createdAt : null,
+  }),
   artifactBodies: () => ({}),
   uploads: ({ used, usableUntil }: Records['uploads']) => ({ expiresAt: used ? null : usableUntil }),
-  verifications: of<'verifications'>().copy('taskId', 'nextCheckAt'),
-  approvals: of<'approvals'>().copy('taskId', 'status'),
-  skills: of<'skills'>().copy('name', 'version'),
-  invocations: of<'invocations'>().copy(
-    'skillId',
-    'idempotencyKey',
-    'status',
-    'availableAt',
-    'leaseExpiresAt',
-  ),
+  verifications: copy('taskId', 'nextCheckAt'),
+  approvals: ({ taskId, status, gate }: Records['approvals']) => ({
+    taskId,
+    status,
+    gatedTaskId: gate && status === 'pending' ? taskId : null,
+  }),
+  skills: copy('name', 'version'),
+  invocations: copy('skillId', 'runId', 'idempotencyKey', 'status', 'availableAt', 'leaseExpiresAt'),
 } satisfies { [Name in keyof Records]: (record: Records[Name]) => object };
 
-export type Columns<Name extends keyof Records> = ReturnType<(typeof COLUMNS)[Name]> & { id: string };
+type Derived<Name extends keyof Records> = ReturnType<(typeof COLUMNS)[Name]>;
+
+export type Columns<Name extends keyof Records> = { id: string } & {
+  [Key in keyof Derived<Name>]: Key extends keyof Records[Name] ? Records[Name][Key] : Derived<Name>[Key];
+};
 
 export interface RecordRow {
   /** Rises with each insert, and orders every list. */

@@ -20,3 +20,11 @@ export function isUnderVerification({ verification }: Task): boolean {
     verification !== null && ['running', 'waiting_human', 'waiting_external'].includes(verification.status)
   );
 }
+
+/** Null takes a task out of the queue's index. Blocked tasks come last, so that they never hide work. */
+export function queueRank(task: Task): number | null {
+  if (isFinished(task) || task.activeClaimId || isUnderVerification(task)) return null;
+  return (
+    PRIORITIES.indexOf(task.priority) + (task.systemStatusCategory === 'blocked' ? PRIORITIES.length : 0)
+  );
+}

@@ -1,0 +1,37 @@
+import { createHash, randomBytes } from 'node:crypto';
+import type { Work } from '../store/work.js';
+
+export function newKey(): string {
+  return `cp_${randomBytes(6).toString('hex')}_${randomBytes(24).toString('hex')}`;
+}
+
+/** Keys are long and random, so a fast hash protects them as well as a slow one. */
+export function hashOf(key: string): string {
+  return createHash('sha256').update(key).digest('hex');
+}
+
+/** Makes `key` valid. Whatever key was in `slot` before stops working. */
+export async function registerKey(
+  work: Work,
+  key: string,
+  principalId: string,
+  slot: string | null,
+): Promise<void> {
+  const id = hashOf(key);
+  const known = await work.apiKeys.find(id);
+  if (known?.slot === slot && known.principalId === principalId) return;
+  await work.sql
+    .deleteFrom('apiKeys')
+    .where((eb) => eb('id', '=', id).or('slot', '=', slot))
+    .execute();
+  await work.apiKeys.insert({ id, principalId, slot, createdAt: work.now });
+}
+
+/** Revokes the keys that were issued to the principal. One in the data folder is replaced by deleting its file. */
+export async function revokeKeys(work: Work, principalId: string): Promise<void> {
+  await work.sql
+    .deleteFrom('apiKeys')
+    .where('principalId', '=', principalId)
+    .where('slot', 'is', null)
+    .execute();
+}

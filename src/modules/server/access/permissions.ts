@@ -1,0 +1,36 @@
+import { forbidden } from '../http/api-error.js';
+import type { Principal } from '../store/records.js';
+
+export type Permission =
+  | 'sessions.open'
+  | `tasks.${'read' | 'write' | 'claim'}`
+  | `artifacts.${'read' | 'write'}`
+  | 'task_types.read'
+  | 'events.read'
+  | `skills.${'invoke' | 'execute'}`
+  | `approvals.${'read' | 'decide' | 'manage'}`
+  | 'claims.manage'
+  | 'admin';
+
+/** Only a person can hold these, whatever a record says. */
+export const HUMAN_ONLY: readonly string[] = ['approvals.decide', 'admin'] satisfies Permission[];
+
+export function may({ kind, permissions }: Principal, permission: string): boolean {
+  if (kind !== 'human') return permissions.includes(permission) && !HUMAN_ONLY.includes(permission);
+  return permissions.includes(permission) || permissions.includes('admin');
+}
+
+/** Passes if the caller has one of the permissions. */
+export function demand(caller: Principal, ...permissions: string[]): void {
+  if (permissions.some((permission) => may(caller, permission))) return;
+  throw forbidden('permission_denied', `This key lacks the permission ${permissions.join(' or ')}.`, {
+    permission: permissions[0],
+  });
+}
+
+/** Passes for the principal that holds a session, a claim or a run, and for whoever manages claims. */
+export function demandHolder(caller: Principal, holderId: string, code: string): void {
+  if (caller.id !== holderId && !may(caller, 'claims.manage')) {
+    throw forbidden(code, 'This belongs to another principal.');
+  }
+}

@@ -1,0 +1,40 @@
+import type { Artifact, ArtifactBody } from '../../control-plane/protocol/artifacts.js';
+import { sizeOf } from '../http/json.js';
+import { INTERNAL, type StoredArtifact, type StoredTask, type Upload } from '../store/records.js';
+import type { Work } from '../store/work.js';
+
+export async function addArtifact(
+  work: Work,
+  task: StoredTask | undefined,
+  body: Omit<ArtifactBody, 'task' | 'contentRef'>,
+  upload?: Upload,
+): Promise<Artifact> {
+  const content = body.content ?? null;
+  const artifact = await work.artifacts.insert({
+    ...work.identity(),
+    workspaceId: body.workspaceId ?? task?.workspaceId ?? null,
+    taskId: task?.id ?? null,
+    runId: body.runId ?? null,
+    createdByPrincipalId: work.caller.id,
+    type: body.type,
+    name: body.name,
+    uri: body.uri ?? null,
+    supersedesArtifactId: body.supersedesArtifactId ?? null,
+    metadata: body.metadata ?? {},
+    contentState: upload ? 'stored' : 'none',
+    sizeBytes: upload?.digest?.sizeBytes ?? null,
+    mediaType: upload?.mediaType ?? null,
+    sha256: upload?.digest?.sha256 ?? null,
+    typeVersion: null,
+    createdAt: work.now,
+    [INTERNAL]: { uploadId: upload?.id ?? null, inlineBytes: content ? sizeOf(content) : 0 },
+  });
+  if (content) await work.artifactBodies.insert({ id: artifact.id, content });
+  work.emitFor(task, 'artifact.created', artifact, { type: artifact.type, runId: artifact.runId });
+  return { ...artifact, content };
+}
+
+export async function withContent(work: Work, artifact: StoredArtifact): Promise<Artifact> {
+  const body = artifact[INTERNAL].inlineBytes > 0 ? await work.artifactBodies.find(artifact.id) : undefined;
+  return { ...artifact, content: body?.content ?? null };
+}

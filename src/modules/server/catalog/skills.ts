@@ -1,0 +1,39 @@
+import type { RegisterSkillBody } from '../../control-plane/protocol/ext.js';
+import { conflict } from '../http/api-error.js';
+import type { StoredSkill } from '../store/records.js';
+import type { Work } from '../store/work.js';
+
+/** Stores a skill with the defaults of its contract filled in. The caller has the `catalog` turn. */
+export async function addSkill(
+  work: Work,
+  { name, version, sideEffects, riskLevel, contract }: RegisterSkillBody,
+): Promise<StoredSkill> {
+  if (await work.skills.find({ name, version })) {
+    throw conflict('skill_exists', `There is a skill ${name}@${version} already. Register a new version.`);
+  }
+  const { protocol, endpoint = null, entrypoint = null, auth = null } = contract.implementation;
+  return work.skills.insert({
+    ...work.identity(),
+    name,
+    version,
+    protocol,
+    sideEffects: sideEffects ?? 'none',
+    riskLevel: riskLevel ?? 'low',
+    status: 'active',
+    contract: {
+      inputs: contract.inputs,
+      outputs: contract.outputs,
+      timeoutSeconds: contract.timeoutSeconds ?? 60,
+      retryPolicy: {
+        maxAttempts: contract.retryPolicy?.maxAttempts ?? 1,
+        backoffSeconds: contract.retryPolicy?.backoffSeconds ?? 0,
+      },
+      idempotency: contract.idempotency ?? 'none',
+      requiredPermissions: contract.requiredPermissions ?? [],
+      preconditions: contract.preconditions ?? [],
+      postconditions: contract.postconditions ?? [],
+      costModel: contract.costModel ?? null,
+      implementation: { protocol, endpoint, entrypoint, auth },
+    },
+  });
+}

@@ -1,0 +1,77 @@
+import { sql } from 'kysely';
+import type { ControlPlaneEvent, EventFilter, EventQuery } from '../../control-plane/protocol/events.js';
+import { cursorAt, positionOf } from '../store/paging.js';
+import type { NewEvent, Work } from '../store/work.js';
+
+const LIST = 'ec1';
+const ROWS_PER_INSERT = 500;
+
+export const eventCursor = (sequence: number): string => cursorAt(LIST, sequence);
+export const eventSequence = (cursor: string): number => positionOf(LIST, cursor);
+
+/**
+ * Numbers are drawn under a lock that lasts until the commit, so events become visible in their order
+ * and no cursor can pass one that is still to come.
+ */
+export async function appendEvents(work: Work): Promise<void> {
+  if (work.events.length === 0) return;
+  const rows = work.events.map((event) => {
+    const { type, entityType, entityId, actorId, workspaceId, occurredAt } = event;
+    return { type, entityType, entityId, actorId, workspaceId, occurredAt, record: JSON.stringify(event) };
+  });
+  await work.takeTurn('events');
+  for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
+    await work.sql
+      .insertInto('events')
+      .values(rows.slice(start, start + ROWS_PER_INSERT))
+      .execute();
+  }
+}
+
+export async function newestSequence(work: Work): Promise<number> {
+  const { newest } = await work.sql
+    .selectFrom('events')
+    .select(sql<number | null>`max(serial)`.as('newest'))
+    .executeTakeFirstOrThrow();
+  return newest ?? 0;
+}
+
+export interface EventRange {
+  readonly after: number;
+  readonly upTo?: number;
+  readonly limit: number;
+  /** Takes the last `limit` of the range. They still come oldest first. */
+  readonly fromEnd?: boolean;
+}
+
+export async function readEvents(
+  work: Work,
+  { after, upTo, limit, fromEnd }: EventRange,
+  filter: EventQuery = {},
+): Promise<ControlPlaneEvent[]> {
+  let query = work.sql.selectFrom('events').select(['serial', 'record']).where('serial', '>', after);
+  if (upTo !== undefined) query = query.where('serial', '<=', upTo);
+  for (const column of ['entityId', 'entityType', 'workspaceId', 'actorId'] as const) {
+    if (filter[column] !== undefined) query = query.where(column, '=', filter[column]);
+  }
+  const { types = [] } = filter;
+  if (types.length > 0) {
+    query = query.where(({ or, eb }) =>
+      or(types.map((prefix) => eb(sql`substr(type, 1, ${sql.lit(prefix.length)})`, '=', prefix))),
+    );
+  }
+  const rows = await query
+    .orderBy('serial', fromEnd ? 'desc' : 'asc')
+    .limit(sql.lit(limit))
+    .execute();
+  return (fromEnd ? rows.reverse() : rows).map(({ serial, record }) => ({
+    cursor: eventCursor(serial),
+    sequence: serial,
+    ...(JSON.parse(record) as NewEvent),
+  }));
+}
+
+export function passes(event: ControlPlaneEvent, { types = [], workspaceId }: EventFilter): boolean {
+  if (workspaceId !== undefined && event.workspaceId !== workspaceId) return false;
+  return types.length === 0 || types.some((prefix) => event.type.startsWith(prefix));
+}

@@ -1,0 +1,69 @@
+import { createHash } from 'node:crypto';
+import type { FastifyRequest } from 'fastify';
+import type { Engine } from '../store/engine.js';
+import type { Principal } from '../store/records.js';
+import type { Work } from '../store/work.js';
+import { conflict, invalidRequest } from './api-error.js';
+import { headerOf } from './route-facts.js';
+
+const MAX_KEY_LENGTH = 200;
+const NO_CONTENT = 204;
+
+interface Answer {
+  readonly status: number;
+  readonly body: string;
+  readonly replayed?: boolean;
+}
+
+export function idempotencyKeyOf(request: FastifyRequest): string | undefined {
+  const key = headerOf(request, 'idempotency-key');
+  if (key === undefined || (key.length > 0 && key.length <= MAX_KEY_LENGTH)) return key;
+  throw invalidRequest([
+    { loc: 'header.Idempotency-Key', message: `must be 1 to ${MAX_KEY_LENGTH} characters` },
+  ]);
+}
+
+export function fingerprintOf({ method, url, body }: FastifyRequest, caller: Principal): string {
+  return createHash('sha256')
+    .update(JSON.stringify([caller.id, method, url, body]))
+    .digest('base64');
+}
+
+/**
+ * Runs `command` unless its key is known. The key and the answer are stored in the command's own
+ * transaction: a duplicate waits for it, and a refusal or a crash leaves the key free.
+ */
+export async function once(
+  work: Work,
+  engine: Engine,
+  { key, fingerprint }: { key: string; fingerprint: string },
+  command: () => Promise<Answer>,
+): Promise<Answer> {
+  const { numInsertedOrUpdatedRows } = await work.sql
+    .insertInto('idempotencyKeys')
+    .values({ key, fingerprint, createdAt: work.now, status: 0, body: '' })
+    .onConflict((existing) => existing.column('key').doNothing())
+    .executeTakeFirstOrThrow()
+    .catch((error: unknown) => {
+      if (engine.classify(error) !== 'busy') throw error;
+      throw conflict('idempotency_in_flight', 'A request with this Idempotency-Key is still running.');
+    });
+  if (!numInsertedOrUpdatedRows) return replay(work, key, fingerprint);
+  const { status, body } = await command();
+  // A poll that found nothing did nothing, and is not worth a day's storage.
+  if (status === NO_CONTENT) await work.sql.deleteFrom('idempotencyKeys').where('key', '=', key).execute();
+  else await work.sql.updateTable('idempotencyKeys').set({ status, body }).where('key', '=', key).execute();
+  return { status, body };
+}
+
+async function replay(work: Work, key: string, fingerprint: string): Promise<Answer> {
+  const stored = await work.sql
+    .selectFrom('idempotencyKeys')
+    .select(['fingerprint', 'status', 'body'])
+    .where('key', '=', key)
+    .executeTakeFirstOrThrow();
+  if (stored.fingerprint !== fingerprint) {
+    throw conflict('idempotency_key_reused', 'This Idempotency-Key was used for a different request.');
+  }
+  return { status: stored.status, body: stored.body, replayed: true };
+}

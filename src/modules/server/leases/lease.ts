@@ -1,0 +1,28 @@
+import type { HeartbeatBody } from '../../control-plane/protocol/sessions.js';
+import { after } from '../clock.js';
+import { unprocessable } from '../http/api-error.js';
+import { Int, Optional } from '../http/fields.js';
+import { BodyShape } from '../http/shapes.js';
+import type { Work } from '../store/work.js';
+
+const TTL = { shortest: 10, usual: 300, longest: 3600 };
+
+export class LeaseBody extends BodyShape implements HeartbeatBody {
+  @Optional() @Int() ttlSeconds?: number;
+}
+
+/** The fields of a session or a claim whose lease starts now. */
+export function renewed(
+  work: Work,
+  { ttlSeconds }: HeartbeatBody,
+): { heartbeatAt: string; expiresAt: string } {
+  const seconds = ttlSeconds ?? TTL.usual;
+  if (seconds < TTL.shortest || seconds > TTL.longest) {
+    throw unprocessable('invalid_ttl', `ttlSeconds must be ${TTL.shortest} to ${TTL.longest}.`);
+  }
+  return { heartbeatAt: work.now, expiresAt: after(work.now, seconds) };
+}
+
+export function isLive(work: Work, lease: { status: string; expiresAt: string }): boolean {
+  return lease.status === 'active' && lease.expiresAt > work.now;
+}

@@ -1,0 +1,31 @@
+import type { Session } from '../../control-plane/protocol/sessions.js';
+import { conflict, forbidden } from '../http/api-error.js';
+import type { Work } from '../store/work.js';
+import { endClaim } from './claims.js';
+import { isLive } from './lease.js';
+
+export const PROTOCOL = { name: 'control-harness', supportedVersions: ['1', '2'] };
+
+/** Locks a live session of the caller's. */
+export async function ownSession(work: Work, id: string): Promise<Session> {
+  const session = await work.sessions.lock(id);
+  if (session.principalId !== work.caller.id)
+    throw forbidden('session_owner_mismatch', 'The session belongs to another principal.');
+  if (session.status === 'closed')
+    throw conflict('session_not_active', 'The session is closed. Open a new one.');
+  if (!isLive(work, session)) throw conflict('session_expired', 'The session has expired. Open a new one.');
+  return session;
+}
+
+/** Ends a locked session and its claims. Its runs stay as they are. */
+export async function endSession(work: Work, session: Session, status: 'closed' | 'stale'): Promise<Session> {
+  if (session.status !== 'active') return session;
+  for (const { id } of await work.claims.all({ status: 'active', sessionId: session.id })) {
+    const [claim, task] = await work.underTask(work.claims, id);
+    if (status === 'closed') await endClaim(work, task, claim, 'released', 'session_closed');
+    else await endClaim(work, task, claim, 'stale', 'session_expired');
+  }
+  await work.sql.deleteFrom('runnerReports').where('id', '=', session.id).execute();
+  work.emit(status === 'closed' ? 'session.closed' : 'session.expired', session, { sessionId: session.id });
+  return work.sessions.update(session, { status, endedAt: work.now });
+}

@@ -1,0 +1,99 @@
+import type { CheckResult } from '../../control-plane/protocol/approvals.js';
+import { addArtifact } from '../artifacts/artifacts.js';
+import { conflict } from '../http/api-error.js';
+import { pick } from '../http/json.js';
+import { endInvocation } from '../skills/invocations.js';
+import { INTERNAL, type StoredTask, type StoredVerification } from '../store/records.js';
+import type { Work } from '../store/work.js';
+import { addServiceComment } from '../tasks/comments.js';
+import { complete, inStatus, revise } from '../tasks/lifecycle.js';
+import { isUnderVerification } from '../tasks/task-state.js';
+import { closeApproval } from './approvals.js';
+
+const FAILURES_THAT_BLOCK = 3;
+const MAX_MESSAGE = 2000;
+
+/** Stores the attempt's new state, and answers what its task must show of it. */
+export async function saveAttempt(
+  work: Work,
+  attempt: StoredVerification,
+  changes: Partial<StoredVerification>,
+): Promise<Pick<StoredTask, 'verification' | 'activeClaimId'>> {
+  const saved = await work.verifications.update(attempt, {
+    nextCheckAt: null,
+    ...changes,
+    updatedAt: work.now,
+  });
+  return { verification: pick(saved, 'id', 'status', 'attempt', 'updatedAt'), activeClaimId: null };
+}
+
+export async function passAttempt(
+  work: Work,
+  task: StoredTask,
+  attempt: StoredVerification,
+): Promise<StoredTask> {
+  const shown = await saveAttempt(work, attempt, { status: 'passed', finishedAt: work.now });
+  await addArtifact(work, task, {
+    type: 'verification',
+    name: `Verification attempt #${attempt.attempt}`,
+    content: { verificationId: attempt.id, results: attempt.results },
+  });
+  work.emitFor(task, 'task.verification_passed', task, { verificationId: attempt.id });
+  return complete(work, task, { ...shown, [INTERNAL]: { ...task[INTERNAL], failedVerifications: 0 } });
+}
+
+function whatFollows(task: StoredTask, result: CheckResult, held: boolean, blocked: boolean): string {
+  const retry = `"cpa task retry ${task.publicId}"`;
+  if (!held)
+    return blocked
+      ? `\n\nIt has failed ${FAILURES_THAT_BLOCK} times in a row and is blocked. ${retry} queues it again.`
+      : '';
+  const link = result.details?.pullRequestUrl;
+  const remedy =
+    typeof link === 'string' ? `Open a pull request: ${link}\nOnce it is merged` : 'Once the cause is mended';
+  return `\n\nThe agent cannot mend this, so the task waits for a person. ${remedy}, ${retry} repeats this check alone.`;
+}
+
+/** Returns the task to its agent or, when `held` or after too many failures, blocks it. */
+export async function failAttempt(
+  work: Work,
+  task: StoredTask,
+  attempt: StoredVerification,
+  result: CheckResult,
+  held: boolean,
+): Promise<StoredTask> {
+  const shown = await saveAttempt(work, attempt, {
+    status: 'failed',
+    results: [...attempt.results, { ...result, message: result.message?.slice(0, MAX_MESSAGE) }],
+    finishedAt: work.now,
+    [INTERNAL]: { ...attempt[INTERNAL], held },
+  });
+  const failedVerifications = task[INTERNAL].failedVerifications + (held ? 0 : 1);
+  const blocked = held || failedVerifications >= FAILURES_THAT_BLOCK;
+  const account = `Verification attempt #${attempt.attempt} failed at ${result.key}: ${result.message}`;
+  await addServiceComment(work, task, account + whatFollows(task, result, held, blocked));
+  work.emitFor(task, 'task.verification_failed', task, { verificationId: attempt.id, reason: result.reason });
+  return revise(work, task, {
+    ...shown,
+    ...inStatus(blocked ? 'blocked' : 'todo'),
+    [INTERNAL]: { ...task[INTERNAL], failedVerifications: blocked ? 0 : failedVerifications },
+  });
+}
+
+/** Cancels the locked task's open attempt, if it has one, and answers the change for the task. */
+export async function withdrawVerification(work: Work, task: StoredTask): Promise<Partial<StoredTask>> {
+  if (!task.verification || !isUnderVerification(task)) return {};
+  const attempt = await work.verifications.get(task.verification.id);
+  const call = attempt.skillInvocationId ? await work.invocations.get(attempt.skillInvocationId) : undefined;
+  if (call?.status === 'running') {
+    throw conflict(
+      'skill_running',
+      `${call.skill.name} is running for ${task.publicId}, and cannot be called back. Wait for it.`,
+    );
+  }
+  if (call?.status === 'pending')
+    await endInvocation(work, task, call, 'cancelled', { error: { code: 'cancelled' } });
+  const review = attempt.approvalId ? await work.approvals.get(attempt.approvalId) : undefined;
+  if (review?.status === 'pending') await closeApproval(work, task, review, 'cancelled');
+  return saveAttempt(work, attempt, { status: 'cancelled', finishedAt: work.now });
+}

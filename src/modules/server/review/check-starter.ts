@@ -1,0 +1,104 @@
+import { Injectable } from '@nestjs/common';
+import type { Check } from '../../control-plane/protocol/approvals.js';
+import type { JsonObject } from '../../control-plane/protocol/common.js';
+import { OPERATOR } from '../access/principals.js';
+import { withContent } from '../artifacts/artifacts.js';
+import { JsonSchemas } from '../catalog/json-schemas.js';
+import { after } from '../clock.js';
+import { queueInvocation } from '../skills/invocations.js';
+import { skillNamed } from '../skills/skill-access.js';
+import { INTERNAL, type StoredArtifact, type StoredTask, type StoredVerification } from '../store/records.js';
+import type { Work } from '../store/work.js';
+import type { DeterministicSpec } from './acceptance.js';
+import { openApproval } from './approvals.js';
+import { artifactTypesIn, fillInputs, valueAt } from './task-paths.js';
+import { artifactVerdict, failed, SKIPPED, type Verdict } from './verdicts.js';
+
+export const SKILL_WAIT_SECONDS = 900;
+
+/** A check either ends at once, or its attempt waits for a person or a skill. */
+export type Start = { readonly verdict: Verdict } | { readonly wait: Partial<StoredVerification> };
+
+async function artifactOf(
+  work: Work,
+  attempt: StoredVerification,
+  type: string,
+): Promise<StoredArtifact | undefined> {
+  if (type !== 'commit') return work.artifacts.newest({ taskId: attempt.taskId, type });
+  const { commitId } = attempt[INTERNAL];
+  return commitId ? work.artifacts.get(commitId) : undefined;
+}
+
+/** What the check's paths start from. */
+async function rootOf(
+  work: Work,
+  task: StoredTask,
+  attempt: StoredVerification,
+  check: Check,
+): Promise<JsonObject> {
+  const artifacts = new Map<string, unknown>();
+  for (const type of artifactTypesIn(check)) {
+    const artifact = await artifactOf(work, attempt, type);
+    if (artifact) artifacts.set(type, await withContent(work, artifact));
+  }
+  return { task: { ...task, artifact: Object.fromEntries(artifacts) } };
+}
+
+@Injectable()
+export class CheckStarter {
+  constructor(private readonly schemas: JsonSchemas) {}
+
+  async start(work: Work, task: StoredTask, attempt: StoredVerification, check: Check): Promise<Start> {
+    const root = await rootOf(work, task, attempt, check);
+    if (check.when?.some((path) => !valueAt(root, path))) return { verdict: SKIPPED };
+    if (check.kind !== 'deterministic') return this.askOperator(work, task, attempt);
+    const { artifact, skill, inputs } = check.spec as DeterministicSpec;
+    if (artifact)
+      return { verdict: artifactVerdict(artifact, await artifactOf(work, attempt, artifact.type)) };
+    return this.callSkill(work, task, attempt, skill ?? '', fillInputs(root, inputs ?? {}));
+  }
+
+  /** The operator is the only person whom this server knows. */
+  private async askOperator(work: Work, task: StoredTask, attempt: StoredVerification): Promise<Start> {
+    const request = {
+      gate: true,
+      assignedPrincipalId: OPERATOR.id,
+      artifactId: attempt[INTERNAL].commitId ?? undefined,
+    };
+    const { id } = await openApproval(work, task, request, { isReview: true });
+    return { wait: { status: 'waiting_human', approvalId: id } };
+  }
+
+  private async callSkill(
+    work: Work,
+    task: StoredTask,
+    attempt: StoredVerification,
+    reference: string,
+    inputs: JsonObject,
+  ): Promise<Start> {
+    const skill = await skillNamed(work, reference);
+    const approved = attempt.results.some(
+      ({ kind, status }) => kind !== 'deterministic' && status === 'passed',
+    );
+    if (skill.sideEffects === 'external_write' && !approved) {
+      return { verdict: failed('no_decision', `${reference} needs a person's approval in an earlier check`) };
+    }
+    const problem = await this.schemas.problemWith(skill.contract.inputs, inputs);
+    if (problem) return { verdict: failed('skill_failed', `the input of ${reference} ${problem}`) };
+    const { id } = await queueInvocation(work, task, skill, {
+      inputs,
+      requestedBy: { kind: 'verification', ref: attempt.id },
+      authorityPrincipalId: attempt.authorityPrincipalId,
+      authorizationBasis: approved ? { kind: 'approval', approvalId: attempt.approvalId } : null,
+      idempotencyKey: null,
+      runId: null,
+    });
+    return {
+      wait: {
+        status: 'waiting_external',
+        skillInvocationId: id,
+        nextCheckAt: after(work.now, SKILL_WAIT_SECONDS),
+      },
+    };
+  }
+}

@@ -1,0 +1,137 @@
+import { Injectable } from '@nestjs/common';
+import type { Approval } from '../../control-plane/protocol/approvals.js';
+import type { Run } from '../../control-plane/protocol/runs.js';
+import type { Invocation } from '../../control-plane/protocol/skills.js';
+import { after } from '../clock.js';
+import { pick } from '../http/json.js';
+import { endInvocation } from '../skills/invocations.js';
+import { INTERNAL, type StoredTask, type StoredVerification } from '../store/records.js';
+import type { Work } from '../store/work.js';
+import { complete, inStatus, revise } from '../tasks/lifecycle.js';
+import { checksOf, type DeterministicSpec } from './acceptance.js';
+import { failAttempt, passAttempt, saveAttempt } from './attempts.js';
+import { CheckStarter, SKILL_WAIT_SECONDS } from './check-starter.js';
+import { reviewVerdict, skillVerdict, type Verdict } from './verdicts.js';
+
+const RECHECK_SECONDS = 30;
+
+type Opening = Omit<
+  StoredVerification,
+  | 'id'
+  | 'tenantId'
+  | 'taskId'
+  | 'attempt'
+  | 'status'
+  | 'skillInvocationId'
+  | 'nextCheckAt'
+  | 'startedAt'
+  | 'finishedAt'
+  | 'updatedAt'
+>;
+
+/** Takes a locked task through its checks. Each step happens in the transaction of whatever caused it. */
+@Injectable()
+export class Verifier {
+  constructor(private readonly starter: CheckStarter) {}
+
+  /** For a task whose run has succeeded and whose claim has been closed. */
+  async handIn(work: Work, task: StoredTask, run: Run): Promise<StoredTask> {
+    const checks = checksOf(await work.taskTypes.get(task.typeId), task);
+    if (checks.length === 0) return complete(work, task, { activeClaimId: null });
+    const commit = await work.artifacts.newest({ runId: run.id, type: 'commit' });
+    return this.open(work, task, {
+      trigger: 'run',
+      triggerRef: run.id,
+      authorityPrincipalId: run.principalId,
+      checks,
+      results: [],
+      cursor: 0,
+      approvalId: null,
+      [INTERNAL]: { commitId: commit?.id ?? null, claimEpoch: task.claimEpoch, held: false },
+    });
+  }
+
+  /** Goes on from a check that only a person could mend. Answers `undefined` if the task did not stop at one. */
+  async resume(work: Work, task: StoredTask): Promise<StoredTask | undefined> {
+    if (task.status !== 'blocked' || !task.verification) return undefined;
+    const last = await work.verifications.get(task.verification.id);
+    if (!last[INTERNAL].held || last[INTERNAL].claimEpoch !== task.claimEpoch) return undefined;
+    return this.open(work, await revise(work, task, inStatus('in_progress')), {
+      ...pick(last, 'trigger', 'triggerRef', 'authorityPrincipalId', 'checks', 'cursor', 'approvalId'),
+      results: last.results.slice(0, last.cursor),
+      [INTERNAL]: { ...last[INTERNAL], held: false },
+    });
+  }
+
+  async approvalDecided(work: Work, task: StoredTask, approval: Approval): Promise<void> {
+    if (task.verification?.status !== 'waiting_human') return;
+    const attempt = await work.verifications.get(task.verification.id);
+    if (attempt.approvalId !== approval.id) return;
+    const authorised = await work.verifications.update(attempt, { authorityPrincipalId: work.caller.id });
+    await this.advance(work, task, authorised, reviewVerdict(approval));
+  }
+
+  async invocationEnded(work: Work, task: StoredTask | undefined, invocation: Invocation): Promise<void> {
+    if (task?.verification?.status !== 'waiting_external') return;
+    const attempt = await work.verifications.get(task.verification.id);
+    if (attempt.skillInvocationId !== invocation.id) return;
+    const { expect } = attempt.checks[attempt.cursor]?.spec as DeterministicSpec;
+    await this.advance(work, task, attempt, skillVerdict(invocation, expect ?? {}));
+  }
+
+  /** Gives up on a call that no runner has taken. One that is running ends with its lease. */
+  async timeOut(work: Work, attemptId: string): Promise<void> {
+    const [attempt, task] = await work.underTask(work.verifications, attemptId);
+    if (!attempt.skillInvocationId || !attempt.nextCheckAt || attempt.nextCheckAt > work.now) return;
+    const call = await work.invocations.get(attempt.skillInvocationId);
+    if (call.status === 'running') {
+      await work.verifications.update(attempt, { nextCheckAt: after(work.now, RECHECK_SECONDS) });
+      return;
+    }
+    const message = `no runner that serves it finished it within ${SKILL_WAIT_SECONDS / 60} minutes`;
+    await this.invocationEnded(
+      work,
+      task,
+      await endInvocation(work, task, call, 'cancelled', { error: { code: 'no_result', message } }),
+    );
+  }
+
+  private async open(work: Work, task: StoredTask, opening: Opening): Promise<StoredTask> {
+    const attempt = await work.verifications.insert({
+      ...work.identity(),
+      taskId: task.id,
+      attempt: (task.verification?.attempt ?? 0) + 1,
+      status: 'running',
+      ...opening,
+      skillInvocationId: null,
+      nextCheckAt: null,
+      startedAt: work.now,
+      finishedAt: null,
+      updatedAt: work.now,
+    });
+    work.emitFor(task, 'task.verification_started', task, { verificationId: attempt.id });
+    return this.advance(work, task, attempt);
+  }
+
+  /** `awaited` is the verdict on the check at the cursor, if the attempt has been waiting for it. */
+  private async advance(
+    work: Work,
+    task: StoredTask,
+    attempt: StoredVerification,
+    awaited?: Verdict,
+  ): Promise<StoredTask> {
+    const check = attempt.checks[attempt.cursor];
+    if (!check) return passAttempt(work, task, attempt);
+    const start = awaited ? { verdict: awaited } : await this.starter.start(work, task, attempt, check);
+    if ('wait' in start) return revise(work, task, await saveAttempt(work, attempt, start.wait));
+    const { held = false, ...verdict } = start.verdict;
+    const result = { ...pick(check, 'key', 'kind', 'source'), ...verdict };
+    if (result.status === 'failed') return failAttempt(work, task, attempt, result, held);
+    // Neither field is a column, so the next save stores them.
+    return this.advance(work, task, {
+      ...attempt,
+      results: [...attempt.results, result],
+      cursor: attempt.cursor + 1,
+    });
+  }
+}

@@ -1,0 +1,78 @@
+import type {
+  ControlMessage,
+  ControlMessageBody,
+  ControlMessageResult,
+} from '../../control-plane/protocol/control-messages.js';
+import type { Run } from '../../control-plane/protocol/runs.js';
+import { endClaim } from '../leases/claims.js';
+import type { StoredTask } from '../store/records.js';
+import type { Work } from '../store/work.js';
+import { type ActiveRun, endRun, reviseRun } from './runs.js';
+
+type NewMessage = Omit<ControlMessageBody, 'expectedRunVersion'>;
+
+async function takeEffect(
+  work: Work,
+  active: ActiveRun,
+  { operation, reason }: ControlMessage,
+): Promise<Run> {
+  const { run, task } = active;
+  if (operation === 'force_cancel') {
+    await endClaim(work, task, await work.claims.get(run.claimId), 'released', 'force_cancel');
+    return endRun(work, active, 'cancelled', { failureReason: reason });
+  }
+  if (operation !== 'request_cancel' || run.cancelRequestedAt) return reviseRun(work, run);
+  work.emitFor(task, 'run.cancel_requested', run, { sessionId: run.sessionId, reason });
+  return reviseRun(work, run, { cancelRequestedAt: work.now, cancelRequestedBy: work.caller.id });
+}
+
+export async function sendMessage(
+  work: Work,
+  active: ActiveRun,
+  body: NewMessage,
+): Promise<ControlMessageResult> {
+  const { run, task } = active;
+  const { requestId, correlationId = requestId, idempotencyKey = `cancel:${run.id}` } = work.origin;
+  const atOnce = body.operation === 'force_cancel';
+  const controlMessage = await work.controlMessages.insert({
+    ...work.identity(),
+    runId: run.id,
+    taskId: task.id,
+    seq: ((await work.controlMessages.newest({ runId: run.id }))?.seq ?? 0) + 1,
+    operation: body.operation,
+    status: atOnce ? 'applied' : 'accepted',
+    causalPosition: body.causalPosition,
+    directive: body.directive ?? null,
+    reason: body.reason ?? '',
+    safeBoundary: null,
+    idempotencyKey,
+    requestedByPrincipalId: work.caller.id,
+    acknowledgedByPrincipalId: null,
+    requestId,
+    correlationId,
+    causationId: null,
+    version: 1,
+    acceptedAt: work.now,
+    resolvedAt: atOnce ? work.now : null,
+  });
+  work.emitFor(task, 'run.control_accepted', run, {
+    controlMessageId: controlMessage.id,
+    operation: body.operation,
+  });
+  return { controlMessage, runVersion: (await takeEffect(work, active, controlMessage)).version };
+}
+
+/** Asks a running run to stop. Asking again changes nothing. */
+export async function requestCancel(work: Work, task: StoredTask, run: Run, reason?: string): Promise<Run> {
+  if (run.cancelRequestedAt) return run;
+  await sendMessage(
+    work,
+    { run, task },
+    { operation: 'request_cancel', causalPosition: `run:${run.version}`, reason },
+  );
+  return work.runs.get(run.id);
+}
+
+export function openMessages(work: Work, run: Run): Promise<ControlMessage[]> {
+  return work.controlMessages.all({ runId: run.id, status: 'accepted' }, { oldestFirst: true });
+}

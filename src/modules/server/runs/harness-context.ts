@@ -1,0 +1,85 @@
+import type { HarnessContext, RunSummary, SessionSummary } from '../../control-plane/protocol/identity.js';
+import type { Run } from '../../control-plane/protocol/runs.js';
+import type { Session } from '../../control-plane/protocol/sessions.js';
+import { TENANT } from '../access/principals.js';
+import { eventCursor, newestSequence } from '../events/event-log.js';
+import { notFound } from '../http/api-error.js';
+import { pick } from '../http/json.js';
+import { isLive } from '../leases/lease.js';
+import { PROTOCOL } from '../leases/sessions.js';
+import type { Work } from '../store/work.js';
+
+const RECENT = { limit: 50 };
+
+const sessionSummary = (session: Session): SessionSummary =>
+  pick(
+    session,
+    'id',
+    'status',
+    'clientName',
+    'clientVersion',
+    'harnessType',
+    'harnessVersion',
+    'controlLevel',
+    'protocolVersion',
+    'harnessCapabilities',
+    'startedAt',
+    'expiresAt',
+  );
+
+const runSummary = (run: Run): RunSummary =>
+  pick(
+    run,
+    'id',
+    'taskId',
+    'claimId',
+    'sessionId',
+    'status',
+    'attempt',
+    'fencingToken',
+    'startedAt',
+    'finishedAt',
+    'cancelRequestedAt',
+  );
+
+/** What the caller has in hand. */
+export async function harnessContext(work: Work, sessionId?: string): Promise<HarnessContext> {
+  const { caller } = work;
+  const principalId = caller.id;
+  const cursor = eventCursor(await newestSequence(work));
+  // Sessions are read last: a run whose session is missing from the list gets treated as an orphan.
+  const running = await work.runs.all({ status: 'running', principalId });
+  const claims = (await work.claims.all({ status: 'active', holderId: principalId })).filter((claim) =>
+    isLive(work, claim),
+  );
+  const sessions = (await work.sessions.all({ status: 'active', principalId })).filter((session) =>
+    isLive(work, session),
+  );
+  const tasks = new Map(
+    (await work.tasks.withIds(claims.map(({ taskId }) => taskId))).map((task) => [task.id, task]),
+  );
+  const named = sessionId ? await work.sessions.get(sessionId) : undefined;
+  if (named && named.principalId !== principalId) throw notFound('session', named.id);
+  return {
+    protocol: PROTOCOL,
+    tenant: TENANT,
+    principal: pick(caller, 'id', 'kind', 'displayName', 'status'),
+    session: named ? sessionSummary(named) : null,
+    activeSessions: sessions.map(sessionSummary),
+    activeClaims: claims.flatMap((claim) => {
+      const task = tasks.get(claim.taskId);
+      if (!task) return [];
+      const facts = { taskPublicId: task.publicId, taskTitle: task.title, taskStatus: task.status };
+      return { ...pick(claim, 'id', 'taskId', 'sessionId', 'fencingToken', 'expiresAt'), ...facts };
+    }),
+    activeRuns: running.map(runSummary),
+    suspendedRuns: (await work.runs.all({ status: 'suspended', principalId }, RECENT)).map(runSummary),
+    roles: [],
+    capabilities: [],
+    skills: [],
+    pendingApprovals: caller.kind === 'human' ? await work.approvals.all({ status: 'pending' }, RECENT) : [],
+    // Whoever holds a session may report its status under /api/ext/runners.
+    permissions: [...caller.permissions, 'runners.report'],
+    eventCursor: cursor,
+  };
+}

@@ -1,0 +1,75 @@
+import type { ClaimInvocationBody, InvokeSkillBody } from '../../control-plane/protocol/skills.js';
+import { demand } from '../access/permissions.js';
+import type { JsonObject } from '../../control-plane/protocol/common.js';
+import { forbidden } from '../http/api-error.js';
+import { INTERNAL, type StoredSkill, type StoredTask } from '../store/records.js';
+import type { Work } from '../store/work.js';
+
+export function skillKey(reference: string): { name: string; version: string } {
+  const [name = '', ...version] = reference.split('@');
+  return { name, version: version.join('@') };
+}
+
+export function skillNamed(work: Work, reference: string): Promise<StoredSkill> {
+  return work.skills.get(skillKey(reference));
+}
+
+/** A registered agent may use only the skills that its description lists under `skills.invoke`. */
+export async function demandListed(work: Work, { name, version }: StoredSkill): Promise<void> {
+  if (!work.caller.agentId) return;
+  const { revision } = await work.agents.get(work.caller.agentId);
+  const listed = (revision.spec.skills as { invoke?: string[] } | undefined)?.invoke ?? [];
+  if (listed.includes(name) || listed.includes(`${name}@${version}`)) return;
+  throw forbidden('tool_not_authorized', `The agent's skills.invoke does not list ${name}@${version}.`);
+}
+
+async function spendApproval(work: Work, task: StoredTask | undefined, approvalId: string): Promise<boolean> {
+  const approval = await work.approvals.lock(approvalId);
+  if (approval.status !== 'approved' || approval[INTERNAL].spent || approval.taskId !== (task?.id ?? null))
+    return false;
+  await work.approvals.update(approval, { [INTERNAL]: { spent: true } });
+  return true;
+}
+
+/** Refuses the call, or answers what allows its side effects. `executes`: the task's type names this skill. */
+export async function authorise(
+  work: Work,
+  skill: StoredSkill,
+  task: StoredTask | undefined,
+  { approvalId }: InvokeSkillBody,
+  executes: boolean,
+): Promise<JsonObject | null> {
+  for (const permission of skill.contract.requiredPermissions) demand(work.caller, permission);
+  if (executes) return { kind: 'execution', taskTypeId: task?.typeId };
+  await demandListed(work, skill);
+  if (skill.sideEffects !== 'external_write') return null;
+  if (work.caller.kind === 'human') return { kind: 'person' };
+  if (approvalId && (await spendApproval(work, task, approvalId))) return { kind: 'approval', approvalId };
+  throw forbidden(
+    'skill_side_effect_not_authorized',
+    `${skill.name}@${skill.version} writes to the outside, and needs an approval that has not been used.`,
+  );
+}
+
+/** An allowed address covers itself and whatever lies under it. */
+function isUnder(endpoint: string, allowed: string): boolean {
+  if (endpoint === allowed) return true;
+  if (!URL.canParse(endpoint) || !URL.canParse(allowed)) return false;
+  const [url, base] = [new URL(endpoint), new URL(allowed)];
+  return (
+    url.origin !== 'null' &&
+    url.origin === base.origin &&
+    `${url.pathname}/`.startsWith(base.pathname.replace(/\/?$/, '/'))
+  );
+}
+
+/** Whether an executor that declares `offer` can make calls of this skill. */
+export function serves(offer: ClaimInvocationBody, { contract }: StoredSkill): boolean {
+  const { protocol, endpoint, entrypoint, auth } = contract.implementation;
+  if (!offer.protocols.includes(protocol) || (auth && !offer.audiences?.includes(auth.audience)))
+    return false;
+  if (protocol === 'local') return offer.localEntrypoints?.includes(entrypoint ?? '') ?? false;
+  if (protocol !== 'http' && protocol !== 'mcp') return true;
+  const allowed = (protocol === 'http' ? offer.httpOrigins : offer.mcpEndpoints) ?? [];
+  return allowed.some((address) => isUnder(endpoint ?? '', address));
+}

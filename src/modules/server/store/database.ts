@@ -1,0 +1,103 @@
+import { EventEmitter } from 'node:events';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { OnApplicationShutdown } from '@nestjs/common';
+import { messageOf, SettingsError } from '../../config/errors.js';
+import type { Log } from '../../config/log.js';
+import type { Readiness } from '../../config/readiness.js';
+import type { Settings } from '../../config/settings.js';
+import { SERVICE } from '../access/principals.js';
+import type { Clock } from '../clock.js';
+import { appendEvents } from '../events/event-log.js';
+import type { Engine } from './engine.js';
+import { migrate } from './migrations.js';
+import { type Origin, Work } from './work.js';
+
+const TRIES = 3;
+const BACKGROUND: Origin = { caller: SERVICE, requestId: 'background' };
+
+export function serverFolder({ host }: Settings): string {
+  return join(host.dataDir, 'server');
+}
+
+async function openEngine(settings: Settings, log: Log): Promise<Engine> {
+  await mkdir(serverFolder(settings), { recursive: true, mode: 0o700 });
+  const url = settings.host.databaseUrl;
+  if (url) return new (await import('./postgres.js')).Postgres(url, log);
+  return (await import('./sqlite.js')).openSqlite(join(serverFolder(settings), 'control-plane.db'));
+}
+
+/** The server's database, migrated to this version. */
+export class Database implements OnApplicationShutdown {
+  /** `events` follows each commit of this process that added some. */
+  readonly commits = new EventEmitter<{ events: [] }>();
+  private reachable = true;
+
+  private constructor(
+    readonly engine: Engine,
+    private readonly clock: Clock,
+  ) {}
+
+  static async open(settings: Settings, log: Log, clock: Clock): Promise<Database> {
+    let engine: Engine | undefined;
+    try {
+      const opened = (engine = await openEngine(settings, log));
+      await opened.sql.transaction().execute((transaction) => migrate(transaction, opened));
+      return new Database(opened, clock);
+    } catch (error) {
+      await engine?.close();
+      if (error instanceof SettingsError) throw error;
+      const place = settings.host.databaseUrl
+        ? 'at CONTROL_PLANE_DATABASE_URL'
+        : `in ${serverFolder(settings)} (CONTROL_PLANE_DATA_DIR)`;
+      const cause = error instanceof AggregateError ? (error.errors[0] as unknown) : error;
+      throw new SettingsError(`The database ${place} cannot be opened: ${messageOf(cause)}`);
+    }
+  }
+
+  /** For reading, outside any transaction. */
+  view(origin = BACKGROUND): Work {
+    return new Work(this.engine.sql, this.engine, origin, this.clock.now().toISOString());
+  }
+
+  /**
+   * Runs `command` in one transaction, and again if it lost a deadlock. On SQLite it holds the only
+   * connection, so it must wait for nothing but its own queries.
+   */
+  async transact<Result>(command: (work: Work) => Promise<Result>, origin = BACKGROUND): Promise<Result> {
+    for (let tried = 1; ; tried++) {
+      try {
+        return await this.commit(command, origin);
+      } catch (error) {
+        if (tried === TRIES || this.engine.classify(error) !== 'conflict') throw error;
+      }
+    }
+  }
+
+  /** Answers whether that is news. */
+  noteReachable(reachable: boolean): boolean {
+    const changed = this.reachable !== reachable;
+    this.reachable = reachable;
+    return changed;
+  }
+
+  readiness(): Readiness {
+    if (this.reachable) return { ready: true, details: {} };
+    return { ready: false, cause: 'The database does not answer; the log has its error.', details: {} };
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.engine.close();
+  }
+
+  private async commit<Result>(command: (work: Work) => Promise<Result>, origin: Origin): Promise<Result> {
+    const { result, events } = await this.engine.sql.transaction().execute(async (transaction) => {
+      const work = new Work(transaction, this.engine, origin, this.clock.now().toISOString());
+      const answer = await command(work);
+      await appendEvents(work);
+      return { result: answer, events: work.events };
+    });
+    if (events.length > 0) this.commits.emit('events');
+    return result;
+  }
+}

@@ -1,0 +1,20 @@
+import type { Sql } from './schema.js';
+
+/** What is done by one transaction at a time, across all servers. */
+export type Turn = 'start-up' | 'catalog' | 'events';
+
+/** All that differs between SQLite and PostgreSQL. */
+export interface Engine {
+  readonly sql: Sql;
+  /** Column types for migrations. */
+  readonly types: { readonly serial: string; readonly text: string; readonly bytes: string };
+  /** False where a transaction already has the whole database to itself. */
+  readonly locksRows: boolean;
+  /** Waits for the turn, and keeps it until the transaction ends. Taking `events` also tells listeners. */
+  takeTurn(transaction: Sql, turn: Turn): Promise<void>;
+  /** Calls back when another process may have added events, where the database can tell. */
+  listen(onEvents: () => void): Promise<void>;
+  /** `conflict`: running the transaction again will do. `busy`: a lock was not granted in time. */
+  classify(error: unknown): 'conflict' | 'busy' | 'unavailable' | undefined;
+  close(): Promise<void>;
+}

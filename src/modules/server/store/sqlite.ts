@@ -1,0 +1,84 @@
+import { writeFile } from 'node:fs/promises';
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  Kysely,
+  SqliteAdapter,
+  type SqliteDatabase,
+  SqliteDriver,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+  type SqliteStatement,
+} from 'kysely';
+import Libsql from 'libsql';
+import pRetry from 'p-retry';
+import { hasCode } from '../../config/errors.js';
+import type { Engine } from './engine.js';
+import type { Schema } from './schema.js';
+
+const BUSY_TIMEOUT_MS = 10_000;
+const KEPT_STATEMENTS = 500;
+
+/** Takes the write lock first: a transaction that read and then finds another process writing cannot wait. */
+class ImmediateDriver extends SqliteDriver {
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw('begin immediate'));
+  }
+}
+
+/** Preparing a statement costs several times as much as running it. */
+function keepingStatements(file: Libsql.Database): SqliteDatabase {
+  const statements = new Map<string, SqliteStatement>();
+  return {
+    get inTransaction() {
+      return file.inTransaction;
+    },
+    close: () => file.close(),
+    prepare(text) {
+      if (statements.size >= KEPT_STATEMENTS) statements.clear();
+      const statement = statements.get(text) ?? (file.prepare(text) as SqliteStatement);
+      statements.set(text, statement);
+      return statement;
+    },
+  };
+}
+
+function classify(error: unknown): 'busy' | 'unavailable' | undefined {
+  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
+  if (code.startsWith('SQLITE_BUSY')) return 'busy';
+  return /^SQLITE_(FULL|IOERR)/.test(code) ? 'unavailable' : undefined;
+}
+
+export async function openSqlite(path: string): Promise<Engine> {
+  // Only a new file is opened here: closing a descriptor would drop every lock that the process has on it.
+  await writeFile(path, '', { flag: 'wx', mode: 0o600 }).catch((error: unknown) => {
+    if (!hasCode(error, 'EEXIST')) throw error;
+  });
+  const file = new Libsql(path, { timeout: BUSY_TIMEOUT_MS });
+  // Two first starts at once can refuse each other here, without waiting for the timeout.
+  await pRetry(() => file.exec('pragma journal_mode = wal'), {
+    minTimeout: 10,
+    randomize: true,
+    shouldRetry: ({ error }) => classify(error) === 'busy',
+  });
+  // A commit reaches the kernel before it is acknowledged, so it outlives the process without an fsync.
+  file.exec('pragma synchronous = normal');
+  const database = keepingStatements(file);
+  const sql = new Kysely<Schema>({
+    dialect: {
+      createAdapter: () => new SqliteAdapter(),
+      createDriver: () => new ImmediateDriver({ database }),
+      createIntrospector: (kysely) => new SqliteIntrospector(kysely),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+    },
+  });
+  return {
+    sql,
+    types: { serial: 'integer', text: 'text', bytes: 'blob' },
+    locksRows: false,
+    takeTurn: () => Promise.resolve(),
+    listen: () => Promise.resolve(),
+    classify,
+    close: () => sql.destroy(),
+  };
+}

@@ -1,0 +1,53 @@
+import type { Comment, CommentBody } from '../../control-plane/protocol/tasks.js';
+import { findPrivateKeys } from '../../portability/private-keys.js';
+import { findTokens } from '../../portability/token-patterns.js';
+import { SERVICE } from '../access/principals.js';
+import { unprocessable } from '../http/api-error.js';
+import type { Principal, StoredTask } from '../store/records.js';
+import type { Work } from '../store/work.js';
+
+async function store(
+  work: Work,
+  task: StoredTask,
+  author: Principal,
+  { body, runId, artifactId }: CommentBody,
+): Promise<Comment> {
+  const comment = await work.comments.insert({
+    ...work.identity(),
+    taskId: task.id,
+    authorPrincipalId: author.id,
+    author: { kind: author.kind, displayName: author.displayName },
+    body,
+    runId: runId ?? null,
+    artifactId: artifactId ?? null,
+    version: 1,
+    createdAt: work.now,
+    updatedAt: work.now,
+    editedAt: null,
+  });
+  work.emitFor(task, 'comment.created', comment);
+  return comment;
+}
+
+export async function addComment(work: Work, task: StoredTask, comment: CommentBody): Promise<Comment> {
+  const { body, runId, artifactId } = comment;
+  if (findTokens(body).length > 0 || findPrivateKeys(body).length > 0) {
+    throw unprocessable(
+      'secret_material_rejected',
+      'The comment holds what looks like a key or a token. Remove it.',
+    );
+  }
+  const foreignRun = runId && (await work.runs.find(runId))?.taskId !== task.id;
+  const foreignArtifact = artifactId && (await work.artifacts.find(artifactId))?.taskId !== task.id;
+  if (foreignRun || foreignArtifact) {
+    throw unprocessable(
+      'comment_mismatch',
+      `That ${foreignRun ? 'run' : 'artifact'} is not one of ${task.publicId}.`,
+    );
+  }
+  return store(work, task, work.caller, comment);
+}
+
+export function addServiceComment(work: Work, task: StoredTask, body: string): Promise<Comment> {
+  return store(work, task, SERVICE, { body });
+}

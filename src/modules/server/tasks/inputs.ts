@@ -1,0 +1,36 @@
+import type { TaskInput } from '../../control-plane/protocol/artifacts.js';
+import type { TaskType } from '../../control-plane/protocol/task-types.js';
+import { pick } from '../http/json.js';
+import { INTERNAL, type StoredTask } from '../store/records.js';
+import type { Work } from '../store/work.js';
+
+/** The type of a required artifact that the task's parent does not have yet. */
+export async function missingInput(work: Work, task: StoredTask): Promise<string | undefined> {
+  const { parentId, requiredInputs } = task[INTERNAL];
+  for (const type of requiredInputs) {
+    if (!parentId || !(await work.artifacts.newest({ taskId: parentId, type }))) return type;
+  }
+  return undefined;
+}
+
+export async function inputsOf(
+  work: Work,
+  task: StoredTask,
+  { artifactSchema }: TaskType,
+): Promise<TaskInput[]> {
+  const { parentId } = task[INTERNAL];
+  if (!parentId) return [];
+  const { id, publicId } = await work.tasks.get(parentId);
+  const inputs: TaskInput[] = [];
+  for (const { key, type } of artifactSchema.inputs ?? []) {
+    const artifact = await work.artifacts.newest({ taskId: parentId, type });
+    if (!artifact) continue;
+    inputs.push({
+      key,
+      artifactId: artifact.id,
+      ...pick(artifact, 'type', 'name', 'mediaType', 'sizeBytes', 'sha256', 'contentState', 'uri'),
+      sourceTask: { id, publicId, relation: 'parent' },
+    });
+  }
+  return inputs;
+}

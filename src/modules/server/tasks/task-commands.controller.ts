@@ -1,0 +1,49 @@
+import { Body, Controller, Param } from '@nestjs/common';
+import type { Task } from '../../control-plane/protocol/tasks.js';
+import { InWork, Route } from '../http/route.js';
+import { Work } from '../store/work.js';
+import { taskKey } from './lifecycle.js';
+import { NewNamedTask, Reservation, TaskCommand } from './task-bodies.js';
+import { TaskCommands } from './task-commands.js';
+import { TaskEditor } from './task-editor.js';
+
+@Controller()
+export class TaskCommandsController {
+  constructor(
+    private readonly editor: TaskEditor,
+    private readonly commands: TaskCommands,
+  ) {}
+
+  @Route('POST /api/ext/tasks', {
+    needs: 'tasks.write',
+    status: 201,
+    summary: 'Create a task with a chosen public id',
+  })
+  create(@InWork() work: Work, @Body() body: NewNamedTask): Promise<Task> {
+    return this.editor.create(work, body);
+  }
+
+  @Route('POST /api/ext/tasks:reserve', {
+    needs: 'tasks.write',
+    summary: 'Create or reopen a task for "cpa exec"',
+  })
+  reserve(@InWork() work: Work, @Body() body: Reservation): Promise<Task> {
+    return this.commands.reserve(work, body);
+  }
+
+  @Route('POST /api/ext/tasks/{ref}:cancel', {
+    needs: 'claims.manage',
+    summary: 'Cancel a task, with its run or its review',
+  })
+  async cancel(@InWork() work: Work, @Param('ref') ref: string, @Body() body: TaskCommand): Promise<Task> {
+    return this.commands.cancel(work, await work.tasks.lock(taskKey(ref)), body);
+  }
+
+  @Route('POST /api/ext/tasks/{ref}:retry', {
+    needs: 'claims.manage',
+    summary: 'Queue a task again, or repeat its merge',
+  })
+  async retry(@InWork() work: Work, @Param('ref') ref: string, @Body() body: TaskCommand): Promise<Task> {
+    return this.commands.retry(work, await work.tasks.lock(taskKey(ref)), body);
+  }
+}

@@ -1,0 +1,97 @@
+import { Injectable } from '@nestjs/common';
+import { demand } from '../access/permissions.js';
+import { LOCAL_PRINCIPALS } from '../access/principals.js';
+import { conflict } from '../http/api-error.js';
+import { clearClaim, liveClaim } from '../leases/claims.js';
+import { withdrawVerification } from '../review/attempts.js';
+import { Verifier } from '../review/verifier.js';
+import { requestCancel } from '../runs/control-messages.js';
+import { INTERNAL, type StoredTask } from '../store/records.js';
+import type { Work } from '../store/work.js';
+import { addComment } from './comments.js';
+import { inStatus, revise } from './lifecycle.js';
+import type { Reservation, TaskCommand } from './task-bodies.js';
+import { TaskEditor } from './task-editor.js';
+import { isUnderVerification } from './task-state.js';
+
+const EXEC = LOCAL_PRINCIPALS.exec.id;
+
+function refuseIfDone(task: StoredTask): void {
+  if (task.status === 'done') throw conflict('task_already_completed', `${task.publicId} is done already.`);
+}
+
+async function note(work: Work, task: StoredTask, { comment }: TaskCommand): Promise<void> {
+  if (comment?.trim()) await addComment(work, task, { body: comment });
+}
+
+function requeue(
+  work: Work,
+  task: StoredTask,
+  reservedFor: string | null,
+  changes: Partial<StoredTask> = {},
+): Promise<StoredTask> {
+  work.emitFor(task, 'task.updated', task, { fields: ['status'] });
+  const internal = { ...task[INTERNAL], reservedFor, failedVerifications: 0 };
+  return revise(work, task, { ...changes, ...inStatus('todo'), completedAt: null, [INTERNAL]: internal });
+}
+
+/** What an operator does to a task, and the protocol has no call for. */
+@Injectable()
+export class TaskCommands {
+  constructor(
+    private readonly editor: TaskEditor,
+    private readonly verifier: Verifier,
+  ) {}
+
+  async reserve(work: Work, { takeOver, ...body }: Reservation): Promise<StoredTask> {
+    if (work.caller.id !== EXEC) demand(work.caller, 'admin');
+    const known = body.publicId ? await work.tasks.find({ publicId: body.publicId }) : undefined;
+    if (!known) return this.editor.create(work, body, EXEC);
+    const locked = await work.tasks.lock(known.id);
+    const claim = await liveClaim(work, locked);
+    if (claim && !(takeOver && claim.holderId === EXEC)) {
+      throw conflict(
+        'task_already_claimed',
+        `${known.publicId} is being worked on. Wait for that run, or cancel it.`,
+      );
+    }
+    const task = await clearClaim(work, locked);
+    const type = await work.taskTypes.get(task.typeId);
+    return requeue(work, task, EXEC, {
+      title: body.title,
+      description: body.description ?? task.description,
+      customFields: await this.editor.checkedFields(type, { ...task.customFields, ...body.customFields }),
+      ...(await withdrawVerification(work, task)),
+    });
+  }
+
+  async cancel(work: Work, task: StoredTask, command: TaskCommand): Promise<StoredTask> {
+    refuseIfDone(task);
+    await note(work, task, command);
+    if (task.status === 'cancelled') return task;
+    const run = await work.runs.newest({ taskId: task.id });
+    if (run?.status === 'running') await requestCancel(work, task, run, 'The task was cancelled.');
+    const withdrawn = await withdrawVerification(work, task);
+    work.emitFor(task, 'task.updated', task, { fields: ['status'] });
+    return revise(work, task, { ...withdrawn, ...inStatus('cancelled') });
+  }
+
+  async retry(work: Work, locked: StoredTask, command: TaskCommand): Promise<StoredTask> {
+    const { publicId } = locked;
+    refuseIfDone(locked);
+    if (await liveClaim(work, locked)) throw conflict('task_claimed', `${publicId} is being worked on.`);
+    if (isUnderVerification(locked))
+      throw conflict('verification_pending', `${publicId} is waiting for its review or its merge.`);
+    const task = await clearClaim(work, locked);
+    await note(work, task, command);
+    const resumed = await this.verifier.resume(work, task);
+    if (resumed) return resumed;
+    if (task[INTERNAL].reservedFor) {
+      throw conflict(
+        'task_reserved',
+        `${publicId} belongs to "cpa exec". Run that again with --id ${publicId}.`,
+      );
+    }
+    return requeue(work, task, null);
+  }
+}

@@ -1,0 +1,179 @@
+import { Injectable } from '@nestjs/common';
+import { sql } from 'kysely';
+import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { TaskType } from '../../control-plane/protocol/task-types.js';
+import { findPrincipal } from '../access/principals.js';
+import { JsonSchemas } from '../catalog/json-schemas.js';
+import { conflict, unprocessable } from '../http/api-error.js';
+import { sizeOf, withoutUndefined } from '../http/json.js';
+import { fencedClaim, liveClaim } from '../leases/claims.js';
+import { checkAcceptance } from '../review/acceptance.js';
+import { withdrawVerification } from '../review/attempts.js';
+import { INTERNAL, type StoredAgent, type StoredTask } from '../store/records.js';
+import type { Work } from '../store/work.js';
+import { askedStatus, checkTransition, inStatus, revise, taskKey } from './lifecycle.js';
+import type { NewNamedTask, TaskChanges } from './task-bodies.js';
+import { isUnderVerification } from './task-state.js';
+
+const MAX_FIELDS_BYTES = 64 * 1024;
+const AGENT_PREFIX = 'agent:';
+
+async function typeFor(work: Work, { typeId, typeKey, typeVersion }: NewNamedTask): Promise<TaskType> {
+  const key = typeKey ?? 'task';
+  const type = await (typeId
+    ? work.taskTypes.find(typeId)
+    : work.taskTypes.newest({ key, version: typeVersion ?? undefined }));
+  if (type) return type;
+  throw unprocessable(
+    'unknown_task_type',
+    `There is no task type ${typeId ?? key}${typeVersion ? ` of version ${typeVersion}` : ''}.`,
+  );
+}
+
+async function agentNamed(work: Work, assignee: string | null | undefined): Promise<StoredAgent | undefined> {
+  if (!assignee?.startsWith(AGENT_PREFIX)) return undefined;
+  const key = assignee.slice(AGENT_PREFIX.length);
+  const agent = await work.agents.find({ key });
+  if (agent?.status === 'active') return agent;
+  throw unprocessable('unknown_agent', agent ? `The agent ${key} is retired.` : `There is no agent ${key}.`);
+}
+
+/** Null and `undefined` pass through: one clears the field, the other leaves it. */
+async function knownPrincipal(work: Work, id: string | null | undefined): Promise<string | null | undefined> {
+  if (id == null) return id;
+  const principal = await findPrincipal(work, id.toLowerCase());
+  if (principal) return principal.id;
+  throw unprocessable('unknown_principal', `There is no principal ${id}. Name an agent as agent:<key>.`);
+}
+
+/** The counter's row lock also keeps two new tasks from taking one chosen id. */
+async function freePublicId(work: Work, chosen: string | null | undefined): Promise<string> {
+  for (;;) {
+    const step = chosen ? 0 : 1;
+    const { value } = await work.sql
+      .insertInto('counters')
+      .values({ name: 'tasks', value: step })
+      .onConflict((existing) =>
+        existing.column('name').doUpdateSet({ value: sql`counters.value + ${sql.lit(step)}` }),
+      )
+      .returning('value')
+      .executeTakeFirstOrThrow();
+    const publicId = chosen ?? `TASK-${String(value).padStart(6, '0')}`;
+    if (!(await work.tasks.find({ publicId }))) return publicId;
+    if (chosen) throw conflict('public_id_taken', `There is a task ${chosen} already.`);
+  }
+}
+
+async function checkMayEdit(
+  work: Work,
+  task: StoredTask,
+  { claimId, fencingToken }: TaskChanges,
+): Promise<void> {
+  if (claimId != null && fencingToken != null) await fencedClaim(work, task, { claimId, fencingToken });
+  else if (await liveClaim(work, task)) {
+    throw conflict(
+      'task_claimed',
+      `${task.publicId} is claimed. Only its holder can change it, with claimId and fencingToken.`,
+    );
+  }
+}
+
+/** Creates and edits tasks. */
+@Injectable()
+export class TaskEditor {
+  constructor(private readonly schemas: JsonSchemas) {}
+
+  async create(work: Work, body: NewNamedTask, reservedFor: string | null = null): Promise<StoredTask> {
+    if (Object.values(body.requirements ?? {}).flat().length > 0) {
+      throw unprocessable(
+        'validation_error',
+        'The built-in server has no roles or capabilities to require. Assign the task instead.',
+      );
+    }
+    const type = await typeFor(work, body);
+    const agent = await agentNamed(work, body.assigneeId);
+    const parent = body.parentTask ? await work.tasks.get(taskKey(body.parentTask)) : undefined;
+    const task = await work.tasks.insert({
+      ...work.identity(),
+      workspaceId: body.workspaceId ?? agent?.workspaceId ?? null,
+      projectId: null,
+      typeId: type.id,
+      typeKey: type.key,
+      typeVersion: type.version,
+      title: body.title,
+      description: body.description ?? '',
+      ...inStatus(askedStatus(body.status ?? 'todo')),
+      priority: body.priority ?? 'medium',
+      ownerId: (await knownPrincipal(work, body.ownerId)) ?? null,
+      assigneeId: agent?.principalId ?? (await knownPrincipal(work, body.assigneeId)) ?? null,
+      customFields: await this.checkedFields(type, body.customFields ?? {}),
+      startDate: body.startDate ?? null,
+      dueDate: body.dueDate ?? null,
+      goalId: body.goalId ?? null,
+      origin: body.origin ?? {},
+      acceptance: await checkAcceptance(work, body.acceptance ?? []),
+      evidence: body.evidence ?? [],
+      publicId: await freePublicId(work, body.publicId),
+      version: 1,
+      claimEpoch: 0,
+      activeClaimId: null,
+      createdBy: work.caller.id,
+      createdAt: work.now,
+      updatedAt: work.now,
+      completedAt: null,
+      verification: null,
+      [INTERNAL]: {
+        reservedFor,
+        parentId: parent?.id ?? null,
+        requiredInputs: (type.artifactSchema.inputs ?? [])
+          .filter(({ required }) => required)
+          .map((input) => input.type),
+        failedVerifications: 0,
+      },
+    });
+    work.emitFor(task, 'task.created', task, { publicId: task.publicId });
+    return task;
+  }
+
+  async update(work: Work, task: StoredTask, body: TaskChanges): Promise<StoredTask> {
+    await checkMayEdit(work, task, body);
+    const agent = await agentNamed(work, body.assigneeId);
+    const changes = withoutUndefined({
+      title: body.title ?? undefined,
+      description: body.description ?? undefined,
+      priority: body.priority ?? undefined,
+      workspaceId: body.workspaceId,
+      ownerId: await knownPrincipal(work, body.ownerId),
+      assigneeId: agent?.principalId ?? (await knownPrincipal(work, body.assigneeId)),
+      customFields: body.customFields
+        ? await this.checkedFields(await work.taskTypes.get(task.typeId), body.customFields)
+        : undefined,
+      acceptance: body.acceptance ? await checkAcceptance(work, body.acceptance) : undefined,
+      ...(await this.statusChange(work, task, body.status ?? task.status)),
+    });
+    work.emitFor(task, 'task.updated', task, { fields: Object.keys(changes) });
+    return revise(work, task, changes);
+  }
+
+  async checkedFields(type: TaskType, fields: JsonObject): Promise<JsonObject> {
+    const problem =
+      sizeOf(fields) > MAX_FIELDS_BYTES
+        ? 'is larger than 64 KiB'
+        : await this.schemas.problemWith(type.fieldSchema, fields);
+    if (problem) throw unprocessable('custom_fields_invalid', `customFields ${problem}.`);
+    return fields;
+  }
+
+  private async statusChange(work: Work, task: StoredTask, asked: string): Promise<Partial<StoredTask>> {
+    if (asked === task.status) return {};
+    const status = askedStatus(asked);
+    checkTransition(task, status);
+    if (isUnderVerification(task) && status !== 'cancelled') {
+      throw conflict(
+        'verification_pending',
+        `${task.publicId} is being checked. Decide its review, or cancel it.`,
+      );
+    }
+    return { ...inStatus(status), ...(await withdrawVerification(work, task)) };
+  }
+}

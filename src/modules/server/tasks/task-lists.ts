@@ -1,0 +1,67 @@
+import { sql, type SqlBool } from 'kysely';
+import type { Page } from '../../control-plane/protocol/common.js';
+import { notFound } from '../http/api-error.js';
+import { cursorAt, limitOf, positionOf } from '../store/paging.js';
+import { INTERNAL, type StoredTask } from '../store/records.js';
+import type { Select } from '../store/table.js';
+import type { Work } from '../store/work.js';
+import { missingInput } from './inputs.js';
+import type { QueueFilter, Scope, TaskFilter } from './task-bodies.js';
+import { queueRank } from './task-state.js';
+
+const QUEUE = 'queue';
+/** A place in the queue is `rank * RANK_SPAN + serial`. */
+const RANK_SPAN = 2 ** 44;
+
+function refuseProject({ projectId }: Scope): void {
+  if (projectId) throw notFound('project', `${projectId}: the built-in server has no projects`);
+}
+
+/** Keeps the tasks whose public id, title or opening of the description holds `text`, in any letter case. */
+export function containing(query: Select<'tasks'>, text: string): Select<'tasks'> {
+  const pattern = `%${text.toLowerCase().replace(/[!%_]/g, '!$&')}%`;
+  return query.where(sql<SqlBool>`search like ${pattern} escape '!'`);
+}
+
+export function listTasks(work: Work, filter: TaskFilter): Promise<Page<StoredTask>> {
+  refuseProject(filter);
+  const { status, systemStatusCategory, assigneeId, workspaceId, priority, typeKey, ownerId, q } = filter;
+  const match = { status, systemStatusCategory, assigneeId, workspaceId, priority, typeKey, ownerId };
+  return work.tasks.page(match, filter, { narrow: (query) => (q ? containing(query, q) : query) });
+}
+
+function offered(work: Work, filter: QueueFilter, all: Select<'tasks'>): Select<'tasks'> {
+  let query = all
+    .where('queueRank', 'is not', null)
+    .where(sql<SqlBool>`("reservedFor" is null or "reservedFor" = ${work.caller.id})`)
+    .where(sql<SqlBool>`not exists (select 1 from approvals where "gatedTaskId" = tasks.id)`);
+  // `|| ''` keeps both databases off indexes that also hold every finished task.
+  if (filter.workspaceId) query = query.where(sql`"workspaceId" || ''`, '=', filter.workspaceId);
+  if (filter.typeKey?.length) query = query.where(sql`"typeKey" || ''`, 'in', filter.typeKey);
+  if (filter.cursor !== undefined) {
+    const place = positionOf(QUEUE, filter.cursor);
+    query = query.where(
+      sql<SqlBool>`("queueRank", serial) > (${Math.floor(place / RANK_SPAN)}, ${place % RANK_SPAN})`,
+    );
+  }
+  return query.orderBy('queueRank');
+}
+
+/** The tasks that the caller could claim, most urgent first and then oldest first. */
+export async function availableWork(work: Work, filter: QueueFilter): Promise<Page<StoredTask>> {
+  refuseProject(filter);
+  const limit = limitOf(filter);
+  const found = await work.tasks.placed(
+    { assigneeId: filter.assignedToMe ? work.caller.id : filter.assigneeId },
+    { narrow: (all) => offered(work, filter, all), oldestFirst: true, limit: limit + 1 },
+  );
+  const items: StoredTask[] = [];
+  for (const [, task] of found.slice(0, limit)) {
+    if (task[INTERNAL].requiredInputs.length === 0 || !(await missingInput(work, task))) items.push(task);
+  }
+  const last = found.length > limit ? found[limit - 1] : undefined;
+  return {
+    items,
+    nextCursor: last ? cursorAt(QUEUE, (queueRank(last[1]) ?? 0) * RANK_SPAN + last[0]) : null,
+  };
+}

@@ -1,0 +1,54 @@
+import { Injectable } from '@nestjs/common';
+import { endClaim } from '../leases/claims.js';
+import { isLive } from '../leases/lease.js';
+import { endSession } from '../leases/sessions.js';
+import { Verifier } from '../review/verifier.js';
+import { InvocationLeases } from '../skills/invocation-leases.js';
+import { Database } from '../store/database.js';
+import type { Work } from '../store/work.js';
+
+const BATCH = 500;
+
+async function expireSession(work: Work, id: string): Promise<void> {
+  const session = await work.sessions.lock(id);
+  if (!isLive(work, session)) await endSession(work, session, 'stale');
+}
+
+async function expireClaim(work: Work, id: string): Promise<void> {
+  const [claim, task] = await work.underTask(work.claims, id);
+  if (!isLive(work, claim)) await endClaim(work, task, claim, 'stale', 'expired');
+}
+
+/** Ends what has outlived its lease. Each is judged again under its lock, so any number of servers may sweep. */
+@Injectable()
+export class Expiry {
+  constructor(
+    private readonly database: Database,
+    private readonly invocations: InvocationLeases,
+    private readonly verifier: Verifier,
+  ) {}
+
+  async sweep(): Promise<void> {
+    const { sql, now } = this.database.view();
+    const overdue = (table: 'sessions' | 'claims') =>
+      sql.selectFrom(table).select('id').where('status', '=', 'active').where('expiresAt', '<=', now);
+    await this.each(overdue('sessions'), expireSession);
+    await this.each(overdue('claims'), expireClaim);
+    await this.each(
+      sql.selectFrom('invocations').select('id').where('leaseExpiresAt', '<=', now),
+      (work, id) => this.invocations.expire(work, id),
+    );
+    await this.each(
+      sql.selectFrom('verifications').select('id').where('nextCheckAt', '<=', now),
+      (work, id) => this.verifier.timeOut(work, id),
+    );
+  }
+
+  private async each(
+    due: { execute(): Promise<{ id: string }[]> },
+    end: (work: Work, id: string) => Promise<void>,
+  ): Promise<void> {
+    for (const { id } of (await due.execute()).slice(0, BATCH))
+      await this.database.transact((work) => end(work, id));
+  }
+}

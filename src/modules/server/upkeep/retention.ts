@@ -1,0 +1,89 @@
+import { setImmediate } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Settings } from '../../config/settings.js';
+import { after } from '../clock.js';
+import { newestSequence } from '../events/event-log.js';
+import { Database } from '../store/database.js';
+import { INTERNAL } from '../store/records.js';
+import type { Work } from '../store/work.js';
+
+const DAY_SECONDS = 24 * 3600;
+const ROWS = 1000;
+const LARGE_ROWS = 20;
+
+/** Each of these deletes one batch, and answers whether it found any. */
+type Purge = (work: Work, cutOff: string) => Promise<boolean>;
+
+const idempotencyKeys: Purge = async ({ sql, now }) => {
+  const old = sql
+    .selectFrom('idempotencyKeys')
+    .select('key')
+    .where('createdAt', '<', after(now, -DAY_SECONDS))
+    .limit(ROWS);
+  return (
+    (await sql.deleteFrom('idempotencyKeys').where('key', 'in', old).executeTakeFirstOrThrow())
+      .numDeletedRows > 0
+  );
+};
+
+/** The newest event stays, so that SQLite never gives out its number again. */
+const events: Purge = async (work, cutOff) => {
+  const oldest = work.sql.selectFrom('events').select('serial').orderBy('serial').limit(ROWS);
+  const { numDeletedRows } = await work.sql
+    .deleteFrom('events')
+    .where('serial', 'in', oldest)
+    .where('serial', '<', await newestSequence(work))
+    .where('occurredAt', '<', cutOff)
+    .executeTakeFirstOrThrow();
+  return numDeletedRows > 0;
+};
+
+const transcripts: Purge = async (work, cutOff) => {
+  const old = await work.artifacts.all(
+    {},
+    {
+      narrow: (query) => query.where('purgeableSince', '<', cutOff).orderBy('purgeableSince'),
+      oldestFirst: true,
+      limit: LARGE_ROWS,
+    },
+  );
+  for (const artifact of old) {
+    await work.artifacts.update(artifact, {
+      contentState: 'purged',
+      [INTERNAL]: { uploadId: null, inlineBytes: 0 },
+    });
+    await work.sql.deleteFrom('artifactBodies').where('id', '=', artifact.id).execute();
+  }
+  return old.length > 0;
+};
+
+/** A day's margin keeps this clear of a request that uses the upload in its last moment. */
+const unusedUploads: Purge = async ({ sql, now }) => {
+  const upload = await sql
+    .selectFrom('uploads')
+    .select('id')
+    .where('expiresAt', '<', after(now, -DAY_SECONDS))
+    .limit(1)
+    .executeTakeFirst();
+  if (!upload) return false;
+  await sql.deleteFrom('uploadChunks').where('uploadId', '=', upload.id).execute();
+  await sql.deleteFrom('uploads').where('id', '=', upload.id).execute();
+  return true;
+};
+
+/** Deletes what is past its time, in transactions short enough for requests to pass between them. */
+@Injectable()
+export class Retention {
+  constructor(
+    private readonly database: Database,
+    private readonly settings: Settings,
+  ) {}
+
+  async sweep(signal?: AbortSignal): Promise<void> {
+    const cutOff = after(this.database.view().now, -this.settings.host.keepDays * DAY_SECONDS);
+    for (const purge of [idempotencyKeys, events, transcripts, unusedUploads]) {
+      while (!signal?.aborted && (await this.database.transact((work) => purge(work, cutOff))))
+        await setImmediate();
+    }
+  }
+}

@@ -1,0 +1,3 @@
+import { describeProtocol } from './suite/protocol.js';
+
+describeProtocol(async () => ({}));

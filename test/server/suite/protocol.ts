@@ -1,0 +1,16 @@
+import { agents } from './agents.js';
+import { events } from './events.js';
+import { type NewDatabase, startHarness } from './harness.js';
+import { leases } from './leases.js';
+import { requests } from './requests.js';
+import { review } from './review.js';
+import { runs } from './runs.js';
+import { skills } from './skills.js';
+import { tasks } from './tasks.js';
+
+/** What the server must do on either database. */
+export function describeProtocol(newDatabase: NewDatabase) {
+  for (const part of [requests, tasks, leases, runs, review, skills, agents, events]) {
+    part((options) => startHarness(newDatabase, options));
+  }
+}
