@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { hasCode } from '../../config/errors.js';
 import type { Settings } from '../../config/settings.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 
@@ -17,6 +18,11 @@ export function withClient<Given extends unknown[]>(
       import('../command-settings.js'),
       import('../operator-client.js'),
     ]);
+    // As in `cpa task list | head`.
+    process.stdout.on('error', (error) => {
+      if (!hasCode(error, 'EPIPE')) throw error;
+      process.exit();
+    });
     const settings = commandSettings(this);
     await handler({ client: operatorClient(settings), settings }, ...given);
   };
