@@ -110,7 +110,6 @@ describe('one attempt', () => {
     expect((await attempt('T-1', harm)).hold).toBe(code);
     expect(forge.git('branch', '--list', 'task/*')).toBe('');
     const next = await attempt('T-1', mend);
-    expect(next.workspace.lastHold).toContain(code);
     expect(next).toMatchObject({ status: 'published' });
     expect(forge.git('ls-tree', '-r', 'task/T-1')).toMatch(/^(?![^]*160000)[^]*src\/b.txt/);
   });

@@ -21,7 +21,7 @@ export async function describeWorkspace(
   { reused, notes }: Pick<Workspace, 'reused' | 'notes'>,
 ): Promise<Workspace> {
   const { publicId, branch, record, copies } = container;
-  const { tip, forkPoint, baseBranch, hold, owed } = record;
+  const { tip, forkPoint, baseBranch, owed } = record;
   const path = container.taskCopy?.path ?? container.path;
   const neighbours = copies
     .filter(({ state, present }) => state.kind === 'neighbour' && present)
@@ -57,7 +57,6 @@ export async function describeWorkspace(
     reused,
     neighbours,
     notes,
-    lastHold: hold && `${hold.code}: ${hold.message}`,
     sandbox: {
       writable: [container.path],
       readable: [...new Set(copies.flatMap(({ store }) => store.objectFolders))],

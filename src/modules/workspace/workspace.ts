@@ -67,8 +67,6 @@ export interface Workspace {
   readonly neighbours: readonly PlacedNeighbour[];
   /** Sentences for the prompt and the report, such as a stale base. No host paths. */
   readonly notes: readonly string[];
-  /** `code: message` of the hold that ended the last attempt, for the prompt. */
-  readonly lastHold: string | null;
   /** What a sandbox must show. The read-only paths are the mirrors' object folders. */
   readonly sandbox: { readonly writable: readonly string[]; readonly readable: readonly string[] };
   readonly checkpoint: WorkspaceCheckpoint;

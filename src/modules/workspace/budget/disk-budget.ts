@@ -53,7 +53,9 @@ export class DiskBudget {
       this.inventory.listSpares();
       await this.keepBytes();
     };
-    return (this.turn = this.turn.then(pass).catch((err: unknown) => this.log.warn('The disk budget could not be applied', { err })));
+    return (this.turn = this.turn
+      .then(pass)
+      .catch((err: unknown) => this.log.warn('The disk budget could not be applied', { err })));
   }
 
   async settle(): Promise<void> {
@@ -64,7 +66,13 @@ export class DiskBudget {
     const { maxWorkspaces, maxDisk, minFreeDisk } = this.settings.pool;
     const { containers, ...totals } = this.inventory.totals();
     const cause = this.shortage(totals.freeBytes);
-    const details = { copies: containers, ...totals, maxCopies: maxWorkspaces, maxBytes: maxDisk, minFreeBytes: minFreeDisk };
+    const details = {
+      copies: containers,
+      ...totals,
+      maxCopies: maxWorkspaces,
+      maxBytes: maxDisk,
+      minFreeBytes: minFreeDisk,
+    };
     return { ready: !cause, ...(cause && { cause }), details };
   }
 
@@ -76,13 +84,17 @@ export class DiskBudget {
     if (freeBytes !== null && freeBytes < minFreeDisk) {
       return `The pool's disk has ${bytes(freeBytes)} free, below the floor of ${bytes(minFreeDisk)} (CONTROL_PLANE_AGENT_MIN_FREE_DISK). ${fix}`;
     }
-    return maxDisk !== null && used > maxDisk ? `The pool holds ${bytes(used)} on disk, over its budget of ${bytes(maxDisk)} (CONTROL_PLANE_AGENT_MAX_DISK). ${fix}` : null;
+    return maxDisk !== null && used > maxDisk
+      ? `The pool holds ${bytes(used)} on disk, over its budget of ${bytes(maxDisk)} (CONTROL_PLANE_AGENT_MAX_DISK). ${fix}`
+      : null;
   }
 
   private async keepCount(latest?: string): Promise<void> {
-    const idleOf = (repository: string): number => this.idle().filter((entry) => entry.repository === repository).length;
+    const idleOf = (repository: string): number =>
+      this.idle().filter((entry) => entry.repository === repository).length;
     for (const entry of this.idle()) {
-      if (entry.publicId !== latest && idleOf(entry.repository) > this.settings.pool.maxWorkspaces) await this.evict(entry, true);
+      if (entry.publicId !== latest && idleOf(entry.repository) > this.settings.pool.maxWorkspaces)
+        await this.evict(entry, true);
     }
   }
 
@@ -93,9 +105,12 @@ export class DiskBudget {
       return this.shortage() !== null;
     };
     if (!(await isShort())) return;
+    this.inventory.rescan();
     const steps = [
       () => this.scratch.sweep(),
-      ...this.spares.list().map((spare) => () => this.spares.discard(spare).then(() => this.inventory.listSpares())),
+      ...this.spares
+        .list()
+        .map((spare) => () => this.spares.discard(spare).then(() => this.inventory.listSpares())),
       ...this.idle().map((entry) => () => this.evict(entry, false)),
       ...this.idle().map((entry) => () => this.strip(entry.publicId)),
     ];
@@ -131,7 +146,10 @@ export class DiskBudget {
     });
   }
 
-  private async withIdle(publicId: string, work: (container: Container, entry: ContainerEntry) => Promise<void>): Promise<void> {
+  private async withIdle(
+    publicId: string,
+    work: (container: Container, entry: ContainerEntry) => Promise<void>,
+  ): Promise<void> {
     try {
       await this.locks.whileIdle(publicId, async () => {
         const container = await this.takeover.load(publicId);

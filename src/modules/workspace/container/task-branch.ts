@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
-import { Injectable } from '@nestjs/common';
-import type { Base } from '../../mirror/base.js';
+import { Injectable, Optional } from '@nestjs/common';
+import { Profile } from '../../config/profile.js';
+import { MirrorRegistry } from '../../mirror/mirror-registry.js';
+import { type Base, resolveBase } from '../../mirror/base.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { branchOf, PoolLayout } from '../pool-layout.js';
 import type { AcquireRequest } from '../workspace.js';
@@ -17,11 +19,21 @@ export class TaskBranch {
     private readonly layout: PoolLayout,
     private readonly takeover: Takeover,
     private readonly removal: Removal,
+    private readonly mirrors: MirrorRegistry,
+    @Optional() private readonly profile?: Profile,
   ) {}
 
-  async open({ publicId, repository, baseBranch }: AcquireRequest, mirror: Mirror, base: Base): Promise<Container> {
+  async open(request: AcquireRequest, mirror: Mirror, base: Base): Promise<Container> {
+    await this.refuseIfBegunElsewhere(request);
+    const { publicId, repository, baseBranch } = request;
     const requestedBase = baseBranch || repository.baseRef;
-    const now = { repositoryKey: repository.key, mirror: this.layout.describe(mirror), requestedBase, baseBranch: base.branch, base: base.commit };
+    const now = {
+      repositoryKey: repository.key,
+      mirror: this.layout.describe(mirror),
+      requestedBase,
+      baseBranch: base.branch,
+      base: base.commit,
+    };
     let earlier = await this.takeover.load(publicId, mirror, repository.directory);
     const change = earlier && changeOf(earlier, mirror, now);
     if (earlier && change) {
@@ -30,35 +42,77 @@ export class TaskBranch {
     }
 
     const { forgeTip } = base;
-    const local = mirror.refs.read(`refs/heads/${branchOf(publicId)}`) ?? (earlier && (await mirror.commitOf(earlier.record.tip)));
+    const local =
+      mirror.refs.read(`refs/heads/${branchOf(publicId)}`) ??
+      (earlier && (await mirror.commitOf(earlier.record.tip)));
     const record = earlier && local ? earlier.record : null;
     // A branch with nothing on it and no copy starts again from the base as it is now.
     const isBlank = record && !earlier?.exists && local === record.forkPoint && !record.published;
     const tip = (isBlank ? null : local) ?? forgeTip ?? base.commit;
     const kept = isBlank ? null : record;
     const forkPoint = kept?.forkPoint ?? (await mirror.mergeBase(tip, base.commit)) ?? base.commit;
-    const start = kept ?? { ...newRecord({ ...now, forkPoint, tip }), savedRefs: earlier?.record.savedRefs ?? [] };
+    const start = kept ?? {
+      ...newRecord({ ...now, forkPoint, tip }),
+      savedRefs: earlier?.record.savedRefs ?? [],
+    };
 
     const container = new Container(this.layout, publicId, start, mirror);
-    const safe = earlier?.exists ? [...new Set([...start.safe, start.base, start.forgeTip ?? start.base])] : [];
-    await container.moveBranch(tip, { ...now, forgeTip, safe, lastUsedAt: Date.now(), ...(tip === forgeTip && { published: tip }) });
+    const safe = earlier?.exists
+      ? [...new Set([...start.safe, start.base, start.forgeTip ?? start.base])]
+      : [];
+    await container.moveBranch(tip, {
+      ...now,
+      forgeTip,
+      safe,
+      lastUsedAt: Date.now(),
+      ...(tip === forgeTip && { published: tip }),
+    });
     return container;
+  }
+
+  /** Another runner made the earlier attempts, so only the forge can tell whether they left work. */
+  private async refuseIfBegunElsewhere({
+    publicId,
+    repository,
+    previousRepositoryKey,
+    signal,
+  }: AcquireRequest): Promise<void> {
+    const previous = this.profile?.pool?.repositories.find(
+      ({ key }) => key !== null && key === previousRepositoryKey,
+    );
+    if (!previous || previous.key === repository.key) return;
+    const mirror = await this.mirrors.open(previous.source, signal);
+    const { forgeTip } = await resolveBase(mirror, {
+      ref: previous.baseRef,
+      taskBranch: branchOf(publicId),
+      signal,
+    });
+    if (forgeTip) throw repositoryChanged(previous.key);
   }
 
   private async giveUp(container: Container, change: WorkspaceError): Promise<void> {
     const { tip, forkPoint } = container.record;
     const stored = container.store.refs.read(container.ref) ?? tip;
-    if (stored !== forkPoint || (container.exists && (await this.removal.whyKept(container)).length > 0)) throw change;
+    if (stored !== forkPoint || (container.exists && (await this.removal.whyKept(container)).length > 0))
+      throw change;
     if (container.record.tip !== forkPoint) throw change;
     if (container.exists) await this.removal.remove(container);
     await container.store.deleteRef(container.ref);
   }
 }
 
-function changeOf({ record, store, ref }: Container, mirror: Mirror, now: Pick<TaskRecord, 'mirror' | 'requestedBase' | 'baseBranch'>): WorkspaceError | null {
-  const isSameRepository = record.mirror.gitDir === now.mirror.gitDir || !existsSync(store.gitDir) || mirror.refs.read(ref) === record.tip;
+function changeOf(
+  { record, store, ref }: Container,
+  mirror: Mirror,
+  now: Pick<TaskRecord, 'mirror' | 'requestedBase' | 'baseBranch'>,
+): WorkspaceError | null {
+  const isSameRepository =
+    record.mirror.gitDir === now.mirror.gitDir ||
+    !existsSync(store.gitDir) ||
+    mirror.refs.read(ref) === record.tip;
   if (!isSameRepository) return repositoryChanged(record.repositoryKey);
-  const isSameBase = record.requestedBase === now.requestedBase || (record.baseBranch ?? now.baseBranch) === now.baseBranch;
+  const isSameBase =
+    record.requestedBase === now.requestedBase || (record.baseBranch ?? now.baseBranch) === now.baseBranch;
   if (isSameBase) return null;
   return new WorkspaceError(
     'base_changed',
@@ -66,6 +120,9 @@ function changeOf({ record, store, ref }: Container, mirror: Mirror, now: Pick<T
   );
 }
 
-export function repositoryChanged(key: string | null): WorkspaceError {
-  return new WorkspaceError('repository_changed', `The task has work in ${key ?? 'one repository'}, and now names another. Set the repository back, or file a new task.`);
+function repositoryChanged(key: string | null): WorkspaceError {
+  return new WorkspaceError(
+    'repository_changed',
+    `The task has work in ${key ?? 'one repository'}, and now names another. Set the repository back, or file a new task.`,
+  );
 }
