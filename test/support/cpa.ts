@@ -28,6 +28,8 @@ export function cpa(
 export async function startDaemon(folder: string, args: string[], env: Variables = {}) {
   const child = cpa(folder, args, env);
   let log = '';
+  let output = '';
+  child.stdout.on('data', (chunk) => (output += chunk));
   onTestFinished(async () => {
     child.kill('SIGKILL');
     await child;
@@ -44,6 +46,7 @@ export async function startDaemon(folder: string, args: string[], env: Variables
     url,
     pid: child.pid!,
     log: () => log,
+    output: () => output,
     exited: () => child.then((result) => result),
     stop: (signal: NodeJS.Signals = 'SIGTERM') => (child.kill(signal), child.then((result) => result)),
   };

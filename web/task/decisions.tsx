@@ -86,6 +86,7 @@ function DecisionForm({ decision, comment, setComment, onDone }: FormProps): Rea
         label={decision.commentRequired ? 'What should change?' : 'Comment (optional)'}
         required={decision.commentRequired}
         withAsterisk={false}
+        maxLength={4000}
         rows={decision.commentRequired ? 6 : 2}
         resize="vertical"
         data-autofocus

@@ -3,7 +3,7 @@ import { CircleAlert, CircleX, Eye, GitMerge, type LucideIcon, Undo2 } from 'luc
 import type { ReactNode } from 'react';
 import type { CheckResult, TaskView } from '../api/types';
 import { shortCommit, words } from '../parts/format';
-import { asObject, asText, asWebAddress } from '../parts/loose';
+import { asText, asWebAddress } from '../parts/loose';
 import { causeOf, checksFailed } from '../run/run-facts';
 import { isVerifying, reviewedIn } from './review-facts';
 
@@ -58,7 +58,7 @@ function forReview(view: TaskView): Said {
 function forDone({ verification }: TaskView): Said | null {
   const merge = verification?.results.find(({ key, status }) => key === 'merge' && status === 'passed');
   if (!merge) return null;
-  const sha = asText(asObject(merge.details?.output).sha);
+  const sha = asText(merge.details?.sha);
   return { color: 'teal', icon: GitMerge, title: sha ? `Merged as ${shortCommit(sha)}` : 'Merged' };
 }
 

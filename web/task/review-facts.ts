@@ -18,4 +18,5 @@ export function reviewedIn({ review, runs }: TaskView): Reviewed | null {
   };
 }
 
-export const isVerifying = ({ verification }: TaskView): boolean => verification?.status === 'running';
+export const isVerifying = ({ verification }: TaskView): boolean =>
+  verification?.status === 'running' || verification?.status === 'waiting_external';

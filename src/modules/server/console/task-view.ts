@@ -1,5 +1,5 @@
 import type { Run } from '../../control-plane/protocol/runs.js';
-import { INTERNAL, type StoredArtifact, type StoredVerification } from '../store/records.js';
+import { INTERNAL } from '../store/records.js';
 import type { Work } from '../store/work.js';
 import { stepOf } from './runner-list.js';
 import { stateOf } from './task-list.js';
@@ -8,12 +8,6 @@ import type { ActionUpdate, RunView, TaskView } from './views.js';
 /** Of each kind of record, the newest so many are shown. */
 const SHOWN = { limit: 200 };
 const ACTIONS_AT_ONCE = 5000;
-
-/** The commit that an attempt's checks look at. A later artifact, whatever run it names, does not replace it. */
-async function handedIn(work: Work, verification?: StoredVerification): Promise<StoredArtifact | undefined> {
-  const artifacts = await work.artifacts.withIds(verification?.[INTERNAL].artifactIds ?? []);
-  return artifacts.find(({ type }) => type === 'commit');
-}
 
 export async function viewTask(work: Work, publicId: string): Promise<TaskView> {
   const task = await work.tasks.get({ publicId });
@@ -25,32 +19,32 @@ export async function viewTask(work: Work, publicId: string): Promise<TaskView> 
     work.verifications.newest(own),
     work.approvals.newest({ ...own, status: 'pending' }),
   ]);
-  const commit = approval && approval.id === verification?.approvalId && (await handedIn(work, verification));
+  const subject = approval?.artifactId ? await work.artifacts.find(approval.artifactId) : undefined;
   return {
     task,
     state,
     runs,
     comments: comments.reverse(),
     verification: verification ?? null,
-    review: approval ? { approval, commit: commit || null } : null,
+    review: approval ? { approval, commit: subject?.type === 'commit' ? subject : null } : null,
   };
 }
 
-async function commitOf(work: Work, run: Run): Promise<StoredArtifact | undefined> {
+/** Once a commit has gone to review, a later artifact that names the same run does not replace it. */
+async function commitIdOf(work: Work, run: Run): Promise<string | null> {
   const verifications = await work.verifications.all({ taskId: run.taskId }, SHOWN);
   const verification = verifications.find(({ triggerRef }) => triggerRef === run.id);
-  return verification
-    ? handedIn(work, verification)
-    : work.artifacts.newest({ runId: run.id, type: 'commit' });
+  if (verification) return verification[INTERNAL].commitId;
+  return (await work.artifacts.newest({ runId: run.id, type: 'commit' }))?.id ?? null;
 }
 
 export async function viewRun(work: Work, runId: string): Promise<RunView> {
   const run = await work.runs.get(runId);
   const own = { runId: run.id };
-  const [checkpoints, artifacts, commit, runner] = await Promise.all([
+  const [checkpoints, artifacts, commitId, runner] = await Promise.all([
     work.checkpoints.all(own, SHOWN),
     work.artifacts.all(own, SHOWN),
-    commitOf(work, run),
+    commitIdOf(work, run),
     run.status === 'running' ? work.runnerReports.find(run.sessionId) : undefined,
   ]);
   const report = artifacts.find(({ type }) => type === 'report');
@@ -61,7 +55,7 @@ export async function viewRun(work: Work, runId: string): Promise<RunView> {
     checkpoints: checkpoints.reverse(),
     artifacts: artifacts.reverse(),
     summary: typeof summary === 'string' ? summary : null,
-    commitId: commit?.id ?? null,
+    commitId,
   };
 }
 
