@@ -20,6 +20,11 @@ export class GitError extends CodedError<GitErrorCode> {
       const message = 'The repository uses Git LFS, and git-lfs is not installed on the runner. Install it.';
       return new GitError('lfs_unavailable', message, stderr);
     }
+    if (/Smudge error/.test(stderr)) {
+      const file = /Error downloading object: (.*?) \(/.exec(stderr)?.[1] ?? 'a file';
+      const message = `The LFS content of ${file} could not be fetched. Check that the forge has it, and the runner's access.`;
+      return new GitError('lfs_unavailable', message, stderr);
+    }
     return new GitError(
       'git_failed',
       `git ${command} failed: ${gist(stderr) || `status ${exitCode}`}`,

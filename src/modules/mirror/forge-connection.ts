@@ -54,7 +54,11 @@ export class ForgeConnection {
     const access = this.configured?.access;
     await this.pushAddresses();
     return this.services.scratch.with((gitDir) => {
-      const config: GitConfig = [['include.path', join(store.gitDir, 'config')]];
+      // In the file: from the environment, git-lfs would take this storage for a local forge's too.
+      const config: GitConfig = [
+        ['include.path', join(store.gitDir, 'config')],
+        ['lfs.storage', join(store.gitDir, 'lfs')],
+      ];
       store.lend(gitDir, { head: 'ref: refs/heads/unborn', ...content, alternates: undefined, config });
       return work({
         gitDir,
@@ -65,7 +69,6 @@ export class ForgeConnection {
         env: { GIT_OBJECT_DIRECTORY: store.objectsDir, ...access?.env },
         config: [
           [`remote.${remote}.mirror`, 'false'],
-          ['lfs.storage', join(store.gitDir, 'lfs')],
           ['fetch.writeCommitGraph', 'false'],
           ...(access?.config ?? []),
         ],
