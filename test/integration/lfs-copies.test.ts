@@ -7,6 +7,7 @@ async function setUp() {
   const folder = scratch();
   const forge = createForge(folder, 'service', { '.gitattributes': '*.bin filter=lfs -text\n' });
   git(forge.checkout, 'lfs', 'install', '--local');
+  forge.commit({ 'model.bin': 'never fetched\n' });
   forge.commit({ 'model.bin': 'first\n' });
   const contentOf = (id: string, file: string) =>
     sh(forge.checkout, `git fetch -q; git checkout -q origin/task/${id}; cat ${file}; git checkout -q main`);

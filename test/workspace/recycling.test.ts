@@ -65,7 +65,7 @@ const view = (path: string) =>
   sh(
     path,
     `find . -path ./.git -prune -o -type f -printf '%y %m %n %p ' -exec sh -c 'cksum < "$0"' {} ';' -o -printf '%y %m %p %l\\n' | sort
-     git status --porcelain --ignored; git ls-files -s -v; git stash list; git config --list --local
+     git status --porcelain --ignored; git ls-files -s -v; git write-tree; git stash list; git config --list --local
      git for-each-ref | sed 's|task/.*|task|'; ls $(git rev-parse --git-common-dir)`,
   );
 

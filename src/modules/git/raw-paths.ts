@@ -25,3 +25,15 @@ export function fromRaw(path: RawPath): string {
 export function rawIn(folder: string, path: RawPath): Buffer {
   return Buffer.from(`${toRaw(folder)}/${path}`, 'latin1');
 }
+
+/** The top folder is the empty path. */
+export function parentOf(path: RawPath): RawPath {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
+}
+
+/** Every folder on the way to one of the files, the top one included. */
+export function foldersOf(files: Iterable<RawPath>): Set<RawPath> {
+  const folders = new Set(['']);
+  for (const file of files) for (let folder = parentOf(file); !folders.has(folder); folder = parentOf(folder)) folders.add(folder);
+  return folders;
+}

@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Settings } from '../config/settings.js';
 import type { BareRepository } from '../git/bare-repository.js';
 import type { Git, GitOptions } from '../git/git.js';
@@ -54,11 +55,7 @@ export class ForgeConnection {
     const access = this.configured?.access;
     await this.pushAddresses();
     return this.services.scratch.with((gitDir) => {
-      // In the file: from the environment, git-lfs would take this storage for a local forge's too.
-      const config: GitConfig = [
-        ['include.path', join(store.gitDir, 'config')],
-        ['lfs.storage', join(store.gitDir, 'lfs')],
-      ];
+      const config: GitConfig = [['include.path', join(store.gitDir, 'config')]];
       store.lend(gitDir, { head: 'ref: refs/heads/unborn', ...content, alternates: undefined, config });
       return work({
         gitDir,
@@ -74,6 +71,13 @@ export class ForgeConnection {
         ],
       });
     });
+  }
+
+  /** Runs git-lfs on the mirror's content. A link leads there: it would take a storage setting for a local forge's too. */
+  async lfs(args: readonly string[], view: ViewOptions): Promise<void> {
+    mkdirSync(this.store.lfsDir, { recursive: true });
+    symlinkSync(dirname(this.store.lfsDir), join(view.gitDir, 'lfs'));
+    await this.services.git.run(['lfs', ...args], { ...view, config: [...view.config, ['lfs.storage', 'lfs']] });
   }
 
   /** A relative remote path counts from here. */

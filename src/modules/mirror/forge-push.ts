@@ -14,6 +14,8 @@ export type PushResult =
 export interface PushOptions {
   /** A commit that the forge has. Its `.lfsconfig` is the one that counts. */
   readonly base?: string;
+  /** The forge's branch that has `base`. Without it, git-lfs offers the content of the whole history. */
+  readonly baseBranch?: string | null;
   readonly config?: GitConfig;
   readonly signal?: AbortSignal;
 }
@@ -35,10 +37,10 @@ export function pushCommit(
   connection: ForgeConnection,
   commit: string,
   branch: string,
-  { base, signal, negotiate, config = [] }: PushOptions & { readonly negotiate: boolean },
+  { base, baseBranch, signal, negotiate, config = [] }: PushOptions & { readonly negotiate: boolean },
 ): Promise<PushResult> {
   const { services, store, remote } = connection;
-  const refs = base ? [[`refs/remotes/${remote}/base`, base] as const] : [];
+  const refs = base ? [[`refs/remotes/${remote}/${baseBranch ?? 'base'}`, base] as const] : [];
   return connection.view({ head: base ?? 'ref: refs/heads/unborn', refs }, async (view) => {
     const options: ViewOptions = {
       ...view,
@@ -47,7 +49,7 @@ export function pushCommit(
       config: [...view.config, ['push.negotiate', `${negotiate}`], ...config],
     };
     try {
-      if (entryAt(store.lfsDir)) await services.git.run(['lfs', 'push', remote, commit], options);
+      if (entryAt(store.lfsDir)) await connection.lfs(['push', remote, commit], options);
       const result = interpret(
         await services.git.attempt([...PUSH, remote, `${commit}:refs/heads/${branch}`], options),
       );

@@ -65,9 +65,9 @@ export class Forge {
 
   /** Downloads the LFS content of `commit`, from where the `.lfsconfig` of `trusted` says. */
   async fetchLfs(commit: string, trusted: string, signal?: AbortSignal): Promise<void> {
-    const { git, settings } = this.connection.services;
+    const { settings } = this.connection.services;
     await this.connection.view({ head: trusted }, (options) =>
-      git.run(['lfs', 'fetch', this.remote, commit], {
+      this.connection.lfs(['fetch', this.remote, commit], {
         ...options,
         signal: signal ?? options.signal,
         timeoutSeconds: settings.pool.fetchTimeout + settings.pool.pushTimeout,

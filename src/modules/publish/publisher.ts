@@ -81,7 +81,7 @@ export class Publisher {
     if (veto) return rejected(`The publish hook refused the push: ${veto.reason}`);
 
     await confirm();
-    const result = await forge.push(commit, branch, { base: container.record.base, signal });
+    const result = await forge.push(commit, branch, { base: container.record.base, baseBranch: workspace.baseBranch, signal });
     if (result.status === 'pushed') return { status: 'published' };
     this.log.warn('The push failed', { branch, status: result.status, detail: result.detail });
     if (result.status === 'unreachable') return { status: 'unreachable', message: `The forge is unreachable, so ${branch} is not pushed yet.`, owed: null };

@@ -1,10 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { CodedError, hasCode } from '../../config/errors.js';
+import { IndexFile } from '../../git/index-file.js';
 import { type DiffEntry, GITLINK, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
 import { fromRaw } from '../../git/raw-paths.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import type { Workbench } from '../copy/workbench.js';
 import type { LooseTree } from './loose-tree.js';
+import { rewriteFiles } from './rewrite.js';
 import { readFacts, type TreeFacts } from './tree-facts.js';
 
 export interface TreeRequest {
@@ -21,14 +23,17 @@ export async function checkOut(bench: Workbench, loose: LooseTree, request: Tree
   if (facts.lfs) await fetchLfs(request);
   mkdirSync(loose.tree);
   await bench.run(['read-tree', '--reset', '-u', request.commit], { ...loose.where, tethered: true });
+  await loose.copyIndexForAgent();
   return facts;
 }
 
 /** Moves a clean tree to another commit, and touches only the files that differ. */
 export async function moveTree(bench: Workbench, loose: LooseTree, facts: TreeFacts, request: TreeRequest): Promise<TreeFacts> {
   if (facts.lfs) await fetchLfs(request);
+  const index = IndexFile.read(loose.index, request.mirror.objectFormat);
+  index.catch(() => undefined);
   const changes = await changesBetween(bench, facts.commit, request.commit);
-  await bench.run(['read-tree', '-m', '-u', facts.commit, request.commit], loose.where);
+  await rewriteFiles(bench, loose, index, changes);
   return factsAfter(facts, request.commit, changes);
 }
 

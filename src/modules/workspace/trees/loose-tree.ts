@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GitOptions } from '../../git/git.js';
 import { copyIndex } from '../../git/plain-file.js';
@@ -32,9 +32,13 @@ export class LooseTree {
     return readStored(join(this.folder, 'facts.json'));
   }
 
-  /** Declares that the tree and the index are what `facts` say. */
-  async seal(facts: TreeFacts): Promise<void> {
+  async copyIndexForAgent(): Promise<void> {
+    rmSync(this.agentIndex, { force: true });
     await copyIndex(this.index, this.agentIndex);
+  }
+
+  /** Declares that the tree and the indexes are what `facts` say. */
+  seal(facts: TreeFacts): void {
     writeStored(join(this.folder, 'facts.json'), facts);
   }
 }

@@ -2,11 +2,13 @@ import { execFile } from 'node:child_process';
 import { chmodSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { fromRaw, joinRaw, type RawPath, rawIn, splitRaw, toRaw } from '../../git/raw-paths.js';
+import { foldersOf, fromRaw, joinRaw, parentOf, type RawPath, rawIn, splitRaw, toRaw } from '../../git/raw-paths.js';
+import { IndexFile } from '../../git/index-file.js';
 import { allFinished } from '../../mirror/abortable.js';
 import type { Workbench } from '../copy/workbench.js';
 import { changesBetween, factsAfter } from './checkout.js';
 import type { LooseTree } from './loose-tree.js';
+import { rewriteFiles } from './rewrite.js';
 import type { TreeFacts } from './tree-facts.js';
 
 export interface ScrubRequest {
@@ -23,29 +25,40 @@ export interface ScrubRequest {
  * since the daemon wrote its index, is taken out, and git then writes what is missing.
  */
 export async function scrub(bench: Workbench, loose: LooseTree, facts: TreeFacts, request: ScrubRequest): Promise<TreeFacts> {
-  const [changes, tracked, entries] = await allFinished([
-    changesBetween(bench, facts.commit, request.commit),
-    bench.bytes(['ls-files', '-z'], loose.where).then(splitRaw),
-    listEntries(loose, request.keepPaths),
-  ]);
-  const files = new Set(tracked);
-  const folders = foldersOf(tracked);
+  const [index, listing] = await allFinished([IndexFile.read(loose.index, bench.store.objectFormat), listEntries(loose, request.keepPaths)]);
+  const missing = new Map<RawPath, number>();
+  for (let at = 0; at < index.size; at++) missing.set(index.pathAt(at), at);
+  const folders = foldersOf(missing.keys());
   const folderMode = statSync(request.bin).mode & 0o7777;
   const kept: RawPath[] = [];
   let taken = 0;
 
   chmodSync(loose.tree, folderMode);
-  for (const entry of entries) {
-    const path = entry.slice(entry.indexOf(' ') + 1);
-    // Its parent has been taken out already.
-    if (!folders.has(parentOf(path))) continue;
-    if (entry[0] === 'f' && files.has(path)) continue;
-    if (entry[0] === 'k' && !files.has(path) && !folders.has(path)) kept.push(path);
-    else if (entry[0] !== 'd' || !folders.has(path)) renameSync(rawIn(loose.tree, path), join(request.bin, `${++taken}`));
-    else if (parseInt(entry.slice(1), 8) !== folderMode) chmodSync(rawIn(loose.tree, path), folderMode);
+  for (const line of listing) {
+    const [kind, path] = [line[0], line.slice(line.indexOf(' ') + 1)];
+    const at = missing.get(path);
+    // A file keeps its change time when its folder is renamed, but is then not the file that the index knows.
+    if (kind === 'f' && at !== undefined && index.inodeAt(at) === inodeOf(line)) missing.delete(path);
+    else if (!folders.has(parentOf(path))) continue;
+    else if (kind === 'k' && at === undefined && !folders.has(path)) kept.push(path);
+    else if (kind !== 'd' || !folders.has(path)) renameSync(rawIn(loose.tree, path), join(request.bin, `${++taken}`));
+    else if (parseInt(line.slice(1), 8) !== folderMode) chmodSync(rawIn(loose.tree, path), folderMode);
   }
-  await bench.run(['read-tree', '--reset', '-u', request.commit], loose.where);
+
+  const changes = await changesBetween(bench, facts.commit, request.commit);
+  const entries = new Map([...[...missing.values()].map((at) => index.entryAt(at)), ...changes].map((entry) => [entry.path, entry]));
+  await rewriteFiles(bench, loose, index, [...entries.values()]);
+  // This proves the index, and fills in the tree ids that spare the next task's git some work.
+  const [tree, expected] = await allFinished([bench.run(['write-tree'], loose.where), bench.run(['rev-parse', `${request.commit}^{tree}`])]);
+  if (tree !== expected) throw new Error('The index is not that of the commit.');
+  await loose.copyIndexForAgent();
   return dropUnignored(bench, loose, { ...factsAfter(facts, request.commit, changes), kept: kept.map(fromRaw) }, request.bin);
+}
+
+/** As the index has it. */
+function inodeOf(line: string): number {
+  const digits = line.slice(1, line.indexOf(' '));
+  return digits.length < 10 ? Number(digits) : Number(BigInt.asUintN(32, BigInt(digits)));
 }
 
 /** A kept folder that git does not ignore would end up in the next task's commit. */
@@ -64,12 +77,12 @@ export async function dropUnignored(bench: Workbench, loose: LooseTree, facts: T
   return { ...facts, kept };
 }
 
-/** Parents first: `k` a folder to keep, `d<mode>` another folder, `f` an untouched file or link, `x` anything else. */
+/** Parents first: `k` a folder to keep, `d<mode>` another folder, `f<inode>` an untouched file or link, `x` anything else. */
 async function listEntries(loose: LooseTree, keepPaths: readonly string[]): Promise<string[]> {
   // File times come in ticks of some milliseconds. A change in the index's own tick counts as later.
   const indexTime = ((statSync(loose.index).mtimeMs - 1) / 1000).toFixed(3);
   const keep = keepPaths.flatMap((path) => ['-type', 'd', ...(path.includes('/') ? ['-path', `./${path}`] : ['-name', path]), '-prune', '-printf', 'k %P\\0', '-o']);
-  const rest = ['-type', 'd', '-printf', 'd%m %P\\0', '-o', '-type', 'f,l', '!', '-newerct', `@${indexTime}`, '-printf', 'f %P\\0', '-o', '-printf', 'x %P\\0'];
+  const rest = ['-type', 'd', '-printf', 'd%m %P\\0', '-o', '-type', 'f,l', '!', '-newerct', `@${indexTime}`, '-printf', 'f%i %P\\0', '-o', '-printf', 'x %P\\0'];
   const { stdout } = await promisify(execFile)('find', ['.', '-mindepth', '1', '-xdev', ...keep, ...rest], {
     cwd: loose.tree,
     encoding: 'buffer',
@@ -78,12 +91,3 @@ async function listEntries(loose: LooseTree, keepPaths: readonly string[]): Prom
   return splitRaw(stdout);
 }
 
-function foldersOf(files: readonly RawPath[]): Set<RawPath> {
-  const folders = new Set(['']);
-  for (const file of files) for (let folder = parentOf(file); !folders.has(folder); folder = parentOf(folder)) folders.add(folder);
-  return folders;
-}
-
-function parentOf(path: RawPath): RawPath {
-  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
-}

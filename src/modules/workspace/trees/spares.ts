@@ -99,7 +99,7 @@ export class Spares {
     const loose = LooseTree.empty(await this.scratch.path());
     try {
       const facts = await this.benches.with(request.mirror, request, (bench) => checkOut(bench, loose, request));
-      await loose.seal(facts);
+      loose.seal(facts);
       return { loose, facts };
     } catch (error) {
       await this.scratch.discard(loose.folder);
@@ -123,7 +123,7 @@ export class Spares {
   }
 
   private async bringTo(request: TreeRequest, loose: LooseTree, vouched: boolean): Promise<ReadyTree | null> {
-    const found = vouched ? loose.readFacts() : await this.tryOn(request.mirror, loose, (bench) => this.verify(bench, loose), false);
+    const found = vouched ? loose.readFacts() : await this.tryOn(request.mirror, loose, (bench) => this.verify(bench, loose));
     const move = async (bench: Workbench, from: TreeFacts): Promise<TreeFacts> =>
       dropUnignored(bench, loose, await moveTree(bench, loose, from, request), join(loose.folder, 'bin'));
     const facts = !found || found.commit === request.commit ? found : await this.tryOn(request.mirror, loose, (bench) => move(bench, found));
@@ -146,7 +146,7 @@ export class Spares {
   private async tryOn(store: MirrorStore, loose: LooseTree, work: (bench: Workbench) => Promise<TreeFacts>, seal = true): Promise<TreeFacts | null> {
     try {
       const facts = await this.benches.with(store, {}, work);
-      if (seal) await loose.seal(facts);
+      loose.seal(facts);
       return facts;
     } catch (err) {
       this.log.debug('A spare was discarded', { err });
