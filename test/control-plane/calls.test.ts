@@ -119,6 +119,16 @@ describe('errors', () => {
     await expect(client.tasks.create({ title: 'x' })).rejects.toThrow('(body.title: too long)');
   });
 
+  it('names a field once', async () => {
+    const error = {
+      code: 'invalid_request',
+      message: 'body.title: empty',
+      details: { errors: [{ loc: 'body.title', message: 'empty' }] },
+    };
+    const { client } = await withKey({}, () => [400, { error }]);
+    await expect(client.tasks.create({ title: '' })).rejects.toThrow(/^body.title: empty$/);
+  });
+
   it('says when the address is that of some web page, and follows no redirect', async () => {
     const elsewhere = await scriptedServer();
     const { client, plane } = await withKey();

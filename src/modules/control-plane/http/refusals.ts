@@ -23,7 +23,7 @@ export async function readRefusal(response: IncomingMessage, sender: string): Pr
     return new ControlPlaneError({
       status,
       code,
-      message: `${message || code}${fieldFaults(details?.errors)}`,
+      message: `${message || code}${fieldFaults(details?.errors, message || '')}`,
       details: details ?? {},
       transient,
       requestId,
@@ -46,8 +46,12 @@ export async function readAnswer(response: IncomingMessage, sender: string): Pro
   return body;
 }
 
-function fieldFaults(errors: unknown): string {
-  if (!Array.isArray(errors) || errors.length === 0) return '';
-  const faults = (errors as { loc?: string | string[]; message?: string }[]).slice(0, 5);
-  return ` (${faults.map((fault) => `${[fault?.loc].flat().join('.')}: ${fault?.message}`).join('; ')})`;
+/** The faults that the server's own message does not name already. */
+function fieldFaults(errors: unknown, said: string): string {
+  if (!Array.isArray(errors)) return '';
+  const faults = (errors as { loc?: string | string[]; message?: string }[])
+    .slice(0, 5)
+    .map((fault) => `${[fault?.loc].flat().join('.')}: ${fault?.message}`)
+    .filter((fault) => !said.includes(fault));
+  return faults.length > 0 ? ` (${faults.join('; ')})` : '';
 }
