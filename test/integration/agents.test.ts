@@ -134,6 +134,18 @@ describe.each(Object.keys(AGENT_CLIS) as AgentName[])('%s', (adapter) => {
   });
 });
 
+test.each([
+  ['claude-code', { CONTROL_PLANE_CLAUDE_PERMISSION_MODE: 'default' }],
+  ['codex', { CONTROL_PLANE_CODEX_SANDBOX: 'read-only' }],
+  ['opencode', { OPENCODE_PERMISSION: '{"bash":{"*":"allow","touch *":"deny"}}' }],
+] as const)('%s fails, though it exits 0, when its one command was denied', async (adapter, settings) => {
+  const { model, exec } = await setUp(adapter);
+  model.script({ shell: 'touch hello.txt' }, { say: 'Done.' });
+  expect((await exec(settings)).run.failureReason).toMatch(
+    /^executor_tools_denied: The agent changed nothing/,
+  );
+});
+
 test('Claude Code hands a branch in to Gitea over HTTP, with a token that it never sees', async () => {
   const gitea = await startGitea();
   onTestFinished(gitea.stop);

@@ -84,7 +84,8 @@ function commandLine({ params, mcp, scratch, readable }: Turn<ParameterValues<ty
   const { permissionMode, model, hooks } = params;
   // Without the shell, an agent that may edit could not run the repository's tests.
   const allowed = params['tools.allow'] ?? (permissionMode === 'acceptEdits' ? ['Bash'] : []);
-  const mcpServers = mcp ? { [mcp.name]: { command: mcp.command, args: mcp.args } } : {};
+  // Without alwaysLoad, the model would have to search for the tools that the prompt names.
+  const mcpServers = mcp ? { [mcp.name]: { command: mcp.command, args: mcp.args, alwaysLoad: true } } : {};
   return [
     ...['--print', '--output-format', 'stream-json', '--verbose'],
     ...['--strict-mcp-config', '--mcp-config', JSON.stringify({ mcpServers })],

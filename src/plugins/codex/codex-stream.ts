@@ -31,7 +31,11 @@ export type CodexEvent =
 
 /** What a command prints when Codex's sandbox stopped it, or could not start at all. */
 const SANDBOX_REFUSAL = /^bwrap: |Read-only file system/m;
-const REJECTED_CALL = /rejected|blocked by|sandbox denied/i;
+const REJECTED_CALL =
+  /codex_core::tools.*(rejected|blocked by|sandbox denied).*|sandbox_outcome.* outcome=denied/i;
+
+/** Makes Codex log what its sandbox denied. These events hold no prompt and no command. */
+export const LOG_FILTER = 'error,codex_otel.trace_safe=info';
 
 /** Maps the output of `codex exec --json`. Its `error` lines and items are notices, and end nothing. */
 export class CodexStream {
@@ -61,10 +65,11 @@ export class CodexStream {
 
   /** A call that the sandbox rejects yields no item, only a line on stderr. */
   takeLog(line: string): void {
-    if (!line.includes('codex_core::tools') || !REJECTED_CALL.test(line)) return;
+    const rejection = REJECTED_CALL.exec(line.slice(0, 4000))?.[0];
+    if (!rejection) return;
     const id = `rejected_${++this.rejections}`;
-    this.trace.toolCall(id, line.includes('patch') ? 'file_change' : 'command_execution', {});
-    this.trace.toolResult(id, line, 'denied');
+    this.trace.toolCall(id, rejection.includes('patch') ? 'file_change' : 'command_execution', {});
+    this.trace.toolResult(id, rejection, 'denied');
   }
 
   assertCompleted(exit: ProcessResult): void {

@@ -11,13 +11,14 @@ import {
   type Turn,
 } from 'control-plane-agent/plugin';
 import { cacheFolders, chooseSandbox, type Sandbox, SANDBOXES } from './codex-sandbox.js';
-import { type CodexEvent, CodexStream } from './codex-stream.js';
+import { type CodexEvent, CodexStream, LOG_FILTER } from './codex-stream.js';
 
 // prettier-ignore
 const parameters = {
   ...cliParameters('codex'),
   sandbox: { type: 'string', choices: SANDBOXES, description: "Codex's own sandbox. Default: `workspace-write`, or `danger-full-access` where that cannot start."  },
   network: { type: 'boolean', default: true, description: 'Let commands in `workspace-write` use the network, loopback included.' },
+  writableRoots: { type: 'list', description: 'Further folders that commands in `workspace-write` may change.' },
   credentialClass: { type: 'string', choices: ['subscription', 'api_key'], description: "A label for the report's metadata." },
 } as const;
 
@@ -66,7 +67,10 @@ function program({ params, variables }: Setup<Params>): ProcessOptions {
   const { HOME = '', CODEX_HOME, CODEX_API_KEY, OPENAI_API_KEY } = variables;
   // `codex exec` reads only CODEX_API_KEY, and prefers it to a stored login.
   const loggedIn = existsSync(join(CODEX_HOME ?? join(HOME, '.codex'), 'auth.json'));
-  const env = { CODEX_API_KEY: CODEX_API_KEY ?? (loggedIn ? undefined : OPENAI_API_KEY) };
+  const env = {
+    CODEX_API_KEY: CODEX_API_KEY ?? (loggedIn ? undefined : OPENAI_API_KEY),
+    RUST_LOG: LOG_FILTER,
+  };
   return {
     command: params.binary,
     env,
@@ -76,13 +80,19 @@ function program({ params, variables }: Setup<Params>): ProcessOptions {
 
 function commandLine(turn: Turn<Params>, sandbox: Sandbox): string[] {
   const { params, directory, scratch, mcp, resumeId, variables } = turn;
-  const writable = sandbox === 'workspace-write' ? [scratch, ...cacheFolders(variables.HOME)] : [];
+
   const config = {
     approval_policy: 'never',
     // Otherwise it waits for ever for a provider that refuses connections.
     'features.unbounded_connection_retries': false,
     'sandbox_workspace_write.network_access': params.network,
-    'shell_environment_policy.exclude': credentials,
+    // A session keeps what --add-dir names, and each command fails once such a folder is gone.
+    'sandbox_workspace_write.writable_roots': [
+      scratch,
+      ...cacheFolders(variables.HOME),
+      ...(params.writableRoots ?? []),
+    ],
+    'shell_environment_policy.exclude': [...credentials, 'RUST_LOG'],
     ...(mcp && {
       [`mcp_servers.${mcp.name}.command`]: mcp.command,
       [`mcp_servers.${mcp.name}.args`]: mcp.args,
@@ -92,7 +102,7 @@ function commandLine(turn: Turn<Params>, sandbox: Sandbox): string[] {
   };
   return [
     ...['exec', '--json', '--skip-git-repo-check', '--sandbox', sandbox, '--cd', directory],
-    ...writable.flatMap((folder) => ['--add-dir', folder]),
+
     ...(params.model ? [`--model=${params.model}`] : []),
     // These JSON values are TOML values too.
     ...Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),

@@ -98,6 +98,7 @@ export class Bench {
       mounts: {},
       ...{ prompt, resumeId, scratch, record },
     });
+    await files.remove(scratch);
     return { ...ending, record };
   }
 

@@ -84,9 +84,10 @@ export const CHECKS: readonly Check[] = [
         UNKNOWN_SESSION,
         'The adapter did not fail with session_gone for an unknown session.',
       );
-      const second = await play(subject, 'true', { resumeId: sessionId });
-      assertStatus(second, 'completed');
+      const line = 'echo Resumed. > "$CONTROL_PLANE_BLOCKED_FILE"';
+      const second = await play(subject, line, { resumeId: sessionId });
       assert.equal(second.record.sessionId, sessionId, 'The adapter did not continue turn.resumeId.');
+      assertStatus(second, subject.runsCommands ? 'blocked' : 'completed');
     },
   },
   {
