@@ -66,6 +66,14 @@ export const skills = (start: Start) => {
       expect(await runner.tries(`/skill-invocations/${id}:cancel`)).toBe('409 invocation_terminal');
     });
 
+    it('are not leased by a late duplicate of a poll that found nothing', async () => {
+      const { runner } = await withSkill();
+      const poll = async () => (await runner.send('POST', CLAIM, ADDER, { 'idempotency-key': 'k' })).status;
+      await poll();
+      await runner.post(INVOKE, { inputs: { a: 1 } });
+      expect([await poll(), await runner.tries(CLAIM, ADDER)]).toEqual([204, '200']);
+    });
+
     it('use up an attempt on a retryable failure or an expired lease', async () => {
       const { runner, advance } = await withSkill();
       const at = `/skill-invocations/${(await runner.post(INVOKE, { inputs: { a: 1 } })).id}`;

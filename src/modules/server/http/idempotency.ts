@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
+import { after } from '../clock.js';
 import type { Engine } from '../store/engine.js';
 import type { Principal } from '../store/records.js';
 import type { Work } from '../store/work.js';
@@ -8,6 +9,9 @@ import { headerOf } from './route-facts.js';
 
 const MAX_KEY_LENGTH = 200;
 const NO_CONTENT = 204;
+const KEPT_SECONDS = 24 * 3600;
+/** Idle executors poll all day, and a duplicate of such a request is never this late. */
+const EMPTY_POLL_SECONDS = 900;
 
 interface Answer {
   readonly status: number;
@@ -41,7 +45,7 @@ export async function once(
 ): Promise<Answer> {
   const { numInsertedOrUpdatedRows } = await work.sql
     .insertInto('idempotencyKeys')
-    .values({ key, fingerprint, createdAt: work.now, status: 0, body: '' })
+    .values({ key, fingerprint, expiresAt: work.now, status: 0, body: '' })
     .onConflict((existing) => existing.column('key').doNothing())
     .executeTakeFirstOrThrow()
     .catch((error: unknown) => {
@@ -50,9 +54,12 @@ export async function once(
     });
   if (!numInsertedOrUpdatedRows) return replay(work, key, fingerprint);
   const { status, body } = await command();
-  // A poll that found nothing did nothing, and is not worth a day's storage.
-  if (status === NO_CONTENT) await work.sql.deleteFrom('idempotencyKeys').where('key', '=', key).execute();
-  else await work.sql.updateTable('idempotencyKeys').set({ status, body }).where('key', '=', key).execute();
+  const expiresAt = after(work.now, status === NO_CONTENT ? EMPTY_POLL_SECONDS : KEPT_SECONDS);
+  await work.sql
+    .updateTable('idempotencyKeys')
+    .set({ status, body, expiresAt })
+    .where('key', '=', key)
+    .execute();
   return { status, body };
 }
 

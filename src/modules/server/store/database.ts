@@ -42,6 +42,7 @@ export class Database implements OnApplicationShutdown {
     let engine: Engine | undefined;
     try {
       const opened = (engine = await openEngine(settings, log));
+      await opened.checkEncoding?.();
       await opened.sql.transaction().execute((transaction) => migrate(transaction, opened));
       return new Database(opened, clock);
     } catch (error) {

@@ -10,6 +10,8 @@ export interface Engine {
   readonly types: { readonly serial: string; readonly text: string; readonly bytes: string };
   /** False where a transaction already has the whole database to itself. */
   readonly locksRows: boolean;
+  /** Throws if the database cannot hold all text. */
+  checkEncoding?(): Promise<void>;
   /** Waits for the turn, and keeps it until the transaction ends. Taking `events` also tells listeners. */
   takeTurn(transaction: Sql, turn: Turn): Promise<void>;
   /** Calls back when another process may have added events, where the database can tell. */

@@ -95,9 +95,9 @@ const first: Migration = (types) => {
     index('invocations', 'idempotencyKey skillId', { unique: true, present: 'idempotencyKey' }),
     table('events', 'type entityType entityId actorId workspaceId occurredAt record', types, serial),
     index('events', 'entityId serial'),
-    table('idempotencyKeys', 'key fingerprint createdAt status:integer body', types),
+    table('idempotencyKeys', 'key fingerprint expiresAt status:integer body', types),
     index('idempotencyKeys', 'key', { unique: true }),
-    index('idempotencyKeys', 'createdAt'),
+    index('idempotencyKeys', 'expiresAt'),
   ];
 };
 

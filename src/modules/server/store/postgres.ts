@@ -49,6 +49,14 @@ export class Postgres implements Engine {
     this.sql = new Kysely<Schema>({ dialect: new PostgresDialect({ pool }) });
   }
 
+  /** In any other encoding, some task's title could not be stored. */
+  async checkEncoding(): Promise<void> {
+    const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(this.sql);
+    const encoding = rows[0]?.server_encoding;
+    if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII')
+      throw new Error(`its encoding is ${encoding}, and must be UTF8`);
+  }
+
   async takeTurn(transaction: Sql, turn: Turn): Promise<void> {
     // Another server's migration may take any time.
     if (turn === 'start-up') await sql`set local lock_timeout = 0`.execute(transaction);

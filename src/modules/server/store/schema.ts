@@ -85,7 +85,7 @@ export type Schema = { [Name in keyof Records]: RecordRow & Columns<Name> } & {
     occurredAt: string;
     record: string;
   };
-  idempotencyKeys: { key: string; fingerprint: string; createdAt: string; status: number; body: string };
+  idempotencyKeys: { key: string; fingerprint: string; expiresAt: string; status: number; body: string };
   uploadChunks: { uploadId: string; position: number; bytes: Buffer };
   counters: { name: string; value: number };
 };

@@ -15,11 +15,7 @@ const LARGE_ROWS = 20;
 type Purge = (work: Work, cutOff: string) => Promise<boolean>;
 
 const idempotencyKeys: Purge = async ({ sql, now }) => {
-  const old = sql
-    .selectFrom('idempotencyKeys')
-    .select('key')
-    .where('createdAt', '<', after(now, -DAY_SECONDS))
-    .limit(ROWS);
+  const old = sql.selectFrom('idempotencyKeys').select('key').where('expiresAt', '<', now).limit(ROWS);
   return (
     (await sql.deleteFrom('idempotencyKeys').where('key', 'in', old).executeTakeFirstOrThrow())
       .numDeletedRows > 0
