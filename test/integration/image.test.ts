@@ -147,10 +147,10 @@ it("honours a fleet node's contract: secret files, probes, a rotating forge toke
 it('runs a task with the plugin of a derived image', async () => {
   await images.build('derived', `${ROOT}/deploy/plugin-image`, '--build-arg=RUNNER_IMAGE=localhost/runner');
   const folder = scratch();
-  const { path } = createForge(join(folder, 'volume'));
+  const { path } = createForge(folder);
   const { start } = await images.container('derived', {
     env: { CONTROL_PLANE_AGENT_HOST: '127.0.0.1', CONTROL_PLANE_AGENT_PORT: '0' },
-    volumes: { '/runner': await volume(join(folder, 'volume')) },
+    volumes: { '/runner': await volume(folder) },
   });
   const { exitCode, stderr } = await start(
     'exec',

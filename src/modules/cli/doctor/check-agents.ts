@@ -7,7 +7,7 @@ import { DECLARATIONS, type Declaration } from '../../config/declarations.js';
 import type { Profile } from '../../config/profile.js';
 import type { Environment } from '../../config/settings.js';
 import { findProgram } from '../../process/find-program.js';
-import { explained, failuresOf, type Finding, ok, warning } from './findings.js';
+import { explained, failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
 /** The image's entry point reads the first, and `--settings` sets the second. */
 const UNDECLARED = ['CONTROL_PLANE_AGENT_KEY', 'CONTROL_PLANE_SETTINGS_FILE'];
@@ -42,6 +42,10 @@ async function checkChosen(
 ): Promise<Finding[]> {
   const { kind } = profile.executor;
   if (kind === SKILLS_ONLY) return [ok('agent', 'This runner executes skills, and needs no agent.')];
+  if (!kind && foundation.settings.connection.server === null) {
+    const fix = 'Install claude, codex or opencode, or choose another adapter with --adapter.';
+    return [failure('agent', 'No agent CLI is installed.', fix)];
+  }
   try {
     return [await diagnose(plugins.adapter(kind), foundation, profile)];
   } catch (error) {

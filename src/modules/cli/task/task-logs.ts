@@ -51,7 +51,8 @@ async function follow(client: ControlPlaneClient, { id, publicId }: Task, show: 
       const running = await runs.catchUp(show);
       answeredAt = Date.now();
       if (!running && !['queued', 'running', 'verifying'].includes(state)) {
-        return note(`${publicId} is ${state === 'review' ? 'waiting for review' : state}.`);
+        const more = state === 'blocked' ? ` "cpa task show ${publicId}" says why.` : '';
+        return note(`${publicId} is ${state === 'review' ? 'waiting for review' : state}.${more}`);
       }
     } catch (error) {
       if (!(error instanceof ControlPlaneError && error.transient) || Date.now() - answeredAt > OUTAGE_MS)
