@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { createForge, git } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
-import { openPool, sh, TOKEN } from './pool.js';
+import { openPool, repositoryAt, sh, TOKEN } from './pool.js';
 
 async function setUp(env: Record<string, string> = {}) {
   const folder = scratch();
@@ -103,6 +103,7 @@ describe('one attempt', () => {
       'git checkout -q task/T-1',
     ],
     ['unreadable_files', 'rm a.txt; mkfifo a.txt', 'rm a.txt'],
+    ['copy_damaged', 'find . -mindepth 1 -delete', 'echo x > x'],
     ['copy_damaged', 'echo x > x; rm .git; git init -q', 'rm -rf .git'],
     ['copy_damaged', 'echo x > x; rm -rf ../.repositories', 'git status'],
   ])('holds with %s, and lets the next attempt mend it: %s', async (code, harm, mend) => {
@@ -229,14 +230,33 @@ describe('a later attempt', () => {
   });
 
   it.each(['.mirrors', '.state', '.tasks'])('keeps its files when the pool has lost %s', async (lost) => {
-    const { folder, forge, abandon, close, root, files } = await setUp();
+    const { folder, forge, abandon, close, root } = await setUp();
     await abandon('T-1', 'echo 1 > one; git add one; git commit -qm one; echo 2 > two');
     await close();
     rmSync(join(root, lost), { recursive: true });
+    forge.commit({ later: '1' });
     expect((await (await openPool(folder, forge.path)).attempt('T-1', 'git status')).status).toBe(
       'published',
     );
-    expect(files('T-1')).toEqual(['.gitignore', 'a.txt', 'one', 'src/b.txt', 'two']);
+    expect(forge.git('diff', '--name-status', 'main...task/T-1')).toBe('A\tone\nA\ttwo');
+  });
+
+  it("survives an operator's own fetch in a mirror made by clone --mirror", async () => {
+    const { folder, forge, review, files } = await setUp();
+    const path = join(folder, 'own.git');
+    git(folder, 'clone', '-q', '--mirror', forge.path, path);
+    const { attempt, abandon } = await openPool(
+      scratch(),
+      repositoryAt('', { source: { kind: 'mirror', path, remote: 'origin' } }),
+    );
+    await abandon('T-1', 'echo 1 > one; git add one; git commit -qm one');
+    git(path, 'fetch', '-q', '--prune');
+    await attempt('T-1', 'true');
+    await abandon('T-1', 'echo 2 > two');
+    review('T-1', { note: '1' });
+    git(path, 'fetch', '-q', '--prune');
+    expect((await attempt('T-1', 'cat note')).status).toBe('published');
+    expect(files('T-1')).toEqual(['.gitignore', 'a.txt', 'note', 'one', 'src/b.txt', 'two']);
   });
 
   it('works after the volume has moved', async () => {

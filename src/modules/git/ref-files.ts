@@ -10,6 +10,8 @@ const STALE_LOCK_MS = 3000;
 
 /** A repository's refs, read and written in git's own file format, which spares a process for each. */
 export class RefFiles {
+  private loaded: { signature: string; text: string } | undefined;
+
   constructor(private readonly gitDir: string) {}
 
   /** The object that a full name points to, through symbolic refs. */
@@ -29,7 +31,7 @@ export class RefFiles {
   /** Every direct ref in a namespace such as `refs/heads`. */
   list(namespace = 'refs'): Map<string, string> {
     const refs = new Map<string, string>();
-    for (const line of (readPlainFile(join(this.gitDir, 'packed-refs')) ?? '').split('\n')) {
+    for (const line of this.packedText().split('\n')) {
       const [id = '', name] = line.split(' ');
       if (name?.startsWith(`${namespace}/`) && isObjectId(id)) refs.set(name, id);
     }
@@ -80,8 +82,17 @@ export class RefFiles {
     }
   }
 
+  /** Read again only after it has changed: with ten thousand branches it is most of a megabyte. */
+  private packedText(): string {
+    const path = join(this.gitDir, 'packed-refs');
+    const stats = entryAt(path);
+    const signature = `${stats?.ino}:${stats?.size}:${stats?.ctimeMs}`;
+    if (this.loaded?.signature !== signature) this.loaded = { signature, text: readPlainFile(path) ?? '' };
+    return this.loaded.text;
+  }
+
   private packed(name: string): string | null {
-    const text = readPlainFile(join(this.gitDir, 'packed-refs')) ?? '';
+    const text = this.packedText();
     const end = text.indexOf(` ${name}\n`);
     const id = end < 0 ? '' : text.slice(text.lastIndexOf('\n', end) + 1, end);
     return isObjectId(id) ? id : null;

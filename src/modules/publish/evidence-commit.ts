@@ -53,14 +53,19 @@ export class EvidenceCommit {
       const outcome = { head: null, diffstat: NO_DIFF, ignored: snapshot.ignored, squashed: false };
       const { forkPoint, published } = container.record;
       const hasCommits = head.commit !== head.upstream || (head.commit !== forkPoint && published !== null);
-      if (!hasCommits && !snapshot.tree && head.commit === copy.state.commit) return outcome;
+      const nothing = async (): Promise<Committed> => {
+        // The agent has taken back the commits of an earlier attempt.
+        if (!head.containsTip) await this.land(work, head.commit, false);
+        return outcome;
+      };
+      if (!hasCommits && !snapshot.tree && head.commit === copy.state.commit) return nothing();
 
       const { commit, tree } = await this.propose(work, hasCommits, request);
       const [diffstat, objection] = await allFinished([
         reviewTree(bench, container, copy, head.upstream, tree),
         this.saver.objection(bench, container, copy, commit),
       ]);
-      if (!hasCommits && diffstat.files === 0) return outcome;
+      if (!hasCommits && diffstat.files === 0) return nothing();
       if (!objection) return { ...outcome, diffstat, head: await this.land(work, commit, head.containsTip) };
 
       container.update({ gated: true });
@@ -87,15 +92,27 @@ export class EvidenceCommit {
       reading,
       this.pinned.check(container, pointers, request.signal),
     ]);
-    return { bench, container, copy, head, snapshot, message: commitMessage(container.publicId, request, this.secrets) };
+    return {
+      bench,
+      container,
+      copy,
+      head,
+      snapshot,
+      message: commitMessage(container.publicId, request, this.secrets),
+    };
   }
 
   /** The agent's own last commit serves if it holds all the work and names the task. Otherwise one is put on top. */
-  private async propose({ bench, container, copy, head, snapshot, message }: Work, hasCommits: boolean, { wip }: CommitRequest): Promise<{ commit: string; tree: string }> {
+  private async propose(
+    { bench, container, copy, head, snapshot, message }: Work,
+    hasCommits: boolean,
+    { wip }: CommitRequest,
+  ): Promise<{ commit: string; tree: string }> {
     const tree = snapshot.tree ?? (await bench.run(['rev-parse', `${copy.state.commit}^{tree}`]));
     if (hasCommits) {
       const text = await bench.run(['cat-file', 'commit', head.commit]);
-      const serves = wip !== undefined || isResultMessage(text.slice(text.indexOf('\n\n')), container.publicId);
+      const serves =
+        wip !== undefined || isResultMessage(text.slice(text.indexOf('\n\n')), container.publicId);
       if (serves && text.startsWith(`tree ${tree}\n`)) return { commit: head.commit, tree };
     }
     return { commit: bench.commit({ tree, parents: [head.commit], message }), tree };
@@ -122,7 +139,11 @@ export class EvidenceCommit {
   }
 
   /** In this order, a kill at any point leaves what looks like the agent's own staging or its own commit. */
-  private async land({ bench, container, copy, snapshot }: Work, commit: string, containsTip: boolean): Promise<string> {
+  private async land(
+    { bench, container, copy, snapshot }: Work,
+    commit: string,
+    containsTip: boolean,
+  ): Promise<string> {
     const { repository } = copy;
     await bench.moveTo(container.store.gitDir);
     if (!containsTip) await this.saver.keep(container, copy, container.record.tip, 'earlier');
@@ -137,6 +158,9 @@ export class EvidenceCommit {
 }
 
 async function lfsObjectsOf(bench: Workbench, commit: string): Promise<string[]> {
-  const { stdout } = await bench.git.attempt(['grep', '-h', '-E', '^oid sha256:[0-9a-f]{64}$', commit], bench.options());
+  const { stdout } = await bench.git.attempt(
+    ['grep', '-h', '-E', '^oid sha256:[0-9a-f]{64}$', commit],
+    bench.options(),
+  );
   return stdout.toString().match(/[\da-f]{64}/g) ?? [];
 }

@@ -37,6 +37,7 @@ export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
   ) {}
 
   async onModuleInit(): Promise<void> {
+    void this.job('scratch', () => this.scratch.sweep());
     await this.job('scan', async () => {
       this.inventory.rescan();
       if (this.settings.pool.maxDisk !== null) await this.inventory.measure(false);
@@ -80,7 +81,8 @@ export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
       const mirror = await this.mirrors.open(repository.source, signal);
       const { commit } = await resolveBase(mirror, { ref: repository.baseRef, signal });
       for (const tree of [{ mirror, commit }, ...(await this.neighbours.configured(signal)).pins]) {
-        if (this.locks.running.size === 0) await this.spares.prepare({ ...tree, trusted: tree.commit, signal });
+        if (this.locks.running.size === 0)
+          await this.spares.prepare({ ...tree, trusted: tree.commit, signal });
       }
       await this.budget.enforce();
     });
@@ -97,7 +99,10 @@ export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
   private async dropLeftovers(): Promise<void> {
     for (const publicId of namesIn(this.layout.states)) {
       const isLeft = (): boolean => !entryAt(this.layout.container(publicId));
-      if (isLeft()) await this.locks.whileIdle(publicId, () => (isLeft() ? this.scratch.discard(this.layout.state(publicId)) : undefined));
+      if (isLeft())
+        await this.locks.whileIdle(publicId, () =>
+          isLeft() ? this.scratch.discard(this.layout.state(publicId)) : undefined,
+        );
     }
     for (const spare of this.spares.list()) {
       const age = Date.now() - (entryAt(spare)?.mtimeMs ?? Date.now());
@@ -111,7 +116,13 @@ export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
       this.jobs.get(name) ??
       Promise.resolve()
         .then(work)
-        .catch((err: unknown) => void (this.closing.signal.aborted || this.log.warn("The pool's housekeeping failed", { job: name, err })))
+        .catch(
+          (err: unknown) =>
+            void (
+              this.closing.signal.aborted ||
+              this.log.warn("The pool's housekeeping failed", { job: name, err })
+            ),
+        )
         .finally(() => this.jobs.delete(name));
     this.jobs.set(name, job);
     return job;

@@ -22,16 +22,25 @@ export class Placement {
   ) {}
 
   /** The tree comes last and by rename, so a killed process leaves a whole copy or none. */
-  async place(container: Container, where: Pick<CopyState, 'kind' | 'name' | 'path'>, request: TreeRequest): Promise<Copy> {
+  async place(
+    container: Container,
+    where: Pick<CopyState, 'kind' | 'name' | 'path'>,
+    request: TreeRequest,
+  ): Promise<Copy> {
     const { mirror, commit } = request;
     const { loose, facts } = await this.spares.obtain(request);
     try {
       const { kind, name, path } = where;
-      const copy = new Copy(container, { ...facts, kind, name, path, mirror: this.layout.describe(mirror), recyclable: true }, mirror);
+      const copy = new Copy(
+        container,
+        { ...facts, kind, name, path, mirror: this.layout.describe(mirror), recyclable: true },
+        mirror,
+      );
       const { repository } = copy;
-      for (const leftover of [copy.stateDir, repository.gitDir]) if (entryAt(leftover)) await this.scratch.discard(leftover);
       makeRealFolder(join(container.path, REPOSITORIES));
       makeRoom(copy);
+      for (const leftover of [copy.stateDir, repository.gitDir])
+        if (entryAt(leftover)) await this.scratch.discard(leftover);
 
       mkdirSync(copy.stateDir, { recursive: true });
       renameSync(loose.index, copy.index);

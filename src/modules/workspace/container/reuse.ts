@@ -26,8 +26,15 @@ export class Reuse {
   ) {}
 
   async mend(container: Container, mirror: Mirror, directory: string): Promise<void> {
-    if (!entryAt(join(container.path, REPOSITORIES)) && !container.taskCopy && namesIn(container.path).length > 0) {
-      throw new WorkspaceError('workspace_foreign', `The pool has a folder ${container.publicId} that is not a task's container. Move it away.`);
+    if (
+      !entryAt(join(container.path, REPOSITORIES)) &&
+      !container.taskCopy &&
+      namesIn(container.path).length > 0
+    ) {
+      throw new WorkspaceError(
+        'workspace_foreign',
+        `The pool has a folder ${container.publicId} that is not a task's container. Move it away.`,
+      );
     }
     const copy = await this.taskCopy(container, mirror, directory);
     clearLocks(container);
@@ -38,7 +45,10 @@ export class Reuse {
 
     const withheld = await this.saver.saveCommits(container);
     if (copy && !copy.present && withheld.length > 0) {
-      throw new Hold('copy_damaged', `The copy is gone, and commits in its repository may not be saved. Run "cpa workspace remove --force ${container.publicId}" to give them up.`);
+      throw new Hold(
+        'copy_damaged',
+        `The copy is gone, and commits in its repository may not be saved. Run "cpa workspace remove --force ${container.publicId}" to give them up.`,
+      );
     }
   }
 
@@ -46,28 +56,59 @@ export class Reuse {
   private async taskCopy(container: Container, mirror: Mirror, directory: string): Promise<Copy | undefined> {
     const known = container.taskCopy;
     const isOurs = readPlainFile(join(container.path, directory, '.git'))?.includes(`/${REPOSITORIES}/`);
-    if (known ? !known.present || (entryAt(known.index)?.size && (await mirror.commitOf(known.state.commit))) : !isOurs) return known;
+    if (
+      known
+        ? !known.present || (entryAt(known.index)?.size && (await mirror.commitOf(known.state.commit)))
+        : !isOurs
+    )
+      return known;
     const path = known?.state.path ?? directory;
     const facts = await readFacts(mirror, container.record.tip);
-    const copy = new Copy(container, { ...facts, kind: 'task', name: path, path, mirror: this.layout.describe(mirror), recyclable: false }, mirror);
+    const copy = new Copy(
+      container,
+      { ...facts, kind: 'task', name: path, path, mirror: this.layout.describe(mirror), recyclable: false },
+      mirror,
+    );
     mkdirSync(copy.stateDir, { recursive: true });
     for (const file of [copy.index, `${copy.index}.lock`]) rmSync(file, { force: true });
-    await this.benches.with(mirror, {}, (bench) => bench.run(['read-tree', facts.commit], { indexFile: copy.index }));
+    await this.benches.with(mirror, {}, (bench) =>
+      bench.run(['read-tree', facts.commit], { indexFile: copy.index }),
+    );
     container.register(copy);
     return copy;
+  }
+
+  /** A tree without its `.git` is one whose removal was begun, so what it lacks was not deleted as part of the work. */
+  private async putBackMissing({ record }: Container, { repository, store, path }: Copy): Promise<void> {
+    repository.borrowFrom(store);
+    await this.benches.with(store, {}, async (bench) => {
+      const options = bench.reading(repository.objectsDir, {
+        indexFile: join(bench.gitDir, 'index'),
+        workTree: path,
+        tethered: true,
+      });
+      await bench.git.run(['read-tree', repository.head().commit ?? record.tip], options);
+      const missing = await bench.git.bytes(['ls-files', '--deleted', '-z'], options);
+      await bench.git.run(['checkout-index', '-z', '--stdin'], { ...options, input: missing });
+    });
   }
 
   private async mendRepository(container: Container, copy: Copy): Promise<void> {
     const { repository, store, state } = copy;
     if (!repository.intact) repository.create(store, `ref: ${container.ref}`, state.lfs);
+    if (!entryAt(join(copy.path, '.git'))) await this.putBackMissing(container, copy);
     repository.link(store, copy.path);
     const { ref, commit } = repository.head();
     if (ref?.startsWith('refs/heads/task/') && ref !== container.ref) {
-      throw new Hold('branch_switched', `${state.path} is on branch ${ref.slice('refs/heads/'.length)}, expected ${container.branch}. Check that branch out again.`);
+      throw new Hold(
+        'branch_switched',
+        `${state.path} is on branch ${ref.slice('refs/heads/'.length)}, expected ${container.branch}. Check that branch out again.`,
+      );
     }
     await this.benches.with(store, {}, async (bench) => {
       const own = repository.refs.read(container.ref);
-      const exists = (id: string): Promise<boolean> => bench.git.test(['cat-file', '-e', id], bench.reading(repository.objectsDir));
+      const exists = (id: string): Promise<boolean> =>
+        bench.git.test(['cat-file', '-e', id], bench.reading(repository.objectsDir));
       const isSound = own !== null && (own === container.record.tip || (await exists(own)));
       if (isSound && entryAt(repository.index)) return;
       if (!isSound) repository.setRef(container.ref, container.record.tip);
@@ -75,7 +116,10 @@ export class Reuse {
       // The files stay, and show as changes to this commit.
       const indexFile = join(bench.gitDir, 'index');
       await copyIndex(copy.index, indexFile);
-      await bench.git.run(['read-tree', '--reset', repository.head().commit ?? container.record.tip], bench.reading(repository.objectsDir, { indexFile, workTree: copy.path }));
+      await bench.git.run(
+        ['read-tree', '--reset', repository.head().commit ?? container.record.tip],
+        bench.reading(repository.objectsDir, { indexFile, workTree: copy.path }),
+      );
       repository.installIndex(indexFile);
     });
   }
@@ -85,7 +129,8 @@ export class Reuse {
 function clearLocks(container: Container): void {
   const locks = container.copies.flatMap(({ repository }) => (repository.intact ? repository.locks() : []));
   if (locks.length === 0) return;
-  const isHere = (pid: number): boolean => readProcessFile(pid, 'comm') === 'git\n' && `${folderOf(pid)}/`.startsWith(`${container.path}/`);
+  const isHere = (pid: number): boolean =>
+    readProcessFile(pid, 'comm') === 'git\n' && `${folderOf(pid)}/`.startsWith(`${container.path}/`);
   if (listPids().some(isHere)) throw busy(container.publicId);
   for (const lock of locks) rmSync(lock, { force: true, recursive: true });
 }

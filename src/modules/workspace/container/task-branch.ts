@@ -11,6 +11,7 @@ import { Container } from './container.js';
 import { Removal } from './removal.js';
 import { Takeover } from './takeover.js';
 import { newRecord, type TaskRecord } from './task-record.js';
+import { WorkSaver } from './work-saver.js';
 
 /** Decides where a task's branch stands: where it stood, where the forge has it, or at the base. */
 @Injectable()
@@ -19,6 +20,7 @@ export class TaskBranch {
     private readonly layout: PoolLayout,
     private readonly takeover: Takeover,
     private readonly removal: Removal,
+    private readonly saver: WorkSaver,
     private readonly mirrors: MirrorRegistry,
     @Optional() private readonly profile?: Profile,
   ) {}
@@ -41,10 +43,15 @@ export class TaskBranch {
       earlier = null;
     }
 
-    const { forgeTip } = base;
+    const inMirror = mirror.refs.read(`refs/heads/${branchOf(publicId)}`);
     const local =
-      mirror.refs.read(`refs/heads/${branchOf(publicId)}`) ??
-      (earlier && (await mirror.commitOf(earlier.record.tip)));
+      earlier && earlier.record.tip !== inMirror ? await reconcile(earlier, mirror, inMirror) : inMirror;
+    // Someone has moved the branch in the mirror. The copy follows that as it would follow the forge.
+    const moved =
+      inMirror && inMirror !== local && !(local && (await mirror.isAncestor(inMirror, local)))
+        ? inMirror
+        : null;
+    const forgeTip = base.forgeTip ?? (mirror.forge ? null : moved);
     const record = earlier && local ? earlier.record : null;
     // A branch with nothing on it and no copy starts again from the base as it is now.
     const isBlank = record && !earlier?.exists && local === record.forkPoint && !record.published;
@@ -57,6 +64,7 @@ export class TaskBranch {
     };
 
     const container = new Container(this.layout, publicId, start, mirror);
+    if (moved && moved !== base.forgeTip) await this.saver.keep(container, container, moved, 'mirror');
     const safe = earlier?.exists
       ? [...new Set([...start.safe, start.base, start.forgeTip ?? start.base])]
       : [];
@@ -91,14 +99,34 @@ export class TaskBranch {
   }
 
   private async giveUp(container: Container, change: WorkspaceError): Promise<void> {
-    const { tip, forkPoint } = container.record;
-    const stored = container.store.refs.read(container.ref) ?? tip;
-    if (stored !== forkPoint || (container.exists && (await this.removal.whyKept(container)).length > 0))
-      throw change;
-    if (container.record.tip !== forkPoint) throw change;
+    const { forkPoint } = container.record;
+    const hasWork = container.exists && (await this.removal.whyKept(container)).length > 0;
+    const tips = [container.record.tip, container.store.refs.read(container.ref) ?? forkPoint];
+    if (hasWork || tips.some((tip) => tip !== forkPoint)) throw change;
     if (container.exists) await this.removal.remove(container);
     await container.store.deleteRef(container.ref);
   }
+}
+
+/**
+ * Where the branch stands when the record and the mirror disagree: after a kill between the two writes, after an
+ * operator's `fetch --prune` in the mirror, or with a new mirror. A copy's files must never meet a newer commit
+ * than the one they grew from, or all that lies between would look undone.
+ */
+async function reconcile(
+  { record, taskCopy, ref }: Container,
+  mirror: Mirror,
+  inMirror: string | null,
+): Promise<string | null> {
+  const { tip, published, forkPoint } = record;
+  if (taskCopy?.present) {
+    if (inMirror && inMirror === taskCopy.repository.refs.read(ref)) return inMirror;
+    for (const commit of [tip, published, forkPoint])
+      if (commit && (await mirror.commitOf(commit))) return commit;
+    return inMirror;
+  }
+  const isUnpublished = tip !== published && (await mirror.commitOf(tip));
+  return isUnpublished && (!inMirror || (await mirror.isAncestor(inMirror, tip))) ? tip : inMirror;
 }
 
 function changeOf(

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { entryAt } from '../../git/plain-file.js';
+import { entryAt, namesIn } from '../../git/plain-file.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import type { StoredMirror } from '../pool-layout.js';
 import type { TreeFacts } from '../trees/tree-facts.js';
@@ -46,7 +46,14 @@ export class Copy {
 
   /** The tree is moved in last and moved out first, so one that is there is whole. */
   get present(): boolean {
-    return isRealFolder(this.path) && (this.state.kind === 'task' || !!entryAt(join(this.path, '.git')));
+    if (!isRealFolder(this.path)) return false;
+    const { kind } = this.state;
+    // A submodule's folder is also there while it is empty, and after its files have been made the parent's own.
+    return (
+      kind === 'task' ||
+      !!entryAt(join(this.path, '.git')) ||
+      (kind === 'neighbour' && namesIn(this.path).length > 0)
+    );
   }
 
   /** Whether the agent's index is still the copy of the daemon's that it was given. */

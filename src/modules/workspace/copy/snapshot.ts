@@ -32,23 +32,47 @@ export async function takeSnapshot(bench: Workbench, copy: Copy): Promise<Snapsh
   const tracking = staged.changes.filter((change) => changesTracking(copy, change));
   if (tracking.length > 0) {
     await copyIndex(copy.index, index);
-    await bench.run(['update-index', '-z', '--index-info'], { ...own, input: joinRaw(tracking.map(indexLine)) });
+    await bench.run(['update-index', '-z', '--index-info'], {
+      ...own,
+      input: joinRaw(tracking.map(indexLine)),
+    });
   }
-  const status = await readStatus(bench, tracking.length > 0 ? own : { ...own, indexFile: copy.index }, copy.state.commit);
+  const status = await readStatus(
+    bench,
+    tracking.length > 0 ? own : { ...own, indexFile: copy.index },
+    copy.state.commit,
+  );
   const sorted = sortChanges(copy, status);
+  if (sorted.deleted.length > 0 && !entryAt(join(copy.path, '.git'))) {
+    throw new Hold(
+      'copy_damaged',
+      `${copy.state.path} has lost its .git along with other files, as if it were being removed. The next attempt puts the missing files back.`,
+    );
+  }
   const found = {
     gitlinks: new Map(factsAfter(copy.state, copy.state.commit, tracking).gitlinks),
     ignored: status.ignored,
     nested: sorted.nested,
   };
-  if (tracking.length + sorted.files.length + sorted.deleted.length === 0) return { ...found, tree: null, index: null, fault: faultOf(staged, sorted) };
+  if (tracking.length + sorted.files.length + sorted.deleted.length === 0)
+    return { ...found, tree: null, index: null, fault: faultOf(staged, sorted) };
 
   if (tracking.length === 0) await copyIndex(copy.index, index);
-  if (sorted.deleted.length > 0) await bench.run(['update-index', '--force-remove', '-z', '--stdin'], { ...own, input: joinRaw(sorted.deleted) });
+  if (sorted.deleted.length > 0)
+    await bench.run(['update-index', '--force-remove', '-z', '--stdin'], {
+      ...own,
+      input: joinRaw(sorted.deleted),
+    });
   const add = ['update-index', '--add', '--replace', '-z', '--stdin'];
-  const { exitCode, stderr } = await bench.git.attempt(add, bench.options({ ...own, input: joinRaw(sorted.files) }));
-  const refused = [...stderr.matchAll(/^Ignoring path (.*)|^error: open\("(.*)"\): Permission denied/gm)].map(([, name, file]) => name ?? file ?? '');
-  if (exitCode !== 0) throw refused.length > 0 ? unreadable(refused) : GitError.from('update-index', exitCode, stderr);
+  const { exitCode, stderr } = await bench.git.attempt(
+    add,
+    bench.options({ ...own, input: joinRaw(sorted.files) }),
+  );
+  const refused = [...stderr.matchAll(/^Ignoring path (.*)|^error: open\("(.*)"\): Permission denied/gm)].map(
+    ([, name, file]) => name ?? file ?? '',
+  );
+  if (exitCode !== 0)
+    throw refused.length > 0 ? unreadable(refused) : GitError.from('update-index', exitCode, stderr);
   const fault = faultOf(staged, { ...sorted, unreadable: [...sorted.unreadable, ...refused] });
   return { ...found, tree: await bench.run(['write-tree'], own), index, fault };
 }
@@ -58,7 +82,11 @@ function changesTracking({ path: folder }: Copy, { path, status, mode, oldMode }
   if (status === 'U') return false;
   if (mode !== GITLINK) return status === 'A' || status === 'D' || oldMode === GITLINK;
   // A nested repository whose `.git` has since been removed is a plain folder again.
-  return oldMode === GITLINK || !!entryAt(rawIn(folder, `${path}/.git`)) || namesIn(rawIn(folder, path)).length === 0;
+  return (
+    oldMode === GITLINK ||
+    !!entryAt(rawIn(folder, `${path}/.git`)) ||
+    namesIn(rawIn(folder, path)).length === 0
+  );
 }
 
 /** A file gets an id that no content has, so that git reads it from the disk. */
@@ -72,7 +100,12 @@ interface Sorted extends Pick<Status, 'deleted' | 'nested' | 'unreadable'> {
 
 /** A tracked file may have become a repository, a FIFO or a socket. */
 function sortChanges(copy: Copy, status: Status): Sorted {
-  const sorted = { files: [] as RawPath[], deleted: [...status.deleted], nested: [...status.nested], unreadable: [...status.unreadable] };
+  const sorted = {
+    files: [] as RawPath[],
+    deleted: [...status.deleted],
+    nested: [...status.nested],
+    unreadable: [...status.unreadable],
+  };
   for (const path of status.changed) {
     const entry = entryAt(rawIn(copy.path, path));
     if (entry?.isFile() || entry?.isSymbolicLink()) sorted.files.push(path);
@@ -84,7 +117,11 @@ function sortChanges(copy: Copy, status: Status): Sorted {
 
 function faultOf({ changes, skipped }: Staged, sorted: Sorted): Hold | null {
   const unmerged = changes.filter(({ status }) => status === 'U').map(({ path }) => fromRaw(path));
-  if (unmerged.length > 0) return new Hold('unfinished_merge', `A conflict is unresolved in ${few(unmerged)}. Resolve it, and mark each file with "git add".`);
+  if (unmerged.length > 0)
+    return new Hold(
+      'unfinished_merge',
+      `A conflict is unresolved in ${few(unmerged)}. Resolve it, and mark each file with "git add".`,
+    );
   if (skipped.length > 0) {
     return new Hold(
       'sparse_checkout',
@@ -103,5 +140,8 @@ export function nestedRepository(folders: readonly string[]): Hold {
 }
 
 function unreadable(paths: readonly string[]): Hold {
-  return new Hold('unreadable_files', `Git cannot read or store ${few(paths)}. Make it a readable file or folder with an ordinary name, or remove it.`);
+  return new Hold(
+    'unreadable_files',
+    `Git cannot read or store ${few(paths)}. Make it a readable file or folder with an ordinary name, or remove it.`,
+  );
 }

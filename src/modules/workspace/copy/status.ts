@@ -1,5 +1,3 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { GitOptions } from '../../git/git.js';
 import { GitError } from '../../git/git-error.js';
 import { fromRaw, type RawPath, splitRaw } from '../../git/raw-paths.js';
@@ -18,15 +16,29 @@ export interface Status {
 }
 
 /** Submodules are passed over: git would run their own filters and monitors. */
-const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--ignore-submodules=all', '--no-renames'];
-const UNREADABLE = /could not open directory '(.*)'|^(?:error: open\(")?([^:\n]*?)(?:"\))?: Permission denied/gm;
+const STATUS = [
+  'status',
+  '--porcelain',
+  '-z',
+  '--untracked-files=all',
+  '--ignored=matching',
+  '--ignore-submodules=all',
+  '--no-renames',
+];
+const UNREADABLE =
+  /could not open directory '(.*)'|^(?:error: open\(")?([^:\n]*?)(?:"\))?: Permission denied/gm;
 
 /** One walk of the tree. `commit` is what the index was made from. */
 export async function readStatus(bench: Workbench, where: GitOptions, commit: string): Promise<Status> {
-  writeFileSync(join(bench.gitDir, 'HEAD'), `${commit}\n`);
+  bench.setHead(commit);
   const { exitCode, stdout, stderr } = await bench.git.attempt(STATUS, bench.options(where));
   if (exitCode !== 0) throw GitError.from('status', exitCode, stderr);
-  const status = { changed: [] as RawPath[], deleted: [] as RawPath[], ignored: [] as string[], nested: [] as string[] };
+  const status = {
+    changed: [] as RawPath[],
+    deleted: [] as RawPath[],
+    ignored: [] as string[],
+    nested: [] as string[],
+  };
   for (const line of splitRaw(stdout)) {
     const path = line.slice(3);
     if (line[1] === '!') status.ignored.push(fromRaw(path));
@@ -34,5 +46,8 @@ export async function readStatus(bench: Workbench, where: GitOptions, commit: st
     else if (path.endsWith('/')) status.nested.push(fromRaw(path.slice(0, -1)));
     else if (line[1] !== ' ') status.changed.push(path);
   }
-  return { ...status, unreadable: [...stderr.matchAll(UNREADABLE)].map(([, folder, file]) => folder ?? file ?? '') };
+  return {
+    ...status,
+    unreadable: [...stderr.matchAll(UNREADABLE)].map(([, folder, file]) => folder ?? file ?? ''),
+  };
 }

@@ -8,9 +8,11 @@ import { hasCode } from '../../config/errors.js';
 import { Git, type GitOptions } from '../../git/git.js';
 import { LFS_FILTER } from '../../git/lfs.js';
 import { type NewCommit, writeLooseCommit } from '../../git/loose-commit.js';
-import { filesUnder } from '../../git/plain-file.js';
+import { filesUnder, replaceFile } from '../../git/plain-file.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
+
+const BRANCH = 'refs/heads/bench';
 
 /** For reading an agent's objects: these files could misstate the history, and a FIFO could stall git. */
 const UNTRUSTED = {
@@ -65,6 +67,11 @@ export class Workbench {
     return this.store.mergeBase(one, other, this.options());
   }
 
+  /** Safe while other commands run here. */
+  setHead(commit: string): void {
+    replaceFile(join(this.gitDir, BRANCH), `${commit}\n`);
+  }
+
   commit(commit: NewCommit): string {
     return writeLooseCommit(this.objectsDir, this.store.objectFormat, commit);
   }
@@ -73,7 +80,9 @@ export class Workbench {
   async adopt(objectsDir: string, tips: readonly string[], known: readonly string[]): Promise<void> {
     const input = `${[...tips, ...known.map((id) => `^${id}`)].join('\n')}\n`;
     const args = ['pack-objects', '--revs', '--stdout', '--quiet', '--window=0', '--compression=1'];
-    await this.run(['unpack-objects', '-q'], { input: this.git.stream(args, this.reading(objectsDir, { input })) });
+    await this.run(['unpack-objects', '-q'], {
+      input: this.git.stream(args, this.reading(objectsDir, { input })),
+    });
     await this.run(['rev-list', '--objects', '--quiet', '--stdin'], { input });
   }
 
@@ -95,9 +104,12 @@ export class Workbench {
     const paths = [
       ...filesUnder(this.lfsDir).map((path) => `lfs/objects/${path}`),
       // A pack counts once its index is there.
-      ...objects.sort((a, b) => Number(a.endsWith('.idx')) - Number(b.endsWith('.idx'))).map((path) => `objects/${path}`),
+      ...objects
+        .sort((a, b) => Number(a.endsWith('.idx')) - Number(b.endsWith('.idx')))
+        .map((path) => `objects/${path}`),
     ];
-    for (const path of paths) if (!existsSync(join(gitDir, path))) await move(join(this.gitDir, path), join(gitDir, path));
+    for (const path of paths)
+      if (!existsSync(join(gitDir, path))) await move(join(this.gitDir, path), join(gitDir, path));
   }
 }
 
@@ -116,7 +128,7 @@ export class Workbenches {
   ): Promise<Result> {
     return this.scratch.with((gitDir) => {
       store.lend(gitDir, {
-        head: 'ref: refs/heads/unborn',
+        head: `ref: ${BRANCH}`,
         alternates: [store.objectsDir, ...alternates],
         config: [...LFS_FILTER, ['checkout.workers', '0']],
       });

@@ -64,7 +64,10 @@ export class Spares {
       // Content that only the forge has is fetched when the tree is taken.
       const request = { commit: facts.lfs ? facts.commit : commit, keepPaths: this.keepPaths, bin };
       try {
-        return { loose, facts: await this.tryOn(store, loose, (bench) => scrub(bench, loose, facts, request)) };
+        return {
+          loose,
+          facts: await this.tryOn(store, loose, (bench) => scrub(bench, loose, facts, request)),
+        };
       } finally {
         this.scratch.drop(bin);
       }
@@ -98,7 +101,9 @@ export class Spares {
   private async fresh(request: TreeRequest): Promise<ReadyTree> {
     const loose = LooseTree.empty(await this.scratch.path());
     try {
-      const facts = await this.benches.with(request.mirror, request, (bench) => checkOut(bench, loose, request));
+      const facts = await this.benches.with(request.mirror, request, (bench) =>
+        checkOut(bench, loose, request),
+      );
       loose.seal(facts);
       return { loose, facts };
     } catch (error) {
@@ -123,10 +128,15 @@ export class Spares {
   }
 
   private async bringTo(request: TreeRequest, loose: LooseTree, vouched: boolean): Promise<ReadyTree | null> {
-    const found = vouched ? loose.readFacts() : await this.tryOn(request.mirror, loose, (bench) => this.verify(bench, loose));
+    const found = vouched
+      ? loose.readFacts()
+      : await this.tryOn(request.mirror, loose, (bench) => this.verify(bench, loose));
     const move = async (bench: Workbench, from: TreeFacts): Promise<TreeFacts> =>
       dropUnignored(bench, loose, await moveTree(bench, loose, from, request), join(loose.folder, 'bin'));
-    const facts = !found || found.commit === request.commit ? found : await this.tryOn(request.mirror, loose, (bench) => move(bench, found));
+    const facts =
+      !found || found.commit === request.commit
+        ? found
+        : await this.tryOn(request.mirror, loose, (bench) => move(bench, found));
     if (facts) return { loose, facts };
     await this.scratch.discard(loose.folder);
     return null;
@@ -136,14 +146,24 @@ export class Spares {
   private async verify(bench: Workbench, loose: LooseTree): Promise<TreeFacts> {
     const facts = loose.readFacts();
     if (!facts) throw new Error('It has no record.');
-    const { changed, deleted, ignored, nested, unreadable } = await readStatus(bench, loose.where, facts.commit);
+    const { changed, deleted, ignored, nested, unreadable } = await readStatus(
+      bench,
+      loose.where,
+      facts.commit,
+    );
     const allowed = this.keepPaths.length > 0 ? facts.kept : [];
     const extra = ignored.filter((path) => !allowed.includes(path.replace(/\/$/, '')));
-    if ([changed, deleted, nested, unreadable, extra].some((paths) => paths.length > 0)) throw new Error('It has been changed.');
+    if ([changed, deleted, nested, unreadable, extra].some((paths) => paths.length > 0))
+      throw new Error('It has been changed.');
+    await loose.copyIndexForAgent();
     return facts;
   }
 
-  private async tryOn(store: MirrorStore, loose: LooseTree, work: (bench: Workbench) => Promise<TreeFacts>, seal = true): Promise<TreeFacts | null> {
+  private async tryOn(
+    store: MirrorStore,
+    loose: LooseTree,
+    work: (bench: Workbench) => Promise<TreeFacts>,
+  ): Promise<TreeFacts | null> {
     try {
       const facts = await this.benches.with(store, {}, work);
       loose.seal(facts);
@@ -154,12 +174,16 @@ export class Spares {
     }
   }
 
-  private shelve(store: MirrorStore, make: () => Promise<{ loose: LooseTree; facts: TreeFacts | null }>): void {
+  private shelve(
+    store: MirrorStore,
+    make: () => Promise<{ loose: LooseTree; facts: TreeFacts | null }>,
+  ): void {
     const shelf = this.shelfOf(store);
     const arriving = this.arriving.get(shelf) ?? new Set();
     const work = make()
       .then(({ loose, facts }) => {
-        if (!facts || namesIn(shelf).length >= this.settings.runner.concurrency) return this.scratch.discard(loose.folder);
+        if (!facts || namesIn(shelf).length >= this.settings.runner.concurrency)
+          return this.scratch.discard(loose.folder);
         const name = `${facts.commit}-${randomUUID()}`;
         mkdirSync(shelf, { recursive: true });
         renameSync(loose.folder, join(shelf, name));
