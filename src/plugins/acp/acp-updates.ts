@@ -57,7 +57,7 @@ export class AcpUpdates {
     if (status && status !== 'pending') this.trace.toolCall(id, name ?? kind ?? 'other', rawInput ?? title);
     if (status === 'completed' || status === 'failed') {
       this.calls.delete(id);
-      this.trace.toolResult(id, outputOf(call), status);
+      this.trace.toolResult(id, outputOf(call), exitStatusOf(call) ? 'failed' : status);
     } else if (this.calls.has(id) || this.calls.size < MOST_WAITING_CALLS) this.calls.set(id, call);
   }
 }
@@ -66,4 +66,9 @@ function outputOf({ content, rawOutput }: ToolCallUpdate): unknown {
   return content?.length
     ? contentText(content.map((item) => (item.type === 'content' ? item.content : item)))
     : rawOutput;
+}
+
+/** OpenCode calls a command that failed `completed`. */
+function exitStatusOf({ rawOutput }: ToolCallUpdate): number | undefined {
+  return (rawOutput as { metadata?: { exit?: number } } | undefined)?.metadata?.exit;
 }
