@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
+import { readFileSync } from 'node:fs';
 
-export const { version: VERSION } = createRequire(import.meta.url)('control-plane-agent/package.json') as {
-  version: string;
-};
+const manifest = readFileSync(new URL('../../../package.json', import.meta.url), 'utf8');
+
+export const { version: VERSION } = JSON.parse(manifest) as { version: string };

@@ -1,6 +1,6 @@
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { pages } from '../../control-plane/paging.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { StatusCategory, Task } from '../../control-plane/protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson, table } from '../output.js';
 import { duration, oneLine } from '../progress.js';
@@ -35,16 +35,23 @@ export async function listTasks({ client }: Operator, options: ListOptions): Pro
   if (found.length > limit) note(`These are the newest ${limit}. Use --limit or --all for more.`);
 }
 
-async function findTasks(
+/** A server filters by category and not by state, so asking for the open ones spares reading the whole history. */
+async function findTasks(client: ControlPlaneClient, options: ListOptions, wanted: number): Promise<Task[]> {
+  const { state } = options;
+  const decided = state && STATE_CATEGORIES[state];
+  const categories: readonly (StatusCategory | undefined)[] =
+    !state || decided ? [decided] : ['active', 'backlog'];
+  const found = await Promise.all(categories.map((category) => findIn(client, category, options, wanted)));
+  return found.flat().sort((one, other) => Date.parse(other.createdAt) - Date.parse(one.createdAt));
+}
+
+async function findIn(
   client: ControlPlaneClient,
+  systemStatusCategory: StatusCategory | undefined,
   { state, search }: ListOptions,
   wanted: number,
 ): Promise<Task[]> {
-  const query = {
-    q: search,
-    systemStatusCategory: state && STATE_CATEGORIES[state],
-    limit: state ? PAGE : Math.min(wanted, PAGE),
-  };
+  const query = { q: search, systemStatusCategory, limit: state ? PAGE : Math.min(wanted, PAGE) };
   const found: Task[] = [];
   for await (const page of pages((cursor) => client.tasks.list({ ...query, cursor }))) {
     found.push(...page.filter((task) => !state || stateOf(task) === state));
