@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Site } from '../pitfalls/support/site.js';
+import type { SmallDisk } from './small-disk.js';
 import type { Job } from './workload.js';
 
 /** Reasons that blame the agent or the copy. The crash test's agent gives no cause for any of them. */
@@ -56,19 +56,25 @@ function auditBranch(task: ReturnType<Site['task']>, job: Job) {
   return faults;
 }
 
-/** What is wrong on the disk of a daemon that has stopped. `pool` is its path from this process. */
-export function auditDisk(pool: string, forge: string) {
-  const locks = readdirSync(join(pool, '.locks')).map((name) => join(pool, '.locks', name));
-  const stuck = locks.filter((lock) => spawnSync('flock', ['-n', lock, 'true']).status !== 0);
-  const damaged = [forge, join(pool, '.mirrors', 'service.git')].flatMap((repository) => {
-    const { status, stderr } = spawnSync('git', ['--git-dir', repository, 'fsck', '--no-dangling'], {
-      encoding: 'utf8',
-    });
+/** What is wrong on the disk of a daemon that has stopped. */
+export function auditDisk(site: Site, disk: SmallDisk) {
+  const inside = (...command: string[]) =>
+    spawnSync(disk.enter[0], [...disk.enter.slice(1), ...command], { encoding: 'utf8' });
+  const find = (...args: string[]) =>
+    inside('find', ...args)
+      .stdout.split('\n')
+      .filter(Boolean);
+  const held = find(site.pool, '-name', '*.lock').filter(
+    (lock) => inside('flock', '-n', lock, 'true').status !== 0,
+  );
+  const leftByGit = find(join(site.mirror, 'refs'), '-name', '*.lock');
+  const damaged = [site.forge.path, site.mirror].flatMap((repository) => {
+    const { status, stderr } = inside('git', '--git-dir', repository, 'fsck', '--no-dangling');
     return status === 0 ? [] : [`${repository} is damaged: ${stderr}`];
   });
-  const containers = readdirSync(pool).filter((name) => name.startsWith('C-'));
+  const containers = find(site.pool, '-maxdepth', '1', '-name', 'C-*');
   return [
-    ...stuck.map((lock) => `${lock} is still held`),
+    ...[...held, ...leftByGit].map((lock) => `${lock} is stuck`),
     ...damaged,
     ...(containers.length > 8 ? [`${containers.length} containers are left, over the budget of 8`] : []),
   ];

@@ -13,9 +13,11 @@ import { FILES, Job } from './workload.js';
 
 const AGENT = fileURLToPath(new URL('agent.sh', import.meta.url));
 const OPEN_TASKS = 5;
-const PATIENCE_MS = 90_000;
+const PATIENCE_MS = 240_000;
 const STEPS = ['start', 'prepare', 'execute', 'commit', 'publish', 'report', 'release'];
 const TROUBLES = ['none', 'none', 'none', 'forge down', 'forge deaf', 'disk full'] as const;
+
+type Trouble = (typeof TROUBLES)[number];
 
 /** Kills a working daemon again and again, lets the last one finish, and then checks every promise. */
 export class Campaign {
@@ -74,34 +76,35 @@ export class Campaign {
       CONTROL_PLANE_AGENT_CONCURRENCY: '3',
       CONTROL_PLANE_AGENT_MIN_FREE_DISK: '4MB',
       CONTROL_PLANE_AGENT_BACKOFF_SECONDS: '0.05',
+      CONTROL_PLANE_AGENT_LEASE_SECONDS: '3600',
       CONTROL_PLANE_AGENT_POLL: '0.2',
     });
   }
 
   /** One daemon's life. It is killed a moment after some run has reached `step`. */
-  private async liveAndDie(step: string, trouble: (typeof TROUBLES)[number]) {
+  private async liveAndDie(step: string, trouble: Trouble) {
     const { site, random } = this;
     // Drawn before anything that depends on timing, so that a seed always gives the same schedule.
-    const [sandbox, wholeFamily, skipped, delay, lead] = [
-      random.pick(['auto', 'off']),
-      random.below(3) === 0,
-      random.below(4),
-      random.below(40),
-      random.below(300),
-    ];
+    const sandbox = random.pick(['auto', 'off']);
+    const wholeFamily = random.below(3) === 0;
+    const skipped = random.below(2);
+    const [troubleLasts, troubleEndsFirst] = [random.below(800), random.below(2) === 0];
+    const delay = random.below(step === 'start' ? 600 : random.pick([10, 40, 160]));
     site.forge.commit({ [random.pick(FILES)]: `Moved before kill ${this.figures.kills}\n` });
 
     await this.start(sandbox);
     if (step !== 'start') await this.reach(step, skipped);
-    if (trouble === 'disk full') this.disk.fill();
-    else if (trouble !== 'none') site.http.state = trouble === 'forge down' ? 'down' : 'deaf';
-    await sleep(trouble === 'none' ? delay : delay + 2 * lead);
+    if (trouble !== 'none') {
+      this.cause(trouble);
+      await sleep(troubleLasts);
+      if (troubleEndsFirst) this.cause('none');
+    }
+    await sleep(delay);
 
     if ((await site.daemon.stop('SIGKILL')) !== undefined)
       this.faults.push(`The daemon ended by itself (${trouble}):\n${site.daemon.log().slice(-2000)}`);
     if (wholeFamily) killProcessesOf(site.env.HOME!);
-    this.disk.free();
-    site.http.state = 'up';
+    this.cause('none');
 
     appendFileSync(
       this.logFile,
@@ -110,6 +113,12 @@ export class Campaign {
     count(this.figures.troubles, trouble);
     for (const last of new Map(this.stepsLogged()).values())
       if (last !== 'done') count(this.figures.stepsInterrupted, last);
+  }
+
+  private cause(trouble: Trouble) {
+    if (trouble === 'disk full') this.disk.fill();
+    else this.disk.free();
+    this.site.http.state = trouble === 'forge down' ? 'down' : trouble === 'forge deaf' ? 'deaf' : 'up';
   }
 
   private async start(sandbox: string) {
@@ -176,7 +185,7 @@ export class Campaign {
     appendFileSync(this.logFile, site.daemon.log());
     if (status !== 0) faults.push(`The last daemon answered SIGTERM with ${status}`);
     faults.push(...processesOf(site.env.HOME!).map(({ command }) => `An orphan is running: ${command}`));
-    faults.push(...auditDisk(this.disk.outside(site.pool), site.forge.path));
+    faults.push(...auditDisk(site, this.disk));
   }
 
   /** The steps that the running daemon has begun, in order, each with its task. */
