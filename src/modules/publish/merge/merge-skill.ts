@@ -120,8 +120,7 @@ export class MergeSkill {
       );
     if (address.localPath) await assertUpdatable(address.localPath, target, changes);
     const config = address.localPath ? updatingCheckout(forge.remote) : [];
-    const options = { base: tips.target, config, signal };
-    return forge.push(merge, target, options);
+    return forge.push(merge, target, { base: tips.target, config, signal });
   }
 }
 

@@ -1,4 +1,5 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import pTimeout from 'p-timeout';
 import { messageOf } from '../../config/errors.js';
 import { Log } from '../../config/log.js';
 import { Profile } from '../../config/profile.js';
@@ -18,11 +19,15 @@ export interface WorkerContext {
 
 /** No event tells of an attempt that another runner gave up or lost. */
 const FALLBACK_POLL_MS = 30_000;
+/** A claim whose answer was lost is sent again under its key. Otherwise the call would be leased to nobody. */
+const CLAIM_RETRY_SECONDS = 30;
+const LAST_CLAIM_MS = 2000;
 
 /** Claims the invocations that fit this runner, and runs as many at once as the profile allows. */
 @Injectable()
 export class SkillWorkers implements OnModuleDestroy {
   private readonly calls = new Set<Promise<void>>();
+  private readonly closing = new AbortController();
   private context: WorkerContext | null = null;
   private claiming: Promise<void> | null = null;
   private lookAgain = false;
@@ -66,14 +71,16 @@ export class SkillWorkers implements OnModuleDestroy {
 
   /** Takes no further call, and resolves when those in flight have been reported. */
   async stop(): Promise<void> {
+    this.context = null;
+    await pTimeout(Promise.resolve(this.claiming), { milliseconds: LAST_CLAIM_MS, message: false });
     this.onModuleDestroy();
-    await this.claiming;
     await Promise.all(this.calls);
   }
 
   onModuleDestroy(): void {
     this.context = null;
     clearInterval(this.timer);
+    this.closing.abort();
   }
 
   private poll(context: WorkerContext): void {
@@ -86,14 +93,15 @@ export class SkillWorkers implements OnModuleDestroy {
       this.lastFault = null;
     } catch (error) {
       const reason = messageOf(error);
-      if (reason !== this.lastFault) this.log.warn('Skill calls cannot be claimed', { reason });
+      if (this.context && reason !== this.lastFault) this.log.warn('Skill calls cannot be claimed', { reason });
       this.lastFault = reason;
     }
   }
 
   private async claimOne(sessionId: string): Promise<boolean> {
     const askedAt = performance.now();
-    const claimed = await this.client.skills.claim({ ...this.skills.offer(), sessionId }, { retry: false });
+    const options = { retry: CLAIM_RETRY_SECONDS, signal: this.closing.signal };
+    const claimed = await this.client.skills.claim({ ...this.skills.offer(), sessionId }, options);
     if (!claimed) {
       if (askedAt > this.retryDueAt) this.quietUntil = askedAt + FALLBACK_POLL_MS;
       return false;
