@@ -126,6 +126,17 @@ export function summaryTests(open: () => ReturnType<typeof startConsole>) {
     expect(await read('runners')).toEqual([]);
   });
 
+  it('names the obstacle only while no runner is ready', async () => {
+    const { read, runner } = await open();
+    expect(await read('overview')).toMatchObject({ runners: 0, obstacle: null });
+    const { id } = await runner.sessions.open({ clientName: 'first' });
+    const checks = { lock: { ready: true }, adapter: { ready: false, cause: 'Log in again.' } };
+    await runner.ext('PUT', `/runners/${id}`, { ready: false, checks });
+    expect(await read('overview')).toMatchObject({ runners: 1, obstacle: 'Log in again.' });
+    await runner.sessions.open({ clientName: 'second' });
+    expect(await read('overview')).toMatchObject({ runners: 2, obstacle: null });
+  });
+
   it("sums up runs and cost by the reader's days", async () => {
     const { read, add, start, runner, advance } = await open();
     const HOUR = 3600;

@@ -44,7 +44,7 @@ const changedLines = (page: Page) =>
 async function addTask(page: Page, title: string, description = '') {
   await page.getByRole('button', { name: 'New task' }).click();
   await page.getByLabel('Title').fill(title);
-  await page.getByLabel('Description').fill(description);
+  await page.getByRole('textbox', { name: 'Description' }).fill(description);
   await page.getByRole('button', { name: 'Add task' }).click();
   await page.getByRole('heading', { name: title }).waitFor();
 }
@@ -200,6 +200,11 @@ it('says why a link, a key or a page does not work, and that the server is gone'
   await textOf(page.getByRole('alert')).toBe('This is not the operator key.');
   await signInWith('operator');
   await page.getByText('No tasks yet').waitFor();
+
+  const ground = () => expect.poll(() => page.evaluate('getComputedStyle(document.body).backgroundColor'));
+  await ground().toBe('rgb(247, 248, 250)');
+  await page.getByRole('button', { name: 'Use the dark theme' }).click();
+  await ground().toBe('rgb(16, 18, 22)');
 
   await page.goto(`${server.url}/#/tasks/NONE-1`);
   await textOf(page.getByRole('alert')).toContain('There is no task NONE-1.');

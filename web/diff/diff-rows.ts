@@ -68,5 +68,5 @@ export function piecesOf({ kind, text, partner }: CodeRow): { value: string; cha
     .filter(({ added, removed }) => (kind === 'added' ? !removed : !added))
     .map(({ value, added, removed }) => ({ value, changed: added || removed }));
   const shared = pieces.reduce((sum, { value, changed }) => sum + (changed ? 0 : value.trim().length), 0);
-  return shared * 2 > Math.max(text.trim().length, partner.trim().length) ? pieces : whole;
+  return shared * 3 > Math.max(text.trim().length, partner.trim().length) ? pieces : whole;
 }

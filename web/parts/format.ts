@@ -10,10 +10,11 @@ export const compact = (value: number): string => value.toLocaleString('en', { n
 
 export const shortCommit = (commit: string): string => commit.slice(0, 8);
 
+/** In powers of 1024, as the settings read sizes. */
 export function bytes(value: number): string {
-  const units = ['B', 'kB', 'MB', 'GB', 'TB'];
-  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, value)) / 3));
-  return `${Number((value / 1000 ** power).toPrecision(3))} ${units[power]}`;
+  const units = ['B', 'KB', 'MB', 'GB', 'TB'];
+  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, value)) / 10));
+  return `${Number((value / 1024 ** power).toFixed(1))} ${units[power]}`;
 }
 
 export function duration(ms: number): string {

@@ -2,16 +2,7 @@ import type { ReactNode } from 'react';
 import type { RunView } from '../api/types';
 import { MarkIcon } from '../parts/marks';
 import { Elapsed } from '../parts/time';
-
-/** The stages shown, each with the runner's steps that belong to it. */
-const STAGES = {
-  Prepare: ['claim', 'prepare', 'setup'],
-  Agent: ['execute'],
-  Check: ['check'],
-  Commit: ['commit'],
-  Publish: ['publish'],
-  Report: ['report', 'release'],
-};
+import { STAGES } from './stages';
 
 /** A runner that does not report its step is placed by its checkpoints. */
 function stageOf({ step, checkpoints }: RunView): number {

@@ -2,27 +2,13 @@ import { Badge } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { JsonObject, RunnerView } from '../api/types';
-import { bytes, count, words } from '../parts/format';
+import { words } from '../parts/format';
 import { asNumber, asObject, asText } from '../parts/loose';
 import { MarkIcon } from '../parts/marks';
 import { Facts, Panel } from '../parts/panel';
 import { Ago, Elapsed } from '../parts/time';
-
-/** Details are free JSON, so they are shown by the shape of each value and the ending of its name. */
-function detailFacts(details: JsonObject): [string, ReactNode][] {
-  return Object.entries(details).flatMap(([name, value]): [string, ReactNode][] => {
-    if (Array.isArray(value)) {
-      return value.flatMap((item) =>
-        typeof item === 'object' ? detailFacts(asObject(item)) : [[words(name), String(item)]],
-      );
-    }
-    if (typeof value === 'object') return detailFacts(asObject(value));
-    const label = words(name.replace(/(?<=.)(Bytes|At)$/, ''));
-    if (typeof value === 'number') return [[label, /bytes$/i.test(name) ? bytes(value) : count(value)]];
-    if (typeof value === 'boolean') return [[label, value ? 'Yes' : 'No']];
-    return [[label, name.endsWith('At') ? <Ago time={String(value)} /> : String(value)]];
-  });
-}
+import { stageName } from '../run/stages';
+import { detailFacts } from './detail-facts';
 
 function ReadinessTile({ name, check }: { name: string; check: JsonObject }): ReactNode {
   const cause = asText(check.cause);
@@ -75,8 +61,9 @@ export function RunnerCard({ runner }: { runner: RunnerView }): ReactNode {
                 <MarkIcon mark="running" />
                 <span className="mono dim wide-only">{publicId}</span>
                 <span className="grow cut">{title}</span>
-                <span className="dim">
-                  {step && `${words(step)} · `}
+                <span className="dim unbroken">
+                  {' '}
+                  {step && `${stageName(step)} · `}
                   <Elapsed from={startedAt} to={null} />
                 </span>
               </Link>

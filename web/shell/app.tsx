@@ -1,6 +1,6 @@
 import { FileQuestion } from 'lucide-react';
-import { lazy, type ReactNode, Suspense } from 'react';
-import { SWRConfig } from 'swr';
+import { lazy, type ReactNode, Suspense, useEffect } from 'react';
+import { mutate } from 'swr';
 import { Link, Route, Switch, useLocation, useRoute } from 'wouter';
 import { useSession } from '../api/session';
 import { Fallback } from '../parts/fallback';
@@ -39,15 +39,16 @@ function Pages(): ReactNode {
 
 export function App(): ReactNode {
   const session = useSession();
+  useEffect(() => {
+    // Nothing that was read outlasts the session.
+    if (!session) void mutate(() => true, undefined, { revalidate: false });
+  }, [session]);
   const [, link] = useRoute<{ ticket: string; page?: string }>(/^\/sign-in\/(?<ticket>[^/]+)(?<page>\/.*)?$/);
   if (link) return <SignInByLink key={link.ticket} ticket={link.ticket} page={link.page ?? '/'} />;
   if (!session) return <SignInPage />;
   return (
-    // A cache of its own, so that nothing outlasts the session.
-    <SWRConfig value={{ provider: () => new Map() }}>
-      <Frame>
-        <Pages />
-      </Frame>
-    </SWRConfig>
+    <Frame>
+      <Pages />
+    </Frame>
   );
 }

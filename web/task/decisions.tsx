@@ -118,7 +118,11 @@ export function Decisions({ view }: { view: TaskView }): ReactNode {
   return (
     <div className="row wrap decisions">
       {state !== 'done' && state !== 'cancelled' && (
-        <Button variant="subtle" color="gray" onClick={ask(cancellation)}>
+        <Button
+          variant={state === 'running' || state === 'queued' ? 'default' : 'subtle'}
+          color="gray"
+          onClick={ask(cancellation)}
+        >
           Cancel
         </Button>
       )}

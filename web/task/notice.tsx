@@ -108,7 +108,7 @@ export function Notice({ view }: { view: TaskView }): ReactNode {
   if (!said) return null;
   const { color, icon: Icon, title, body } = said;
   return (
-    <Alert className="notice" color={color} icon={<Icon />} title={title}>
+    <Alert className="notice" color={color} icon={<Icon size={18} />} title={title}>
       {body}
     </Alert>
   );

@@ -13,6 +13,7 @@ import { Activity } from '../run/activity';
 import { outcomeOf } from '../run/run-facts';
 import { Transcript } from '../run/transcript';
 import { useRun } from '../run/use-run';
+import { StalledQueue } from '../runners/stalled-queue';
 import { Decisions } from './decisions';
 import { Notice } from './notice';
 import { Overview } from './overview';
@@ -113,6 +114,7 @@ export function TaskPage(place: Place): ReactNode {
               <Decisions view={view} />
             </div>
             <Notice view={view} />
+            {view.state === 'queued' && <StalledQueue />}
             <Attempts view={view} place={place} />
           </>
         )}

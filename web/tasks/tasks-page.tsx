@@ -1,6 +1,6 @@
-import { Alert, Button, Pagination, TextInput } from '@mantine/core';
+import { Button, Pagination, TextInput } from '@mantine/core';
 import { useDebouncedValue, useSessionStorage } from '@mantine/hooks';
-import { Inbox, Search, SearchX, ServerOff } from 'lucide-react';
+import { Inbox, Search, SearchX } from 'lucide-react';
 import { type ReactNode, use, useRef } from 'react';
 import { Link, Redirect, useLocation } from 'wouter';
 import { useLive } from '../api/hooks';
@@ -8,6 +8,7 @@ import type { TaskList, TaskState } from '../api/types';
 import { count } from '../parts/format';
 import { useShortcuts } from '../parts/shortcuts';
 import { Empty, Loaded } from '../parts/states';
+import { StalledQueue } from '../runners/stalled-queue';
 import { FrameContext } from '../shell/frame-context';
 import { TaskRows } from './task-rows';
 
@@ -61,7 +62,6 @@ function NoTasks({ filter, search }: { filter: Filter; search: string }): ReactN
 export function TasksPage({ filter: key, page }: { filter: string; page: number }): ReactNode {
   const filter = FILTERS.find((each) => each.key === key) ?? ALL;
   const [, navigate] = useLocation();
-  const { overview } = use(FrameContext);
   const [typed, setTyped] = useSessionStorage({
     key: 'cpa-search',
     defaultValue: '',
@@ -105,11 +105,7 @@ export function TasksPage({ filter: key, page }: { filter: string; page: number 
           </Link>
         ))}
       </nav>
-      {overview?.runners === 0 && Boolean(list.data?.counts.queued) && (
-        <Alert color="orange" icon={<ServerOff />} title="No runner is connected">
-          Queued tasks wait until one is. <Link to="/runners">How to start one</Link>
-        </Alert>
-      )}
+      {Boolean(list.data?.counts.queued) && <StalledQueue />}
       <Loaded resource={list} what="the tasks">
         {(tasks) => {
           const pages = Math.ceil(totalOf(filter, tasks) / tasks.pageSize);

@@ -6,7 +6,7 @@ import { QueryShape } from '../http/shapes.js';
 import { Work } from '../store/work.js';
 import { dayFigures } from './day-figures.js';
 import { Diffs } from './diffs.js';
-import { listRunners, liveSessions } from './runner-list.js';
+import { listRunners, surveyRunners } from './runner-list.js';
 import { taskChoices } from './task-choices.js';
 import { countNeedingPerson, listTasks, STATES } from './task-list.js';
 import { actionsSince, viewRun, viewTask } from './task-view.js';
@@ -53,8 +53,7 @@ export class ConsoleController {
     summary: 'Count the runners, and the tasks that need a person',
   })
   async overview(@InWork() work: Work): Promise<Overview> {
-    const [needsPerson, sessions] = await Promise.all([countNeedingPerson(work), liveSessions(work)]);
-    return { version: VERSION, needsPerson, runners: sessions.length };
+    return { version: VERSION, needsPerson: await countNeedingPerson(work), ...(await surveyRunners(work)) };
   }
 
   @Route('GET /api/ext/console/tasks', { needs, summary: 'List tasks by state, each with its newest run' })

@@ -3,12 +3,12 @@ import type { Session } from '../../control-plane/protocol/sessions.js';
 import { after } from '../clock.js';
 import { isObject } from '../http/json.js';
 import type { Work } from '../store/work.js';
-import type { RunnerView } from './views.js';
+import type { Overview, RunnerView } from './views.js';
 
 /** Three reports missed. */
 const SILENT_AFTER_SECONDS = 45;
 
-export function liveSessions(work: Work): Promise<Session[]> {
+function liveSessions(work: Work): Promise<Session[]> {
   return work.sessions.all(
     { status: 'active' },
     { narrow: (sessions) => sessions.where('expiresAt', '>', work.now), oldestFirst: true },
@@ -19,6 +19,23 @@ export function stepOf(report: RunnerReport | undefined, runId: string): string 
   const runs: unknown[] = Array.isArray(report?.status.runs) ? report.status.runs : [];
   const step = runs.filter(isObject).find((run) => run.runId === runId)?.step;
   return typeof step === 'string' ? step : null;
+}
+
+function obstacleIn({ status }: RunnerReport): string | null {
+  if (status.ready !== false) return null;
+  const checks = Object.values(isObject(status.checks) ? status.checks : {}).filter(isObject);
+  const cause = checks.find(({ ready }) => !ready)?.cause;
+  return typeof cause === 'string' ? cause : 'It names no cause.';
+}
+
+export async function surveyRunners(work: Work): Promise<Pick<Overview, 'runners' | 'obstacle'>> {
+  const sessions = await liveSessions(work);
+  const reports = await work.runnerReports.withIds(sessions.map(({ id }) => id));
+  const obstacles = reports.flatMap((report) => obstacleIn(report) ?? []);
+  return {
+    runners: sessions.length,
+    obstacle: (obstacles.length === sessions.length && obstacles[0]) || null,
+  };
 }
 
 export async function listRunners(work: Work): Promise<RunnerView[]> {

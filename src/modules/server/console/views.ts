@@ -31,6 +31,8 @@ export interface Overview {
   version: string;
   needsPerson: number;
   runners: number;
+  /** Why none of the connected runners takes a task; null if one may. */
+  obstacle: string | null;
 }
 
 /** What the form for a new task offers. */
