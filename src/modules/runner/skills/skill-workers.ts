@@ -5,6 +5,7 @@ import { Log } from '../../config/log.js';
 import { Profile } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import type { ControlPlaneEvent } from '../../control-plane/protocol/events.js';
 import { InvocationRunner } from './invocation-runner.js';
 import { ServedSkills } from './served-skills.js';
 
@@ -58,7 +59,9 @@ export class SkillWorkers implements OnModuleDestroy {
     this.wake();
   }
 
-  wake(): void {
+  /** A cancelled invocation is aborted at once. Any other event, or none, is a cue to claim. */
+  wake(event?: ControlPlaneEvent | null): void {
+    if (event?.type === 'skill.invocation_cancelled') return this.runner.abandon(event.entityId);
     this.lookAgain = true;
     this.quietUntil = 0;
     if (!this.context || this.claiming) return;
@@ -93,7 +96,8 @@ export class SkillWorkers implements OnModuleDestroy {
       this.lastFault = null;
     } catch (error) {
       const reason = messageOf(error);
-      if (this.context && reason !== this.lastFault) this.log.warn('Skill calls cannot be claimed', { reason });
+      if (this.context && reason !== this.lastFault)
+        this.log.warn('Skill calls cannot be claimed', { reason });
       this.lastFault = reason;
     }
   }
