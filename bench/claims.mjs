@@ -134,6 +134,12 @@ function report(seconds, cpuMs) {
   console.log(
     `Server CPU: ${(cpuMs / claims).toFixed(2)} ms a task, ${(cpuMs / requests).toFixed(2)} ms a request`,
   );
+  const peaks = children.map(
+    ({ pid }) => /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1],
+  );
+  console.log(
+    `Server memory at its peak: ${peaks.map((kilobytes) => Math.round(kilobytes / 1024)).join(' and ')} MB`,
+  );
   if (claims !== Number(flags.tasks)) throw new Error(`${flags.tasks} tasks were claimed ${claims} times.`);
 }
 

@@ -28,7 +28,7 @@ export class Authenticator {
     const principal = await findPrincipal(view, known.principalId);
     if (principal?.status !== 'retired') return principal;
     // A retired agent may finish what it has begun. After that its key only tells it that it is retired.
-    const working = await view.sessions.newest({ status: 'active', principalId: principal.id });
+    const working = await view.sessions.newest({ activeFor: principal.id });
     return {
       ...principal,
       permissions: working ? principal.permissions.filter((name) => name !== 'sessions.open') : [],

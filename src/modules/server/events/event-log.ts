@@ -56,8 +56,8 @@ export async function readEvents(
   }
   const { types = [] } = filter;
   if (types.length > 0) {
-    query = query.where(({ or, eb }) =>
-      or(types.map((prefix) => eb(sql`substr(type, 1, ${sql.lit(prefix.length)})`, '=', prefix))),
+    query = query.where((eb) =>
+      eb.or(types.map((prefix) => eb(sql`substr(type, 1, ${sql.lit(prefix.length)})`, '=', prefix))),
     );
   }
   const rows = await query

@@ -35,7 +35,7 @@ function leaveUploadsUnread(fastify: FastifyInstance): void {
 
 /** Gives the listener what `ServerModule` needs. Call it before the application starts. */
 export async function prepareServer(app: NestFastifyApplication): Promise<void> {
-  const fastify = app.getHttpAdapter().getInstance() as unknown as FastifyInstance;
+  const fastify = app.getHttpAdapter().getInstance();
   readJsonBodies(app);
   leaveUploadsUnread(fastify);
 

@@ -20,7 +20,7 @@ export async function ownSession(work: Work, id: string): Promise<Session> {
 /** Ends a locked session and its claims. Its runs stay as they are. */
 export async function endSession(work: Work, session: Session, status: 'closed' | 'stale'): Promise<Session> {
   if (session.status !== 'active') return session;
-  for (const { id } of await work.claims.all({ status: 'active', sessionId: session.id })) {
+  for (const { id } of await work.claims.all({ activeFor: session.principalId, sessionId: session.id })) {
     const [claim, task] = await work.underTask(work.claims, id);
     if (status === 'closed') await endClaim(work, task, claim, 'released', 'session_closed');
     else await endClaim(work, task, claim, 'stale', 'session_expired');

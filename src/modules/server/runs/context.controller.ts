@@ -84,7 +84,7 @@ export class ContextController {
     summary: 'Who the caller is, and what it has in hand',
   })
   harness(@InWork() work: Work, @Query() { sessionId }: SessionChoice): Promise<HarnessContext> {
-    return harnessContext(work, sessionId);
+    return harnessContext(work, { sessionId });
   }
 
   @Route('GET /api/v1/runs/{id}/context', { needs: 'tasks.read', summary: 'What a run needs for its prompt' })
@@ -142,7 +142,7 @@ export class ContextController {
     const reference = body.task ?? (body.runId && (await work.runs.get(body.runId)).taskId);
     const briefing = reference ? await briefingOf(work, await work.tasks.get(taskKey(reference))) : undefined;
     return {
-      operational: { ...(await harnessContext(work)), focus: briefing?.focus ?? null },
+      operational: { ...(await harnessContext(work, RECENT)), focus: briefing?.focus ?? null },
       instructions: briefing?.instructions ?? null,
       memory: null,
       memoryStatus: 'disabled',

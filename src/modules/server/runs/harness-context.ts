@@ -42,17 +42,20 @@ const runSummary = (run: Run): RunSummary =>
     'cancelRequestedAt',
   );
 
-/** What the caller has in hand. */
-export async function harnessContext(work: Work, sessionId?: string): Promise<HarnessContext> {
+/** What the caller has in hand. `limit` cuts each list, which is right for a prompt and wrong for recovery. */
+export async function harnessContext(
+  work: Work,
+  { sessionId, limit }: { sessionId?: string; limit?: number },
+): Promise<HarnessContext> {
   const { caller } = work;
   const principalId = caller.id;
   const cursor = eventCursor(await newestSequence(work));
   // Sessions are read last: a run whose session is missing from the list gets treated as an orphan.
-  const running = await work.runs.all({ status: 'running', principalId });
-  const claims = (await work.claims.all({ status: 'active', holderId: principalId })).filter((claim) =>
+  const running = await work.runs.all({ status: 'running', principalId }, { limit });
+  const claims = (await work.claims.all({ activeFor: principalId }, { limit })).filter((claim) =>
     isLive(work, claim),
   );
-  const sessions = (await work.sessions.all({ status: 'active', principalId })).filter((session) =>
+  const sessions = (await work.sessions.all({ activeFor: principalId }, { limit })).filter((session) =>
     isLive(work, session),
   );
   const tasks = new Map(

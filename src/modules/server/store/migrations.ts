@@ -36,7 +36,7 @@ const first: Migration = (types) => {
     ...records('agents', 'key'),
     index('agents', 'key', { unique: true }),
     ...records('agentRevisions'),
-    ...records('sessions', 'principalId status expiresAt'),
+    ...records('sessions', 'status expiresAt activeFor', ['activeFor']),
     index('sessions', 'status expiresAt'),
     ...records('runnerReports', 'updatedAt'),
     ...records('taskTypes', 'key version:integer'),
@@ -60,8 +60,7 @@ const first: Migration = (types) => {
     index('tasks', 'publicId', { unique: true }),
     index('tasks', 'assigneeId queueRank serial', { present: 'queueRank' }),
     ...records('comments', 'taskId', ['taskId']),
-    ...records('claims', 'sessionId holderId status expiresAt'),
-    index('claims', 'status expiresAt'),
+    ...records('claims', 'sessionId activeUntil activeFor', ['activeUntil', 'activeFor']),
     ...records('runs', 'taskId claimId principalId status startedAt', [
       'taskId',
       'claimId',

@@ -17,7 +17,11 @@ export const COLUMNS = {
   apiKeys: copy('principalId', 'slot'),
   agents: copy('key'),
   agentRevisions: () => ({}),
-  sessions: copy('principalId', 'status', 'expiresAt'),
+  sessions: ({ principalId, status, expiresAt }: Records['sessions']) => ({
+    status,
+    expiresAt,
+    activeFor: status === 'active' ? principalId : null,
+  }),
   runnerReports: copy('updatedAt'),
   taskTypes: copy('key', 'version'),
   tasks: (task: StoredTask) => ({
@@ -36,7 +40,11 @@ export const COLUMNS = {
     search: `${task.publicId} ${task.title} ${task.description.slice(0, SEARCHED_CHARACTERS)}`.toLowerCase(),
   }),
   comments: copy('taskId'),
-  claims: copy('sessionId', 'holderId', 'status', 'expiresAt'),
+  claims: ({ sessionId, holderId, status, expiresAt }: Records['claims']) => ({
+    sessionId,
+    activeUntil: status === 'active' ? expiresAt : null,
+    activeFor: status === 'active' ? holderId : null,
+  }),
   runs: copy('taskId', 'claimId', 'principalId', 'status', 'startedAt'),
   checkpoints: copy('runId', 'taskId'),
   actions: copy('runId'),

@@ -26,6 +26,12 @@ class ImmediateDriver extends SqliteDriver {
   }
 }
 
+/** Asks for `reader` once: each use of it is a native call. */
+function prepared(file: Libsql.Database, text: string): SqliteStatement {
+  const statement = file.prepare(text) as SqliteStatement;
+  return Object.defineProperty(statement, 'reader', { value: statement.reader });
+}
+
 /** Preparing a statement costs several times as much as running it. */
 function keepingStatements(file: Libsql.Database): SqliteDatabase {
   const statements = new Map<string, SqliteStatement>();
@@ -36,7 +42,7 @@ function keepingStatements(file: Libsql.Database): SqliteDatabase {
     close: () => file.close(),
     prepare(text) {
       if (statements.size >= KEPT_STATEMENTS) statements.clear();
-      const statement = statements.get(text) ?? (file.prepare(text) as SqliteStatement);
+      const statement = statements.get(text) ?? prepared(file, text);
       statements.set(text, statement);
       return statement;
     },
@@ -63,6 +69,8 @@ export async function openSqlite(path: string): Promise<Engine> {
   });
   // A commit reaches the kernel before it is acknowledged, so it outlives the process without an fsync.
   file.exec('pragma synchronous = normal');
+  // Each checkpoint stops the process for two fsyncs, so they are made rare.
+  file.exec('pragma wal_autocheckpoint = 4000');
   const database = keepingStatements(file);
   const sql = new Kysely<Schema>({
     dialect: {

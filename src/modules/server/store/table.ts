@@ -149,7 +149,7 @@ export class Table<Name extends keyof Records> {
 
   private list(match: Match<Name>, { narrow, oldestFirst, limit }: Selection<Name>): UntypedSelect {
     const matching = this.select(match);
-    const narrowed = narrow ? (narrow(matching as never) as unknown as UntypedSelect) : matching;
+    const narrowed = narrow ? (narrow(matching) as unknown as UntypedSelect) : matching;
     const ordered = narrowed.orderBy('serial', oldestFirst ? 'asc' : 'desc');
     // A bound limit would make SQLite prepare the statement again on each run.
     return limit === undefined ? ordered : ordered.limit(sql.lit(limit));

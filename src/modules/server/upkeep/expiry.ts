@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { endClaim } from '../leases/claims.js';
 import { isLive } from '../leases/lease.js';
@@ -6,8 +7,6 @@ import { Verifier } from '../review/verifier.js';
 import { InvocationLeases } from '../skills/invocation-leases.js';
 import { Database } from '../store/database.js';
 import type { Work } from '../store/work.js';
-
-const BATCH = 500;
 
 async function expireSession(work: Work, id: string): Promise<void> {
   const session = await work.sessions.lock(id);
@@ -30,10 +29,11 @@ export class Expiry {
 
   async sweep(): Promise<void> {
     const { sql, now } = this.database.view();
-    const overdue = (table: 'sessions' | 'claims') =>
-      sql.selectFrom(table).select('id').where('status', '=', 'active').where('expiresAt', '<=', now);
-    await this.each(overdue('sessions'), expireSession);
-    await this.each(overdue('claims'), expireClaim);
+    await this.each(
+      sql.selectFrom('sessions').select('id').where('status', '=', 'active').where('expiresAt', '<=', now),
+      expireSession,
+    );
+    await this.each(sql.selectFrom('claims').select('id').where('activeUntil', '<=', now), expireClaim);
     await this.each(
       sql.selectFrom('invocations').select('id').where('leaseExpiresAt', '<=', now),
       (work, id) => this.invocations.expire(work, id),
@@ -48,7 +48,10 @@ export class Expiry {
     due: { execute(): Promise<{ id: string }[]> },
     end: (work: Work, id: string) => Promise<void>,
   ): Promise<void> {
-    for (const { id } of (await due.execute()).slice(0, BATCH))
+    for (const { id } of await due.execute()) {
       await this.database.transact((work) => end(work, id));
+      // SQLite answers without leaving the event loop, so requests get their turn here.
+      await setImmediate();
+    }
   }
 }
