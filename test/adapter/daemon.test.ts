@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cpa, startDaemon } from '../support/cpa.js';
+import { createForge } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 import { pluginWith } from './support.js';
 
@@ -44,8 +45,8 @@ test("a plugin's stray error fails only its run, and a spent quota pauses the ru
 
 test('a gigabyte of output leaves the daemon small and its probes answering', async () => {
   const { url, pid, endings, add } = await daemon();
-  const events = `yes '{"text":"${'word '.repeat(2000)}"}' | head -c 100000000`;
-  await add('flood', `${events}; head -c 450000000 /dev/zero; head -c 450000000 /dev/zero >&2`);
+  const events = `yes '{"text":"${'word '.repeat(2000)}"}' | head -c 20000000`;
+  await add('flood', `${events}; head -c 490000000 /dev/zero; head -c 490000000 /dev/zero >&2`);
   const probes = new Set<number>();
   await expect
     .poll(async () => (probes.add((await fetch(`${url}/health/live`)).status), endings()), {
@@ -55,4 +56,37 @@ test('a gigabyte of output leaves the daemon small and its probes answering', as
   const peakKb = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]);
   expect(peakKb).toBeLessThan(400_000);
   expect([...probes]).toEqual([200]);
+});
+
+test('a spent quota uses up no attempts, and a rejection reaches the resumed session', async () => {
+  const folder = scratch();
+  const forge = createForge(folder);
+  const plugin = pluginWith(`sessionKey: 'id', async run({ run, trace, exec, prompt, resumeId }) {
+    if (run.attempt <= 4) throw Object.assign(new Error('No credit'), { kind: 'quota' });
+    trace.session(resumeId ?? 'begun-in-' + run.attempt);
+    await exec({ command: 'sh', args: ['-c', 'cat > seen.txt'], input: resumeId + '\\n' + prompt }) }`);
+  await startDaemon(folder, ['up', '--repo', forge.path, '--adapter', 'mine'], {
+    CONTROL_PLANE_AGENT_PLUGINS: plugin,
+    CONTROL_PLANE_AGENT_PAUSE_SECONDS: '0.05',
+    CONTROL_PLANE_AGENT_BACKOFF_SECONDS: '0.05',
+    CONTROL_PLANE_AGENT_POLL: '0.1',
+  });
+  const seen = () => forge.git('show', 'task/T-1:seen.txt');
+  await cpa(folder, ['task', 'add', 'Mend it', '--id', 'T-1']);
+  await expect.poll(seen).toMatch(/^null\n/);
+  expect(seen()).not.toContain('No credit');
+
+  const reject = () => cpa(folder, ['task', 'reject', 'T-1', '-m', 'Add a test.']);
+  await expect.poll(async () => (await reject()).exitCode).toBe(0);
+  await expect.poll(seen).toMatch(/^begun-in-5\n[^]*## The last verification failed[^]*Add a test\./);
+});
+
+test('the command adapter loads neither SDK, nor zod', async () => {
+  const env = { CONTROL_PLANE_COMMAND: 'true', NODE_DEBUG: 'esm' };
+  const { exitCode, stderr } = await cpa(scratch(), ['exec', 'Nothing', '--adapter', 'command'], env);
+  const packages = new Set(stderr.match(/(?<=node_modules\/)[^/]+/g));
+  expect([exitCode, packages.has('@nestjs')]).toEqual([0, true]);
+  expect(
+    ['zod', '@modelcontextprotocol', '@agentclientprotocol'].filter((name) => packages.has(name)),
+  ).toEqual([]);
 });

@@ -146,6 +146,15 @@ test.each([
   );
 });
 
+test.each(['claude-code', 'codex'] as const)('the doctor tells whether %s is logged in', async (adapter) => {
+  const { folder, env } = await setUp(adapter);
+  const doctor = async (more: object) => (await cpa(folder, ['doctor'], { ...env, ...more })).stdout;
+  expect(await doctor({})).not.toContain('not logged in');
+  expect(await doctor({ ANTHROPIC_API_KEY: undefined, OPENAI_API_KEY: undefined })).toContain(
+    'not logged in',
+  );
+});
+
 test('Claude Code hands a branch in to Gitea over HTTP, with a token that it never sees', async () => {
   const gitea = await startGitea();
   onTestFinished(gitea.stop);
