@@ -113,7 +113,15 @@ function Entries({ content }: { content: JsonObject }): ReactNode {
 function StoredTranscript({ id }: { id: string }): ReactNode {
   return (
     <Loaded resource={useFixed<Artifact>(`v1/artifacts/${id}`)} what="the transcript">
-      {({ content }) => <Entries content={content ?? {}} />}
+      {({ content }) =>
+        content ? (
+          <Entries content={content} />
+        ) : (
+          <Empty icon={MessagesSquare} title="The transcript is no longer kept">
+            The server deletes it after <code>CONTROL_PLANE_KEEP_DAYS</code>.
+          </Empty>
+        )
+      }
     </Loaded>
   );
 }

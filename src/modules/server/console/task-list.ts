@@ -2,6 +2,7 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Run } from '../../control-plane/protocol/runs.js';
 import type { Schema } from '../store/schema.js';
 import type { Work } from '../store/work.js';
+import { containing } from '../tasks/task-lists.js';
 import type { TaskList, TaskRow, TaskState } from './views.js';
 
 /** In the order of the list: what needs a person comes first. */
@@ -28,10 +29,9 @@ export interface TaskSelection {
 
 /** The tasks that hold every word. */
 function matching(work: Work, search = ''): Tasks {
-  return (search.toLowerCase().match(/\S+/g) ?? []).reduce((tasks: Tasks, word) => {
-    const pattern = `%${word.replace(/[!%_]/g, '!$&')}%`;
-    return tasks.where(sql<boolean>`"search" like ${pattern} escape '!'`);
-  }, work.sql.selectFrom('tasks'));
+  const words: string[] = search.match(/\S+/g) ?? [];
+  const all = work.sql.selectFrom('tasks').select(['serial', 'record', 'internal']);
+  return words.reduce((tasks, word) => containing(tasks, word), all).clearSelect();
 }
 
 async function countByState(tasks: Tasks): Promise<Record<TaskState, number>> {
