@@ -59,7 +59,7 @@ describe('a JavaScript skill', () => {
     expect(alive()).toBe(0);
   });
 
-  it('is ended when its lease is lost, and holds up no other call', async () => {
+  it('is ended when it is cancelled, and holds up no other call', async () => {
     const { sleep, alive } = uniqueSleep();
     const { id } = await daemon.invoke(local('tools:hang'), { command: sleep }, { timeoutSeconds: 200 });
     await expect.poll(alive).toBe(1);
