@@ -13,7 +13,7 @@ import { FILES, Job } from './workload.js';
 
 const AGENT = fileURLToPath(new URL('agent.sh', import.meta.url));
 const OPEN_TASKS = 5;
-const PATIENCE_MS = 240_000;
+const PATIENCE_MS = 120_000;
 const STEPS = ['start', 'prepare', 'execute', 'commit', 'publish', 'report', 'release'];
 const TROUBLES = ['none', 'none', 'none', 'forge down', 'forge deaf', 'disk full'] as const;
 

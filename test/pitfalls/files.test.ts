@@ -104,7 +104,7 @@ describe('files that are missing without having been deleted', () => {
 
   test('a copy that is gone altogether is held', async () => {
     const task = site.task();
-    const attempt = await task.attempt('echo before-the-wipe > a.txt; commit work; rm -rf "$PWD"');
+    const attempt = await task.attempt('echo before-the-wipe > a.txt; commit work; rm -rf "$PWD" || true');
     task.expectHeld(attempt, 'copy_damaged');
     expect(site.refsHolding('before-the-wipe')).not.toEqual([]);
   });

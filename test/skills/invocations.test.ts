@@ -34,7 +34,7 @@ async function setUp(skills: Partial<SkillsConfig> = {}, env = {}) {
   const invoke = async (implementation: SkillImplementation, inputs = {}) => {
     const name = `skill-${++count}`;
     const contract = { inputs: {}, outputs: {}, timeoutSeconds: 200, implementation };
-    await operator.ext('POST', '/skills', { body: { name, version: '1', contract } });
+    await operator.ext('POST', '/skills', { name, version: '1', contract });
     const { id } = await operator.skills.invoke(`${name}@1`, { inputs });
     return { id, read: () => operator.skills.invocation(id) };
   };

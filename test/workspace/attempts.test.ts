@@ -186,11 +186,7 @@ describe('a later attempt', () => {
     await attempt('T-0', 'true');
     renameSync(forge.path, `${forge.path}.away`);
     const failed = await attempt('T-1', 'echo 1 > one');
-    expect(failed).toMatchObject({
-      status: 'unreachable',
-      published: false,
-      owed: { commit: failed.head, failures: 1 },
-    });
+    expect(failed).toMatchObject({ status: 'unreachable', published: false });
     await close();
     renameSync(`${forge.path}.away`, forge.path);
 
@@ -199,9 +195,24 @@ describe('a later attempt', () => {
     expect(await next.attempt('T-1', 'true')).toMatchObject({
       status: 'published',
       head: failed.head,
-      workspace: { owed: { since: failed.owed.since } },
+      workspace: { finished: { commit: failed.head, pushOwed: true } },
     });
-    expect(next.pool.owed('T-1')).toBeNull();
+    expect(next.pool.metrics().pushesOwed).toBe(0);
+  });
+
+  it('remembers finished work between its push and its hand-in', async () => {
+    const { acquire, publisher, release, pool } = await setUp();
+    const first = await acquire('T-1');
+    sh(first.path, 'echo 1 > one');
+    const evidence = await publisher.commit(first, { title: 'Do it' });
+    await publisher.push(first, evidence, { confirm: async () => {}, memo: 'green' });
+    await release(first, 'kept');
+    expect([pool.holdsWork('T-1', evidence.head!), pool.metrics().pushesOwed]).toEqual([true, 0]);
+
+    const second = await acquire('T-1');
+    expect(second.finished).toEqual({ commit: evidence.head, pushOwed: false, memo: 'green' });
+    await release(second, 'succeeded');
+    expect((await acquire('T-1')).finished).toBeNull();
   });
 
   it('adds a result commit on top of work in progress', async () => {
@@ -314,7 +325,7 @@ describe('what checks write', () => {
 describe('the publish hook', () => {
   it.each([
     [0, { status: 'published' }],
-    [75, { status: 'unreachable', owed: { failures: 1 } }],
+    [75, { status: 'unreachable' }],
     [
       1,
       { status: 'refused', code: 'publish_target_rejected', message: expect.stringContaining('not today') },

@@ -111,3 +111,15 @@ export async function openPool(
     housekeeping: app.get(Housekeeping),
   };
 }
+
+/** `CPA_SEEDS=100` runs more. */
+export const SEEDS = Array.from({ length: Number(process.env.CPA_SEEDS ?? 3) }, (_, at) => at + 1);
+
+/** Answers a function that picks one of some items. */
+export function seeded(seed: number) {
+  let state = seed * 2654435761;
+  return <Item>(items: readonly Item[]) => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return items[(state >>> 8) % items.length];
+  };
+}

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { createForge, git } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
-import { openPool, sh } from './pool.js';
+import { openPool, SEEDS, seeded, sh } from './pool.js';
 
 const FILES = {
   '.gitignore': 'out/\nnode_modules/\n*.log\n',
@@ -65,22 +65,12 @@ const view = (path: string) =>
   sh(
     path,
     `find . -path ./.git -prune -o -type f -printf '%y %m %n %p ' -exec sh -c 'cksum < "$0"' {} ';' -o -printf '%y %m %p %l\\n' | sort
-     git status --porcelain --ignored; git ls-files -s -v; git write-tree; git stash list; git config --list --local
+     git status --porcelain --ignored; git ls-files -s -v; git write-tree; git fsck --no-dangling --no-progress; git stash list; git config --list --local
      git for-each-ref | sed 's|task/.*|task|'; ls $(git rev-parse --git-common-dir)`,
   );
 
-function seeded(seed: number) {
-  let state = seed * 2654435761;
-  return <Item>(items: readonly Item[]) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return items[(state >>> 8) % items.length];
-  };
-}
-
 describe('a recycled tree', () => {
-  const seeds = Array.from({ length: Number(process.env.CPA_SEEDS ?? 3) }, (_, at) => at + 1);
-
-  it.each(seeds)('equals a fresh checkout after random agents and base moves, seed %i', async (seed) => {
+  it.each(SEEDS)('equals a fresh checkout after random agents and base moves, seed %i', async (seed) => {
     const pick = seeded(seed);
     const [folder, outside] = [scratch(), scratch()];
     const forge = createForge(folder, 'service', FILES);

@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { appendFileSync, readFileSync, rmSync } from 'node:fs';
+import { buildTrees, type CachedTree, readCachedTrees } from './index-trees.js';
+import type { GitObject } from './loose-objects.js';
 import { foldersOf, type RawPath } from './raw-paths.js';
 
 export interface IndexEntry {
@@ -9,6 +11,15 @@ export interface IndexEntry {
   readonly id: string;
 }
 
+export interface Patched {
+  readonly content: readonly Buffer[];
+  /** The id of its top folder. */
+  readonly tree: string;
+  /** The trees of the folders that were touched. */
+  readonly trees: readonly GitObject[];
+}
+
+const SIGNATURE = 'DIRC\0\0\0\x02';
 const HEADER = 12;
 const STAT = { inode: 20, mode: 24, end: 40 };
 const NAME_LENGTH = 0xfff;
@@ -26,9 +37,9 @@ export class IndexFile {
 
   private constructor(
     private readonly bytes: Buffer,
-    private readonly objectFormat: string,
+    readonly objectFormat: string,
   ) {
-    if (bytes.toString('latin1', 0, 8) !== 'DIRC\0\0\0\x02') throw new Error('The index is not in version 2.');
+    if (bytes.toString('latin1', 0, 8) !== SIGNATURE) throw new Error('The index is not in version 2.');
     this.idLength = objectFormat === 'sha1' ? 20 : 32;
     this.size = bytes.readUInt32BE(8);
     this.starts = new Uint32Array(this.size + 1);
@@ -40,8 +51,8 @@ export class IndexFile {
     this.starts[this.size] = start;
   }
 
-  static async read(path: string, objectFormat: string): Promise<IndexFile> {
-    return new IndexFile(await readFile(path), objectFormat);
+  static read(path: string, objectFormat: string): IndexFile {
+    return new IndexFile(readFileSync(path), objectFormat);
   }
 
   pathAt(at: number): RawPath {
@@ -60,10 +71,15 @@ export class IndexFile {
     return { path: this.pathAt(at), mode: this.bytes.readUInt32BE(start + STAT.mode).toString(8), id };
   }
 
-  /** The content of an index that has, for each of `paths`, the entry that `source` has or else none. */
-  patched(paths: readonly RawPath[], source: IndexFile | null): Buffer[] {
-    const header = Buffer.from(this.bytes.subarray(0, HEADER));
-    const parts: Buffer[] = [header];
+  find(path: RawPath): IndexEntry | null {
+    const at = this.placeOf(path);
+    return this.holds(at, path) ? this.entryAt(at) : null;
+  }
+
+  /** An index that has, for each of `paths`, the entry that `source` has or else none. A file replaces a folder. */
+  patched(named: readonly RawPath[], source: IndexFile | null): Patched {
+    const paths = named.flatMap((path) => (source?.find(path) ? [path, ...this.pathsUnder(path)] : path));
+    const parts: Buffer[] = [];
     let [copied, size] = [0, this.size];
     for (const path of [...new Set(paths)].sort()) {
       const at = this.placeOf(path);
@@ -75,38 +91,32 @@ export class IndexFile {
       parts.push(source.entries(from, from + 1));
       size++;
     }
-    header.writeUInt32BE(size, 8);
-    parts.push(this.entries(copied, this.size), ...this.cachedTrees(foldersOf(paths)));
-    const hash = createHash(this.objectFormat);
-    for (const part of parts) hash.update(part);
-    return [...parts, hash.digest()];
+    const entries = Buffer.concat([header(SIGNATURE, size), ...parts, this.entries(copied, this.size)]);
+
+    const changed = foldersOf(paths);
+    const known = this.cachedTrees((folder) => changed.has(folder));
+    for (const folder of changed) known.delete(folder);
+    const { top, made } = buildTrees(new IndexFile(entries, this.objectFormat), known);
+    const content = withChecksum([entries, header('TREE', top.bytes.length), top.bytes], this.objectFormat);
+    return { content, tree: top.id, trees: made };
   }
 
-  /** The extension that holds each folder's tree id, with those of `changed` marked as unknown. */
-  private cachedTrees(changed: ReadonlySet<RawPath>): Buffer[] {
-    const { bytes, idLength } = this;
+  /** Every folder that has an entry in it. For an index whose trees are all known, as after a checkout. */
+  folders(): Set<RawPath> {
+    return new Set(['', ...this.cachedTrees(() => true).keys()]);
+  }
+
+  private cachedTrees(isWanted: (folder: RawPath) => boolean): Map<RawPath, CachedTree> {
     const start = this.startOf(this.size);
-    if (bytes.toString('latin1', start, start + 4) !== 'TREE') return [];
-    const parts: Buffer[] = [];
-    let [position, copied] = [start + 8, start + 8];
-    const walk = (parent: RawPath | null): void => {
-      const nameEnd = bytes.indexOf(0, position);
-      const lineEnd = bytes.indexOf(10, nameEnd);
-      const folder = parent === null ? null : (parent && `${parent}/`) + bytes.toString('latin1', position, nameEnd);
-      const [entries = '', subtrees = ''] = bytes.toString('latin1', nameEnd + 1, lineEnd).split(' ');
-      position = lineEnd + 1 + (entries.startsWith('-') ? 0 : idLength);
-      const isChanged = folder !== null && changed.has(folder);
-      if (isChanged) {
-        parts.push(bytes.subarray(copied, nameEnd + 1), Buffer.from(`-1 ${subtrees}\n`));
-        copied = position;
-      }
-      for (let left = Number(subtrees); left > 0; left--) walk(isChanged ? folder : null);
-    };
-    walk('');
-    const body = Buffer.concat([...parts, bytes.subarray(copied, position)]);
-    const header = Buffer.from('TREE\0\0\0\0');
-    header.writeUInt32BE(body.length, 4);
-    return [header, body];
+    const length =
+      this.bytes.toString('latin1', start, start + 4) === 'TREE' ? this.bytes.readUInt32BE(start + 4) : 0;
+    return readCachedTrees(this.bytes.subarray(start + 8, start + 8 + length), this.idLength, isWanted);
+  }
+
+  /** `0` is the character after `/`. */
+  private pathsUnder(folder: RawPath): RawPath[] {
+    const first = this.placeOf(`${folder}/`);
+    return Array.from({ length: this.placeOf(`${folder}0`) - first }, (_, at) => this.pathAt(first + at));
   }
 
   /** The first entry that does not sort before `path`. */
@@ -137,4 +147,38 @@ export class IndexFile {
     const length = this.bytes.readUInt16BE(name - 2) & NAME_LENGTH;
     return length < NAME_LENGTH ? name + length : this.bytes.indexOf(0, name);
   }
+}
+
+/** The content of an index of these entries, with nothing known of their files: git will read or write each one. */
+export function indexOf(entries: readonly IndexEntry[], objectFormat: string): Buffer[] {
+  const records = entries
+    .toSorted((one, other) => (one.path < other.path ? -1 : 1))
+    .map(({ path, mode, id }) => {
+      const name = STAT.end + id.length / 2 + 2;
+      const record = Buffer.alloc((name + path.length + 8) & ~7);
+      record.writeUInt32BE(parseInt(mode, 8), STAT.mode);
+      record.write(id, STAT.end, 'hex');
+      record.writeUInt16BE(Math.min(path.length, NAME_LENGTH), name - 2);
+      record.write(path, name, 'latin1');
+      return record;
+    });
+  return withChecksum([Buffer.concat([header(SIGNATURE, entries.length), ...records])], objectFormat);
+}
+
+export function writeIndex(path: string, content: readonly Buffer[]): void {
+  // Some file systems flush a file that is truncated and written again.
+  rmSync(path, { force: true });
+  for (const part of content) appendFileSync(path, part);
+}
+
+function header(signature: string, count: number): Buffer {
+  const bytes = Buffer.from(`${signature}\0\0\0\0`, 'latin1');
+  bytes.writeUInt32BE(count, signature.length);
+  return bytes;
+}
+
+function withChecksum(parts: readonly Buffer[], objectFormat: string): Buffer[] {
+  const hash = createHash(objectFormat);
+  for (const part of parts) hash.update(part);
+  return [...parts, hash.digest()];
 }

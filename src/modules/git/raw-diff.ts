@@ -11,6 +11,7 @@ export interface DiffEntry {
   readonly status: string;
   readonly oldMode: string;
   readonly mode: string;
+  readonly oldId: string;
   readonly id: string;
 }
 
@@ -22,7 +23,14 @@ export function parseRawDiff(output: Buffer): DiffEntry[] {
     const sides = (words.length - 1) / 2;
     const word = (index: number): string => words.at(index) ?? '';
     const path = fields[at + 1] ?? '';
-    entries.push({ path, status: word(-1), oldMode: word(0), mode: word(sides - 1), id: word(-2) });
+    entries.push({
+      path,
+      status: word(-1),
+      oldMode: word(0),
+      mode: word(sides - 1),
+      oldId: word(sides),
+      id: word(-2),
+    });
   }
   return entries;
 }

@@ -34,6 +34,7 @@ export function parentOf(path: RawPath): RawPath {
 /** Every folder on the way to one of the files, the top one included. */
 export function foldersOf(files: Iterable<RawPath>): Set<RawPath> {
   const folders = new Set(['']);
-  for (const file of files) for (let folder = parentOf(file); !folders.has(folder); folder = parentOf(folder)) folders.add(folder);
+  for (const file of files)
+    for (let folder = parentOf(file); !folders.has(folder); folder = parentOf(folder)) folders.add(folder);
   return folders;
 }

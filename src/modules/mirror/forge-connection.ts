@@ -77,7 +77,10 @@ export class ForgeConnection {
   async lfs(args: readonly string[], view: ViewOptions): Promise<void> {
     mkdirSync(this.store.lfsDir, { recursive: true });
     symlinkSync(dirname(this.store.lfsDir), join(view.gitDir, 'lfs'));
-    await this.services.git.run(['lfs', ...args], { ...view, config: [...view.config, ['lfs.storage', 'lfs']] });
+    await this.services.git.run(['lfs', ...args], {
+      ...view,
+      config: [...view.config, ['lfs.storage', 'lfs']],
+    });
   }
 
   /** A relative remote path counts from here. */

@@ -52,7 +52,15 @@ export class Mirror extends MirrorStore {
   async isOnForge(commit: string): Promise<boolean> {
     try {
       await this.forge?.fetchAll();
-      return (await this.run(['for-each-ref', '--count=1', '--contains', commit, `refs/remotes/${this.forge?.remote}`])) !== '';
+      return (
+        (await this.run([
+          'for-each-ref',
+          '--count=1',
+          '--contains',
+          commit,
+          `refs/remotes/${this.forge?.remote}`,
+        ])) !== ''
+      );
     } catch (error) {
       if (hasCode(error, 'git_failed', 'git_timeout')) return false;
       throw error;

@@ -12,6 +12,9 @@ import { Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { FileLock } from '../process/file-lock.js';
 
+const GATHER_MS = 1000;
+const MOST_GATHERED = 200;
+
 /**
  * This process's own folder in the pool, for everything half made or half deleted. Things enter and leave
  * it by rename, so whatever a killed process leaves there is rubbish, and the next sweep deletes it.
@@ -22,6 +25,8 @@ export class ScratchSpace implements OnApplicationShutdown {
   private readonly own: string;
   private readonly deletions = new Set<Promise<void>>();
   private lock: Promise<FileLock | null> | undefined;
+  private readonly dropped: string[] = [];
+  private timer: NodeJS.Timeout | undefined;
   private count = 0;
 
   constructor(
@@ -62,19 +67,22 @@ export class ScratchSpace implements OnApplicationShutdown {
     return taken;
   }
 
-  /** Deletes a small folder that lies here, in the background. */
+  /** Deletes a folder that lies here. Such folders are gathered for a moment, so that one process deletes many. */
   drop(folder: string): void {
-    this.track(rm(folder, { recursive: true, force: true }).catch(() => deleteTree(folder)));
+    this.dropped.push(folder);
+    if (this.dropped.length >= MOST_GATHERED) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), GATHER_MS).unref();
   }
 
   /** Takes a tree of any size away at once, and deletes it in the background. */
   async discard(path: string | Buffer): Promise<void> {
     const taken = await this.take(path).catch(ifMissing);
-    if (taken) this.track(deleteTree(taken));
+    if (taken) this.drop(taken);
   }
 
-  /** Waits for the deletions that have begun. */
+  /** Deletes all that has been dropped, and waits for it. */
   async settle(): Promise<void> {
+    this.flush();
     await Promise.all(this.deletions);
   }
 
@@ -101,6 +109,12 @@ export class ScratchSpace implements OnApplicationShutdown {
     lock.release();
   }
 
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.dropped.length > 0) this.track(deleteTree(...this.dropped.splice(0)));
+  }
+
   private track(deletion: Promise<void>): void {
     const tracked = deletion
       .catch((err: unknown) => this.log.warn('A scratch folder could not be deleted', { err }))
@@ -110,10 +124,11 @@ export class ScratchSpace implements OnApplicationShutdown {
 }
 
 /** `rm` is several times faster than `fs.rm`. Read-only folders, as Go's module cache has, need a second pass. */
-export async function deleteTree(path: string): Promise<void> {
-  const script = 'rm -rf -- "$0" || { chmod -R u+rwX -- "$0"; rm -rf -- "$0"; }';
-  const [status] = (await once(spawn('/bin/sh', ['-c', script, path], { stdio: 'ignore' }), 'exit')) as [
-    number,
-  ];
-  if (status !== 0) throw new Error(`${path} cannot be deleted.`);
+export async function deleteTree(...paths: string[]): Promise<void> {
+  const script = 'rm -rf -- "$@" || { chmod -R u+rwX -- "$@"; rm -rf -- "$@"; }';
+  const [status] = (await once(
+    spawn('/bin/sh', ['-c', script, 'rm', ...paths], { stdio: 'ignore' }),
+    'exit',
+  )) as [number];
+  if (status !== 0) throw new Error(`Not all of ${paths.join(', ')} can be deleted.`);
 }

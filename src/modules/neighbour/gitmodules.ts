@@ -13,7 +13,9 @@ export async function readGitmodules(store: MirrorStore, commit: string): Promis
   const config = parseConfig(await store.run(args).catch(() => ''));
   return [...config.keys()].flatMap((key) => {
     const section = /^(submodule\..+)\.path$/s.exec(key)?.[1];
-    const [path, url, update] = ['path', 'url', 'update'].map((name) => config.get(`${section}.${name}`)?.at(-1));
+    const [path, url, update] = ['path', 'url', 'update'].map((name) =>
+      config.get(`${section}.${name}`)?.at(-1),
+    );
     return path && url ? { path: path.replace(/\/+$/, ''), url, skipped: update === 'none' } : [];
   });
 }

@@ -53,7 +53,12 @@ export class NeighbourPins {
     return key !== null && !!superproject && identityOf(superproject.source) === identityOf(source);
   }
 
-  async chosenInside(repository: RepositoryConfig, keys: readonly string[], pinning: Pinning, signal?: AbortSignal): Promise<Pins> {
+  async chosenInside(
+    repository: RepositoryConfig,
+    keys: readonly string[],
+    pinning: Pinning,
+    signal?: AbortSignal,
+  ): Promise<Pins> {
     const place = (_wanted: Wanted, link: string): string => `${repository.directory}/${link}`;
     return { pins: await this.pin(this.lookUp(repository, keys), pinning, place, signal), notes: [] };
   }
@@ -61,24 +66,45 @@ export class NeighbourPins {
   private async fromSuperproject(wanted: readonly Wanted[], signal?: AbortSignal): Promise<Pins> {
     if (wanted.length === 0) return NO_PINS;
     const superproject = this.pool?.superproject;
-    if (!superproject) throw new NeighbourError('runner_config_invalid', 'neighbours require a superproject that pins their revisions.');
+    if (!superproject)
+      throw new NeighbourError(
+        'runner_config_invalid',
+        'neighbours require a superproject that pins their revisions.',
+      );
     const mirror = await this.mirrors.open(superproject.source, signal);
     const { commit, staleBecause } = await resolveBase(mirror, { ref: superproject.ref, signal });
-    const last = this.last?.key === commit ? this.last : { key: commit, gitlinks: await readGitlinks(mirror, commit) };
+    const last =
+      this.last?.key === commit ? this.last : { key: commit, gitlinks: await readGitlinks(mirror, commit) };
     this.last = last;
     return {
-      pins: await this.pin(wanted, { mirror, commit, gitlinks: last.gitlinks }, ({ folder }) => folder, signal),
-      notes: staleBecause ? ["The superproject's forge could not be read, so the neighbours' revisions may be stale."] : [],
+      pins: await this.pin(
+        wanted,
+        { mirror, commit, gitlinks: last.gitlinks },
+        ({ folder }) => folder,
+        signal,
+      ),
+      notes: staleBecause
+        ? ["The superproject's forge could not be read, so the neighbours' revisions may be stale."]
+        : [],
     };
   }
 
-  private pin(wanted: readonly Wanted[], pinning: Pinning, place: (wanted: Wanted, link: string) => string, signal?: AbortSignal): Promise<Pins['pins']> {
+  private pin(
+    wanted: readonly Wanted[],
+    pinning: Pinning,
+    place: (wanted: Wanted, link: string) => string,
+    signal?: AbortSignal,
+  ): Promise<Pins['pins']> {
     return allFinished(
       wanted.map(async (neighbour) => {
         const { name, source } = neighbour;
         const link = await this.linkOf(neighbour, pinning);
         const commit = link && pinning.gitlinks.get(link);
-        if (!commit) throw new NeighbourError('neighbour_unknown', `${name} is not a submodule of the superproject. Check its name against .gitmodules.`);
+        if (!commit)
+          throw new NeighbourError(
+            'neighbour_unknown',
+            `${name} is not a submodule of the superproject. Check its name against .gitmodules.`,
+          );
         const mirror = await this.mirrors.open(source, signal);
         return obtainPin({ kind: 'neighbour', name, path: place(neighbour, link), mirror, commit }, signal);
       }),
@@ -86,20 +112,28 @@ export class NeighbourPins {
   }
 
   /** A catalog's entry may be a submodule under its folder, under its key, or under any path with its URL. */
-  private async linkOf({ name, folder, source }: Wanted, { mirror, commit, gitlinks }: Pinning): Promise<string | undefined> {
+  private async linkOf(
+    { name, folder, source }: Wanted,
+    { mirror, commit, gitlinks }: Pinning,
+  ): Promise<string | undefined> {
     const named = [folder, name].find((path) => gitlinks.has(path));
     const address = await mirror.forge?.address();
     if (named || !address || this.pool?.repositoryField === null) return named;
-    const isIt = (url: string): boolean => new ForgeAddress(address.resolve(url)).identity === identityOf(source);
+    const isIt = (url: string): boolean =>
+      new ForgeAddress(address.resolve(url)).identity === identityOf(source);
     return (await readGitmodules(mirror, commit)).find(({ url }) => isIt(url))?.path;
   }
 
   private lookUp(repository: RepositoryConfig, keys: readonly string[]): Wanted[] {
     return keys.map((name) => {
       const entry = this.pool?.repositories.find(({ key }) => key === name.toLowerCase());
-      if (entry?.key && entry.key !== repository.key) return { name: entry.key, source: entry.source, folder: entry.directory };
+      if (entry?.key && entry.key !== repository.key)
+        return { name: entry.key, source: entry.source, folder: entry.directory };
       const cause = entry ? 'is the repository itself' : "is not in the agent's catalog";
-      throw new NeighbourError('runner_config_invalid', `The neighbour ${JSON.stringify(name)} of .agents/runner.yaml ${cause}.`);
+      throw new NeighbourError(
+        'runner_config_invalid',
+        `The neighbour ${JSON.stringify(name)} of .agents/runner.yaml ${cause}.`,
+      );
     });
   }
 }

@@ -3,5 +3,9 @@ import { MirrorModule } from '../mirror/mirror.module.js';
 import { NeighbourPins } from './neighbour-pins.js';
 import { SubmodulePins } from './submodule-pins.js';
 
-@Module({ imports: [MirrorModule], providers: [NeighbourPins, SubmodulePins], exports: [NeighbourPins, SubmodulePins] })
+@Module({
+  imports: [MirrorModule],
+  providers: [NeighbourPins, SubmodulePins],
+  exports: [NeighbourPins, SubmodulePins],
+})
 export class NeighbourModule {}

@@ -21,7 +21,9 @@ export interface Pins {
 
 export const NO_PINS: Pins = { pins: [], notes: [] };
 
-export class NeighbourError extends CodedError<'neighbour_unknown' | 'pin_unavailable' | 'runner_config_invalid'> {}
+export class NeighbourError extends CodedError<
+  'neighbour_unknown' | 'pin_unavailable' | 'runner_config_invalid'
+> {}
 
 export async function obtainPin(pin: Pin, signal?: AbortSignal): Promise<Pin> {
   if (await pin.mirror.obtain(pin.commit, signal)) return pin;

@@ -23,18 +23,30 @@ export class SubmodulePins {
     if (gitlinks.size === 0) return NO_PINS;
     const pins: Pin[] = [];
     const notes: string[] = [];
-    const declared = new Map((await readGitmodules(mirror, commit)).map((submodule) => [submodule.path, submodule]));
+    const declared = new Map(
+      (await readGitmodules(mirror, commit)).map((submodule) => [submodule.path, submodule]),
+    );
     await allFinished(
       [...gitlinks].map(async ([name, pinned]) => {
         const submodule = declared.get(name);
         if (!submodule || submodule.skipped) return;
         try {
-          const source = await this.mirrors.open({ kind: 'forge', url: await addressOf(submodule.url, mirror) }, signal);
-          pins.push(await obtainPin({ kind: 'submodule', name, path: `${folder}/${name}`, mirror: source, commit: pinned }, signal));
+          const source = await this.mirrors.open(
+            { kind: 'forge', url: await addressOf(submodule.url, mirror) },
+            signal,
+          );
+          pins.push(
+            await obtainPin(
+              { kind: 'submodule', name, path: `${folder}/${name}`, mirror: source, commit: pinned },
+              signal,
+            ),
+          );
         } catch (err) {
           if (!(err instanceof CodedError) || signal?.aborted) throw err;
           this.log.warn('A submodule could not be filled', { submodule: name, err });
-          notes.push(`The submodule ${name} is empty, because its pinned commit could not be fetched (${err.code}).`);
+          notes.push(
+            `The submodule ${name} is empty, because its pinned commit could not be fetched (${err.code}).`,
+          );
         }
       }),
     );
@@ -48,6 +60,7 @@ async function addressOf(url: string, parent: Mirror): Promise<string> {
   const resolved = from.resolve(url);
   // A repository on another host must not be able to bring this host's repositories into a copy.
   const isLocal = !isUrl(resolved) || /^file:/i.test(resolved);
-  if (urlFault(resolved) || (isLocal && !from.localPath)) throw new CodedError('address_refused', 'Its address in .gitmodules may not be used.');
+  if (urlFault(resolved) || (isLocal && !from.localPath))
+    throw new CodedError('address_refused', 'Its address in .gitmodules may not be used.');
   return resolved;
 }

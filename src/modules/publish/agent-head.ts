@@ -14,18 +14,29 @@ export interface AgentHead {
 }
 
 /** Brings the agent's HEAD to the workbench, and throws a `Hold` unless it can become the task branch without force. */
-export async function readAgentHead(bench: Workbench, saver: WorkSaver, container: Container, copy: Copy): Promise<AgentHead> {
+export async function readAgentHead(
+  bench: Workbench,
+  saver: WorkSaver,
+  container: Container,
+  copy: Copy,
+): Promise<AgentHead> {
   const { branch, record } = container;
   const { tip, base, forkPoint, published } = record;
   const { repository } = copy;
   const operation = repository.unfinished();
   if (operation) {
-    throw new Hold('unfinished_merge', `A ${operation} has stopped and is not finished. Resolve any conflict and run "git ${operation} --continue", or run "git ${operation} --abort".`);
+    throw new Hold(
+      'unfinished_merge',
+      `A ${operation} has stopped and is not finished. Resolve any conflict and run "git ${operation} --continue", or run "git ${operation} --abort".`,
+    );
   }
   const { ref, commit } = repository.head();
   const switched = (): Hold => {
     const place = ref ? `on branch ${few([ref.replace('refs/heads/', '')])}` : 'on a detached HEAD';
-    return new Hold('branch_switched', `${copy.state.path} is ${place}, expected ${branch}, and the work there does not descend from that branch. Check out ${branch} and bring the work to it.`);
+    return new Hold(
+      'branch_switched',
+      `${copy.state.path} is ${place}, expected ${branch}, and the work there does not descend from that branch. Check out ${branch} and bring the work to it.`,
+    );
   };
   if (!commit) throw switched();
 
@@ -42,6 +53,7 @@ export async function readAgentHead(bench: Workbench, saver: WorkSaver, containe
       `${branch} no longer contains ${anchor.slice(0, 12)}, ${lost}, and a push is never forced. Run "git reset --soft ${anchor.slice(0, 12)}" and check what the files then change.`,
     );
   }
-  const upstream = commit === forkPoint || base === forkPoint ? forkPoint : await bench.mergeBase(commit, base);
+  const upstream =
+    commit === forkPoint || base === forkPoint ? forkPoint : await bench.mergeBase(commit, base);
   return { commit, containsTip, upstream: upstream ?? forkPoint };
 }

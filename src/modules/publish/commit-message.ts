@@ -11,7 +11,9 @@ export function commitMessage(publicId: string, { title, wip }: CommitRequest, s
     const masked = replaceSpans(text, mergeSpans([...secrets.find(text), ...findTokens(text)]), text.length);
     return masked.replace(/[\p{Cc}\s]+/gu, ' ').trim();
   };
-  return wip === undefined ? `${publicId}: ${line(title)}` : `${publicId}: work in progress (${line(wip)})\n\n${WIP_TRAILER}`;
+  return wip === undefined
+    ? `${publicId}: ${line(title)}`
+    : `${publicId}: work in progress (${line(wip)})\n\n${WIP_TRAILER}`;
 }
 
 /** Whether a commit with this message can be handed in as it is. */

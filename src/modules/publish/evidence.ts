@@ -1,5 +1,3 @@
-import type { OwedPush } from '../workspace/workspace.js';
-
 export interface CommitRequest {
   readonly title: string;
   /** Why the work stopped. Makes it a work-in-progress commit. */
@@ -26,15 +24,15 @@ export interface Evidence {
 export interface PushRequest {
   /** Awaited just before the push. What it throws is passed on, and nothing is pushed. */
   readonly confirm: () => Promise<void>;
-  /** Any JSON value. It is stored with a push that stays owed. */
+  /** Any JSON value. It is stored until the work is handed in. */
   readonly memo?: unknown;
   readonly signal?: AbortSignal;
 }
 
 export type PushOutcome =
   | { readonly status: 'published' | 'no_remote' | 'no_changes' }
-  /** The forge was not reached, or the hook deferred. `owed` is null for work in progress, which is never owed. */
-  | { readonly status: 'unreachable'; readonly message: string; readonly owed: OwedPush | null }
+  /** The forge was not reached, or the hook deferred. */
+  | { readonly status: 'unreachable'; readonly message: string }
   | {
       readonly status: 'diverged' | 'refused';
       readonly code: 'push_diverged' | 'push_refused' | 'publish_target_rejected';

@@ -7,12 +7,19 @@ import type { Committed } from './evidence-commit.js';
 const MOST_LISTED = 50;
 
 /** What the agent wrote that the commit does not hold, and where it is. */
-export function leftOutOf(container: Container, { ignored, squashed }: Committed, withheld: readonly string[]): Pick<Evidence, 'leftOut' | 'savedRefs' | 'notes'> {
+export function leftOutOf(
+  container: Container,
+  { ignored, squashed }: Committed,
+  withheld: readonly string[],
+): Pick<Evidence, 'leftOut' | 'savedRefs' | 'notes'> {
   const { path, kept } = container.soundCopy().state;
-  const strays = container.strays().map((stray) => posix.relative(path, stray) + (stray.endsWith('/') ? '/' : ''));
+  const strays = container
+    .strays()
+    .map((stray) => posix.relative(path, stray) + (stray.endsWith('/') ? '/' : ''));
   const own = ignored.filter((each) => !kept.includes(each.replace(/\/$/, '')));
   const { savedRefs } = container.record;
-  const sentence = (start: string, names: readonly string[]): string[] => (names.length > 0 ? [`${start}: ${few(names, 20)}.`] : []);
+  const sentence = (start: string, names: readonly string[]): string[] =>
+    names.length > 0 ? [`${start}: ${few(names, 20)}.`] : [];
   return {
     leftOut: [...strays, ...own].slice(0, MOST_LISTED),
     savedRefs,
@@ -21,7 +28,11 @@ export function leftOutOf(container: Container, { ignored, squashed }: Committed
       ...sentence('Left out of the commit, as they lie outside the copy, and kept on the runner', strays),
       ...sentence("Work on other branches or in stashes is saved in the runner's mirror", savedRefs),
       ...sentence('Work that the gate does not let out is kept in the container', withheld),
-      ...(squashed ? ['The commits were squashed into one, because an earlier one held something that may not be pushed.'] : []),
+      ...(squashed
+        ? [
+            'The commits were squashed into one, because an earlier one held something that may not be pushed.',
+          ]
+        : []),
     ],
   };
 }

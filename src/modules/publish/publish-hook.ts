@@ -41,7 +41,11 @@ export class PublishHook {
     });
     signal?.throwIfAborted();
     if (exitCode === 0) return null;
-    const failure = timedOut ? `it gave no answer within ${LIMIT_SECONDS} s` : exitCode === undefined ? `it could not be run (${code})` : `status ${exitCode}`;
+    const failure = timedOut
+      ? `it gave no answer within ${LIMIT_SECONDS} s`
+      : exitCode === undefined
+        ? `it could not be run (${code})`
+        : `status ${exitCode}`;
     return { deferred: exitCode === DEFER, reason: stdout.trim().split('\n')[0]?.slice(0, 300) || failure };
   }
 }

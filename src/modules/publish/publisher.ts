@@ -9,7 +9,14 @@ import { agentsFileOf } from '../workspace/describe-workspace.js';
 import type { Lease } from '../workspace/lease.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { WorkspacePool } from '../workspace/workspace-pool.js';
-import type { CommitArtifact, CommitRequest, Evidence, Publication, PushOutcome, PushRequest } from './evidence.js';
+import type {
+  CommitArtifact,
+  CommitRequest,
+  Evidence,
+  Publication,
+  PushOutcome,
+  PushRequest,
+} from './evidence.js';
 import { EvidenceCommit } from './evidence-commit.js';
 import { leftOutOf } from './left-out.js';
 import { PublishHook } from './publish-hook.js';
@@ -36,10 +43,16 @@ export class Publisher {
       const withheld: string[] = [];
       for (const copy of container.copies) withheld.push(...(await this.saver.saveSideWork(container, copy)));
       lease.committed = true;
-      return { head: committed.head, wip: request.wip !== undefined, diffstat: committed.diffstat, ...leftOutOf(container, committed, withheld) };
+      return {
+        head: committed.head,
+        wip: request.wip !== undefined,
+        diffstat: committed.diffstat,
+        ...leftOutOf(container, committed, withheld),
+      };
     } catch (error) {
       const isHold = error instanceof CodedError && !(error instanceof GitError) && !request.signal?.aborted;
-      if (isHold) container.update({ hold: { code: String(error.code), message: error.message }, owed: null });
+      if (isHold)
+        container.update({ hold: { code: String(error.code), message: error.message }, finished: null });
       throw error;
     }
   }
@@ -49,15 +62,25 @@ export class Publisher {
     const { container, mirror } = lease;
     const { head, wip } = evidence;
     const forge = workspace.repository.publish ? mirror.forge : null;
-    let outcome: PushOutcome = { status: head ? 'no_remote' : 'no_changes' };
-    if (head && forge) outcome = await this.send(lease, forge, head, request);
+    const noteFinished = (pushOwed: boolean): void => {
+      if (head && !wip) container.update({ finished: { commit: head, pushOwed, memo: request.memo } });
+    };
+    const confirm = (): Promise<void> =>
+      request.confirm().then(() => noteFinished(workspace.finished?.pushOwed ?? false));
 
-    if (outcome.status === 'published') container.update({ forgeTip: head, published: head, owed: null });
-    else if (outcome.status === 'unreachable' && head && !wip) {
-      const { since = Date.now(), failures = 0 } = workspace.owed ?? {};
-      outcome = { ...outcome, owed: { commit: head, since, lastTriedAt: Date.now(), failures: failures + 1, memo: request.memo } };
-      container.update({ owed: outcome.owed });
-    } else if (container.record.owed && !wip) container.update({ owed: null });
+    let outcome: PushOutcome = { status: head ? 'no_remote' : 'no_changes' };
+    if (head && forge) outcome = await this.send(lease, forge, head, { ...request, confirm });
+
+    if (outcome.status === 'published') {
+      const { finished } = container.record;
+      container.update({
+        forgeTip: head,
+        published: head,
+        finished: finished && { ...finished, pushOwed: false },
+      });
+    } else if (outcome.status === 'unreachable') noteFinished(true);
+    // The agent may have to mend what the forge objects to.
+    else if (!wip) container.update({ finished: null });
 
     const published = outcome.status === 'published';
     const checkpoint = {
@@ -65,33 +88,81 @@ export class Publisher {
       head: head ?? container.record.tip,
       published,
       ...(wip && { wip }),
-      ...(workspace.repository.key && { agentsMdHead: await agentsFileOf(container, head ?? container.record.tip) }),
+      ...(workspace.repository.key && {
+        agentsMdHead: await agentsFileOf(container, head ?? container.record.tip),
+      }),
       ...('code' in outcome && outcome.code === 'publish_target_rejected' && { publishRejected: true }),
     };
-    return { ...outcome, published, checkpoint, artifact: head && !wip ? await this.artifact(workspace, head, published, forge !== null) : null };
+    return {
+      ...outcome,
+      published,
+      checkpoint,
+      artifact: head && !wip ? await this.artifact(workspace, head, published, forge !== null) : null,
+    };
   }
 
   /** Git's own words go to the log alone, since they hold addresses and paths. */
-  private async send({ workspace, container }: Lease, forge: Forge, commit: string, { confirm, signal }: PushRequest): Promise<PushOutcome> {
+  private async send(
+    { workspace, container }: Lease,
+    forge: Forge,
+    commit: string,
+    { confirm, signal }: PushRequest,
+  ): Promise<PushOutcome> {
     const { branch, repository } = workspace;
-    const rejected = (message: string): PushOutcome => ({ status: 'refused', code: 'publish_target_rejected', message });
-    if (await forge.redirected()) return rejected("The mirror's push address is not the configured repository. Mend its remote.");
-    const veto = await this.hook.veto({ url: (await forge.address())?.url ?? '', branch, commit, repositoryKey: repository.key }, signal);
-    if (veto?.deferred) return { status: 'unreachable', message: `The publish hook deferred the push: ${veto.reason}`, owed: null };
+    const rejected = (message: string): PushOutcome => ({
+      status: 'refused',
+      code: 'publish_target_rejected',
+      message,
+    });
+    if (await forge.redirected())
+      return rejected("The mirror's push address is not the configured repository. Mend its remote.");
+    const veto = await this.hook.veto(
+      { url: (await forge.address())?.url ?? '', branch, commit, repositoryKey: repository.key },
+      signal,
+    );
+    if (veto?.deferred)
+      return {
+        status: 'unreachable',
+        message: `The publish hook deferred the push: ${veto.reason}`,
+      };
     if (veto) return rejected(`The publish hook refused the push: ${veto.reason}`);
 
     await confirm();
-    const result = await forge.push(commit, branch, { base: container.record.base, baseBranch: workspace.baseBranch, signal });
+    const result = await forge.push(commit, branch, {
+      base: container.record.base,
+      baseBranch: workspace.baseBranch,
+      signal,
+    });
     if (result.status === 'pushed') return { status: 'published' };
     this.log.warn('The push failed', { branch, status: result.status, detail: result.detail });
-    if (result.status === 'unreachable') return { status: 'unreachable', message: `The forge is unreachable, so ${branch} is not pushed yet.`, owed: null };
+    if (result.status === 'unreachable')
+      return {
+        status: 'unreachable',
+        message: `The forge is unreachable, so ${branch} is not pushed yet.`,
+      };
     return result.status === 'diverged'
-      ? { status: 'diverged', code: 'push_diverged', message: `${branch} has diverged: the forge has commits that this work lacks, and a push is never forced. The next attempt can merge them.` }
-      : { status: 'refused', code: 'push_refused', message: `The forge refused ${branch}. Check its hooks and branch rules; the runner's log has its answer.` };
+      ? {
+          status: 'diverged',
+          code: 'push_diverged',
+          message: `${branch} has diverged: the forge has commits that this work lacks, and a push is never forced. The next attempt can merge them.`,
+        }
+      : {
+          status: 'refused',
+          code: 'push_refused',
+          message: `The forge refused ${branch}. Check its hooks and branch rules; the runner's log has its answer.`,
+        };
   }
 
-  private async artifact({ publicId, branch, baseBranch, repository }: Workspace, commit: string, published: boolean, hasForge: boolean): Promise<CommitArtifact> {
-    const target = hasForge && { repository: await this.mirrors.publicName(repository), ...(baseBranch && { targetBranch: baseBranch }) };
+  private async artifact(
+    { publicId, branch, baseBranch, repository }: Workspace,
+    commit: string,
+    published: boolean,
+    hasForge: boolean,
+  ): Promise<CommitArtifact> {
+    const target = hasForge && {
+      repository: await this.mirrors.publicName(repository),
+      ...(baseBranch && { targetBranch: baseBranch }),
+    };
     const metadata = { branch, commit, workspaceKey: publicId, published, ...target };
     return { type: 'commit', name: `${branch}@${commit.slice(0, 12)}`, uri: `git:${commit}`, metadata };
   }

@@ -10,40 +10,69 @@ import { few, Hold } from '../workspace/workspace-errors.js';
 import type { Diffstat } from './evidence.js';
 
 /** How the work differs from its base. Throws a `Hold` for a pointer that may not go out, or for conflict markers. */
-export async function reviewTree(bench: Workbench, container: Container, copy: Copy, upstream: string, tree: string): Promise<Diffstat> {
+export async function reviewTree(
+  bench: Workbench,
+  container: Container,
+  copy: Copy,
+  upstream: string,
+  tree: string,
+): Promise<Diffstat> {
   const output = await bench.bytes(['diff-tree', ...RAW_DIFF, '--shortstat', upstream, tree]);
   const end = output.lastIndexOf(0) + 1;
   const changes = parseRawDiff(output.subarray(0, end));
   for (const change of changes) if (change.mode === GITLINK) await checkPointer(container, copy, change);
   if (copy.repository.metConflict()) await checkMarkers(bench, upstream, tree);
-  const count = (word: string): number => Number(new RegExp(`(\\d+) ${word}`).exec(output.toString('latin1', end))?.[1] ?? 0);
+  const count = (word: string): number =>
+    Number(new RegExp(`(\\d+) ${word}`).exec(output.toString('latin1', end))?.[1] ?? 0);
   return { files: changes.length, insertions: count('insertion'), deletions: count('deletion') };
 }
 
 /** A pointer may go out if a person set it, or if it is a submodule's and a branch of that submodule's forge has the commit. */
-async function checkPointer(container: Container, copy: Copy, { path: raw, id, oldMode }: DiffEntry): Promise<void> {
+async function checkPointer(
+  container: Container,
+  copy: Copy,
+  { path: raw, id, oldMode }: DiffEntry,
+): Promise<void> {
   const path = fromRaw(raw);
   const { base, forkPoint, forgeTip } = container.record;
-  const at = async (commit: string | null): Promise<string | undefined> => (commit ? (await readGitlinks(container.store, commit, [path])).get(path) : undefined);
+  const at = async (commit: string | null): Promise<string | undefined> =>
+    commit ? (await readGitlinks(container.store, commit, [path])).get(path) : undefined;
   const isOld = id === (await at(forkPoint));
   if (id === (await at(base)) || (!isOld && id === (await at(forgeTip)))) return;
   if (oldMode !== GITLINK) throw nestedRepository([path]);
 
   const pinned = container.pinned.find(({ state }) => state.path === `${copy.state.path}/${path}`);
   const restore = `Run "git restore --staged --source=${base.slice(0, 12)} ${few([path])}".`;
-  if (isOld) throw new Hold('neighbour_pointer_regressed', `The pointer of ${few([path])} has gone back to an older commit than the base has. ${restore}`);
-  if (pinned?.state.kind === 'neighbour') throw new Hold('neighbour_modified', `The pointer of the neighbour ${few([path])} has been moved. ${restore}`);
+  if (isOld)
+    throw new Hold(
+      'neighbour_pointer_regressed',
+      `The pointer of ${few([path])} has gone back to an older commit than the base has. ${restore}`,
+    );
+  if (pinned?.state.kind === 'neighbour')
+    throw new Hold(
+      'neighbour_modified',
+      `The pointer of the neighbour ${few([path])} has been moved. ${restore}`,
+    );
   if (pinned?.store instanceof Mirror && (await pinned.store.isOnForge(id))) return;
-  throw new Hold('submodule_modified', `The submodule ${few([path])} points at a commit that its forge does not have. ${restore}`);
+  throw new Hold(
+    'submodule_modified',
+    `The submodule ${few([path])} points at a commit that its forge does not have. ${restore}`,
+  );
 }
 
 /** `git add` marks a conflict as resolved, whatever the file holds. */
 async function checkMarkers(bench: Workbench, upstream: string, tree: string): Promise<void> {
   const marker = '^(<{7}|>{7}) ';
-  const touched = splitRaw(await bench.bytes(['diff-tree', '-r', '-z', '--name-only', `-G${marker}`, upstream, tree])).map(fromRaw);
+  const touched = splitRaw(
+    await bench.bytes(['diff-tree', '-r', '-z', '--name-only', `-G${marker}`, upstream, tree]),
+  ).map(fromRaw);
   if (touched.length === 0) return;
   const paths = touched.slice(0, 500).map((path) => `:(literal)${path}`);
   const { stdout } = await bench.git.attempt(['grep', '-lzE', marker, tree, '--', ...paths], bench.options());
   const files = splitRaw(stdout).map((found) => fromRaw(found.slice(tree.length + 1)));
-  if (files.length > 0) throw new Hold('unfinished_merge', `Conflict markers are left in ${few(files)}. Resolve the conflict and remove them.`);
+  if (files.length > 0)
+    throw new Hold(
+      'unfinished_merge',
+      `Conflict markers are left in ${few(files)}. Resolve the conflict and remove them.`,
+    );
 }

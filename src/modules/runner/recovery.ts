@@ -110,7 +110,9 @@ export class Recovery implements OnModuleDestroy {
   private async save(task: Task, lease: Lease | null): Promise<JsonObject | null> {
     try {
       const workspace = await this.copies.acquire(task);
-      const saved = workspace.owed ? null : await this.workInProgress.save(task, workspace, REASON, lease);
+      const saved = workspace.finished
+        ? null
+        : await this.workInProgress.save(task, workspace, REASON, lease);
       await this.pool.release(workspace, 'kept');
       return saved;
     } catch (error) {

@@ -21,7 +21,7 @@ export async function describeWorkspace(
   { reused, notes }: Pick<Workspace, 'reused' | 'notes'>,
 ): Promise<Workspace> {
   const { publicId, branch, record, copies } = container;
-  const { tip, forkPoint, baseBranch, owed } = record;
+  const { tip, forkPoint, baseBranch, finished } = record;
   const path = container.taskCopy?.path ?? container.path;
   const neighbours = copies
     .filter(({ state, present }) => state.kind === 'neighbour' && present)
@@ -62,7 +62,7 @@ export async function describeWorkspace(
       readable: [...new Set(copies.flatMap(({ store }) => store.objectFolders))],
     },
     checkpoint,
-    owed: owed?.commit === tip ? owed : null,
+    finished: finished?.commit === tip ? finished : null,
     readBaseFile: baseFileReader(container, !reused && tip === forkPoint ? namesIn(path) : undefined),
   };
 }

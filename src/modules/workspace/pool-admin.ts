@@ -57,8 +57,17 @@ export class PoolAdmin {
     await this.inventory.measure(true);
     const containers: ListedContainer[] = [];
     for (const { publicId, bytes, lastUsedAt } of this.inventory.containers().reverse()) {
-      const facts = { publicId, path: this.layout.container(publicId), branch: branchOf(publicId), bytes: bytes ?? 0 };
-      containers.push({ ...facts, lastUsedAt: new Date(lastUsedAt).toISOString(), ...(await this.stateOf(publicId)) });
+      const facts = {
+        publicId,
+        path: this.layout.container(publicId),
+        branch: branchOf(publicId),
+        bytes: bytes ?? 0,
+      };
+      containers.push({
+        ...facts,
+        lastUsedAt: new Date(lastUsedAt).toISOString(),
+        ...(await this.stateOf(publicId)),
+      });
     }
     return { root: this.layout.root, ...this.inventory.totals(), containers };
   }
@@ -66,18 +75,36 @@ export class PoolAdmin {
   /** Saves all work to refs first. Work that no ref can hold stops the removal, unless `force` is set. */
   async remove(publicId: string, force: boolean): Promise<Removed> {
     if (!isPublicId(publicId) || !this.takeover.recognises(publicId)) {
-      throw new WorkspaceError('workspace_unknown', `The pool has no container "${few([publicId])}". "cpa workspace list" shows what it has.`);
+      throw new WorkspaceError(
+        'workspace_unknown',
+        `The pool has no container "${few([publicId])}". "cpa workspace list" shows what it has.`,
+      );
     }
     const removed = await this.locks.whileIdle(publicId, async () => {
-      const container = await this.takeover.load(publicId).catch((error: unknown) => (force ? null : Promise.reject(error as Error)));
+      const container = await this.takeover
+        .load(publicId)
+        .catch((error: unknown) => (force ? null : Promise.reject(error as Error)));
       const lost = container
-        ? await this.removal.saveEverything(container).catch((error: unknown) => [`it cannot be inspected: ${messageOf(error)}`])
+        ? await this.removal
+            .saveEverything(container)
+            .catch((error: unknown) => [`it cannot be inspected: ${messageOf(error)}`])
         : ['the pool has no record of it'];
       if (lost.length > 0 && !force) {
-        throw new WorkspaceError('workspace_has_work', `${publicId} is kept, because not all of it can be saved to a ref: ${lost.join('; ')}\nAdd --force to remove it anyway.`);
+        throw new WorkspaceError(
+          'workspace_has_work',
+          `${publicId} is kept, because not all of it can be saved to a ref: ${lost.join('; ')}\nAdd --force to remove it anyway.`,
+        );
       }
-      await (container ? this.removal.remove(container, false) : this.scratch.discard(this.layout.container(publicId)));
-      return { publicId, branch: branchOf(publicId), mirror: container?.store.gitDir ?? null, savedRefs: container?.record.savedRefs ?? [], lost };
+      await (container
+        ? this.removal.remove(container, false)
+        : this.scratch.discard(this.layout.container(publicId)));
+      return {
+        publicId,
+        branch: branchOf(publicId),
+        mirror: container?.store.gitDir ?? null,
+        savedRefs: container?.record.savedRefs ?? [],
+        lost,
+      };
     });
     if (!removed) throw busy(publicId);
     return removed;
@@ -85,12 +112,18 @@ export class PoolAdmin {
 
   /** The lock is only tried, so that a listing never makes a run fail. */
   private async stateOf(publicId: string): Promise<Pick<ListedContainer, 'state' | 'reasons'>> {
-    if (!(await this.locks.whileIdle(publicId, () => true))) return { state: 'running', reasons: ['a run is using it'] };
+    if (!(await this.locks.whileIdle(publicId, () => true)))
+      return { state: 'running', reasons: ['a run is using it'] };
     try {
       const container = Container.load(this.layout, publicId);
-      if (!container?.taskCopy) return { state: 'kept', reasons: ['made by another runner, and not yet taken over'] };
-      const { hold, owed } = container.record;
-      const reasons = [...(hold ? [hold.code] : []), ...(owed ? ['a push is owed'] : []), ...(await this.inspector.unsavedWork(container))];
+      if (!container?.taskCopy)
+        return { state: 'kept', reasons: ['made by another runner, and not yet taken over'] };
+      const { hold, finished } = container.record;
+      const reasons = [
+        ...(hold ? [hold.code] : []),
+        ...(finished?.pushOwed ? ['a push is owed'] : []),
+        ...(await this.inspector.unsavedWork(container)),
+      ];
       return { state: hold ? 'held' : reasons.length > 0 ? 'kept' : 'idle', reasons };
     } catch (error) {
       return { state: 'kept', reasons: [`it cannot be inspected: ${messageOf(error)}`] };

@@ -72,7 +72,9 @@ export class PoolLayout {
 
   /** The folders that could be containers. */
   folders(): string[] {
-    return namesIn(this.root).filter((name) => isPublicId(name) && entryAt(this.container(name))?.isDirectory());
+    return namesIn(this.root).filter(
+      (name) => isPublicId(name) && entryAt(this.container(name))?.isDirectory(),
+    );
   }
 
   describe({ gitDir, objectFormat }: MirrorStore): StoredMirror {

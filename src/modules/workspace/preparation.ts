@@ -43,7 +43,12 @@ export class Preparation {
     checkNames(request);
     const { publicId, repository, baseBranch, signal } = request;
     const mirror = await this.mirrors.open(repository.source, signal);
-    const fetching = resolveBase(mirror, { ref: baseBranch || repository.baseRef, branchOnly: !!baseBranch, taskBranch: branchOf(publicId), signal });
+    const fetching = resolveBase(mirror, {
+      ref: baseBranch || repository.baseRef,
+      branchOnly: !!baseBranch,
+      taskBranch: branchOf(publicId),
+      signal,
+    });
     const pinning = this.neighbours.configured(signal);
     for (const work of [fetching, pinning]) work.catch(() => undefined);
 
@@ -68,9 +73,15 @@ export class Preparation {
   }
 
   /** Places the copy and its neighbours. Answers notes. */
-  private async fill(container: Container, mirror: Mirror, request: AcquireRequest, configured: Promise<Pins>): Promise<string[]> {
+  private async fill(
+    container: Container,
+    mirror: Mirror,
+    request: AcquireRequest,
+    configured: Promise<Pins>,
+  ): Promise<string[]> {
     const { repository, signal } = request;
-    const keys = repository.key === null ? [] : ((await request.chooseNeighbours?.(baseFileReader(container))) ?? []);
+    const keys =
+      repository.key === null ? [] : ((await request.chooseNeighbours?.(baseFileReader(container))) ?? []);
     const areInside = this.neighbours.holdsNeighboursInside(repository);
     const arrange = async (found: Promise<Pins> | Pins): Promise<Pins> => {
       const { pins, notes } = await found;
@@ -81,20 +92,36 @@ export class Preparation {
       const { tip, base } = container.record;
       const gitlinks = tip === state.commit ? new Map(state.gitlinks) : await readGitlinks(mirror, tip);
       const pinning = { mirror, commit: base, gitlinks };
-      return areInside ? this.neighbours.chosenInside(repository, keys, pinning, signal) : this.submodules.of(state.path, pinning, signal);
+      return areInside
+        ? this.neighbours.chosenInside(repository, keys, pinning, signal)
+        : this.submodules.of(state.path, pinning, signal);
     };
-    const beside = repository.key === null ? configured : areInside ? NO_PINS : this.neighbours.chosen(repository, keys, signal);
+    const beside =
+      repository.key === null
+        ? configured
+        : areInside
+          ? NO_PINS
+          : this.neighbours.chosen(repository, keys, signal);
 
     const arranged = await allFinished([arrange(insideCopy()), arrange(beside)]);
-    await this.pinned.dropOthers(container, arranged.flatMap(({ pins }) => pins));
+    await this.pinned.dropOthers(
+      container,
+      arranged.flatMap(({ pins }) => pins),
+    );
     return arranged.flatMap(({ notes }) => notes);
   }
 
-  private async placeCopy(container: Container, mirror: Mirror, { repository, signal }: AcquireRequest): Promise<Copy> {
+  private async placeCopy(
+    container: Container,
+    mirror: Mirror,
+    { repository, signal }: AcquireRequest,
+  ): Promise<Copy> {
     const { tip, base, baseBranch, forgeTip, published } = container.record;
     const where = { kind: 'task', name: repository.directory, path: repository.directory } as const;
     const found = container.taskCopy;
-    const copy = found?.present ? found : await this.placement.place(container, where, { mirror, commit: tip, trusted: base, signal });
+    const copy = found?.present
+      ? found
+      : await this.placement.place(container, where, { mirror, commit: tip, trusted: base, signal });
 
     // The agent has no remote, so it is given what it would fetch: the base, and a branch that it must merge.
     const baseRef = `refs/heads/${baseBranch ?? 'base'}`;
@@ -113,7 +140,9 @@ export class Preparation {
   private staleNote({ staleBecause, branch, commit }: Base): string[] {
     if (!staleBecause) return [];
     this.log.warn('The forge could not be read, so the base may be stale', { cause: staleBecause });
-    return [`The forge could not be read, so the base (${branch ?? 'revision'} at ${commit.slice(0, 12)}) is the one fetched last and may be stale.`];
+    return [
+      `The forge could not be read, so the base (${branch ?? 'revision'} at ${commit.slice(0, 12)}) is the one fetched last and may be stale.`,
+    ];
   }
 }
 
@@ -125,6 +154,9 @@ function checkNames({ publicId, baseBranch }: AcquireRequest): void {
     );
   }
   if (baseBranch && !isBranchName(baseBranch)) {
-    throw new WorkspaceError('invalid_base_branch', `The task's baseBranch "${few([baseBranch])}" is not a valid branch name. Give a plain name, such as main.`);
+    throw new WorkspaceError(
+      'invalid_base_branch',
+      `The task's baseBranch "${few([baseBranch])}" is not a valid branch name. Give a plain name, such as main.`,
+    );
   }
 }

@@ -12,7 +12,8 @@ export function writeStored(path: string, value: object): void {
 export function readStored<Value>(path: string): Value | null {
   const text = readPlainFile(path);
   if (!text) return null;
-  const unreadable = (cause: string): WorkspaceError => new WorkspaceError('record_unreadable', `The pool's file ${basename(path)} ${cause}.`);
+  const unreadable = (cause: string): WorkspaceError =>
+    new WorkspaceError('record_unreadable', `The pool's file ${basename(path)} ${cause}.`);
   let value: (Value & { version?: unknown }) | null;
   try {
     value = JSON.parse(text) as typeof value;

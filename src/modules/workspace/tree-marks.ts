@@ -37,13 +37,21 @@ export class TreeMarks {
 
       const [outcome] = await Promise.allSettled([work()]);
       try {
-        for (const folder of await this.restorer.apply(container)) await this.scratch.discard(join(copy.path, folder));
+        for (const folder of await this.restorer.apply(container))
+          await this.scratch.discard(join(copy.path, folder));
         if (index) repository.installIndex(index);
       } catch (cause) {
-        throw new WorkspaceError('checks_restore_failed', `What the checks wrote in the copy cannot be undone. ${messageOf(cause)}`, { cause });
+        throw new WorkspaceError(
+          'checks_restore_failed',
+          `What the checks wrote in the copy cannot be undone. ${messageOf(cause)}`,
+          { cause },
+        );
       }
       if (repository.head().commit !== head) {
-        throw new WorkspaceError('checks_moved_head', 'A check made a commit or switched the branch. Checks must leave git alone: mend .agents/runner.yaml.');
+        throw new WorkspaceError(
+          'checks_moved_head',
+          'A check made a commit or switched the branch. Checks must leave git alone: mend .agents/runner.yaml.',
+        );
       }
       if (outcome.status === 'rejected') throw outcome.reason;
       return outcome.value;

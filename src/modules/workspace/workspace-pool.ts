@@ -17,7 +17,7 @@ import type { Lease } from './lease.js';
 import { isPublicId, PoolLayout } from './pool-layout.js';
 import { Preparation } from './preparation.js';
 import { Spares } from './trees/spares.js';
-import type { AcquireRequest, OwedPush, PoolMetrics, ReleaseOutcome, Workspace } from './workspace.js';
+import type { AcquireRequest, PoolMetrics, ReleaseOutcome, Workspace } from './workspace.js';
 
 /** Gives each run a locked container, and takes it back. */
 @Injectable()
@@ -61,6 +61,7 @@ export class WorkspacePool {
     if (!lease) return;
     this.leases.delete(publicId);
     try {
+      if (outcome === 'succeeded') lease.container.update({ finished: null });
       if (outcome === 'succeeded' && !this.settings.pool.keepWorkspaces) await this.removeIfSaved(lease);
       else await this.saver.saveCommits(lease.container);
       if (lease.container.exists) lease.container.update({ lastUsedAt: Date.now() });
@@ -84,22 +85,15 @@ export class WorkspacePool {
     return !!this.profile?.pool && isPublicId(publicId) && existsSync(this.layout.container(publicId));
   }
 
-  owed(publicId: string): OwedPush | null {
-    return this.profile?.pool && isPublicId(publicId) ? (this.inventory.recordOf(publicId)?.owed ?? null) : null;
+  /** Whether it was this pool that made the commit, or that has finished the task since. */
+  holdsWork(publicId: string, commit: string): boolean {
+    const record = this.profile?.pool && isPublicId(publicId) ? this.inventory.recordOf(publicId) : null;
+    return !!record && (record.tip === commit || record.finished !== null);
   }
 
-  /** Every push owed, by public id. */
-  allOwed(): ReadonlyMap<string, OwedPush> {
-    return new Map(this.inventory.containers().flatMap(({ publicId, owed }) => (owed ? [[publicId, owed]] : [])));
-  }
-
-  /** The commit stays on the task's branch in the mirror. */
-  async dropOwed(publicId: string): Promise<void> {
-    if (!this.owed(publicId)) return;
-    const lease = this.leases.get(publicId);
-    if (lease) lease.container.update({ owed: null });
-    else await this.locks.whileIdle(publicId, () => Container.load(this.layout, publicId)?.update({ owed: null }));
-    this.inventory.touch(publicId);
+  /** Has the next attempt run the agent again. The commit stays on the task's branch. */
+  reopen(workspace: Workspace): void {
+    this.leaseOf(workspace).container.update({ finished: null });
   }
 
   /** Frees what it can before it answers no. */
@@ -126,12 +120,21 @@ export class WorkspacePool {
 
   metrics(): PoolMetrics {
     const { containers, spares, bytes, freeBytes } = this.inventory.totals();
-    return { spareHits: this.spares.hits, spareMisses: this.spares.misses, spares, containers, pushesOwed: this.allOwed().size, bytes, freeBytes };
+    return {
+      spareHits: this.spares.hits,
+      spareMisses: this.spares.misses,
+      spares,
+      containers,
+      pushesOwed: this.inventory.containers().filter(({ owed }) => owed).length,
+      bytes,
+      freeBytes,
+    };
   }
 
   private async removeIfSaved({ container, committed }: Lease): Promise<void> {
-    const reasons = committed ? this.inspector.unsavedOutsideTrees(container) : await this.removal.whyKept(container);
-    if (container.record.owed) reasons.push('a push is owed');
+    const reasons = committed
+      ? this.inspector.unsavedOutsideTrees(container)
+      : await this.removal.whyKept(container);
     if (reasons.length === 0) await this.removal.remove(container);
     else this.log.info('The copy is kept', { reasons });
   }

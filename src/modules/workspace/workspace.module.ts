@@ -24,7 +24,22 @@ import { TreeMarks } from './tree-marks.js';
 import { Spares } from './trees/spares.js';
 import { WorkspacePool } from './workspace-pool.js';
 
-const INTERNAL = [PoolLayout, TaskLocks, Spares, Placement, TreeRestorer, Removal, Takeover, TaskBranch, Reuse, CatchUp, Preparation, Inventory, DiskBudget, Housekeeping];
+const INTERNAL = [
+  PoolLayout,
+  TaskLocks,
+  Spares,
+  Placement,
+  TreeRestorer,
+  Removal,
+  Takeover,
+  TaskBranch,
+  Reuse,
+  CatchUp,
+  Preparation,
+  Inventory,
+  DiskBudget,
+  Housekeeping,
+];
 const EXPORTED = [WorkspacePool, TreeMarks, PoolAdmin, Workbenches, WorkSaver, Inspector, PinnedCopies];
 
 @Module({

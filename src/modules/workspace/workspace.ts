@@ -37,12 +37,11 @@ export type WorkspaceCheckpoint = {
   readonly agentsMdBase?: string | null;
 };
 
-/** A commit that is in the mirror and has yet to reach the forge. Times are in milliseconds since 1970. */
-export interface OwedPush {
+/** Work that is committed and complete, and that the Control Plane has yet to accept. */
+export interface FinishedCommit {
   readonly commit: string;
-  readonly since: number;
-  readonly lastTriedAt: number;
-  readonly failures: number;
+  /** Whether a push has been tried and could not reach the forge. */
+  readonly pushOwed: boolean;
   /** What the runner gave to `push`, for the hand-in that follows. */
   readonly memo?: unknown;
 }
@@ -70,8 +69,8 @@ export interface Workspace {
   /** What a sandbox must show. The read-only paths are the mirrors' object folders. */
   readonly sandbox: { readonly writable: readonly string[]; readonly readable: readonly string[] };
   readonly checkpoint: WorkspaceCheckpoint;
-  /** When set, the work is finished: commit and push again without running the agent. */
-  readonly owed: OwedPush | null;
+  /** When set, push and hand in without running the agent again. */
+  readonly finished: FinishedCommit | null;
   readonly readBaseFile: ReadBaseFile;
 }
 

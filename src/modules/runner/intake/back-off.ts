@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Profile } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Claim } from '../../control-plane/protocol/claims.js';
@@ -28,7 +27,6 @@ export class BackOff {
   constructor(
     private readonly client: ControlPlaneClient,
     private readonly settings: Settings,
-    private readonly profile: Profile,
     private readonly pool: WorkspacePool,
   ) {}
 
@@ -55,7 +53,7 @@ export class BackOff {
 
   /** Whether the commit that the task waits for lies on another runner's disk. */
   isOwedElsewhere({ publicId }: Task, { owed }: History): boolean {
-    return owed !== null && !(this.profile.pool && this.pool.owed(publicId));
+    return owed !== null && !this.pool.holdsWork(publicId, owed.commit);
   }
 
   /** For a setback that left no run on the server. */

@@ -73,14 +73,12 @@ export class StatusReporter {
       agent: this.profile.agent?.key ?? null,
       adapter: this.profile.executor.kind,
       concurrency: this.settings.runner.concurrency,
-      runs: this.runs
-        .attempts()
-        .map(({ task, run, step }) => ({
-          task: task.publicId,
-          runId: run.id,
-          step,
-          startedAt: run.startedAt,
-        })),
+      runs: this.runs.attempts().map(({ task, run, step }) => ({
+        task: task.publicId,
+        runId: run.id,
+        step,
+        startedAt: run.startedAt,
+      })),
       ready: Object.values(checks).every(({ ready }) => ready),
       checks,
     };

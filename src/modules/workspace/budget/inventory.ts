@@ -9,14 +9,13 @@ import type { TaskRecord } from '../container/task-record.js';
 import { isPublicId, PoolLayout } from '../pool-layout.js';
 import { readStored } from '../stored-json.js';
 import { Spares } from '../trees/spares.js';
-import type { OwedPush } from '../workspace.js';
 
 export interface ContainerEntry {
   readonly publicId: string;
   /** Tells one repository's containers from another's. */
   readonly repository: string;
   readonly lastUsedAt: number;
-  readonly owed: OwedPush | null;
+  readonly owed: boolean;
   /** Null until it has been measured. */
   bytes: number | null;
   /** When it was last found to hold unsaved work. */
@@ -74,7 +73,13 @@ export class Inventory {
     const lastUsedAt = record?.lastUsedAt ?? folder.mtimeMs;
     const known = this.entries.get(publicId);
     const found = known?.lastUsedAt === lastUsedAt ? known : { bytes: null, keptAt: null, stripped: false };
-    this.entries.set(publicId, { ...found, publicId, repository: record?.repositoryKey ?? '', lastUsedAt, owed: record?.owed ?? null });
+    this.entries.set(publicId, {
+      ...found,
+      publicId,
+      repository: record?.repositoryKey ?? '',
+      lastUsedAt,
+      owed: record?.finished?.pushOwed ?? false,
+    });
   }
 
   /** Finds what other processes and people have added or removed. */
@@ -112,6 +117,8 @@ export class Inventory {
 /** Files that vanish or cannot be read while `du` runs make it fail, and its total is still good. */
 function sizeOf(...folders: string[]): Promise<number> {
   return new Promise((resolve) =>
-    execFile('du', ['-sxck', '--', ...folders], (_error, output) => resolve(1024 * (parseInt(output.trim().split('\n').at(-1) ?? '') || 0))),
+    execFile('du', ['-sxck', '--', ...folders], (_error, output) =>
+      resolve(1024 * (parseInt(output.trim().split('\n').at(-1) ?? '') || 0)),
+    ),
   );
 }

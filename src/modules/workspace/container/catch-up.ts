@@ -40,10 +40,17 @@ export class CatchUp {
         return [];
       }
     }
-    return [`The forge's ${container.branch} has commits that this copy lacks. Commit your work and run "git merge ${forgeBranch(container)}", or the push will be refused.`];
+    return [
+      `The forge's ${container.branch} has commits that this copy lacks. Commit your work and run "git merge ${forgeBranch(container)}", or the push will be refused.`,
+    ];
   }
 
-  private async follow(container: Container, mirror: Mirror, target: string, signal?: AbortSignal): Promise<boolean> {
+  private async follow(
+    container: Container,
+    mirror: Mirror,
+    target: string,
+    signal?: AbortSignal,
+  ): Promise<boolean> {
     const { tip, base } = container.record;
     const copy = container.taskCopy;
     if (!copy?.present) {
@@ -55,9 +62,15 @@ export class CatchUp {
       const { snapshot, head } = await this.inspector.inspect(bench, container, copy);
       if (snapshot.fault || head !== tip) return false;
       // Uncommitted changes are carried over, as a merge of two children of the old tip.
-      const trees = await bench.run(['rev-parse', ...[snapshot.tree ?? copy.state.commit, target].map((id) => `${id}^{tree}`)]);
+      const trees = await bench.run([
+        'rev-parse',
+        ...[snapshot.tree ?? copy.state.commit, target].map((id) => `${id}^{tree}`),
+      ]);
       const sides = trees.split('\n').map((tree) => bench.commit({ tree, parents: [tip], message: 'Side' }));
-      const { exitCode, stdout } = await bench.git.attempt(['merge-tree', '--write-tree', '--no-messages', ...sides], bench.options());
+      const { exitCode, stdout } = await bench.git.attempt(
+        ['merge-tree', '--write-tree', '--no-messages', ...sides],
+        bench.options(),
+      );
       if (exitCode !== 0) return false;
       if (await usesLfs(mirror, target)) await fetchLfs({ mirror, commit: target, trusted: base, signal });
       await this.restorer.plan(bench, container, { tree: stdout.toString().trim(), head: target });

@@ -30,7 +30,11 @@ export class Container {
     this.ref = `refs/heads/${this.branch}`;
     for (const slot of this.exists ? namesIn(this.stateDir) : []) {
       const state = readStored<CopyState>(join(this.stateDir, slot, STATE_FILE));
-      if (state) this.slots.set(slot, new Copy(this, state, state.kind === 'task' ? store : layout.open(state.mirror)));
+      if (state)
+        this.slots.set(
+          slot,
+          new Copy(this, state, state.kind === 'task' ? store : layout.open(state.mirror)),
+        );
     }
   }
 
@@ -64,11 +68,22 @@ export class Container {
   /** The task's own copy, for reading the agent's work from it. */
   soundCopy(): Copy {
     const copy = this.taskCopy;
-    if (!copy?.present) throw new Hold('copy_damaged', 'The working copy has been removed or moved. Work in the folder that is given, and leave it in place.');
+    if (!copy?.present)
+      throw new Hold(
+        'copy_damaged',
+        'The working copy has been removed or moved. Work in the folder that is given, and leave it in place.',
+      );
     if (entryAt(join(copy.path, '.git'))?.isDirectory()) {
-      throw new Hold('copy_damaged', "The copy's .git has been replaced by a new repository. Delete that .git folder and keep the files.");
+      throw new Hold(
+        'copy_damaged',
+        "The copy's .git has been replaced by a new repository. Delete that .git folder and keep the files.",
+      );
     }
-    if (!copy.repository.intact) throw new Hold('copy_damaged', `The copy's repository in ../${REPOSITORIES} was damaged. The files are kept, and the next attempt mends it.`);
+    if (!copy.repository.intact)
+      throw new Hold(
+        'copy_damaged',
+        `The copy's repository in ../${REPOSITORIES} was damaged. The files are kept, and the next attempt mends it.`,
+      );
     return copy;
   }
 
@@ -105,14 +120,18 @@ export class Container {
 
   /** What lies in the container and is no part of a copy, relative to the container. */
   strays(): string[] {
-    const known = [REPOSITORIES, ...this.copies.filter((copy) => copy.present).map(({ state }) => state.path)];
+    const known = [
+      REPOSITORIES,
+      ...this.copies.filter((copy) => copy.present).map(({ state }) => state.path),
+    ];
     const inside = (folder: string): string[] =>
       namesIn(join(this.path, folder)).flatMap((name) => {
         const path = join(folder, name);
         if (known.includes(path)) return [];
         const entry = entryAt(join(this.path, path));
         const isOnTheWay = this.copies.some(({ state }) => state.path.startsWith(`${path}/`));
-        if (entry?.isDirectory() && (isOnTheWay || namesIn(join(this.path, path)).length === 0)) return inside(path);
+        if (entry?.isDirectory() && (isOnTheWay || namesIn(join(this.path, path)).length === 0))
+          return inside(path);
         return entry?.isDirectory() ? `${path}/` : path;
       });
     return inside('');

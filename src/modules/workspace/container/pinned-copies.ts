@@ -25,7 +25,12 @@ export class PinnedCopies {
   ) {}
 
   /** Places or moves each pin, with its own submodules, all at once. Answers notes. */
-  async arrange(container: Container, pins: readonly Pin[], signal?: AbortSignal, depth = 0): Promise<string[]> {
+  async arrange(
+    container: Container,
+    pins: readonly Pin[],
+    signal?: AbortSignal,
+    depth = 0,
+  ): Promise<string[]> {
     const notes = await allFinished(
       pins.map(async (pin) => {
         const copy = await this.bringTo(container, pin, signal);
@@ -42,13 +47,19 @@ export class PinnedCopies {
   /** Takes away the unchanged neighbours that are no longer wanted. */
   async dropOthers(container: Container, wanted: readonly Pin[]): Promise<void> {
     for (const copy of container.pinned.reverse()) {
-      const isWanted = copy.state.kind === 'submodule' ? copy.present : wanted.some(({ path }) => path === copy.state.path);
-      if (!isWanted && (await this.isRemovable(container, copy))) await this.placement.takeOut(container, copy);
+      const isWanted =
+        copy.state.kind === 'submodule' ? copy.present : wanted.some(({ path }) => path === copy.state.path);
+      if (!isWanted && (await this.isRemovable(container, copy)))
+        await this.placement.takeOut(container, copy);
     }
   }
 
   /** Throws the hold for the first one that is not as it was placed. `pointers` are the task's own, by container path. */
-  async check(container: Container, pointers: Promise<ReadonlyMap<string, string>>, signal?: AbortSignal): Promise<void> {
+  async check(
+    container: Container,
+    pointers: Promise<ReadonlyMap<string, string>>,
+    signal?: AbortSignal,
+  ): Promise<void> {
     await allFinished(
       container.pinned.map(async (copy) => {
         const { kind, path, commit } = copy.state;
@@ -56,7 +67,8 @@ export class PinnedCopies {
         if (!copy.present && kind === 'submodule') return;
         const head = copy.repository.head().commit;
         const isAtPin = head === commit || head === (await pointers).get(path);
-        if (!copy.present || !isAtPin || (await this.inspector.isDirty(container, copy, signal))) throw modified(copy);
+        if (!copy.present || !isAtPin || (await this.inspector.isDirty(container, copy, signal)))
+          throw modified(copy);
       }),
     );
   }
@@ -65,7 +77,11 @@ export class PinnedCopies {
     const found = container.find(pin);
     if (found) {
       const { kind, name, mirror } = pin;
-      const copy = new Copy(container, { ...found.state, kind, name, mirror: this.layout.describe(mirror) }, mirror);
+      const copy = new Copy(
+        container,
+        { ...found.state, kind, name, mirror: this.layout.describe(mirror) },
+        mirror,
+      );
       const isCurrent = found.present && found.state.commit === pin.commit;
       if (isCurrent && found.repository.intact) {
         copy.repository.link(mirror, copy.path);
@@ -75,17 +91,24 @@ export class PinnedCopies {
       if (!(await this.isRemovable(container, found))) return modified(found);
       await this.placement.takeOut(container, found);
     }
-    return this.placement.place(container, pin, { ...pin, trusted: pin.commit, signal }).catch((error: unknown) => {
-      if (error instanceof Hold && pin.kind === 'submodule') return error;
-      throw error;
-    });
+    return this.placement
+      .place(container, pin, { ...pin, trusted: pin.commit, signal })
+      .catch((error: unknown) => {
+        if (error instanceof Hold && pin.kind === 'submodule') return error;
+        throw error;
+      });
   }
 
   private async isRemovable(container: Container, copy: Copy): Promise<boolean> {
     const family = container.pinned.filter(({ path }) => `${path}/`.startsWith(`${copy.path}/`));
     for (const each of family) {
       const head = each.repository.head().commit;
-      if (each.present && ((head !== each.state.commit && each.state.kind === 'neighbour') || (await this.inspector.isDirty(container, each)))) return false;
+      if (
+        each.present &&
+        ((head !== each.state.commit && each.state.kind === 'neighbour') ||
+          (await this.inspector.isDirty(container, each)))
+      )
+        return false;
       if ((await this.saver.saveSideWork(container, each)).length > 0) return false;
     }
     return true;

@@ -75,9 +75,8 @@ export class Placement {
       await this.recycle(copy, join(taken, path), kind === 'task' ? container.record.base : commit);
     }
     for (const copy of container.copies) container.forget(copy);
-    if (entryAt(container.stateDir)) this.scratch.drop(await this.scratch.take(container.stateDir));
-    if (recycle) this.scratch.drop(taken);
-    else await this.scratch.discard(taken);
+    await this.scratch.discard(container.stateDir);
+    this.scratch.drop(taken);
     for (const pin of ['base', 'forge']) await container.store.deleteRef(pinRef(container, pin));
   }
 

@@ -43,7 +43,9 @@ export class Takeover {
   /** Whether the folder is a container, ours or the Python runner's. The pool leaves any other folder alone. */
   recognises(publicId: string): boolean {
     const folder = this.layout.container(publicId);
-    return existsSync(join(folder, REPOSITORIES)) || this.taskTree(publicId, this.worktrees(folder)) !== undefined;
+    return (
+      existsSync(join(folder, REPOSITORIES)) || this.taskTree(publicId, this.worktrees(folder)) !== undefined
+    );
   }
 
   /** The task's container, taken over first if need be. `mirror` stands in for one that has moved. Needs the task's lock. */
@@ -71,17 +73,34 @@ export class Takeover {
     );
   }
 
-  private async recordFor(publicId: string, { store, head }: Worktree, known: Container | null): Promise<Container> {
+  private async recordFor(
+    publicId: string,
+    { store, head }: Worktree,
+    known: Container | null,
+  ): Promise<Container> {
     const branch = branchOf(publicId);
     const config = await store.config();
-    const [baseBranch = null, recorded] = ['controlplanebase', 'controlplanebasecommit'].map((key) => config.get(`branch.${branch}.${key}`)?.[0]);
+    const [baseBranch = null, recorded] = ['controlplanebase', 'controlplanebasecommit'].map(
+      (key) => config.get(`branch.${branch}.${key}`)?.[0],
+    );
     const tip = store.refs.read(`refs/heads/${branch}`) ?? head;
     const base = (recorded && (await store.commitOf(recorded))) || store.refs.read('HEAD') || tip;
     const forkPoint = (await store.mergeBase(tip, base)) ?? tip;
     const mirror = this.layout.describe(store);
-    const record = newRecord({ repositoryKey: null, mirror, requestedBase: null, baseBranch, base, forkPoint, tip });
+    const record = newRecord({
+      repositoryKey: null,
+      mirror,
+      requestedBase: null,
+      baseBranch,
+      base,
+      forkPoint,
+      tip,
+    });
     const container = new Container(this.layout, publicId, record, store);
-    await container.moveBranch(tip, { lastUsedAt: entryAt(container.path)?.mtimeMs, savedRefs: known?.record.savedRefs ?? [] });
+    await container.moveBranch(tip, {
+      lastUsedAt: entryAt(container.path)?.mtimeMs,
+      savedRefs: known?.record.savedRefs ?? [],
+    });
     return container;
   }
 
@@ -98,10 +117,16 @@ export class Takeover {
       const inner = this.worktreeAt(container.path, `${path}/${link}`);
       if (inner) await this.convert(container, inner, 'submodule');
     }
-    const copy = new Copy(container, { ...facts, kind, name: path, path, mirror: this.layout.describe(store), recyclable: false }, store);
+    const copy = new Copy(
+      container,
+      { ...facts, kind, name: path, path, mirror: this.layout.describe(store), recyclable: false },
+      store,
+    );
     mkdirSync(copy.stateDir, { recursive: true });
     rmSync(`${copy.index}.lock`, { force: true });
-    await this.benches.with(store, {}, (bench) => bench.run(['read-tree', facts.commit], { indexFile: copy.index }));
+    await this.benches.with(store, {}, (bench) =>
+      bench.run(['read-tree', facts.commit], { indexFile: copy.index }),
+    );
 
     const draft = new PrivateRepository(realpathSync(LooseTree.empty(await this.scratch.path()).folder));
     draft.create(store, head, facts.lfs);
@@ -116,7 +141,8 @@ export class Takeover {
     container.register(copy);
     copy.repository.link(store, copy.path);
     // Git keeps the repositories of a worktree's submodules in there, and the copies go on borrowing from them.
-    if (admin !== store.gitDir && !existsSync(join(admin, 'modules'))) rmSync(admin, { recursive: true, force: true });
+    if (admin !== store.gitDir && !existsSync(join(admin, 'modules')))
+      rmSync(admin, { recursive: true, force: true });
   }
 
   private worktrees(container: string, mirror?: MirrorStore, folder = '', depth = 0): Worktree[] {
@@ -132,13 +158,21 @@ export class Takeover {
     const named = /^gitdir: (.+)/.exec(readPlainFile(join(container, path, '.git')) ?? '')?.[1];
     if (!named || named.includes(`/${REPOSITORIES}/`)) return null;
     const moved = mirror ? [join(mirror.gitDir, 'worktrees', basename(named))] : [];
-    const admin = [resolve(container, path, named), ...moved].find((folder) => existsSync(join(folder, 'HEAD')));
+    const admin = [resolve(container, path, named), ...moved].find((folder) =>
+      existsSync(join(folder, 'HEAD')),
+    );
     if (!admin) return null;
     const gitDir = resolve(admin, readPlainFile(join(admin, 'commondir'))?.trim() ?? '.');
     const text = readPlainFile(join(admin, 'HEAD'))?.trim() ?? '';
     const ref = symbolicTarget(text);
     const head = ref ? new RefFiles(gitDir).read(ref) : text;
     if (!head || !isObjectId(head)) return null;
-    return { path, admin, ref, head, store: new MirrorStore(this.git, gitDir, head.length === 40 ? 'sha1' : 'sha256') };
+    return {
+      path,
+      admin,
+      ref,
+      head,
+      store: new MirrorStore(this.git, gitDir, head.length === 40 ? 'sha1' : 'sha256'),
+    };
   }
 }

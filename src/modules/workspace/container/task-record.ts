@@ -1,5 +1,5 @@
 import type { StoredMirror } from '../pool-layout.js';
-import type { OwedPush } from '../workspace.js';
+import type { FinishedCommit } from '../workspace.js';
 
 /** A change to a copy's files that has been decided. It is applied again until it has been applied whole. */
 export interface Restore {
@@ -31,18 +31,31 @@ export interface TaskRecord {
   /** The mirror's refs that hold this task's side work. */
   readonly savedRefs: readonly string[];
   readonly lastUsedAt: number;
-  readonly owed: OwedPush | null;
+  readonly finished: FinishedCommit | null;
   readonly hold: { readonly code: string; readonly message: string } | null;
   /** Whether the gate has held this work since it was last committed. */
   readonly gated: boolean;
   readonly restore: Restore | null;
 }
 
-type Origin = Pick<TaskRecord, 'repositoryKey' | 'mirror' | 'requestedBase' | 'baseBranch' | 'base' | 'forkPoint' | 'tip'>;
+type Origin = Pick<
+  TaskRecord,
+  'repositoryKey' | 'mirror' | 'requestedBase' | 'baseBranch' | 'base' | 'forkPoint' | 'tip'
+>;
 
 export function newRecord(origin: Origin): TaskRecord {
   const lists = { safe: [], superseded: [], savedRefs: [] };
-  return { ...origin, ...lists, forgeTip: null, published: null, lastUsedAt: Date.now(), owed: null, hold: null, gated: false, restore: null };
+  return {
+    ...origin,
+    ...lists,
+    forgeTip: null,
+    published: null,
+    lastUsedAt: Date.now(),
+    finished: null,
+    hold: null,
+    gated: false,
+    restore: null,
+  };
 }
 
 /** The commits that the forge has, and that the gate therefore passes over. */

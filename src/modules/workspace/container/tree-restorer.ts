@@ -31,7 +31,11 @@ export class TreeRestorer {
       const snapshot = await takeSnapshot(bench, copy);
       const indexFile = snapshot.index ?? join(bench.gitDir, 'index');
       if (!snapshot.index) await copyIndex(copy.index, indexFile);
-      await bench.run(['read-tree', '--reset', '-u', restore.tree], { workTree: copy.path, indexFile, tethered: true });
+      await bench.run(['read-tree', '--reset', '-u', restore.tree], {
+        workTree: copy.path,
+        indexFile,
+        tethered: true,
+      });
       if (restore.head) {
         copy.repository.installIndex(indexFile);
         copy.repository.setRef(container.ref, restore.head);

@@ -56,13 +56,19 @@ export class PrivateRepository {
 
   /** Whether it is all there, with no link that would lead the daemon elsewhere. */
   get intact(): boolean {
-    return [this.admin, this.objectsDir, join(this.gitDir, 'refs')].every(isRealFolder) && existsSync(join(this.admin, 'HEAD'));
+    return (
+      [this.admin, this.objectsDir, join(this.gitDir, 'refs')].every(isRealFolder) &&
+      existsSync(join(this.admin, 'HEAD'))
+    );
   }
 
   /** `head` is an object id, or `ref: <name>`. Whatever is here already stays. */
   create(store: MirrorStore, head: string, lfs: boolean): void {
     for (const folder of [this.admin, this.objectsDir]) makeRealFolder(folder);
-    store.lend(this.gitDir, { head: 'ref: refs/heads/unborn', config: [...CONFIG, ...(lfs ? LFS_FILTER : [])] });
+    store.lend(this.gitDir, {
+      head: 'ref: refs/heads/unborn',
+      config: [...CONFIG, ...(lfs ? LFS_FILTER : [])],
+    });
     this.write(`${WORKTREE}/commondir`, '../..');
     this.setHead(head);
   }
@@ -72,7 +78,8 @@ export class PrivateRepository {
     this.borrowFrom(store);
     this.write(`${WORKTREE}/gitdir`, join(tree, '.git'));
     const pointer = join(treeNow, '.git');
-    if (!entryAt(pointer)?.isDirectory() && readPlainFile(pointer) !== `gitdir: ${this.admin}\n`) replaceFile(pointer, `gitdir: ${this.admin}\n`);
+    if (!entryAt(pointer)?.isDirectory() && readPlainFile(pointer) !== `gitdir: ${this.admin}\n`)
+      replaceFile(pointer, `gitdir: ${this.admin}\n`);
   }
 
   borrowFrom(store: MirrorStore): void {
@@ -106,12 +113,16 @@ export class PrivateRepository {
 
   /** Whether git has stopped on a conflict here at some time. */
   metConflict(): boolean {
-    return !!entryAt(join(this.admin, 'AUTO_MERGE')) || /\t(commit \((merge|cherry-pick)\)|rebase \(continue\))/.test(this.read(`${WORKTREE}/logs/HEAD`));
+    return (
+      !!entryAt(join(this.admin, 'AUTO_MERGE')) ||
+      /\t(commit \((merge|cherry-pick)\)|rebase \(continue\))/.test(this.read(`${WORKTREE}/logs/HEAD`))
+    );
   }
 
   /** Everything that keeps a commit alive here, as a name for each object: refs, stashes, and HEADs past and present. */
   tips(): Map<string, string> {
-    const column = (file: string, pattern: RegExp): string[] => [...this.read(file).matchAll(pattern)].map(([, id = '']) => id);
+    const column = (file: string, pattern: RegExp): string[] =>
+      [...this.read(file).matchAll(pattern)].map(([, id = '']) => id);
     const heads = namesIn(join(this.gitDir, 'worktrees')).flatMap((name) => [
       ...column(`worktrees/${name}/logs/HEAD`, /^(\w+) .*\tcheckout: moving from [\da-f]{40,64} /gm),
       this.read(`worktrees/${name}/HEAD`).trim(),
@@ -126,9 +137,13 @@ export class PrivateRepository {
 
   /** The lock files that git has left. */
   locks(): string[] {
-    const inFolder = (folder: string, names: string[]): string[] => names.filter((name) => name.endsWith('.lock')).map((name) => join(folder, name));
+    const inFolder = (folder: string, names: string[]): string[] =>
+      names.filter((name) => name.endsWith('.lock')).map((name) => join(folder, name));
     const refs = join(this.gitDir, 'refs');
-    return [...[this.gitDir, this.admin].flatMap((folder) => inFolder(folder, namesIn(folder))), ...inFolder(refs, filesUnder(refs))];
+    return [
+      ...[this.gitDir, this.admin].flatMap((folder) => inFolder(folder, namesIn(folder))),
+      ...inFolder(refs, filesUnder(refs)),
+    ];
   }
 
   private read(name: string): string {
@@ -153,7 +168,10 @@ export function makeRealFolder(path: string): void {
   if (isRealFolder(path)) return;
   makeRealFolder(dirname(path));
   if (entryAt(path)) {
-    throw new Hold('copy_damaged', `${path.split('/').slice(-2).join('/')} must be a folder, and is a file or a link. Remove it.`);
+    throw new Hold(
+      'copy_damaged',
+      `${path.split('/').slice(-2).join('/')} must be a folder, and is a file or a link. Remove it.`,
+    );
   }
   mkdirSync(path);
 }

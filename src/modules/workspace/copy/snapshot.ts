@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { GitError } from '../../git/git-error.js';
+import { type IndexEntry, IndexFile, writeIndex } from '../../git/index-file.js';
+import { writeLooseObject } from '../../git/loose-objects.js';
 import { copyIndex, entryAt, namesIn } from '../../git/plain-file.js';
 import { type DiffEntry, GITLINK } from '../../git/raw-diff.js';
 import { fromRaw, joinRaw, type RawPath, rawIn } from '../../git/raw-paths.js';
@@ -27,21 +29,23 @@ export interface Snapshot {
 /** Reads the files with the daemon's own index, which knows what they looked like before the agent came. */
 export async function takeSnapshot(bench: Workbench, copy: Copy): Promise<Snapshot> {
   const index = join(bench.gitDir, 'index');
-  const own = { workTree: copy.path, indexFile: index };
   const staged = await readStaged(bench, copy);
-  const tracking = staged.changes.filter((change) => changesTracking(copy, change));
+  const tracking = staged.changes.filter(
+    (change) => staged.normalised.has(change.path) || changesTracking(copy, change),
+  );
+  const where = { workTree: copy.path, indexFile: tracking.length > 0 ? index : copy.index };
   if (tracking.length > 0) {
     await copyIndex(copy.index, index);
     await bench.run(['update-index', '-z', '--index-info'], {
-      ...own,
+      ...where,
       input: joinRaw(tracking.map(indexLine)),
     });
   }
-  const status = await readStatus(
-    bench,
-    tracking.length > 0 ? own : { ...own, indexFile: copy.index },
-    copy.state.commit,
-  );
+  const reading = readStatus(bench, where, copy.state.commit);
+  reading.catch(() => undefined);
+  const before = IndexFile.read(where.indexFile, copy.store.objectFormat);
+  const status = await reading;
+
   const sorted = sortChanges(copy, status);
   if (sorted.deleted.length > 0 && !entryAt(join(copy.path, '.git'))) {
     throw new Hold(
@@ -49,32 +53,58 @@ export async function takeSnapshot(bench: Workbench, copy: Copy): Promise<Snapsh
       `${copy.state.path} has lost its .git along with other files, as if it were being removed. The next attempt puts the missing files back.`,
     );
   }
-  const found = {
-    gitlinks: new Map(factsAfter(copy.state, copy.state.commit, tracking).gitlinks),
-    ignored: status.ignored,
-    nested: sorted.nested,
-  };
+  const gitlinks = new Map(factsAfter(copy.state, copy.state.commit, tracking).gitlinks);
+  const found = { gitlinks, ignored: status.ignored, nested: sorted.nested };
   if (tracking.length + sorted.files.length + sorted.deleted.length === 0)
     return { ...found, tree: null, index: null, fault: faultOf(staged, sorted) };
 
-  if (tracking.length === 0) await copyIndex(copy.index, index);
-  if (sorted.deleted.length > 0)
-    await bench.run(['update-index', '--force-remove', '-z', '--stdin'], {
-      ...own,
-      input: joinRaw(sorted.deleted),
-    });
-  const add = ['update-index', '--add', '--replace', '-z', '--stdin'];
-  const { exitCode, stderr } = await bench.git.attempt(
-    add,
-    bench.options({ ...own, input: joinRaw(sorted.files) }),
+  const unread = new Set(tracking.filter(isNewFile).map(({ path }) => path));
+  const added = await addFiles(bench, copy, sorted.files, (path) =>
+    unread.has(path) ? null : before.find(path),
   );
-  const refused = [...stderr.matchAll(/^Ignoring path (.*)|^error: open\("(.*)"\): Permission denied/gm)].map(
-    ([, name, file]) => name ?? file ?? '',
+  const { content, tree, trees } = before.patched(
+    [...unread, ...sorted.files, ...sorted.deleted],
+    added.index,
   );
-  if (exitCode !== 0)
-    throw refused.length > 0 ? unreadable(refused) : GitError.from('update-index', exitCode, stderr);
-  const fault = faultOf(staged, { ...sorted, unreadable: [...sorted.unreadable, ...refused] });
-  return { ...found, tree: await bench.run(['write-tree'], own), index, fault };
+  for (const object of trees) writeLooseObject(bench.objectsDir, object);
+  writeIndex(index, content);
+  return {
+    ...found,
+    tree,
+    index,
+    fault: faultOf(staged, { ...sorted, unreadable: [...sorted.unreadable, ...added.refused] }),
+  };
+}
+
+/** Git is told what each file was, because it leaves alone the line endings of one that was committed with CRLF. */
+async function addFiles(
+  bench: Workbench,
+  copy: Copy,
+  files: readonly RawPath[],
+  earlier: (path: RawPath) => IndexEntry | null,
+): Promise<{ index: IndexFile | null; refused: string[] }> {
+  if (files.length === 0) return { index: null, refused: [] };
+  const refusedIn = (stderr: string): string[] =>
+    [...stderr.matchAll(/^Ignoring path (.*)|^error: open\("(.*)"\): Permission denied/gm)].map(
+      ([, name, file]) => name ?? file ?? '',
+    );
+  try {
+    const entries = files.flatMap((path) => earlier(path) ?? []);
+    const { index, stderr } = await bench.onFewFiles(
+      copy.path,
+      entries,
+      ['update-index', '--add', '-z', '--stdin'],
+      joinRaw(files),
+    );
+    return { index, refused: refusedIn(stderr) };
+  } catch (error) {
+    const refused = error instanceof GitError ? refusedIn(error.stderr) : [];
+    throw refused.length > 0 ? unreadable(refused) : error;
+  }
+}
+
+function isNewFile({ mode, status }: DiffEntry): boolean {
+  return mode !== GITLINK && status !== 'D';
 }
 
 /** The agent's index decides which paths are tracked, and where submodules point. Content comes from the disk. */

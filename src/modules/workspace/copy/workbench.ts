@@ -7,7 +7,9 @@ import { Injectable } from '@nestjs/common';
 import { hasCode } from '../../config/errors.js';
 import { Git, type GitOptions } from '../../git/git.js';
 import { LFS_FILTER } from '../../git/lfs.js';
-import { type NewCommit, writeLooseCommit } from '../../git/loose-commit.js';
+import { type IndexEntry, IndexFile, indexOf, writeIndex } from '../../git/index-file.js';
+import { makeCommit, type NewCommit, writeLooseObject } from '../../git/loose-objects.js';
+import { GitError } from '../../git/git-error.js';
 import { filesUnder, replaceFile } from '../../git/plain-file.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
@@ -73,7 +75,21 @@ export class Workbench {
   }
 
   commit(commit: NewCommit): string {
-    return writeLooseCommit(this.objectsDir, this.store.objectFormat, commit);
+    return writeLooseObject(this.objectsDir, makeCommit(commit, this.store.objectFormat));
+  }
+
+  /** Runs a command on an index of a few entries, so that git applies line endings and filters to just those files. */
+  async onFewFiles(
+    workTree: string,
+    entries: readonly IndexEntry[],
+    args: readonly string[],
+    input?: Buffer,
+  ): Promise<{ index: IndexFile; stderr: string }> {
+    const indexFile = join(this.gitDir, 'few');
+    writeIndex(indexFile, indexOf(entries, this.store.objectFormat));
+    const { exitCode, stderr } = await this.git.attempt(args, this.options({ workTree, indexFile, input }));
+    if (exitCode !== 0) throw GitError.from(args[0] ?? '', exitCode, stderr);
+    return { index: IndexFile.read(indexFile, this.store.objectFormat), stderr };
   }
 
   /** Copies what `tips` reach beyond `known` from another object folder. Every object is hashed anew on the way. */

@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs';
 import { CodedError, hasCode } from '../../config/errors.js';
-import { IndexFile } from '../../git/index-file.js';
 import { type DiffEntry, GITLINK, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
 import { fromRaw } from '../../git/raw-paths.js';
 import type { Mirror } from '../../mirror/mirror.js';
@@ -28,19 +27,23 @@ export async function checkOut(bench: Workbench, loose: LooseTree, request: Tree
 }
 
 /** Moves a clean tree to another commit, and touches only the files that differ. */
-export async function moveTree(bench: Workbench, loose: LooseTree, facts: TreeFacts, request: TreeRequest): Promise<TreeFacts> {
+export async function moveTree(
+  bench: Workbench,
+  loose: LooseTree,
+  facts: TreeFacts,
+  request: TreeRequest,
+): Promise<TreeFacts> {
   if (facts.lfs) await fetchLfs(request);
-  const index = IndexFile.read(loose.index, request.mirror.objectFormat);
-  index.catch(() => undefined);
   const changes = await changesBetween(bench, facts.commit, request.commit);
-  await rewriteFiles(bench, loose, index, changes);
+  await rewriteFiles(bench, loose, changes);
   return factsAfter(facts, request.commit, changes);
 }
 
 /** Throws when attributes change: files that are the same in both commits might have to be written differently. */
 export async function changesBetween(bench: Workbench, from: string, to: string): Promise<DiffEntry[]> {
   const changes = from === to ? [] : parseRawDiff(await bench.bytes(['diff-tree', ...RAW_DIFF, from, to]));
-  if (changes.some(({ path }) => /(^|\/)\.gitattributes$/.test(path))) throw new CodedError('spare_unfit', 'A .gitattributes file has changed.');
+  if (changes.some(({ path }) => /(^|\/)\.gitattributes$/.test(path)))
+    throw new CodedError('spare_unfit', 'A .gitattributes file has changed.');
   return changes;
 }
 

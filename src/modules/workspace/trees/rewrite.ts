@@ -1,39 +1,39 @@
 import { rmdirSync, rmSync } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { hasCode } from '../../config/errors.js';
-import { type IndexEntry, IndexFile } from '../../git/index-file.js';
-import { foldersOf, joinRaw, rawIn } from '../../git/raw-paths.js';
+import { type IndexEntry, IndexFile, writeIndex } from '../../git/index-file.js';
+import { foldersOf, rawIn } from '../../git/raw-paths.js';
 import type { Workbench } from '../copy/workbench.js';
 import type { LooseTree } from './loose-tree.js';
 
 const DELETED = '000000';
+/** Wider than git's own rule. A tree with such a name goes through a fresh checkout, where git judges it. */
+const DOUBTFUL = /(^|[/\\])(\.{0,2}|(\.git|git~1)[ .]*|\.gitmodules[ .]+)([/\\:]|$)/i;
 
-/** Writes or deletes the named files of a tree, and brings its indexes up to date. The cost is that of those files. */
-export async function rewriteFiles(bench: Workbench, loose: LooseTree, index: Promise<IndexFile> | IndexFile, entries: readonly IndexEntry[]): Promise<void> {
+/**
+ * Writes or deletes the named files of a tree, at the cost of those files alone, and brings its indexes
+ * up to date. Answers the id of the tree that they then describe.
+ */
+export async function rewriteFiles(
+  bench: Workbench,
+  loose: LooseTree,
+  entries: readonly IndexEntry[],
+): Promise<string> {
+  if (entries.some(({ path }) => DOUBTFUL.test(path))) throw new Error('A path is not plainly safe.');
   const written = entries.filter(({ mode }) => mode !== DELETED);
-  for (const { path } of entries) rmSync(rawIn(loose.tree, path), { force: true, recursive: true });
-  const emptied = foldersOf(entries.filter(({ mode }) => mode === DELETED).map(({ path }) => path));
-  for (const folder of [...emptied].sort().reverse()) if (folder) removeIfEmpty(rawIn(loose.tree, folder));
+  const deleted = entries.filter(({ mode }) => mode === DELETED).map(({ path }) => path);
+  // A link goes before the paths that would lead through it.
+  const paths = entries.map(({ path }) => path).sort();
+  for (const path of paths) rmSync(rawIn(loose.tree, path), { force: true, recursive: true });
+  for (const folder of [...foldersOf(deleted)].sort().reverse())
+    if (folder) removeIfEmpty(rawIn(loose.tree, folder));
 
-  const [whole, fresh] = await Promise.all([index, written.length > 0 ? checkOutFiles(bench, loose, written) : null]);
-  const content = Buffer.concat(whole.patched(entries.map(({ path }) => path), fresh));
-  await Promise.all([loose.index, loose.agentIndex].map(async (file) => {
-    // Some file systems flush a file that is truncated and written again.
-    await rm(file, { force: true });
-    await writeFile(file, content);
-  }));
-}
-
-/** Git applies line endings and filters, and notes in a small index what each file looks like. */
-async function checkOutFiles(bench: Workbench, { tree }: LooseTree, entries: readonly IndexEntry[]): Promise<IndexFile> {
-  const where = { workTree: tree, indexFile: join(bench.gitDir, 'few') };
-  const input = joinRaw(entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}`));
-  await bench.run(['update-index', '-z', '--index-info'], { ...where, input });
-  await bench.run(['checkout-index', '--all', '--index'], where);
-  const index = await IndexFile.read(where.indexFile, bench.store.objectFormat);
-  if (index.size !== entries.length) throw new Error('Git has refused a path.');
-  return index;
+  const writing =
+    written.length > 0 ? bench.onFewFiles(loose.tree, written, ['checkout-index', '--all', '--index']) : null;
+  writing?.catch(() => undefined);
+  const whole = IndexFile.read(loose.index, bench.store.objectFormat);
+  const { content, tree } = whole.patched(paths, (await writing)?.index ?? null);
+  for (const file of [loose.index, loose.agentIndex]) writeIndex(file, content);
+  return tree;
 }
 
 function removeIfEmpty(folder: Buffer): void {

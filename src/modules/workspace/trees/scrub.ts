@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { chmodSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { foldersOf, fromRaw, joinRaw, parentOf, type RawPath, rawIn, splitRaw, toRaw } from '../../git/raw-paths.js';
-import { IndexFile } from '../../git/index-file.js';
+import { fromRaw, joinRaw, parentOf, type RawPath, rawIn, splitRaw, toRaw } from '../../git/raw-paths.js';
+import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { allFinished } from '../../mirror/abortable.js';
 import type { Workbench } from '../copy/workbench.js';
 import { changesBetween, factsAfter } from './checkout.js';
@@ -24,70 +24,133 @@ export interface ScrubRequest {
  * sets its change time, which no program can set back. So every file that is not tracked, or that has changed
  * since the daemon wrote its index, is taken out, and git then writes what is missing.
  */
-export async function scrub(bench: Workbench, loose: LooseTree, facts: TreeFacts, request: ScrubRequest): Promise<TreeFacts> {
-  const [index, listing] = await allFinished([IndexFile.read(loose.index, bench.store.objectFormat), listEntries(loose, request.keepPaths)]);
-  const missing = new Map<RawPath, number>();
-  for (let at = 0; at < index.size; at++) missing.set(index.pathAt(at), at);
-  const folders = foldersOf(missing.keys());
-  const folderMode = statSync(request.bin).mode & 0o7777;
+export async function scrub(
+  bench: Workbench,
+  loose: LooseTree,
+  facts: TreeFacts,
+  request: ScrubRequest,
+): Promise<TreeFacts> {
+  const [listing, changes, expected] = await allFinished([
+    listEntries(loose, request.keepPaths),
+    changesBetween(bench, facts.commit, request.commit),
+    bench.run(['rev-parse', `${request.commit}^{tree}`]),
+  ]);
+  const { missing, kept } = takeOutTouched(
+    loose,
+    IndexFile.read(loose.index, bench.store.objectFormat),
+    listing,
+    request.bin,
+  );
+  const entries = new Map([...missing, ...changes].map((entry) => [entry.path, entry]));
+  if ((await rewriteFiles(bench, loose, [...entries.values()])) !== expected)
+    throw new Error('The index is not that of the commit.');
+  return dropUnignored(
+    bench,
+    loose,
+    { ...factsAfter(facts, request.commit, changes), kept: kept.map(fromRaw) },
+    request.bin,
+  );
+}
+
+function takeOutTouched(
+  { tree }: LooseTree,
+  index: IndexFile,
+  listing: string,
+  bin: string,
+): { missing: IndexEntry[]; kept: RawPath[] } {
+  const byInode = new Map<number, number>();
+  for (let at = 0; at < index.size; at++) byInode.set(index.inodeAt(at), at);
+  const folders = index.folders();
+  const folderMode = statSync(bin).mode & 0o7777;
+  const untouched = new Uint8Array(index.size);
   const kept: RawPath[] = [];
   let taken = 0;
 
-  chmodSync(loose.tree, folderMode);
-  for (const line of listing) {
-    const [kind, path] = [line[0], line.slice(line.indexOf(' ') + 1)];
-    const at = missing.get(path);
-    // A file keeps its change time when its folder is renamed, but is then not the file that the index knows.
-    if (kind === 'f' && at !== undefined && index.inodeAt(at) === inodeOf(line)) missing.delete(path);
+  chmodSync(tree, folderMode);
+  for (let start = 0, end; (end = listing.indexOf('\0', start)) >= 0; start = end + 1) {
+    const space = listing.indexOf(' ', start);
+    const [kind, number, path] = [
+      listing[start],
+      listing.slice(start + 1, space),
+      listing.slice(space + 1, end),
+    ];
+    // A file keeps its change time when its folder is renamed, but is then not the file that the index knows there.
+    const at = kind === 'f' ? byInode.get(inodeOf(number)) : undefined;
+    if (at !== undefined && index.pathAt(at) === path) untouched[at] = 1;
     else if (!folders.has(parentOf(path))) continue;
-    else if (kind === 'k' && at === undefined && !folders.has(path)) kept.push(path);
-    else if (kind !== 'd' || !folders.has(path)) renameSync(rawIn(loose.tree, path), join(request.bin, `${++taken}`));
-    else if (parseInt(line.slice(1), 8) !== folderMode) chmodSync(rawIn(loose.tree, path), folderMode);
+    else if (kind === 'k' && !folders.has(path) && !index.find(path)) kept.push(path);
+    else if (kind !== 'd' || !folders.has(path)) renameSync(rawIn(tree, path), join(bin, `${++taken}`));
+    else if (parseInt(number, 8) !== folderMode) chmodSync(rawIn(tree, path), folderMode);
   }
-
-  const changes = await changesBetween(bench, facts.commit, request.commit);
-  const entries = new Map([...[...missing.values()].map((at) => index.entryAt(at)), ...changes].map((entry) => [entry.path, entry]));
-  await rewriteFiles(bench, loose, index, [...entries.values()]);
-  // This proves the index, and fills in the tree ids that spare the next task's git some work.
-  const [tree, expected] = await allFinished([bench.run(['write-tree'], loose.where), bench.run(['rev-parse', `${request.commit}^{tree}`])]);
-  if (tree !== expected) throw new Error('The index is not that of the commit.');
-  await loose.copyIndexForAgent();
-  return dropUnignored(bench, loose, { ...factsAfter(facts, request.commit, changes), kept: kept.map(fromRaw) }, request.bin);
+  const missing: IndexEntry[] = [];
+  for (let at = 0; (at = untouched.indexOf(0, at)) >= 0; at++) missing.push(index.entryAt(at));
+  return { missing, kept };
 }
 
 /** As the index has it. */
-function inodeOf(line: string): number {
-  const digits = line.slice(1, line.indexOf(' '));
+function inodeOf(digits: string): number {
   return digits.length < 10 ? Number(digits) : Number(BigInt.asUintN(32, BigInt(digits)));
 }
 
 /** A kept folder that git does not ignore would end up in the next task's commit. */
-export async function dropUnignored(bench: Workbench, loose: LooseTree, facts: TreeFacts, bin: string): Promise<TreeFacts> {
+export async function dropUnignored(
+  bench: Workbench,
+  loose: LooseTree,
+  facts: TreeFacts,
+  bin: string,
+): Promise<TreeFacts> {
   if (facts.kept.length === 0) return facts;
   const input = joinRaw(facts.kept.map((path) => toRaw(`./${path}`)));
-  const { stdout } = await bench.git.attempt(['check-ignore', '-z', '--stdin'], bench.options({ ...loose.where, input }));
+  const { stdout } = await bench.git.attempt(
+    ['check-ignore', '-z', '--stdin'],
+    bench.options({ ...loose.where, input }),
+  );
   const kept = splitRaw(stdout).map((path) => fromRaw(path.slice(2)));
   mkdirSync(bin, { recursive: true });
   for (const [at, path] of facts.kept.entries()) {
     if (kept.includes(path)) continue;
     // Git may now track files in it, and then this tree is of no use.
-    if (await bench.run(['ls-files', '--', `:(literal)${path}`], loose.where)) throw new Error(`${path} is tracked now.`);
+    if (await bench.run(['ls-files', '--', `:(literal)${path}`], loose.where))
+      throw new Error(`${path} is tracked now.`);
     renameSync(join(loose.tree, path), join(bin, `kept-${at}`));
   }
   return { ...facts, kept };
 }
 
 /** Parents first: `k` a folder to keep, `d<mode>` another folder, `f<inode>` an untouched file or link, `x` anything else. */
-async function listEntries(loose: LooseTree, keepPaths: readonly string[]): Promise<string[]> {
+async function listEntries(loose: LooseTree, keepPaths: readonly string[]): Promise<string> {
   // File times come in ticks of some milliseconds. A change in the index's own tick counts as later.
   const indexTime = ((statSync(loose.index).mtimeMs - 1) / 1000).toFixed(3);
-  const keep = keepPaths.flatMap((path) => ['-type', 'd', ...(path.includes('/') ? ['-path', `./${path}`] : ['-name', path]), '-prune', '-printf', 'k %P\\0', '-o']);
-  const rest = ['-type', 'd', '-printf', 'd%m %P\\0', '-o', '-type', 'f,l', '!', '-newerct', `@${indexTime}`, '-printf', 'f%i %P\\0', '-o', '-printf', 'x %P\\0'];
+  const keep = keepPaths.flatMap((path) => [
+    '-type',
+    'd',
+    ...(path.includes('/') ? ['-path', `./${path}`] : ['-name', path]),
+    '-prune',
+    '-printf',
+    'k %P\\0',
+    '-o',
+  ]);
+  const rest = [
+    '-type',
+    'd',
+    '-printf',
+    'd%m %P\\0',
+    '-o',
+    '-type',
+    'f,l',
+    '!',
+    '-newerct',
+    `@${indexTime}`,
+    '-printf',
+    'f%i %P\\0',
+    '-o',
+    '-printf',
+    'x %P\\0',
+  ];
   const { stdout } = await promisify(execFile)('find', ['.', '-mindepth', '1', '-xdev', ...keep, ...rest], {
     cwd: loose.tree,
     encoding: 'buffer',
     maxBuffer: 1 << 28,
   });
-  return splitRaw(stdout);
+  return stdout.toString('latin1');
 }
-

@@ -187,14 +187,12 @@ export const taskRoutes = (db: Records): Handlers => ({
   'GET /tasks/{task}/transitions': ({ path: { task } }) => ({
     taskId: task.id,
     ...pick(task, 'publicId typeId typeKey typeVersion status systemStatusCategory'),
-    targets: db
-      .targets(task.status)
-      .map((status) => ({
-        status,
-        displayName: status,
-        systemStatusCategory: CATEGORIES[status],
-        route: status === 'shipped' ? 'complete' : 'update',
-      })),
+    targets: db.targets(task.status).map((status) => ({
+      status,
+      displayName: status,
+      systemStatusCategory: CATEGORIES[status],
+      route: status === 'shipped' ? 'complete' : 'update',
+    })),
   }),
   'GET /task-types/{type}': ({ path }) => path.type,
   'GET /tasks/{task}/comments': ({ path, query }) =>

@@ -12,7 +12,7 @@ import { Watchdog } from '../watchdog.js';
 import type { ChecksReport } from './checks.js';
 import { Unpublished } from './unpublished.js';
 
-/** What a hand-in needs beside the copy. It is stored with a push that stays owed. */
+/** What a hand-in needs beside the copy. It is stored until the hand-in has succeeded. */
 export interface FinishedWork {
   /** The attempt that did the work. */
   readonly attempt: number;

@@ -16,7 +16,7 @@ import type { FinishedWork } from './hand-in.js';
 export interface Prepared {
   readonly briefing: Briefing;
   readonly runnerFile: RunnerFile | null;
-  /** Set when an earlier run finished the work and only its push is left. */
+  /** Set when an earlier run finished the work and only its push or its hand-in is left. */
   readonly finishedWork: FinishedWork | null;
 }
 
@@ -43,7 +43,7 @@ export class Prepare {
 
     const checkpoint = this.posts.workspaceCheckpoint(attempt, workspace.checkpoint);
     attempt.pending.push(this.posts.optional(attempt, 'checkpoint', checkpoint));
-    const finishedWork = await this.finishedWork(attempt, workspace);
+    const finishedWork = this.finishedWork(attempt, workspace);
     return {
       briefing,
       finishedWork,
@@ -76,12 +76,12 @@ export class Prepare {
     );
   }
 
-  /** A debt from before the task was last handed in belongs to work that another runner has done since. */
-  private async finishedWork({ history }: Attempt, workspace: Workspace): Promise<FinishedWork | null> {
-    if (!workspace.owed) return null;
-    const work = { attempt: Infinity, checks: null, ...(workspace.owed.memo as Partial<FinishedWork>) };
+  /** Work from before the task was last handed in has been reviewed, or done again by another runner. */
+  private finishedWork({ history }: Attempt, workspace: Workspace): FinishedWork | null {
+    if (!workspace.finished) return null;
+    const work = { attempt: Infinity, checks: null, ...(workspace.finished.memo as Partial<FinishedWork>) };
     if (work.attempt > history.lastHandIn) return work;
-    await this.pool.dropOwed(workspace.publicId);
+    this.pool.reopen(workspace);
     return null;
   }
 }

@@ -3,7 +3,6 @@ import { Log } from '../../../config/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
 import type { JsonObject } from '../../../control-plane/protocol/common.js';
 import type { PushOutcome } from '../../../publish/evidence.js';
-import { WorkspacePool } from '../../../workspace/workspace-pool.js';
 import { BackOff } from '../../intake/back-off.js';
 import type { OwedCommit } from '../../intake/history.js';
 import type { Attempt } from '../attempt.js';
@@ -17,18 +16,13 @@ export class Unpublished {
   constructor(
     private readonly client: ControlPlaneClient,
     private readonly backOff: BackOff,
-    private readonly pool: WorkspacePool,
     private readonly handOver: HandOver,
     private readonly log: Log,
   ) {}
 
   /** Answers why the claim is to be released. */
   async close(attempt: Attempt, push: FailedPush, output: JsonObject): Promise<string> {
-    if (push.status !== 'unreachable') {
-      // The agent may have to mend what the forge objects to, so the next attempt runs it again.
-      await this.pool.dropOwed(attempt.task.publicId);
-      return this.block(attempt, push.code, push.message, output);
-    }
+    if (push.status !== 'unreachable') return this.block(attempt, push.code, push.message, output);
     const since = attempt.history.owed?.since ?? new Date().toISOString();
     const pushOwed: OwedCommit = { commit: String(output.commit), since };
     if (attempt.history.owed && Date.now() >= this.backOff.owedUntil(since)) {
