@@ -60,8 +60,6 @@ export const searchedText = (row: TranscriptRow): string =>
 /** A call's input on one line: the first text in it, when it is JSON. */
 export function gistOf(input: string): string {
   const value = /"(?:command|cmd|file_path|path|pattern|query|url)": ?"((?:[^"\\]|\\.)*)/.exec(input)?.[1];
-  return (value?.replace(/\\(.)/g, (_, escaped) => (/[nrt]/.test(escaped) ? ' ' : escaped)) ?? input).slice(
-    0,
-    200,
-  );
+  const unescaped = value?.replace(/\\(.)/g, (_, sign: string) => ('nrt'.includes(sign) ? ' ' : sign));
+  return (unescaped ?? input).slice(0, 200);
 }

@@ -8,7 +8,6 @@ import { selectRepository } from '../config/select-repository.js';
 import { Settings } from '../config/settings.js';
 import { DiskBudget } from './budget/disk-budget.js';
 import { Inventory } from './budget/inventory.js';
-import { Container } from './container/container.js';
 import { Inspector } from './container/inspector.js';
 import { Removal } from './container/removal.js';
 import { TaskLocks } from './container/task-locks.js';

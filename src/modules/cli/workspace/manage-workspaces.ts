@@ -11,7 +11,7 @@ import { PoolAdmin } from '../../workspace/pool-admin.js';
 import { commandSettings } from '../command-settings.js';
 import { createFoundation } from '../daemon/foundation.js';
 import { note, print, printJson, table } from '../output.js';
-import { duration, oneLine } from '../progress.js';
+import { duration } from '../progress.js';
 
 class WorkspaceCommand {}
 

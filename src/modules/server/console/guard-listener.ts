@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyRequest } from 'fastify';
 import { Settings } from '../../config/settings.js';
 import type { ErrorEnvelope } from '../../control-plane/protocol/common.js';
 
@@ -82,7 +82,7 @@ class SiteRules {
 /** Checks Host and Origin on all but the probes and `/metrics`. Call it before the application starts. */
 export function guardListener(app: NestFastifyApplication): void {
   const rules = new SiteRules(app.get(Settings));
-  const fastify = app.getHttpAdapter().getInstance() as unknown as FastifyInstance;
+  const fastify = app.getHttpAdapter().getInstance();
   fastify.addHook('onRequest', (request, reply, done) => {
     reply.headers(HEADERS);
     const refusal = rules.refusalOf(request);

@@ -2,14 +2,13 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import serveFiles from '@fastify/static';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { FastifyInstance } from 'fastify';
 
 const PACKAGE = dirname(createRequire(import.meta.url).resolve('control-plane-agent/package.json'));
 const BUILT = join(PACKAGE, 'dist/web');
 
 /** Serves the console's page, which holds no data and so needs no key. Call it before the application starts. */
 export async function prepareConsole(app: NestFastifyApplication, folder = BUILT): Promise<void> {
-  const fastify = app.getHttpAdapter().getInstance() as unknown as FastifyInstance;
+  const fastify = app.getHttpAdapter().getInstance();
   // Each asset has a hash of its content in its name.
   await fastify.register(serveFiles, {
     root: join(folder, 'assets'),
