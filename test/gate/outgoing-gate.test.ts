@@ -50,6 +50,14 @@ describe('what is held', () => {
       'compose.yaml':
         'url: postgres://app:app@localhost:5432/app\nother: postgres://postgres:postgres@db/app\n',
       '.env.example': `GITHUB_TOKEN=${['ghp', 'x'.repeat(36)].join('_')}\n`,
+      'ci.yaml': 'a: postgres://test:test123@localhost/test\nb: mysql://root:p%40ss@127.0.0.1/x\n',
+      'setup.md': [
+        'mongodb+srv://<user>:<password>@cluster0.abcde.mongodb.net',
+        'https://USER:YOUR_TOKEN@github.com/org/repo https://user:pass@github.com/org/repo',
+        'SLACK_TOKEN=xoxb-your-bot-token glpat-your-token-goes-here-now',
+      ].join('\n'),
+      'client.test.js': `const key = '${['sk', '1234567890abcdef'.repeat(2)].join('-')}';`,
+      '.env.test': `DB_PASSWORD=password1234\nSECRET_KEY=dev-key-do-not-use\nNEXT_PUBLIC_MAP_KEY=${noise(32)}\n`,
       'empty.txt': '',
       'README.md': null,
     });
@@ -89,7 +97,13 @@ describe('what is held', () => {
     secrets.add('correct-horse-пароль');
     const wide = Buffer.from(`\uFEFFtoken: ${TOKEN}\r\n`, 'utf16le');
     const files = {
+      '.env': `PAYMENTS_KEY=${noise(32, 1)}\n`,
+      '.env.local': `DB_PASSWORD=${noise(16, 2).replace(/.{4}/g, '$&#')}\n`,
+      '.envrc': `export API_TOKEN=${noise(32, 3)}\n`,
+      '.netrc': `machine forge.corp.net login bot password ${noise(24, 4)}\n`,
       'a.hidden': TOKEN,
+      'any-issuer.py': `key = "sk-${noise(48, 5)}"`,
+      'any-scheme.js': `connect('${['redis://', `${noise(24, 6)}@cache:6379`].join(':')}')`,
       'aws.ini': `aws_secret_access_key = ${noise(40)}\n`,
       'binary.db': Buffer.concat([Buffer.from([0, 255, 233]), Buffer.from(TOKEN), Buffer.from([0, 1])]),
       'db.yaml': `url: ${['postgres://app', `${noise(16)}@db.corp.net/app`].join(':')}`,

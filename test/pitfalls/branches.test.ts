@@ -89,6 +89,8 @@ describe('git stopped on a conflict', () => {
   test.each([
     ['a merge', `${CONFLICT}; git merge other || true`],
     ['a merge whose markers were staged', `${CONFLICT}; git merge other || git add -A`],
+    ['a merge that was reset and left its markers', `${CONFLICT}; git merge other || git reset -q`],
+    ['a squash whose markers were committed', `${CONFLICT}; git merge --squash other || commit squashed`],
     ['a rebase', `${CONFLICT}; git rebase other || true`],
     ['a cherry-pick', `${CONFLICT}; git cherry-pick other || true`],
     [

@@ -3,6 +3,7 @@ import type { ContentScanner, Hit } from './content-scanner.js';
 import { type Change, LINK_MODE, SUBMODULE_MODE, type Suspect } from './findings.js';
 import type { History, StoredObject } from './history.js';
 import { LARGEST_POINTER, lfsContent } from './lfs-content.js';
+import { holdsCredentials } from './secret-rules.js';
 
 const LONGEST_LINK = 4096;
 const NAMES_AT_ONCE = 500;
@@ -82,9 +83,9 @@ export class Inspection {
     content: Buffer | AsyncIterable<Buffer>,
     uses: readonly (Change | null)[],
   ): Promise<Hit[]> {
-    // Some rules go by the file's name, and those names start with a dot.
+    // Some rules go by the file's name.
     const paths = uses.map((change) => change?.path ?? '');
-    const path = paths.find((name) => /\.(?:env|npmrc)/.test(name)) ?? paths[0] ?? '';
+    const path = paths.find((name) => holdsCredentials(name) || name.endsWith('.npmrc')) ?? paths[0] ?? '';
     if (!Buffer.isBuffer(content)) return this.scanner.scan(content, path);
     const stored =
       content.length <= LARGEST_POINTER &&

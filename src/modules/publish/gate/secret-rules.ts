@@ -1,6 +1,10 @@
 import { findAssignedSecrets } from '../../portability/assignments.js';
+import { looksGenerated } from '../../portability/generated.js';
 import { findPrivateKeys } from '../../portability/private-keys.js';
 import type { Secrets } from '../../portability/secrets.js';
+import type { Span } from '../../portability/spans.js';
+import { findPrefixedTokens, findTokens, findUrlCredentials } from '../../portability/token-patterns.js';
+import { isIssued, isSample } from './samples.js';
 import { loadSecretlintRules } from './secretlint-rules.js';
 
 export interface Match {
@@ -26,10 +30,17 @@ const FORMATS: readonly (readonly [string, RegExp])[] = [
   ['a Control Plane key', /\bcp_[\da-f]{8,16}_[\w-]{24,200}/g],
 ];
 
-const ENV_FILE =
-  /(?:^|\/)(?:\.env(?:\.(?!example|sample|template|dist)[\w.-]+)?|[\w.-]+(?<!example|sample|template)\.env)$/i;
-const WORD_PASSWORD_FOR_NO_REAL_HOST =
-  /:\/\/[^:/]+:[A-Za-z_-]{1,16}@(?:[\w-]+|127\.0\.0\.1|(?:[\w-]+\.)*(?:example(?:\.\w+)?|test|invalid|localhost|local))(?![\w.-])/;
+const SHORTEST_TOKEN = 30;
+const LONGEST_TOKEN = 400;
+
+/** Files that exist to hold credentials. */
+const CREDENTIALS_FILE =
+  /(?:^|\/)(?:\.env(?:rc|[.-][\w.-]+)?|[\w.-]+\.(?:env|tfvars)|\.(?:netrc|pypirc|dev\.vars)|\.?(?:credentials|secrets)(?:\.(?:json|ya?ml|toml|ini|txt|properties))?)$/i;
+const TEMPLATE = /(?:^|[/._-])(?:example|sample|template|dist)(?:\.\w+)?$/i;
+
+export function holdsCredentials(path: string): boolean {
+  return CREDENTIALS_FILE.test(path) && !TEMPLATE.test(path);
+}
 
 /** All the gate's rules as one. They are stricter than the redactor's, because a false match holds up a task. */
 export async function loadSecretRules(secrets: Secrets): Promise<Rule> {
@@ -39,7 +50,8 @@ export async function loadSecretRules(secrets: Secrets): Promise<Rule> {
     ...knownFormats(text),
     ...privateKeys(text),
     ...secretlint(text, path).filter(({ secret }) => !isSample(secret)),
-    ...(ENV_FILE.test(path) ? generatedValues(text) : []),
+    ...issuedTokens(text),
+    ...(holdsCredentials(path) ? generatedValues(text) : []),
   ];
 }
 
@@ -59,25 +71,38 @@ function knownFormats(text: string): Match[] {
 
 /** Secretlint passes over a key that is encrypted, split into string literals, or cut short. */
 function privateKeys(text: string): Match[] {
-  return findPrivateKeys(text)
-    .map(({ start, end }) => ({ index: start, secret: text.slice(start, end), what: 'a private key' }))
-    .filter(({ secret }) => /[A-Za-z\d+/]{60}/.test(secret));
-}
-
-/** In an env file, whatever has a secret's name and looks generated. */
-function generatedValues(text: string): Match[] {
-  return findAssignedSecrets(text)
-    .map(({ start, end }) => ({
-      index: start,
-      secret: text.slice(start, end),
-      what: 'a secret in an env file',
-    }))
-    .filter(({ secret }) => /[A-Za-z\d+/]{12}/.test(secret) && /\d/.test(secret) && !isSample(secret));
-}
-
-/** What documentation and local set-ups are full of: `ghp_xxxx…`, or `postgres://app:app@localhost`. */
-function isSample(secret: string): boolean {
-  return (
-    (/x{16}|X{16}/.test(secret) && !secret.includes('-----')) || WORD_PASSWORD_FOR_NO_REAL_HOST.test(secret)
+  return matchesOf(text, findPrivateKeys(text), 'a private key').filter(({ secret }) =>
+    /[A-Za-z\d+/]{60}/.test(secret),
   );
+}
+
+/** Tokens of any length and issuer, and passwords in URLs of any scheme, that are plainly random. */
+function issuedTokens(text: string): Match[] {
+  const standsAlone = ({ start, end }: Span): boolean =>
+    end - start >= SHORTEST_TOKEN && end - start <= LONGEST_TOKEN && !/[\w-]/.test(text.charAt(start - 1));
+  return [
+    ...matchesOf(text, findPrefixedTokens(text).filter(standsAlone), 'an access token').filter(({ secret }) =>
+      isIssued(/[A-Za-z\d]{20,}/.exec(secret)?.[0] ?? ''),
+    ),
+    ...matchesOf(text, findUrlCredentials(text), 'a password in a URL').filter(
+      ({ secret }) => /^[\w%+=.~-]{16,}$/.test(secret) && isIssued(secret),
+    ),
+  ];
+}
+
+/** Whatever redaction would take for a secret, if it looks generated and is neither public nor encrypted. */
+function generatedValues(text: string): Match[] {
+  const spans = [...findAssignedSecrets(text), ...findTokens(text)].filter(
+    ({ start }) => !/(?:PUBLIC|PUBLISHABLE)\w*=["']?$/.test(text.slice(Math.max(0, start - 80), start)),
+  );
+  return matchesOf(text, spans, 'a secret in a file of credentials').filter(
+    ({ secret }) =>
+      (looksGenerated(secret) || (/[A-Za-z\d+/]{12}/.test(secret) && /\d/.test(secret))) &&
+      !isSample(secret) &&
+      !/^(?:ENC\[|encrypted:)/.test(secret),
+  );
+}
+
+function matchesOf(text: string, spans: readonly Span[], what: string): Match[] {
+  return spans.map(({ start, end }) => ({ index: start, secret: text.slice(start, end), what }));
 }

@@ -16,6 +16,8 @@ const CONFIG: GitConfig = [
   ['commit.gpgSign', 'false'],
   ['core.logAllRefUpdates', 'true'],
   ['submodule.active', '.'],
+  // Its cache is the one trace of a conflict that outlasts a reset or a plain commit.
+  ['rerere.enabled', 'true'],
   ['gc.auto', '0'],
   ['maintenance.auto', 'false'],
 ];
@@ -114,6 +116,7 @@ export class PrivateRepository {
   /** Whether git has stopped on a conflict here at some time. */
   metConflict(): boolean {
     return (
+      namesIn(join(this.gitDir, 'rr-cache')).length > 0 ||
       !!entryAt(join(this.admin, 'AUTO_MERGE')) ||
       /\t(commit \((merge|cherry-pick)\)|rebase \(continue\))/.test(this.read(`${WORKTREE}/logs/HEAD`))
     );
