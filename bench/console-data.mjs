@@ -3,6 +3,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { git } from './lib/shell.mjs';
 
+export const SIZES = [
+  { tasks: 100, entries: 50, lines: 200 },
+  { tasks: 10_000, entries: 5000, lines: 20_000 },
+];
+
 const AT_ONCE = 8;
 const LINES_PER_FILE = 100;
 

@@ -5,16 +5,11 @@ import { loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import which from 'which';
-import { createRepository, fill } from './console-data.mjs';
+import { createRepository, fill, SIZES } from './console-data.mjs';
 import { ControlPlane } from './lib/control-plane.mjs';
 import { Daemon } from './lib/daemon.mjs';
 import { median, number, table, times } from './lib/figures.mjs';
 import { progress, removeTree } from './lib/shell.mjs';
-
-const SIZES = [
-  { tasks: 100, entries: 50, lines: 200 },
-  { tasks: 10_000, entries: 5000, lines: 20_000 },
-];
 
 async function prepare(browser, folder, size) {
   progress(`Adding ${number(size.tasks)} tasks`);
@@ -64,15 +59,6 @@ async function measure({ plane, task, context, results }) {
   note('One frame of scrolling the diff', await page.evaluate(frameTime));
   note('Open the runners and plots', await show('/runners', '.bar'));
   await page.close();
-
-  for (const [name, query] of [
-    ['Server: one page of the list', ''],
-    ['Server: a search', '?q=part-77+service'],
-  ]) {
-    const began = performance.now();
-    await plane.call('operator', 'GET', `/api/ext/console/tasks${query}`);
-    note(name, performance.now() - began);
-  }
 }
 
 const folder = mkdtempSync(join(tmpdir(), 'cpa-bench-'));

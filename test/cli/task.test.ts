@@ -138,6 +138,7 @@ it('lists by page and by search, and names the cause of each refusal', async () 
   expect(await task('list', '-n', '1')).toMatch(/^TASK.*\nA-2 +queued.*\ncpa: These are the newest 1/);
   expect(await task('list', '--search', '100%')).toMatch(/^TASK.*\nA-1 +queued +high.*right$/);
   expect(await refusal('show', 'A-3')).toMatch(/^1 cpa: .*A-3/);
+  expect(await refusal('add', '')).toMatch(/^1 cpa: .*title: must not be blank$/);
   expect(await refusal('add', 'Again', '--id', 'A-1')).toMatch(/^1 cpa: .*A-1/);
   expect(await refusal('add', 'Lost', '--agent', 'nobody')).toMatch(/^1 cpa: .*nobody/);
   expect(await refusal('add', 'Odd', '--base', 'a..b')).toMatch(/^2 cpa: --base/);

@@ -6,6 +6,7 @@ import { setTimeout } from 'node:timers/promises';
 /** An agent whose second tool call lasts until the file named by TEST_GATE exists. */
 async function run({ task, prompt, directory, trace, signal }) {
   if (task.title.includes('unclear')) return { blocked: 'Which language should the greeting be in?' };
+  if (task.title.includes('needless')) return { summary: 'It is so already.' };
   trace.message('I will look at the greeting first.');
   trace.toolCall('1', 'Read', { file_path: 'greeting.txt' });
   trace.toolResult('1', 'Hello');

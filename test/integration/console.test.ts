@@ -176,6 +176,9 @@ it("cancels and retries on a phone, and keeps a task's text from acting", async 
   await decide(page, 'Retry', 'Retry');
   await stateOf(page).toBe('Needs review');
 
+  await addTask(page, 'A needless wish');
+  await textOf(page.locator('.notice')).toContain('The agent changed nothing');
+
   await addTask(page, 'An unclear wish');
   await stateOf(page).toBe('Blocked');
   await textOf(page.locator('.notice')).toContain('Which language should the greeting be in?');
@@ -212,6 +215,7 @@ it('says why a link, a key or a page does not work, and that the server is gone'
   await page.getByRole('menuitem', { name: 'Sign out' }).click();
   await page.getByRole('heading', { name: 'Sign in' }).waitFor();
 
+  await first.evaluate('dispatchEvent(new Event("offline"))');
   await server.stop();
   await textOf(first.getByRole('alert')).toContain('The server does not answer');
   expect(faults).toEqual([]);

@@ -11,6 +11,8 @@ const read = <Data>(path: string): Promise<Data> => request<Data>('GET', path);
 /** Polling goes on after a failure, so that the page recovers by itself when the server is back. */
 export const POLLING: SWRConfiguration = {
   dedupingInterval: 300,
+  // A machine with no network still reaches a server of its own.
+  isOnline: () => true,
   onErrorRetry: (_error, _key, _config, revalidate) => void setTimeout(() => void revalidate(), RETRY_MS),
 };
 

@@ -41,7 +41,7 @@ export function RunFigures({ run, details }: { run: Run; details?: RunView }): R
           ['Cost', cost !== null && dollars(cost)],
           ['Tokens', input != null && `${compact(input)} in, ${compact(output ?? 0)} out`],
           ['Branch', branch && <code>{branch}</code>],
-          ['Commit', revision(run.output?.commit ?? workspace.head)],
+          ['Commit', diffstat?.files !== 0 && revision(run.output?.commit ?? workspace.head)],
           [
             'Changes',
             diffstat && (

@@ -34,7 +34,7 @@ function Plot({ title, days, series, format }: PlotProps): ReactNode {
   return (
     <Panel title={title} aside={sum}>
       <div className="plot">
-        <span className="scale dim">{highest > 0 && format(highest)}</span>
+        <span className="scale dim">{highest > 0 ? format(highest) : 'Nothing yet'}</span>
         {days.map((day) => {
           const text = `${dayName(day.day)}: ${series.map(({ key, label }) => `${format(day[key])} ${label}`).join(', ')}`;
           return (

@@ -1,4 +1,5 @@
 import { Badge } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { JsonObject, RunnerView } from '../api/types';
@@ -24,8 +25,13 @@ function ReadinessTile({ name, check }: { name: string; check: JsonObject }): Re
   );
 }
 
-export function RunnerCard({ runner }: { runner: RunnerView }): ReactNode {
+/** A `brief` card shows only the checks that fail, until it is asked for all. */
+export function RunnerCard({ runner, brief }: { runner: RunnerView; brief: boolean }): ReactNode {
   const { status, runs } = runner;
+  const [opened, { toggle }] = useDisclosure();
+  const checks = Object.entries(asObject(status?.checks)).filter(
+    ([, check]) => !brief || opened || !asObject(check).ready,
+  );
   const slots = asNumber(status?.concurrency);
   const [label, color] = runner.silent
     ? ['Silent', 'orange']
@@ -53,6 +59,11 @@ export function RunnerCard({ runner }: { runner: RunnerView }): ReactNode {
           <span>
             Seen <Ago time={runner.seenAt} />
           </span>
+          {brief && status && (
+            <button type="button" className="link" aria-expanded={opened} onClick={toggle}>
+              {opened ? 'Hide' : 'Show'} mirrors and disk
+            </button>
+          )}
         </div>
         {runs.length > 0 && (
           <div className="box">
@@ -71,7 +82,7 @@ export function RunnerCard({ runner }: { runner: RunnerView }): ReactNode {
           </div>
         )}
         <div className="tiles">
-          {Object.entries(asObject(status?.checks)).map(([name, check]) => (
+          {checks.map(([name, check]) => (
             <ReadinessTile key={name} name={name} check={asObject(check)} />
           ))}
         </div>

@@ -6,6 +6,13 @@ import { Empty, Loaded } from '../parts/states';
 import { DailyPlots } from './daily-plots';
 import { RunnerCard } from './runner-card';
 
+const DETAILED_CARDS = 2;
+
+const isWell = ({ silent, status }: RunnerView): boolean => !silent && status?.ready !== false;
+
+const troubledFirst = (one: RunnerView, other: RunnerView): number =>
+  Number(isWell(one)) - Number(isWell(other));
+
 export function RunnersPage(): ReactNode {
   const runners = useLive<RunnerView[]>('ext/console/runners', 2000);
   const days = useLive<DayFigures[]>(`ext/console/days?utcOffset=${-new Date().getTimezoneOffset()}`, 30_000);
@@ -18,7 +25,11 @@ export function RunnersPage(): ReactNode {
       <Loaded resource={runners} what="the runners">
         {(list) =>
           list.length > 0 ? (
-            list.map((runner) => <RunnerCard key={runner.sessionId} runner={runner} />)
+            list
+              .toSorted(troubledFirst)
+              .map((runner) => (
+                <RunnerCard key={runner.sessionId} runner={runner} brief={list.length > DETAILED_CARDS} />
+              ))
           ) : (
             <Empty icon={ServerOff} title="No runner is connected">
               Start <code>cpa run</code> with <code>CONTROL_PLANE_SERVER</code> set to this address, and{' '}

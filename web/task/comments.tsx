@@ -9,7 +9,7 @@ import { Panel } from '../parts/panel';
 import { Refusal } from '../parts/states';
 import { Ago } from '../parts/time';
 
-export function Comments({ view: { task, comments } }: { view: TaskView }): ReactNode {
+export function Comments({ view: { task, state, comments } }: { view: TaskView }): ReactNode {
   const [draft, setDraft] = useState('');
   const { run, pending, error } = useCommand();
   const send = async (): Promise<void> => {
@@ -32,7 +32,7 @@ export function Comments({ view: { task, comments } }: { view: TaskView }): Reac
       <Form onSubmit={() => run(send)}>
         <Textarea
           aria-label="Comment"
-          placeholder="The next attempt reads what you write here."
+          placeholder={state === 'done' ? 'Add a note.' : 'The next attempt reads what you write here.'}
           required
           resize="vertical"
           value={draft}

@@ -1,10 +1,10 @@
 import { Alert } from '@mantine/core';
-import { CircleAlert, CircleX, Eye, GitMerge, type LucideIcon, Undo2 } from 'lucide-react';
+import { CircleAlert, CircleMinus, CircleX, Eye, GitMerge, type LucideIcon, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CheckResult, TaskView } from '../api/types';
 import { shortCommit, words } from '../parts/format';
 import { asText, asWebAddress } from '../parts/loose';
-import { causeOf, checksFailed } from '../run/run-facts';
+import { causeOf, checksFailed, diffstatOf } from '../run/run-facts';
 import { isVerifying, reviewedIn } from './review-facts';
 
 interface Said {
@@ -55,9 +55,19 @@ function forReview(view: TaskView): Said {
     : { color: 'violet', icon: Eye, title: 'Ready for review', body };
 }
 
-function forDone({ verification }: TaskView): Said | null {
-  const merge = verification?.results.find(({ key, status }) => key === 'merge' && status === 'passed');
+function forDone({ verification, runs: [run] }: TaskView): Said | null {
+  const merge = verification?.results.find(({ key }) => key === 'merge');
   if (!merge) return null;
+  if (merge.status === 'skipped') {
+    const cause =
+      run && diffstatOf(run)?.files ? 'The commit was not published' : 'The agent changed nothing';
+    return {
+      color: 'gray',
+      icon: CircleMinus,
+      title: 'Nothing was merged',
+      body: `${cause}, so there was no review.`,
+    };
+  }
   const sha = asText(merge.details?.sha);
   return { color: 'teal', icon: GitMerge, title: sha ? `Merged as ${shortCommit(sha)}` : 'Merged' };
 }
@@ -80,6 +90,14 @@ function whatToSay(view: TaskView): Said | null {
   }
   const failed = setback(view);
   const cause = run && causeOf(run);
+  if (state === 'blocked' && failed?.reason === 'approval_rejected') {
+    return {
+      color: 'orange',
+      icon: CircleAlert,
+      title: 'Sent back three times in a row',
+      body: <>Retry lets the agent go on, with your comment: {explain(failed)}</>,
+    };
+  }
   if (state === 'blocked') {
     return {
       color: 'orange',

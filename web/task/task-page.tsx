@@ -105,9 +105,11 @@ export function TaskPage(place: Place): ReactNode {
                   <span role="status" aria-label="State">
                     <MarkBadge mark={view.state} />
                   </span>
-                  <span className="mono">{view.task.publicId}</span>
-                  <span>
-                    Added <Ago time={view.task.createdAt} />
+                  <span className="details">
+                    <span className="mono">{view.task.publicId}</span>
+                    <span>
+                      Added <Ago time={view.task.createdAt} />
+                    </span>
                   </span>
                 </div>
               </div>

@@ -38,7 +38,11 @@ export async function rejectTask(
   if (!comment?.trim()) throw new SettingsError('--comment is empty. Tell the agent what to change.');
   const task = await client.tasks.get(reference);
   const approval = await client.approvals.reject(await pendingApproval(client, task), { comment });
-  report(json, approval, `${task.publicId} is rejected.`);
+  const blocked = stateOf(await client.tasks.get(task.id)) === 'blocked';
+  const sequel = blocked
+    ? `It has failed too often in a row and is blocked: "cpa task retry ${task.publicId}" lets the agent go on.`
+    : `"cpa task logs -f ${task.publicId}" follows the next attempt.`;
+  report(json, approval, `${task.publicId} is rejected. ${sequel}`);
 }
 
 export async function cancelTask(

@@ -8,7 +8,6 @@ import {
   IsObject,
   IsOptional,
   IsString,
-  Length,
   Matches,
   Max,
   MaxLength,
@@ -55,8 +54,8 @@ export const Name = (maxLength: number): PropertyDecorator =>
   field(
     { schema: { type: 'string', minLength: 1, maxLength } },
     IsString(),
-    Length(1, maxLength),
     Matches(/\S/, { message: '$property must not be blank' }),
+    MaxLength(maxLength),
   );
 
 export const Pattern = (pattern: RegExp, expected: string): PropertyDecorator =>

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { type CallHandler, type ExecutionContext, Injectable, type NestInterceptor } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { lastValueFrom, type Observable, of } from 'rxjs';
@@ -35,6 +36,8 @@ function checkInput(request: FastifyRequest, route: RouteFacts): void {
 /** What stands between the listener and every `Route` handler. */
 @Injectable()
 export class RequestPipeline implements NestInterceptor {
+  private lastTurn = Promise.resolve();
+
   constructor(
     private readonly authenticator: Authenticator,
     private readonly database: Database,
@@ -44,6 +47,7 @@ export class RequestPipeline implements NestInterceptor {
     const route = Reflect.getMetadata(ROUTE, context.getHandler()) as RouteFacts;
     const request = context.switchToHttp().getRequest<ApiRequest>();
     const reply = context.switchToHttp().getResponse<FastifyReply>();
+    await this.takeTurn();
     const caller = await this.authenticator.identify(request);
     if (route.needs.length > 0) demand(caller, ...route.needs);
     checkInput(request, route);
@@ -70,5 +74,13 @@ export class RequestPipeline implements NestInterceptor {
     if (answer.replayed) reply.header('idempotency-replayed', 'true');
     reply.status(answer.status).type('application/json');
     return of(answer.body);
+  }
+
+  /**
+   * One request starts in each round of the event loop. Node accepts one connection in a round, so rounds
+   * that served every waiting request would keep probes and newcomers out of a busy server.
+   */
+  private takeTurn(): Promise<void> {
+    return (this.lastTurn = this.lastTurn.then(() => setImmediate()));
   }
 }

@@ -46,7 +46,8 @@ function build(shape: Shape, sent: unknown, loc: string, convert: Convert, probl
   if (fields.size === 0) return instance;
   const failures = validateSync(instance, { stopAtFirstError: true });
   for (const { property, constraints = {} } of failures) {
-    const message = instance[property] === undefined ? 'is required' : Object.values(constraints).join(', ');
+    const broken = Object.values(constraints).map((text) => text.replace(`${property} must`, 'must'));
+    const message = instance[property] === undefined ? 'is required' : broken.join(', ');
     problems.push({ loc: `${loc}.${property}`, message });
   }
   for (const [name, { nested }] of fields) {
