@@ -223,6 +223,11 @@ test('a folder that the daemon cannot read is held, not committed as deleted; a 
   next.expectHandedIn(await next.attempt('test ! -e build; test ! -e new; echo b > src/b.txt'), [
     'A src/b.txt',
   ]);
+  const closed = site.task();
+  closed.expectHandedIn(
+    await closed.attempt('echo c > c.txt; mkdir -m 0 ../own; chmod -R a-w ../.repositories; chmod 0 .. .'),
+    ['A c.txt'],
+  );
 });
 
 test('a repository that uses LFS is refused clearly on a host without git-lfs', async () => {

@@ -55,6 +55,17 @@ describe('the evidence commit', () => {
     expect(git(mirror, 'fsck', '--strict', '--no-dangling')).toBe('');
   });
 
+  it('leaves alone a file that was committed against the attributes, until it is edited or staged', async () => {
+    const folder = scratch();
+    const forge = createForge(folder, 'service', { 'a.bat': 'a\r\n', 'b.bat': 'b\r\n', 'c.bat': 'c\r\n' });
+    sh(forge.checkout, `echo '*.bat text eol=crlf' > .gitattributes; git add .gitattributes`);
+    git(forge.checkout, 'commit', '-qm', 'Text');
+    git(forge.checkout, 'push', '-q', forge.path, 'HEAD:main');
+    const { attempt } = await openPool(folder, forge.path);
+    await attempt('T-1', 'touch *.bat; echo more >> b.bat; git add --renormalize c.bat');
+    expect(git(forge.path, 'diff', '--name-only', 'main', 'task/T-1')).toBe('b.bat\nc.bat');
+  });
+
   it('works in a SHA-256 repository', async () => {
     const folder = scratch();
     sh(folder, 'git init -q -b main --object-format=sha256 service; cd service; mkdir src; echo 1 > src/a');

@@ -77,6 +77,7 @@ export class EvidenceCommit {
 
   /** Reads HEAD, the files and the neighbours side by side. Of several holds, the one about HEAD comes first. */
   private async gather(bench: Workbench, container: Container, request: CommitRequest): Promise<Work> {
+    container.regainAccess();
     const copy = container.soundCopy();
     const reading = takeSnapshot(bench, copy).then((snapshot) => {
       const fault = snapshot.fault ?? foreignContent(container, copy, snapshot);

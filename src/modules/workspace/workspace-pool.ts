@@ -60,6 +60,7 @@ export class WorkspacePool {
     if (!lease) return;
     this.leases.delete(publicId);
     try {
+      lease.container.regainAccess();
       if (outcome === 'succeeded') lease.container.update({ finished: null });
       if (outcome === 'succeeded' && !this.settings.pool.keepWorkspaces) await this.removeIfSaved(lease);
       else await this.saver.saveCommits(lease.container);

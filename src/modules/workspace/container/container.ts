@@ -1,13 +1,17 @@
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
+import { hasCode } from '../../config/errors.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { Copy, type CopyState, REPOSITORIES, slotOf } from '../copy/copy.js';
+import { isRealFolder } from '../copy/private-repository.js';
 import { branchOf, type PoolLayout } from '../pool-layout.js';
 import { readStored, writeStored } from '../stored-json.js';
 import { Hold } from '../workspace-errors.js';
 import type { TaskRecord } from './task-record.js';
 
 const STATE_FILE = 'copy.json';
+const OWNER = 0o700;
 
 /** A task's record, and its folder with the copies in it. Only the holder of the task's lock changes one. */
 export class Container {
@@ -87,6 +91,15 @@ export class Container {
     return copy;
   }
 
+  /** An agent can take its own user's rights to the folders that the daemon made, and would then never start again. */
+  regainAccess(): void {
+    const inside = this.copies.flatMap(({ path, repository }) => [path, ...repository.folders]);
+    for (const folder of [this.path, join(this.path, REPOSITORIES), ...inside]) {
+      const mode = entryAt(folder)?.mode ?? OWNER;
+      if ((mode & OWNER) !== OWNER && isRealFolder(folder)) chmodSync(folder, mode | OWNER);
+    }
+  }
+
   update(changes: Partial<TaskRecord>): void {
     const record = { ...this.current, ...changes };
     writeStored(this.layout.record(this.publicId), record);
@@ -130,10 +143,18 @@ export class Container {
         if (known.includes(path)) return [];
         const entry = entryAt(join(this.path, path));
         const isOnTheWay = this.copies.some(({ state }) => state.path.startsWith(`${path}/`));
-        if (entry?.isDirectory() && (isOnTheWay || namesIn(join(this.path, path)).length === 0))
-          return inside(path);
+        if (entry?.isDirectory() && (isOnTheWay || isEmpty(join(this.path, path)))) return inside(path);
         return entry?.isDirectory() ? `${path}/` : path;
       });
     return inside('');
+  }
+}
+
+function isEmpty(folder: string): boolean {
+  try {
+    return namesIn(folder).length === 0;
+  } catch (error) {
+    if (hasCode(error, 'EACCES')) return false;
+    throw error;
   }
 }

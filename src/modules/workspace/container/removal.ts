@@ -21,6 +21,7 @@ export class Removal {
   /** Saves the commits, and answers what else stands in the way. What cannot be inspected is kept. */
   async whyKept(container: Container): Promise<string[]> {
     try {
+      container.regainAccess();
       if (!container.taskCopy && container.strays().length > 0) return ['its copy is not known to the pool'];
       if (container.copies.some(({ store }) => !existsSync(store.objectsDir)))
         return ['its mirror is missing'];
@@ -39,6 +40,7 @@ export class Removal {
 
   /** Saves uncommitted changes to refs as well. Answers what would still be lost with the container. */
   async saveEverything(container: Container): Promise<string[]> {
+    container.regainAccess();
     await this.saveCommits(container);
     const lost: string[] = [];
     for (const copy of container.copies.filter(({ present }) => present))

@@ -26,6 +26,7 @@ export class Reuse {
   ) {}
 
   async mend(container: Container, mirror: Mirror, directory: string): Promise<void> {
+    container.regainAccess();
     if (
       !entryAt(join(container.path, REPOSITORIES)) &&
       !container.taskCopy &&

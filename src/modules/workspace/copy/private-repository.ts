@@ -56,6 +56,21 @@ export class PrivateRepository {
     this.refs = new RefFiles(gitDir);
   }
 
+  /** Those in which the daemon writes, parents first. */
+  get folders(): string[] {
+    const names = [
+      '.',
+      'worktrees',
+      WORKTREE,
+      'objects',
+      'objects/info',
+      'refs',
+      'refs/heads',
+      'refs/heads/task',
+    ];
+    return names.map((name) => join(this.gitDir, name));
+  }
+
   /** Whether it is all there, with no link that would lead the daemon elsewhere. */
   get intact(): boolean {
     return (

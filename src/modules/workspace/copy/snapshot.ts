@@ -11,6 +11,7 @@ import { few, Hold } from '../workspace-errors.js';
 import type { Copy } from './copy.js';
 import { readStaged, type Staged } from './staged.js';
 import { readStatus, type Status } from './status.js';
+import { isUnedited } from './unedited.js';
 import type { Workbench } from './workbench.js';
 
 /** A copy's files as git would commit them. */
@@ -46,7 +47,7 @@ export async function takeSnapshot(bench: Workbench, copy: Copy): Promise<Snapsh
   const before = IndexFile.read(where.indexFile, copy.store.objectFormat);
   const status = await reading;
 
-  const sorted = sortChanges(copy, status);
+  const sorted = sortChanges(copy, { ...status, changed: await edited(copy, status, staged, before) });
   if (sorted.deleted.length > 0 && !entryAt(join(copy.path, '.git'))) {
     throw new Hold(
       'copy_damaged',
@@ -74,6 +75,17 @@ export async function takeSnapshot(bench: Workbench, copy: Copy): Promise<Snapsh
     index,
     fault: faultOf(staged, { ...sorted, unreadable: [...sorted.unreadable, ...added.refused] }),
   };
+}
+
+/** The changed files, less those that only git's conversions would change and that the agent has not staged. */
+async function edited(copy: Copy, { changed }: Status, staged: Staged, index: IndexFile): Promise<RawPath[]> {
+  const stagedPaths = new Set(staged.changes.map(({ path }) => path));
+  const files: RawPath[] = [];
+  for (const path of changed) {
+    const entry = stagedPaths.has(path) ? null : index.find(path);
+    if (!entry || !(await isUnedited(copy, entry))) files.push(path);
+  }
+  return files;
 }
 
 /** Git is told what each file was, because it leaves alone the line endings of one that was committed with CRLF. */
