@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { cpa, startDaemon } from '../support/cpa.js';
 import { createForge } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
-import { pluginWith } from './support.js';
+import { pluginWith, SECRET } from './support.js';
 
 const AS_TITLED = `run({ task }) {
   if (task.title === 'timer') setTimeout(() => { throw new Error('From a timer') });
@@ -79,6 +79,20 @@ test('a spent quota uses up no attempts, and a rejection reaches the resumed ses
   const reject = () => cpa(folder, ['task', 'reject', 'T-1', '-m', 'Add a test.']);
   await expect.poll(async () => (await reject()).exitCode).toBe(0);
   await expect.poll(seen).toMatch(/^begun-in-5\n[^]*## The last verification failed[^]*Add a test\./);
+});
+
+test('what a plugin prints stays out of the JSON, and is masked', async () => {
+  const plugin = pluginWith(
+    'credentials: ["MINE_LOGIN"], run({ variables }) { console.log(variables); console.error(variables) }',
+    'console.log("Loading")',
+  );
+  const { stdout, stderr } = await cpa(scratch(), ['exec', 'Print', '--adapter', 'mine', '--json'], {
+    CONTROL_PLANE_AGENT_PLUGINS: plugin,
+    MINE_LOGIN: SECRET,
+  });
+  expect(JSON.parse(stdout).run.status).toBe('succeeded');
+  expect(stderr).toContain('MINE_LOGIN');
+  expect(stderr).not.toContain(SECRET);
 });
 
 test('the command adapter loads neither SDK, nor zod', async () => {

@@ -43,3 +43,8 @@ test('all problems of a description are named at once, and it cannot choose the 
 test('a required parameter names its variable', () => {
   expect(() => readParameters(command, null, {})).toThrow('CONTROL_PLANE_COMMAND is not set');
 });
+
+test("a list's default keeps the commas in its entries", () => {
+  const adapter = { ...command, parameters: { globs: { type: 'list', default: ['*.{ts,js}'] } } };
+  expect(readParameters(adapter, null, {}).globs).toEqual(['*.{ts,js}']);
+});

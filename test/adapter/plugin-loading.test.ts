@@ -26,6 +26,17 @@ test.each([
   [withAdapter('name: "codex", run() {}'), 'codex is already taken'],
   [withAdapter('name: "skills", run() {}'), 'skills is already taken'],
   [withAdapter('name: "My Agent", run() {}'), 'must be 1 to 63'],
+  [withAdapter('name: "mine", run() {}, parameters: { a: null }'), 'parameter a of mine must have'],
+  [
+    withAdapter('name: "mine", run() {}, parameters: { a: { type: "integer", choices: [1] } }'),
+    'choices only as a string',
+  ],
+  [
+    withAdapter('name: "mine", run() {}, parameters: { a: { type: "integer", default: 0 } }'),
+    'has a default that',
+  ],
+  [withAdapter('name: "mine", run() {}, credentials: [5]'), 'must be arrays of names'],
+  ['export default { apiVersion: 1, skillProtocols: [{ name: "mine" }] }', 'no open function'],
   [withAdapter('name: "mine"'), 'no run function'],
   [withAdapter('name: "mine", run() {}, parameters: { a: { type: "float" } }'), 'parameter a of mine'],
   [

@@ -24,6 +24,9 @@ function rawLog({ home }: Bench) {
 describe('a faulty plugin fails its turn', () => {
   test.each([
     ['run() { throw new Error("Oops") }', 'crash', /Oops/],
+    ['run() { throw { status: 5 } }', 'crash', /status: 5/],
+    ['run: ({ exec }) => exec("ls")', 'crash', /must be \{ command, args \}/],
+    ['run: ({ exec }) => exec({ command: "ls", args: [undefined] })', 'crash', /must be \{ command, args \}/],
     ['run() { throw null }', 'crash', /null/],
     ['run() { throw Object.assign(new Error("Spent"), { kind: "quota" }) }', 'quota', /Spent/],
     ['run: () => new Promise(() => {})', 'timeout', /within 1 s/],
@@ -56,6 +59,18 @@ test('the agent gets the declared credentials alone, and they are masked', async
   );
   expect(summary).toContain('MINE_LOGIN=<redacted>');
   expect(summary).not.toMatch(/UNDECLARED|CONTROL_PLANE_API_KEY/);
+});
+
+test.each([
+  ['failed', '', 'completed'],
+  ['crash', '', 'completed'],
+  ['failed', 'trace.toolCall("1", "Write", {});', 'failed'],
+  ['quota', '', 'failed'],
+])('a resumed turn that ends as %s after "%s" leaves the turn %s', async (kind, work, status) => {
+  const plugin = pluginWith(`sessionKey: 'id', run({ resumeId, trace }) {
+    if (resumeId) { ${work} throw Object.assign(new Error('Prompt is too long'), { kind: '${kind}' }) } }`);
+  const bench = await openBench('mine', plugin);
+  expect((await bench.play({ prompt: 'Go', resumeId: 'old' })).status).toBe(status);
 });
 
 describe('a denied tool', () => {

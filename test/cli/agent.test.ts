@@ -35,9 +35,9 @@ it("stores revisions, and issues keys that have no operator's rights", async () 
   expect(await run('agent', 'list')).toMatch(/\ncoder +retired/);
 });
 
-it('gives a task to the only agent, and asks which when there are several', async () => {
+it('gives a task to the only agent, merges its work, and asks which when there are several', async () => {
   const folder = scratch();
-  const { path } = createForge(folder);
+  const { path, git } = createForge(folder);
   const spec = {
     executor: { kind: 'command', params: { command: 'echo x > x' } },
     workingCopy: { repository: path },
@@ -45,6 +45,8 @@ it('gives a task to the only agent, and asks which when there are several', asyn
   await startDaemon(folder, ['up', '--agent', writeDescription(folder, spec)]);
   const { stdout: id } = await cpa(folder, ['task', 'add', 'Work']);
   expect((await cpa(folder, ['task', 'logs', '-f', id])).stderr).toContain('waiting for review');
+  await cpa(folder, ['task', 'approve', id]);
+  await expect.poll(() => git('ls-tree', '--name-only', 'main', 'x')).toBe('x');
 
   await cpa(folder, ['agent', 'apply', '-f', writeDescription(folder, {}, 'other')]);
   expect(await cpa(folder, ['task', 'add', 'Whose?'])).toMatchObject({

@@ -60,7 +60,6 @@ describe('an Agent description', () => {
       { executor: { kind: 'skills', params: { env: { PATH: '/' } } }, skills: {} },
       'spec.executor.params.env sets "PATH"',
     ],
-    [{ skills: { local: ['acme'] } }, 'spec.identity.permissions must hold skills.execute'],
     [{ workingCopy: { repository, publsh: false } }, 'spec.workingCopy.publsh is not a known field'],
     [
       { workingCopy: { repository: '../service' } },
@@ -147,6 +146,11 @@ describe('a description file', () => {
         expect.stringContaining(`${file}: spec.description uses \${FORGE_TOKEN}, which names a secret`),
       ],
     });
+  });
+
+  it('takes skills without the permission to serve them, as Taimen does, and says so', async () => {
+    const { warnings } = await read(stringify(description({ skills: { local: ['acme:check'] } })));
+    expect(warnings).toEqual([expect.stringContaining('spec.skills needs skills.execute')]);
   });
 
   it('warns that review is ignored', async () => {

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { commandSettings } from '../../src/modules/cli/command-settings.js';
 import { DECLARATIONS } from '../../src/modules/config/declarations.js';
 import { SettingsError } from '../../src/modules/config/errors.js';
@@ -115,6 +115,28 @@ describe('a settings file', () => {
 
   it('gives way to a flag', () => {
     expect(read('CONTROL_PLANE_AGENT_POLL=9', { CONTROL_PLANE_AGENT_POLL: '2' }).runner.poll).toBe(2);
+  });
+
+  it('does not give way to a blank variable', () => {
+    vi.stubEnv('CONTROL_PLANE_AGENT_POLL', '');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(read('CONTROL_PLANE_AGENT_POLL=9').runner.poll).toBe(9);
+  });
+
+  it('is refused where a line would be passed over or cut short', () => {
+    const lines = [
+      'CONTROL_PLANE_AGENT_CHECKS on',
+      'DB_PASSWORD=hunter#2',
+      'A="a#b"',
+      'B=b # c#d',
+      'C= # none',
+    ];
+    const problems = problemsOf(() => read(lines.join('\n')));
+    expect(problems).toEqual([
+      expect.stringContaining('line 1: CONTROL_PLANE_AGENT_CHECKS is given no value'),
+      expect.stringContaining('line 2: The # in the value of DB_PASSWORD'),
+    ]);
+    expect(problems.join()).not.toContain('hunter');
   });
 
   it('is refused in UTF-16', () => {

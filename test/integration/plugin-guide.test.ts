@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import typescript from 'typescript';
 import { expect, test } from 'vitest';
-import { cpa, MAIN } from '../support/cpa.js';
+import { cpa, MAIN, startDaemon } from '../support/cpa.js';
 import { cleanEnvironment } from '../support/foundation.js';
 import { git, createForge, writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
@@ -53,7 +53,7 @@ test('packed and installed elsewhere, it hands in a task', async () => {
 
 test('it passes the conformance kit', async () => {
   const { cwd, type } = reader();
-  writeFiles(cwd, { 'conformance.mjs': blocks('js')[1] });
+  writeFiles(cwd, { 'conformance.mjs': blocks('js')[2] });
   mkdirSync(join(cwd, 'node_modules'));
   symlinkSync(ROOT, join(cwd, 'node_modules/control-plane-agent'));
   expect((await type('node conformance.mjs')).stdout).toBe('5 checks passed');
@@ -70,4 +70,36 @@ test.each([
     CONTROL_PLANE_AGENT_PLUGINS: file,
   });
   expect(stdout, stderr).toMatch(/^Hello from \d+\.\d+/);
+});
+
+test('the skill protocol answers a call, and names its failure', async () => {
+  const folder = scratch();
+  writeFiles(folder, { 'mirror.mjs': blocks('js')[1] });
+  const { url } = await startDaemon(folder, ['up', '--adapter', 'skills'], {
+    CONTROL_PLANE_AGENT_PLUGINS: './mirror.mjs',
+    CONTROL_PLANE_SKILLS_PROTOCOLS: 'mirror',
+  });
+  const key = readFileSync(join(folder, 'data/server/operator.key'), 'utf8').trim();
+  const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
+  const api = async (path: string, body?: object): Promise<any> =>
+    (
+      await fetch(`${url}/api/${path}`, {
+        headers,
+        ...(body && { method: 'POST', body: JSON.stringify(body) }),
+      })
+    ).json();
+  const implementation = { protocol: 'mirror', endpoint: 'here' };
+  await api('ext/skills', {
+    name: 'same',
+    version: '1',
+    contract: { inputs: {}, outputs: {}, implementation },
+  });
+
+  for (const [inputs, result] of [
+    [{ a: 1 }, { status: 'succeeded', output: { a: 1 } }],
+    [{ refuse: true }, { status: 'failed', error: { code: 'refused' } }],
+  ]) {
+    const { id } = await api('v1/skills/same@1:invoke', { inputs });
+    await expect.poll(() => api(`v1/skill-invocations/${id}`)).toMatchObject(result);
+  }
 });

@@ -37,6 +37,9 @@ export class Executor implements Setup<AdapterParams> {
         cause: `${params.binary} is not installed. Install it, or set ${variable} to its path.`,
       };
     }
-    return (await adapter.readiness?.({ params, variables })) ?? { ready: true };
+    const answer = (await adapter.readiness?.({ params, variables })) ?? { ready: true };
+    return typeof answer.ready === 'boolean'
+      ? answer
+      : { ready: false, cause: `The readiness check of ${adapter.name} must answer { ready, cause }.` };
   }
 }

@@ -6,7 +6,7 @@ import { messageOf, SettingsError } from '../config/errors.js';
 import type { Adapter } from './api/adapter.js';
 import type { SkillProtocol } from './api/skill-protocol.js';
 import { builtInPlugins, importDefault, locatePlugin } from './loading/plugin-locations.js';
-import { assertAdapter, assertName, assertPlugin } from './loading/plugin-shape.js';
+import { assertAdapter, assertPlugin, assertSkillProtocol } from './loading/plugin-shape.js';
 import { sharePackages } from './loading/shared-packages.js';
 
 /** The executor kind of a runner that takes no coding tasks. No adapter may have this name. */
@@ -90,7 +90,7 @@ export class PluginRegistry implements OnApplicationShutdown {
       register(this.adaptersByName, adapter);
     }
     for (const protocol of instances(plugin.skillProtocols, context)) {
-      assertName(protocol);
+      assertSkillProtocol(protocol);
       register(this.protocolsByName, protocol);
     }
   }

@@ -1,4 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { Console } from 'node:console';
+import { Writable } from 'node:stream';
 import { type DestinationStream, type Logger, pino } from 'pino';
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -32,6 +34,17 @@ export class Log {
   /** Adds `fields` to every line that `work` logs, however deep. */
   within<Result>(fields: Fields, work: () => Result): Result {
     return this.scope.run({ ...this.scope.getStore(), ...fields }, work);
+  }
+
+  /** Sends what a plugin prints with `console` to this log, where it is masked and spoils no command's output. */
+  takeOverConsole(): void {
+    const lines = new Writable({
+      write: (text: Buffer, _encoding, done) => {
+        this.warn('A plugin printed', { cause: text.toString().trimEnd() });
+        done();
+      },
+    });
+    Object.assign(console, new Console(lines));
   }
 
   debug(message: string, fields: Fields = {}): void {

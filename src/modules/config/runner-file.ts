@@ -60,10 +60,7 @@ export class RunnerFile {
   @Optional(shellLine, "A shell command that runs before the agent's turn.")
   setup?: string;
 
-  @Optional(
-    mapOf(serviceName, section(TestService), 10),
-    'Test services. A task that declares any is blocked.',
-  )
+  @Optional(mapOf(serviceName, section(TestService), 10), 'Test services, which the host must provide.')
   services: ReadonlyMap<string, TestService> = new Map();
 
   @Optional(listOf(section(RunnerCheck), 100), "Commands that run, in order, after the agent's turn.")

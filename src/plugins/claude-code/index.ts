@@ -12,7 +12,7 @@ import { type ClaudeEvent, ClaudeStream } from './claude-stream.js';
 // prettier-ignore
 const parameters = {
   ...cliParameters('claude'),
-  permissionMode: { type: 'string', choices: ['default', 'acceptEdits', 'plan', 'bypassPermissions'], default: 'acceptEdits', description: "Claude Code's permission mode." },
+  permissionMode: { type: 'string', choices: ['default', 'acceptEdits', 'plan', 'dontAsk', 'bypassPermissions'], default: 'acceptEdits', description: "Claude Code's permission mode." },
   'tools.allow': { type: 'list', description: 'Tools that run without asking. Default: `Bash` in the mode `acceptEdits`.' },
   'tools.deny': { type: 'list', description: 'Tools that never run.' },
   hooks: { type: 'boolean', default: false, description: "Run Claude Code hooks, the repository's included." },

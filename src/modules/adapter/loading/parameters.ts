@@ -60,7 +60,9 @@ export function readParameters(
     const before = problems.length;
     const value = given.has(name)
       ? readDescribed(declaration, given.get(name), problems)
-      : readVariable(declaration, fromVariable ? environment : {}, problems);
+      : (readVariable({ ...declaration, fallback: null }, fromVariable ? environment : {}, problems) ??
+        readValue(parameter, parameter.default) ??
+        null);
     if (value === null && parameter.required && problems.length === before) {
       const place = fromVariable ? variable : `executor.params.${name}`;
       problems.push(`${place} is not set. The adapter ${adapter.name} needs it. ${parameter.description}`);
@@ -101,16 +103,23 @@ function kindOf({ type, choices }: Parameter): kind.Kind<NonNullable<unknown>> {
   return { string: kind.text, path: kind.path, boolean: kind.toggle, integer, list }[type];
 }
 
-function readDescribed(declaration: ParameterDeclaration, value: unknown, problems: string[]): unknown {
-  const { name, parameter, kind } = declaration;
+/** A value from a description, or a default. Undefined if the parameter refuses it. */
+export function readValue(parameter: Parameter, value: unknown): unknown {
   if (parameter.type === 'list') {
-    if (Array.isArray(value) && value.every((entry) => typeof entry === 'string')) return value;
-  } else if (['string', 'number', 'boolean'].includes(typeof value)) {
-    const parsed = kind.parse(String(value));
-    if (parsed !== undefined) return parsed;
+    return Array.isArray(value) && value.every((entry) => typeof entry === 'string') ? value : undefined;
   }
-  problems.push(`executor.params.${name} must be ${kind.expected}.`);
-  return null;
+  const isPlain = ['string', 'number', 'boolean'].includes(typeof value);
+  return isPlain ? kindOf(parameter).parse(String(value)) : undefined;
+}
+
+function readDescribed(
+  { name, parameter, kind }: ParameterDeclaration,
+  value: unknown,
+  problems: string[],
+): unknown {
+  const parsed = readValue(parameter, value);
+  if (parsed === undefined) problems.push(`executor.params.${name} must be ${kind.expected}.`);
+  return parsed ?? null;
 }
 
 function unknownParameters(adapter: Adapter, declared: ParameterDeclaration[], given: string[]): string[] {

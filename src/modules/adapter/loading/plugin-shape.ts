@@ -1,5 +1,8 @@
 import type { Adapter } from '../api/adapter.js';
+import type { Parameter } from '../api/parameter.js';
 import { API_VERSION, type Plugin } from '../api/plugin.js';
+import type { SkillProtocol } from '../api/skill-protocol.js';
+import { readValue } from './parameters.js';
 
 const NAME = /^[a-z0-9][a-z0-9._-]{0,62}$/;
 const PARAMETER_TYPES: readonly unknown[] = ['string', 'path', 'integer', 'boolean', 'list'];
@@ -24,7 +27,7 @@ export function assertPlugin(exported: unknown): asserts exported is Plugin {
   }
 }
 
-export function assertName(contribution: { readonly name?: unknown } | undefined): void {
+function assertName(contribution: { readonly name?: unknown } | undefined): void {
   const name = contribution?.name;
   if (typeof name !== 'string' || !NAME.test(name)) {
     throw new Error(`The name ${JSON.stringify(name)} must be 1 to 63 of a-z, 0-9, ".", "_" and "-".`);
@@ -35,18 +38,34 @@ export function assertAdapter(adapter: Adapter): void {
   assertName(adapter);
   const { name, parameters = {}, credentials = [], variables = [] } = adapter;
   if (typeof adapter.run !== 'function') throw new Error(`The adapter ${name} has no run function.`);
-  for (const [key, { type }] of Object.entries(parameters)) {
-    if (!PARAMETER_TYPES.includes(type)) {
-      throw new Error(
-        `The parameter ${key} of ${name} must have one of the types ${PARAMETER_TYPES.join(', ')}.`,
-      );
-    }
+  for (const [key, parameter] of Object.entries(parameters)) {
+    const fault = parameterFault(Object(parameter) as Parameter);
+    if (fault) throw new Error(`The parameter ${key} of ${name} ${fault}.`);
   }
-  if (![credentials, variables].every(Array.isArray)) {
+  if (![credentials, variables].every(isTextList)) {
     throw new Error(`The credentials and variables of ${name} must be arrays of names.`);
   }
   const reserved = [...credentials, ...variables].find(isReserved);
   if (reserved) throw new Error(`The adapter ${name} may not pass ${reserved} to its agent.`);
+}
+
+export function assertSkillProtocol(protocol: SkillProtocol): void {
+  assertName(protocol);
+  if (typeof protocol.open !== 'function')
+    throw new Error(`The skill protocol ${protocol.name} has no open function.`);
+}
+
+function parameterFault(parameter: Parameter): string | null {
+  const { type, choices } = parameter;
+  if (!PARAMETER_TYPES.includes(type)) return `must have one of the types ${PARAMETER_TYPES.join(', ')}`;
+  if (choices && !(type === 'string' && isTextList(choices)))
+    return 'may have choices only as a string, and they must be strings';
+  const refused = parameter.default !== undefined && readValue(parameter, parameter.default) === undefined;
+  return refused ? 'has a default that it would not accept as a value' : null;
+}
+
+function isTextList(value: unknown): boolean {
+  return Array.isArray(value) && value.every((entry) => typeof entry === 'string');
 }
 
 function isReserved(variable: string): boolean {

@@ -74,11 +74,14 @@ export class AgentLauncher {
   }
 
   private request(
-    { command, args, env, input, stateFolders = [] }: ProcessOptions,
+    { command, args = [], env, input, stateFolders = [] }: ProcessOptions,
     output: ProcessOutput,
   ): ProcessRequest {
     const { site } = this;
     site.signal.throwIfAborted();
+    if (!Array.isArray(args) || [command, ...(args as unknown[])].some((word) => typeof word !== 'string')) {
+      throw new TypeError('What exec or converse is given must be { command, args }, all of them strings.');
+    }
     const state = stateFolders
       .filter((folder) => folder !== undefined)
       .filter((folder) => isAbsolute(folder));

@@ -1,4 +1,5 @@
-import { hasCode, messageOf } from '../../config/errors.js';
+import { inspect } from 'node:util';
+import { hasCode } from '../../config/errors.js';
 import type { Redactor } from '../../portability/redactor.js';
 import type { TurnOutcome } from '../api/turn.js';
 import { FAILURE_KINDS } from '../api/turn-failure.js';
@@ -14,9 +15,11 @@ export interface Ending extends Pick<TurnResult, 'status' | 'summary' | 'blocked
 
 /** Types whatever an adapter threw. */
 export function failureOf(error: unknown, redactor: Redactor): Failure {
-  const named = FAILURE_KINDS.find((kind) => kind === (error as { kind?: unknown } | null)?.kind);
+  const thrown = Object(error) as { kind?: unknown; message?: unknown };
+  const named = FAILURE_KINDS.find((kind) => kind === thrown.kind);
   const kind = named ?? (hasCode(error, 'command_not_found') ? 'missing_binary' : 'crash');
-  return { kind, message: redactor.text(messageOf(error), FAILURE_CHARS) };
+  const message = [thrown.message, error].find((text) => typeof text === 'string') ?? inspect(error);
+  return { kind, message: redactor.text(message, FAILURE_CHARS) };
 }
 
 /** A plugin without types may answer anything, and what it answers must not fail the hand-in. */

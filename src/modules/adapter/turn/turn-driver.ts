@@ -46,8 +46,10 @@ export class TurnDriver {
   async drive(plan: TurnPlan): Promise<Ending> {
     const { record, blocked, signal } = plan;
     let verdict = await this.attempt(plan);
-    if (verdict.failure?.kind === 'session_gone' && plan.resumeId) {
-      this.log.info("The agent's session is gone, so it starts afresh");
+    if (plan.resumeId && !signal.aborted && cannotGoOn(verdict, record)) {
+      this.log.info("The agent's session cannot be continued, so it starts afresh", {
+        cause: verdict.failure?.message,
+      });
       record.countFrom({});
       verdict = await this.attempt({ ...plan, resumeId: null });
     }
@@ -132,6 +134,12 @@ export class TurnDriver {
   private logFile({ task, run, record }: TurnPlan): string {
     return join(this.files.logs, `${safeName(task.publicId)}-${record.sessionId ?? run.id}.jsonl`);
   }
+}
+
+/** A session that is too long or damaged fails at its first request, and would do so in every later attempt. */
+function cannotGoOn({ failure }: Verdict, { transcript }: TurnRecord): boolean {
+  if (failure?.kind === 'session_gone') return true;
+  return (failure?.kind === 'failed' || failure?.kind === 'crash') && transcript.stats.toolCalls === 0;
 }
 
 function siteOf(plan: TurnPlan, signal: AbortSignal, rawLog: RawLog | null): LaunchSite {

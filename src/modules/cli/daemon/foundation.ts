@@ -31,6 +31,7 @@ export function createFoundation(
 ): Foundation {
   const secrets = createSecrets(settings);
   const log = new Log({ level, destination, mask: (line) => secrets.mask(line) });
+  log.takeOverConsole();
   process.on('uncaughtException', (error) => log.error('An error escaped its task', { err: error }));
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   return { settings, log, secrets };

@@ -53,9 +53,22 @@ export async function up(settings: Settings, options: UpOptions): Promise<void> 
 
 async function readAgent({ environment }: Settings, file: string): Promise<DescriptionFile> {
   const { readDescriptionFile } = await import('../../config/agent/description-file.js');
-  const description = await readDescriptionFile(file, environment);
-  description.warnings.forEach((warning) => note(warning));
-  return description;
+  const read = await readDescriptionFile(file, environment);
+  read.warnings.forEach((warning) => note(warning));
+  return withMergePermission(read);
+}
+
+/** Nothing else in this process could merge approved work, which would then wait for ever. */
+function withMergePermission(read: DescriptionFile): DescriptionFile {
+  const { workingCopy, identity } = read.description.spec;
+  if (!workingCopy || identity.permissions.includes('skills.execute')) return read;
+  note(
+    'The agent gets the permission skills.execute, to merge approved work. Add it to the description too.',
+  );
+  const { spec } = read.document;
+  const permissions = [...identity.permissions, 'skills.execute'];
+  const widened = { ...spec, identity: { ...(spec.identity as object), permissions } };
+  return { ...read, document: { ...read.document, spec: widened } };
 }
 
 /** Runs each revision in turn. Only the first may end the process by being unusable: later, the server stays up. */

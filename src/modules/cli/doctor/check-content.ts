@@ -10,7 +10,7 @@ const RUNNER_FILE = '.agents/runner.yaml';
 /** What a repository's base asks of the runner. */
 export async function checkContent(
   check: string,
-  { environment }: Settings,
+  { environment, runner }: Settings,
   mirror: Mirror,
   commit: string,
   runsChecks: boolean,
@@ -21,16 +21,19 @@ export async function checkContent(
   const lacksLfs =
     /^[^#\n]*filter=lfs/m.test(String(attributes)) && !findProgram('git-lfs', environment.PATH);
   return [
-    ...(runnerFile ? [checkRunnerFile(check, runnerFile.toString(), runsChecks)] : []),
+    ...(runnerFile
+      ? [checkRunnerFile(check, runnerFile.toString(), runsChecks, runner.services === 'host')]
+      : []),
     ...(lacksLfs ? [failure(check, 'It uses Git LFS, which is not installed.', 'Install git-lfs.')] : []),
   ];
 }
 
-function checkRunnerFile(check: string, source: string, runsChecks: boolean): Finding {
+function checkRunnerFile(check: string, source: string, runsChecks: boolean, hasServices: boolean): Finding {
   try {
     const { services, checks } = parseRunnerFile(source);
-    if (services.size > 0) {
-      const fix = 'Remove that section, and start what the tests need in their own commands.';
+    if (services.size > 0 && !hasServices) {
+      const fix =
+        'Provide them on the host and set CONTROL_PLANE_AGENT_SERVICES=host, or remove that section.';
       return failure(check, `${RUNNER_FILE} declares services, so every task is blocked.`, fix);
     }
     if (runsChecks || checks.length === 0) return ok(check, `${RUNNER_FILE} is valid.`);

@@ -51,7 +51,7 @@ async function fromFile(settings: Settings, file: string): Promise<ProfileReport
   const { findings, profile } = found(profileFromAgent(agent, settings), file);
   return {
     profile,
-    findings: [...findings, ...warnings.map((text) => warning('settings', text, 'Remove it.'))],
+    findings: [...findings, ...warnings.map((text) => warning('settings', text, 'Correct the description.'))],
   };
 }
 

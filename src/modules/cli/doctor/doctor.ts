@@ -39,6 +39,7 @@ async function examine(command: Command, options: DoctorOptions): Promise<Findin
   const secrets = createSecrets(settings);
   const mask = (text: string): string => secrets.mask(text);
   const log = new Log({ level: 'silent', destination: process.stderr, mask });
+  log.takeOverConsole();
   const findings = await checkAll({ settings, secrets, log }, options);
   return findings.map((each) => ({ ...each, message: mask(each.message), fix: each.fix && mask(each.fix) }));
 }

@@ -22,14 +22,6 @@ export function checkAgentDescription(value: unknown): {
   if (!spec.executor && spec.placement !== 'none') {
     problems.push({ path: 'spec.executor', message: 'is required unless placement is "none"' });
   }
-  if (spec.skills?.local.length || spec.skills?.protocols?.length) {
-    const allowed = spec.identity.permissions.includes('skills.execute');
-    if (!allowed)
-      problems.push({
-        path: 'spec.identity.permissions',
-        message: 'must hold skills.execute to serve skills',
-      });
-  }
   return {
     description,
     problems: [...problems, ...parameterProblems(spec.executor), ...runnerProblems(spec)],

@@ -12,7 +12,7 @@ import type { Environment } from '../settings.js';
 import { namesSecret } from '../skill-rules.js';
 import { readTextFile, shownName } from '../text-file.js';
 import { checkAgentDescription, descriptionWarnings } from './check-description.js';
-import type { AgentDescription } from './description.js';
+import type { AgentDescription, AgentSpec } from './description.js';
 
 export interface DescriptionFile {
   /** As written, with variables filled in and without defaults: what the Control Plane stores. */
@@ -39,8 +39,18 @@ export async function readDescriptionFile(file: string, environment: Environment
   return {
     document: document as DescriptionFile['document'],
     description,
-    warnings: descriptionWarnings(description.spec).map((line) => `${shownName(file)}: ${line}`),
+    warnings: [...descriptionWarnings(description.spec), ...permissionWarnings(description.spec)].map(
+      (line) => `${shownName(file)}: ${line}`,
+    ),
   };
+}
+
+/** Taimen stores such a description too, and its agent still takes coding tasks. */
+function permissionWarnings({ skills, identity }: AgentSpec): string[] {
+  const namesSkills = skills?.local.length || skills?.protocols?.length;
+  return namesSkills && !identity.permissions.includes('skills.execute')
+    ? ['spec.skills needs skills.execute in spec.identity.permissions.']
+    : [];
 }
 
 /** Replaces `${NAME}` in values. It is done after parsing, so that a variable cannot add fields. */

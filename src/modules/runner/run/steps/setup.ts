@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { CodedError } from '../../../config/errors.js';
 import { Log } from '../../../config/log.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
+import { Settings } from '../../../config/settings.js';
 import type { Attempt } from '../attempt.js';
 import { COMMAND_SECONDS, RepositoryCommands } from '../repository-commands.js';
 
@@ -12,15 +13,16 @@ const SHOWN_CHARS = 300;
 export class Setup {
   constructor(
     private readonly commands: RepositoryCommands,
+    private readonly settings: Settings,
     private readonly log: Log,
   ) {}
 
   async run(attempt: Attempt, file: RunnerFile | null): Promise<void> {
     const { workspace } = attempt;
     if (!workspace || !file) return;
-    if (file.services.size > 0) {
+    if (file.services.size > 0 && this.settings.runner.services !== 'host') {
       const names = [...file.services.keys()].join(', ');
-      const message = `.agents/runner.yaml declares test services (${names}), and this runner offers none. Start them in "setup", or remove the section.`;
+      const message = `.agents/runner.yaml declares test services (${names}), and this runner offers none. Provide them on the host and set CONTROL_PLANE_AGENT_SERVICES=host, or remove the section.`;
       throw new CodedError('test_services_not_offered', message);
     }
     if (!file.setup) return;
