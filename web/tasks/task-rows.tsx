@@ -18,7 +18,8 @@ function Row({ task }: { task: TaskRow }): ReactNode {
   const { publicId, title, state, priority, updatedAt, run } = task;
   const diffstat = run && diffstatOf(run);
   const cost = run && costOf(run);
-  const cause = run && (state === 'blocked' || state === 'queued') && causeOf(run);
+  const unmerged = state === 'blocked' && run?.status === 'succeeded' && 'Handed in, but not merged';
+  const cause = run && (state === 'blocked' || state === 'queued') && (causeOf(run) ?? unmerged);
   return (
     <Link to={`/tasks/${encodeURIComponent(publicId)}`} className="task-row">
       <MarkIcon mark={state} size={18} />

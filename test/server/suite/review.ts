@@ -28,6 +28,14 @@ export const review = (start: Start) => {
   }
 
   describe('review and merge', () => {
+    it('keeps a token in a rejection from the comments and the agent', async () => {
+      const { decide, pending } = await underReview();
+      await expect(decide('reject', `Remove ghp_${'a1B2'.repeat(9)}`)).rejects.toThrow(
+        'secret_material_rejected',
+      );
+      expect(await pending()).toMatchObject({ comment: '' });
+    });
+
     it('merges the commit of the run that succeeded, once a person approves it', async () => {
       const { runner, task, run, commit, read, publish, pending, decide, merge, offered } =
         await underReview();

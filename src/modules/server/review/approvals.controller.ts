@@ -14,6 +14,7 @@ import { Choice, Flag, Optional, Text, Uuid } from '../http/fields.js';
 import { InWork, Route } from '../http/route.js';
 import { BodyShape, Paging } from '../http/shapes.js';
 import { Work } from '../store/work.js';
+import { refuseSecrets } from '../tasks/comments.js';
 import { taskKey } from '../tasks/lifecycle.js';
 import { closeApproval, openApproval } from './approvals.js';
 import { Verifier } from './verifier.js';
@@ -97,6 +98,7 @@ export class ApprovalsController {
     status: 'approved' | 'rejected',
     { comment }: Decision,
   ): Promise<Approval> {
+    refuseSecrets(comment ?? '');
     const [pending, task] = await work.lockWithTask(work.approvals, id);
     if (pending.status !== 'pending')
       throw conflict('approval_already_decided', `The approval is ${pending.status} already.`);

@@ -29,14 +29,18 @@ async function store(
   return comment;
 }
 
-export async function addComment(work: Work, task: StoredTask, comment: CommentBody): Promise<Comment> {
-  const { body, runId, artifactId } = comment;
+export function refuseSecrets(body: string): void {
   if (findTokens(body).length > 0 || findPrivateKeys(body).length > 0) {
     throw unprocessable(
       'secret_material_rejected',
       'The comment holds what looks like a key or a token. Remove it.',
     );
   }
+}
+
+export async function addComment(work: Work, task: StoredTask, comment: CommentBody): Promise<Comment> {
+  const { body, runId, artifactId } = comment;
+  refuseSecrets(body);
   const foreignRun = runId && (await work.runs.find(runId))?.taskId !== task.id;
   const foreignArtifact = artifactId && (await work.artifacts.find(artifactId))?.taskId !== task.id;
   if (foreignRun || foreignArtifact) {
