@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cpa, startDaemon } from '../support/cpa.js';
-import { createForge } from '../support/repositories.js';
+import { createForge, writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 import { pluginWith, SECRET } from './support.js';
 
@@ -103,4 +103,15 @@ test('the command adapter loads neither SDK, nor zod', async () => {
   expect(
     ['zod', '@modelcontextprotocol', '@agentclientprotocol'].filter((name) => packages.has(name)),
   ).toEqual([]);
+});
+
+test('the prompt file reaches the agent as clean text', async () => {
+  const folder = scratch();
+  writeFiles(folder, { 'rules.md': '\ufeffRule one.\r\nRule two.\r\n' });
+  const env = {
+    CONTROL_PLANE_COMMAND: 'grep -x "Rule ...\\."',
+    CONTROL_PLANE_COMMAND_PROMPT_FILE: 'rules.md',
+  };
+  const { stdout } = await cpa(folder, ['exec', 'Obey', '--adapter', 'command'], env);
+  expect(stdout).toContain('Rule one.\nRule two.');
 });

@@ -48,3 +48,12 @@ test("a list's default keeps the commas in its entries", () => {
   const adapter = { ...command, parameters: { globs: { type: 'list', default: ['*.{ts,js}'] } } };
   expect(readParameters(adapter, null, {}).globs).toEqual(['*.{ts,js}']);
 });
+
+test('with a description there is no prompt file, so it cannot have a file of the host read out', () => {
+  expect(() => readParameters(claude, { promptFile: '/run/secrets/agent-pat' }, {})).toThrow(
+    'promptFile is unknown',
+  );
+  expect(
+    readParameters(claude, {}, { CONTROL_PLANE_CLAUDE_PROMPT_FILE: '/rules' }).promptFile,
+  ).toBeUndefined();
+});

@@ -50,10 +50,14 @@ it('passes a working set-up, warns of what is weak, and leaves the forge as it w
 });
 
 it('reports every bad setting, with status 2', async () => {
-  const env = { CONTROL_PLANE_AGENT_SPARES: 'maybe', CONTROL_PLANE_AGENT_PORT: 'x' };
+  const env = {
+    CONTROL_PLANE_AGENT_SPARES: 'maybe',
+    CONTROL_PLANE_AGENT_PORT: 'x',
+    CONTROL_PLANE_AGENT_PUBLISH_HOOK: 'ask "me',
+  };
   expect(await host().doctor([], env)).toMatchObject({
     exitCode: 2,
-    failures: like(/PORT is "x".*whole number/, /SPARES is "maybe".*yes\/no/),
+    failures: like(/PORT is "x".*whole number/, /PUBLISH_HOOK.*quotes closed/, /SPARES is "maybe".*yes\/no/),
   });
 });
 
@@ -62,6 +66,21 @@ it('names missing programs and a full disk', async () => {
     exitCode: 1,
     failures: like(/flock.*util-linux/, /^git.*Install git/, /^disk.*MIN_FREE_DISK/),
   });
+});
+
+it('names skills, a prompt file and a publish hook that cannot work', async () => {
+  const { folder, doctor } = host();
+  const { failures, passed, warnings } = await doctor([], {
+    CONTROL_PLANE_ECHO_PROMPT_FILE: 'rules.md',
+    CONTROL_PLANE_SKILLS_PROTOCOLS: 'local,http,mcp,htp',
+    CONTROL_PLANE_SKILLS_LOCAL_PACKAGES: './words.mjs',
+    CONTROL_PLANE_SKILLS_HTTP_ALLOWED_ORIGINS: 'https://skills.example',
+    CONTROL_PLANE_AGENT_PUBLISH_HOOK: `${folder}/ask --strict`,
+  });
+  expect(failures).toEqual(like(/rules\.md cannot be read/, /no skill protocol "htp"/, /ask cannot be run/));
+  expect(passed).toContainEqual(expect.stringContaining('It serves https://skills.example.'));
+  expect(warnings).toContainEqual(expect.stringMatching(/^skills local.*cannot be loaded.*words\.mjs/));
+  expect(warnings).toContainEqual(expect.stringContaining('skills mcp: It is off'));
 });
 
 it('tells an agent that is missing from one that is logged out', async () => {
@@ -103,6 +122,7 @@ it("checks a description's parameters, pins and runner file", async () => {
   const [sdk, platform] = [createForge(folder, 'sdk'), createForge(folder, 'platform')];
   platform.commit({}, { sdk: sdk.first, lost: '1'.repeat(40) });
   const file = writeDescription(folder, {
+    identity: { kind: 'agent', permissions: ['tasks.read'] },
     executor: { kind: 'echo', params: { colour: 'red' } },
     workingCopy: {
       repository: service.path,
@@ -113,6 +133,7 @@ it("checks a description's parameters, pins and runner file", async () => {
   const { failures, passed } = await doctor(['--agent', file]);
   expect(failures).toEqual(
     like(
+      /lacks these permissions: sessions.open/,
       /params\.colour is unknown/,
       /\$\.version must be 1/,
       /Install git-lfs/,

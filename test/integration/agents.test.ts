@@ -2,11 +2,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { openBench } from '../adapter/support.js';
 import { cpa, MAIN, startDaemon } from '../support/cpa.js';
 import { cleanEnvironment } from '../support/foundation.js';
 import { createForge, writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
-import { startScriptedModel, TOKENS } from '../support/scripted-model.js';
+import { startScriptedModel, type Step, TOKENS } from '../support/scripted-model.js';
 import { AGENT_CLIS, type AgentName, DUMMY_KEY } from './agent-clis.js';
 import { startGitea } from './gitea.js';
 
@@ -41,6 +42,19 @@ async function setUp(adapter: AgentName, { stored = false, files = FILES as Reco
     return { ...result, artifact, exitCode: ended.exitCode, printed: ended.stdout + ended.stderr };
   };
   return { folder, model, forge, env, exec };
+}
+
+/** One turn of the real CLI in the sandbox, without the cost of starting a runner around it. */
+async function failureOf(adapter: AgentName, steps: Step[], settings: object) {
+  const [model, bench] = await Promise.all([startScriptedModel(), openBench(adapter)]);
+  onTestFinished(() => model.stop());
+  model.script(...steps);
+  const environment = {
+    ...AGENT_CLIS[adapter](model.url, bench.home),
+    CONTROL_PLANE_AGENT_SANDBOX: 'required',
+    ...settings,
+  };
+  return (await bench.play({ prompt: 'Say hello', environment })).failure;
 }
 
 describe.each(Object.keys(AGENT_CLIS) as AgentName[])('%s', (adapter) => {
@@ -89,16 +103,14 @@ describe.each(Object.keys(AGENT_CLIS) as AgentName[])('%s', (adapter) => {
     [401, 'credentials'],
     [429, 'quota'],
   ])('types a %i as %s', async (status, kind) => {
-    const { model, exec } = await setUp(adapter);
-    model.script({
-      status,
-      headers: adapter === 'acp' ? { 'retry-after-ms': '10' } : { 'retry-after': '3600' },
+    const headers: Record<string, string> =
+      adapter === 'acp' ? { 'retry-after-ms': '10' } : { 'retry-after': '3600' };
+    const failure = await failureOf(adapter, [{ status, headers }], {
+      CONTROL_PLANE_OPENCODE_RETRY_SECONDS: '1',
     });
-    const { run, exitCode, artifact, printed } = await exec({ CONTROL_PLANE_OPENCODE_RETRY_SECONDS: '1' });
 
-    expect([exitCode, run.failureReason]).toEqual([1, expect.stringMatching(`^executor_${kind}: .`)]);
-    expect(artifact('transcript').content.schema).toBe('agent-transcript/1');
-    expect(printed).not.toContain(DUMMY_KEY);
+    expect(failure).toEqual({ kind, message: expect.stringMatching(/./) });
+    expect(failure!.message).not.toContain(DUMMY_KEY);
   });
 
   test('a cancel ends its command, and keeps its work and its transcript', async () => {
@@ -139,17 +151,26 @@ test.each([
   ['codex', { CONTROL_PLANE_CODEX_SANDBOX: 'read-only' }],
   ['opencode', { OPENCODE_PERMISSION: '{"bash":{"*":"allow","touch *":"deny"}}' }],
 ] as const)('%s fails, though it exits 0, when its one command was denied', async (adapter, settings) => {
-  const { model, exec } = await setUp(adapter);
-  model.script({ shell: 'touch hello.txt' }, { say: 'Done.' });
-  expect((await exec(settings)).run.failureReason).toMatch(
-    /^executor_tools_denied: The agent changed nothing/,
-  );
+  expect(await failureOf(adapter, [{ shell: 'touch hello.txt' }, { say: 'Done.' }], settings)).toEqual({
+    kind: 'tools_denied',
+    message: expect.stringMatching(/^The agent changed nothing/),
+  });
+});
+
+test('a refused login fails the run with its kind, and keeps the transcript', async () => {
+  const { model, exec } = await setUp('claude-code');
+  model.script({ status: 401 });
+  const { run, exitCode, artifact, printed } = await exec({ CLAUDE_CODE_MAX_RETRIES: '0' });
+
+  expect([exitCode, run.failureReason]).toEqual([1, expect.stringMatching(/^executor_credentials: ./)]);
+  expect(artifact('transcript').content.schema).toBe('agent-transcript/1');
+  expect(printed).not.toContain(DUMMY_KEY);
 });
 
 test.each(['claude-code', 'codex'] as const)('the doctor tells whether %s is logged in', async (adapter) => {
   const { folder, env } = await setUp(adapter);
   const doctor = async (more: object) => (await cpa(folder, ['doctor'], { ...env, ...more })).stdout;
-  expect(await doctor({})).not.toContain('not logged in');
+  expect(await doctor({})).toContain('Installed, with credentials.');
   expect(await doctor({ ANTHROPIC_API_KEY: undefined, OPENAI_API_KEY: undefined })).toContain(
     'not logged in',
   );

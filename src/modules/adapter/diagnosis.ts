@@ -6,6 +6,7 @@ import type { Foundation } from '../config/config.module.js';
 import { messageOf } from '../config/errors.js';
 import type { Profile } from '../config/profile.js';
 import { createRedactor } from '../config/redaction.js';
+import { readTextFile } from '../config/text-file.js';
 import { ContainedProcesses } from '../process/contained-processes.js';
 import type { Adapter, CheckResult } from './api/adapter.js';
 import { withDeadline } from './deadline.js';
@@ -25,6 +26,7 @@ export async function diagnoseAdapter(
   let launcher: AgentLauncher | undefined;
   try {
     const executor = new Executor(adapter, profile.executor.params, foundation);
+    if (executor.params.promptFile) await readTextFile(executor.params.promptFile);
     const processes = new ContainedProcesses(settings, log, profile);
     return await withDeadline(new AbortController().signal, DIAGNOSIS_SECONDS, (signal) => {
       launcher = new AgentLauncher(processes, createRedactor(settings, secrets), executor, {

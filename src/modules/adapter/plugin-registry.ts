@@ -54,12 +54,12 @@ export class PluginRegistry implements OnApplicationShutdown {
     );
   }
 
-  skillProtocols(): SkillProtocol[] {
-    return [...this.protocolsByName.values()];
-  }
-
-  skillProtocol(name: string): SkillProtocol | undefined {
-    return this.protocolsByName.get(name);
+  /** Throws a `SettingsError` that lists the choices. */
+  skillProtocol(name: string): SkillProtocol {
+    const protocol = this.protocolsByName.get(name);
+    if (protocol) return protocol;
+    const choices = [...this.protocolsByName.keys()].join(', ');
+    throw new SettingsError(`There is no skill protocol ${JSON.stringify(name)}. Choose from ${choices}.`);
   }
 
   async close(): Promise<void> {

@@ -80,7 +80,7 @@ export const DECLARATIONS = {
     stallStop: setting(`${AGENT}STALL_STOP_SECONDS`, kind.seconds(), '1800', 'Quiet time before the run fails with `no_progress`; 0 turns it off.'),
     actionMax: setting(`${AGENT}ACTION_MAX_SECONDS`, kind.seconds(), '3600', 'The same limit while a tool call is still open.'),
     services: setting(`${AGENT}SERVICES`, kind.choice('fleet', 'host'), 'fleet', 'Who provides the test services of `.agents/runner.yaml`. With `host`, you do; with `fleet`, a task that needs any is blocked.'),
-    publishHook: optional(`${AGENT}PUBLISH_HOOK`, kind.text, 'A command that may veto each push.'),
+    publishHook: optional(`${AGENT}PUBLISH_HOOK`, kind.commandLine, 'A command that may veto each push.'),
   },
   agent: {
     plugins: setting(`${AGENT}PLUGINS`, kind.list, '', 'Package names or paths of plugins.'),

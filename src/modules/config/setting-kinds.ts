@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import bytes from 'bytes';
+import { split } from 'shlex';
 
 /** How one variable's text becomes a value. `parse` answers `undefined` for text that it refuses. */
 export interface Kind<Value> {
@@ -52,6 +53,17 @@ export const jsonObject: Kind<Readonly<Record<string, unknown>>> = {
     try {
       const parsed: unknown = JSON.parse(value);
       return parsed?.constructor === Object ? (parsed as Record<string, unknown>) : undefined;
+    } catch {
+      return undefined;
+    }
+  },
+};
+
+export const commandLine: Kind<string> = {
+  expected: 'a command, with its quotes closed',
+  parse(value) {
+    try {
+      return split(value)[0] ? value : undefined;
     } catch {
       return undefined;
     }

@@ -70,7 +70,10 @@ export function readParameters(
     return [name, value ?? undefined] as const;
   });
   if (problems.length > 0) throw new SettingsError(...problems);
-  const params = Object.fromEntries(values) as AdapterParams;
+  // The daemon reads the prompt file with its own rights, so no description may name one; it has instructions.
+  const params = Object.fromEntries(
+    values.filter(([name]) => !described || name !== 'promptFile'),
+  ) as AdapterParams;
   // The agent starts in its copy, where a relative path would name one of the repository's files.
   return params.binary?.includes('/') ? { ...params, binary: kind.absolutePath(params.binary) } : params;
 }
@@ -79,7 +82,7 @@ export function readParameters(
 function hostParameters({ sessionKey, mcp }: Adapter, prefix: string): ParameterSet {
   return {
     timeoutSeconds: { type: 'integer', default: 3600, variable: `${prefix}_TIMEOUT`, description: 'Time limit of one turn, in seconds.' },
-    promptFile: { type: 'path', description: 'A file of further instructions, read again for each turn.' },
+    promptFile: { type: 'path', source: 'variable', description: 'A file of further instructions, read again for each turn. Not read with an Agent description.' },
     ...(sessionKey && { resume: { type: 'boolean', default: true, description: "Continue the agent's session in the task's next turn." } }),
     ...(mcp && { mcp: { type: 'boolean', default: true, source: 'variable', description: "Offer the run's MCP tools." } }),
     logs: { type: 'boolean', default: true, source: 'variable', description: "Keep the agent's raw output on this host." },

@@ -7,12 +7,13 @@ import { DECLARATIONS, type Declaration } from '../../config/declarations.js';
 import type { Profile } from '../../config/profile.js';
 import type { Environment } from '../../config/settings.js';
 import { findProgram } from '../../process/find-program.js';
+import { checkSkills } from './check-skills.js';
 import { explained, failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
 /** The image's entry point reads the first, and `--settings` sets the second. */
 const UNDECLARED = ['CONTROL_PLANE_AGENT_KEY', 'CONTROL_PLANE_SETTINGS_FILE'];
 
-/** The plugins, the chosen adapter, and each other agent CLI that is installed. */
+/** The plugins, the chosen adapter, each other agent CLI that is installed, and the skills. */
 export async function checkAgents(foundation: Foundation, profile: Profile): Promise<Finding[]> {
   let plugins: PluginRegistry;
   try {
@@ -28,6 +29,7 @@ export async function checkAgents(foundation: Foundation, profile: Profile): Pro
     const findings = await Promise.all([
       checkChosen(plugins, foundation, profile),
       ...others.map((adapter) => checkOther(adapter, foundation, profile)),
+      checkSkills(plugins, foundation, profile),
     ]);
     return [...findings.flat(), ...unreadVariables(plugins.adapters(), environment)];
   } finally {

@@ -3,7 +3,7 @@ import { messageOf, SettingsError } from '../../config/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { createClient } from '../../control-plane/create-client.js';
 import { reactionTo } from '../../control-plane/errors.js';
-import type { Agent, HarnessContext } from '../../control-plane/protocol/identity.js';
+import type { Agent } from '../../control-plane/protocol/identity.js';
 import { findLocalServer } from '../local-server.js';
 import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
@@ -56,13 +56,13 @@ async function ask(client: ControlPlaneClient): Promise<ControlPlaneReport> {
     agent,
     findings: [
       ok(CHECK, `${client.server} knows this runner as ${who}.`),
-      ...permissionFindings(context),
+      ...permissionFindings(context.permissions),
       ...(agent ? stateFindings(agent) : []),
     ],
   };
 }
 
-function permissionFindings({ permissions }: HarnessContext): Finding[] {
+export function permissionFindings(permissions: readonly string[]): Finding[] {
   const mighty = permissions.find((name) => ['admin', 'approvals.decide'].includes(name));
   if (mighty) {
     const fix = "Give it a runner's key, or an agent's.";

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import bytes from 'bytes';
+import { split } from 'shlex';
 import type { Foundation } from '../../config/config.module.js';
 import { messageOf } from '../../config/errors.js';
 import { poolFolders } from '../../config/folders.js';
@@ -73,6 +74,14 @@ function folderFault(folder: string): Finding | null {
 
 function nearestExisting(path: string): string {
   return existsSync(path) ? path : nearestExisting(dirname(path));
+}
+
+/** The hook is not run, since it may act on what it is asked. */
+export function checkPublishHook({ runner, environment }: Settings): Finding[] {
+  const [program] = split(runner.publishHook ?? '');
+  if (!program || findProgram(program, environment.PATH, process.cwd())) return [];
+  const fix = 'Install it and make it executable, or correct CONTROL_PLANE_AGENT_PUBLISH_HOOK.';
+  return [failure('publish hook', `${program} cannot be run, so every push would be refused.`, fix)];
 }
 
 export async function checkSandbox({ settings, log }: Foundation, profile: Profile): Promise<Finding> {

@@ -6,6 +6,7 @@ import { SettingsError } from '../../config/errors.js';
 import type { Profile } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';
 import type { Agent } from '../../control-plane/protocol/identity.js';
+import { permissionFindings } from './check-control-plane.js';
 import { failuresOf, type Finding, ok, warning } from './findings.js';
 
 export interface ProfileChoice {
@@ -51,7 +52,11 @@ async function fromFile(settings: Settings, file: string): Promise<ProfileReport
   const { findings, profile } = found(profileFromAgent(agent, settings), file);
   return {
     profile,
-    findings: [...findings, ...warnings.map((text) => warning('settings', text, 'Correct the description.'))],
+    findings: [
+      ...findings,
+      ...permissionFindings(description.spec.identity.permissions),
+      ...warnings.map((text) => warning('settings', text, 'Correct the description.')),
+    ],
   };
 }
 

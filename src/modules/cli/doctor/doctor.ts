@@ -8,7 +8,7 @@ import { commandSettings } from '../command-settings.js';
 import { print, printJson, table } from '../output.js';
 import { checkAgents } from './check-agents.js';
 import { checkControlPlane } from './check-control-plane.js';
-import { checkHost, checkSandbox } from './check-host.js';
+import { checkHost, checkPublishHook, checkSandbox } from './check-host.js';
 import { checkProfile, type ProfileChoice } from './check-profile.js';
 import { checkRepositories } from './check-repositories.js';
 import { failuresOf, type Finding } from './findings.js';
@@ -59,7 +59,7 @@ async function checkAll(foundation: Foundation, choice: ProfileChoice): Promise<
     checkAgents(foundation, profile),
     checkRepositories(foundation, profile),
   ]);
-  return [...first, ...rest.flat()];
+  return [...first, ...rest.flat(), ...checkPublishHook(settings)];
 }
 
 function rowsOf({ status, check, message, fix }: Finding): string[][] {

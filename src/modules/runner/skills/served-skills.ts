@@ -65,12 +65,6 @@ export class ServedSkills implements OnModuleInit {
 
   private async open(name: string): Promise<SkillCaller | null> {
     const protocol = this.plugins.skillProtocol(name);
-    if (!protocol) {
-      const choices = this.plugins.skillProtocols().map((known) => known.name);
-      throw new SettingsError(
-        `There is no skill protocol ${JSON.stringify(name)}. Choose from ${choices.join(', ')}.`,
-      );
-    }
     try {
       const caller = await protocol.open(this.hosting.host());
       const merges = name === 'local' && this.profile.pool && this.profile.skills.local.some(namesMergeSkill);
