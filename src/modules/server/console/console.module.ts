@@ -3,6 +3,7 @@ import type { RepositoryConfig } from '../../config/profile.js';
 import { forgeAt, repositoryName } from '../../config/repository-address.js';
 import { MirrorModule } from '../../mirror/mirror.module.js';
 import { ServerModule } from '../server.module.js';
+import { TaskNumbersModule } from '../tasks/task-numbers.module.js';
 import { ConsoleController } from './console.controller.js';
 import { Diffs } from './diffs.js';
 import { FORGES, KnownRepositories } from './known-repositories.js';
@@ -28,6 +29,11 @@ function asRepository(forge: RepositoryConfig | string): RepositoryConfig {
 })
 export class ConsoleModule {
   static forRoot({ forges }: ConsoleOptions): DynamicModule {
-    return { module: ConsoleModule, providers: [{ provide: FORGES, useValue: forges.map(asRepository) }] };
+    const repositories = forges.map(asRepository);
+    return {
+      module: ConsoleModule,
+      imports: [TaskNumbersModule.forRoot(repositories)],
+      providers: [{ provide: FORGES, useValue: repositories }],
+    };
   }
 }
