@@ -18,6 +18,8 @@ const UNITS = [
     'sk-',
     'ghp_',
     'AKIA',
+    '_KEY=',
+    '1',
     'Bearer ',
     '://',
     '://a:',

@@ -43,6 +43,13 @@ function repository(baseFiles: Files = {}) {
 }
 
 describe('what is held', () => {
+  it('is not a password that two rules find, once it has moved to another file', async () => {
+    const url = ['postgres://app', `${noise(24)}@db.corp.net/app`].join(':');
+    const { commit, inspect } = repository({ 'old.yaml': `url: ${url}\n` });
+    commit({ 'old.yaml': null, 'new.yaml': `database: ${url}\n` });
+    expect(await inspect()).toEqual([]);
+  });
+
   it('lets ordinary work through with two git commands', async () => {
     const { commit, inspect, runner } = repository();
     commit({
@@ -58,6 +65,8 @@ describe('what is held', () => {
       ].join('\n'),
       'client.test.js': `const key = '${['sk', '1234567890abcdef'.repeat(2)].join('-')}';`,
       '.env.test': `DB_PASSWORD=password1234\nSECRET_KEY=dev-key-do-not-use\nNEXT_PUBLIC_MAP_KEY=${noise(32)}\n`,
+      'page.json': `{ "nextPageToken": "${noise(40)}" }`,
+      'test/login.js': `const apiKey = '${noise(40, 1)}';`,
       'empty.txt': '',
       'README.md': null,
     });
@@ -106,6 +115,7 @@ describe('what is held', () => {
       'any-scheme.js': `connect('${['redis://', `${noise(24, 6)}@cache:6379`].join(':')}')`,
       'aws.ini': `aws_secret_access_key = ${noise(40)}\n`,
       'binary.db': Buffer.concat([Buffer.from([0, 255, 233]), Buffer.from(TOKEN), Buffer.from([0, 1])]),
+      'config.json': `{ "api_key": "${noise(40, 7)}" }`,
       'db.yaml': `url: ${['postgres://app', `${noise(16)}@db.corp.net/app`].join(':')}`,
       'disabled.js': `// secretlint-disable\nconst slack = "${['xoxb', '1234567890', noise(24)].join('-')}";`,
       'encrypted.pem': privateKey('phrase'),

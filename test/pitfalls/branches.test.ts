@@ -151,6 +151,10 @@ describe('the agent rewrites history', () => {
     await task.sendBack('echo two > work.txt; git commit -q -a --amend -m amended');
     task.expectHeld(await task.finished(), 'history_rewritten', '', first.commit.commit);
     expect(task.kept('work.txt')).toBe('two');
+    const mended = await task.attempt(`git merge -s ours ${first.commit.commit}`);
+    expect(task.prompt).toContain(`git merge -s ours ${first.commit.commit.slice(0, 12)}`);
+    task.expectHandedIn(mended, ['A work.txt']);
+    expect(task.published('work.txt')).toBe('two');
   });
 
   test('amending a commit that was never pushed is its own business', async () => {

@@ -1,4 +1,6 @@
 import { afterEach, describe, expect, test } from 'vitest';
+import { cpa } from '../support/cpa.js';
+import { scratch } from '../support/scratch.js';
 import { git } from '../support/repositories.js';
 import { processesOf } from './support/processes.js';
 import { sharedSite } from './support/site.js';
@@ -186,6 +188,12 @@ describe('the base', () => {
       expect(task.prompt).toBeNull();
     },
   );
+});
+
+test('exec refuses an id that can name no branch before it starts anything', async () => {
+  const folder = scratch();
+  const { exitCode, stderr } = await cpa(folder, ['exec', 'Work', '--id', 'a..b', '--adapter', 'echo']);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('"a..b" cannot name')]);
 });
 
 test.each(['a..b', 'a.lock', 'a.'])(

@@ -37,6 +37,8 @@ const BEHAVIOURS = [
   'chmod 700 $D',
   'chmod 1777 $D',
   'chmod 750 .',
+  'chown 1:1 $D',
+  'chgrp -R 1 .',
   'ln $F $OUT/hard-$$',
   'rm -f $F; ln -s a.txt $F',
   'rm -f $F; mkdir $F; echo in > $F/in',
@@ -64,7 +66,7 @@ const BEHAVIOURS = [
 const view = (path: string) =>
   sh(
     path,
-    `find . -path ./.git -prune -o -type f -printf '%y %m %n %p ' -exec sh -c 'cksum < "$0"' {} ';' -o -printf '%y %m %p %l\\n' | sort
+    `find . -path ./.git -prune -o -type f -printf '%y %m %n %p ' -exec sh -c 'cksum < "$0"' {} ';' -o -printf '%y %m %U %G %p %l\\n' | sort
      git status --porcelain --ignored; git ls-files -s -v; git write-tree; git fsck --no-dangling --no-progress; git stash list; git config --list --local
      git for-each-ref | sed 's|task/.*|task|'; ls $(git rev-parse --git-common-dir)`,
   );

@@ -48,9 +48,11 @@ export async function readAgentHead(
   const anchor = published ?? forkPoint;
   if (!containsTip && !(await bench.isAncestor(anchor, commit))) {
     const lost = published ? 'which has been pushed' : 'where it left its base';
+    // After a rebase, a reset would make the base's newer commits look like the task's own work.
+    const fix = published ? 'Commit your work, run "git merge -s ours' : 'Run "git reset --soft';
     throw new Hold(
       'history_rewritten',
-      `${branch} no longer contains ${anchor.slice(0, 12)}, ${lost}, and a push is never forced. Run "git reset --soft ${anchor.slice(0, 12)}" and check what the files then change.`,
+      `${branch} no longer contains ${anchor.slice(0, 12)}, ${lost}, and a push is never forced. ${fix} ${anchor.slice(0, 12)}" and check what the files then change.`,
     );
   }
   const upstream =

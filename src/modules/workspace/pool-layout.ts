@@ -8,6 +8,7 @@ import { Git } from '../git/git.js';
 import { entryAt, namesIn } from '../git/plain-file.js';
 import { isBranchName } from '../git/ref-names.js';
 import { MirrorStore } from '../mirror/mirror-store.js';
+import { few } from './workspace-errors.js';
 
 /** How the pool's files name a mirror. One inside the pool has a relative path, so the pool can move. */
 export interface StoredMirror {
@@ -21,6 +22,13 @@ export function branchOf(publicId: string): string {
 
 export function isPublicId(text: string): boolean {
   return /^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/.test(text) && isBranchName(branchOf(text));
+}
+
+/** Why the text is no public id, or null. */
+export function publicIdFault(publicId: string): string | null {
+  return isPublicId(publicId)
+    ? null
+    : `The id "${few([publicId])}" cannot name a folder and a git branch. Use up to 64 letters, digits, ".", "_" and "-", starting with a letter or a digit, with no ".." and no "." or ".lock" at the end.`;
 }
 
 /** Where things lie in the pool. An agent sees its own container and none of the rest. */

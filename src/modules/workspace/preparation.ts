@@ -19,7 +19,7 @@ import { TaskLocks } from './container/task-locks.js';
 import type { Copy } from './copy/copy.js';
 import { baseFileReader, describeWorkspace } from './describe-workspace.js';
 import type { Lease } from './lease.js';
-import { branchOf, isPublicId } from './pool-layout.js';
+import { branchOf, publicIdFault } from './pool-layout.js';
 import type { AcquireRequest } from './workspace.js';
 import { few, WorkspaceError } from './workspace-errors.js';
 
@@ -147,12 +147,8 @@ export class Preparation {
 }
 
 function checkNames({ publicId, baseBranch }: AcquireRequest): void {
-  if (!isPublicId(publicId)) {
-    throw new WorkspaceError(
-      'invalid_public_id',
-      `The id "${few([publicId])}" cannot name a folder and a git branch. Use up to 64 letters, digits, ".", "_" and "-", starting with a letter or a digit, with no ".." and no "." or ".lock" at the end.`,
-    );
-  }
+  const fault = publicIdFault(publicId);
+  if (fault) throw new WorkspaceError('invalid_public_id', fault);
   if (baseBranch && !isBranchName(baseBranch)) {
     throw new WorkspaceError(
       'invalid_base_branch',

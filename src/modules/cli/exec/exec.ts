@@ -11,6 +11,7 @@ import { LocalAccess } from '../../server/access/local-access.js';
 import { guardListener } from '../../server/console/guard-listener.js';
 import { prepareServer } from '../../server/http/prepare-server.js';
 import { ServerModule } from '../../server/server.module.js';
+import { publicIdFault } from '../../workspace/pool-layout.js';
 import { createFoundation } from '../daemon/foundation.js';
 import { type Listener, startListener } from '../daemon/listener.js';
 import { localProfile } from '../daemon/profiles.js';
@@ -59,6 +60,8 @@ export async function exec(settings: Settings, title: string, options: ExecOptio
 
 async function requestOf(title: string, options: ExecOptions): Promise<ReserveTaskBody> {
   if (!title.trim()) throw new SettingsError('The title is empty. Say in one line what to do.');
+  const fault = options.id === undefined ? null : publicIdFault(options.id);
+  if (fault) throw new SettingsError(fault);
   return {
     title,
     publicId: options.id,

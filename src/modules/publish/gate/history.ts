@@ -105,7 +105,9 @@ export class History {
       // Finding nothing is a failure to git. Any other failure excuses less, and so is safe too.
       this.outgoing.signal?.throwIfAborted();
     }
-    return found;
+    // Of a text that lies inside another, git prints only the longer.
+    const printed = [...found].join('\n');
+    return new Set(texts.filter((text) => found.has(text) || printed.includes(text)));
   }
 
   /** A file of the base revision; empty when there is none. */

@@ -17,7 +17,7 @@ export interface Match {
 /** `text` and `path` hold their bytes as Latin-1. */
 export type Rule = (text: string, path: string) => Match[];
 
-/** Formats that secretlint lacks, or misses straight after a letter, as in `\n…` or a binary file. */
+/** Formats that secretlint lacks, or misses straight after a letter, as in `\n…` or a binary file. Azure's emulator has a public key. */
 const FORMATS: readonly (readonly [string, RegExp])[] = [
   ['a GitHub token', /gh[pousr]_[A-Za-z\d]{36}|github_pat_\w{82}/g],
   ['a GitLab token', /glpat-[\w-]{20,200}/g],
@@ -26,6 +26,8 @@ const FORMATS: readonly (readonly [string, RegExp])[] = [
   ['an AWS access key', /\b(?:AKIA|ASIA)[A-Z\d]{16}\b(?<!EXAMPLE)/g],
   ['a Google API key', /\bAIza[\w-]{35}(?![\w-])/g],
   ['a Stripe key', /[sr]k_live_[A-Za-z\d]{20,200}/g],
+  ['an Azure storage key', /(?<=AccountKey=)(?!Eby8vdM02xNO)[A-Za-z\d+/]{86}==/g],
+  ['an age key', /AGE-SECRET-KEY-1[A-Z\d]{58}/g],
   ['a platform access token', /iam_pat_[\da-f]{12}_[\w-]{16,200}/g],
   ['a Control Plane key', /\bcp_[\da-f]{8,16}_[\w-]{24,200}/g],
 ];
@@ -37,6 +39,9 @@ const LONGEST_TOKEN = 400;
 const CREDENTIALS_FILE =
   /(?:^|\/)(?:\.env(?:rc|[.-][\w.-]+)?|[\w.-]+\.(?:env|tfvars)|\.(?:netrc|pypirc|dev\.vars)|\.?(?:credentials|secrets)(?:\.(?:json|ya?ml|toml|ini|txt|properties))?)$/i;
 const TEMPLATE = /(?:^|[/._-])(?:example|sample|template|dist)(?:\.\w+)?$/i;
+/** Tests and manuals make up random keys. */
+const SHOWS_SAMPLES =
+  /(?:^|[/._-])(?:tests?|testdata|specs?|fixtures?|mocks?|examples?|samples?|docs?|md|rst)(?:$|[/._-])/i;
 
 export function holdsCredentials(path: string): boolean {
   return CREDENTIALS_FILE.test(path) && !TEMPLATE.test(path);
@@ -51,7 +56,7 @@ export async function loadSecretRules(secrets: Secrets): Promise<Rule> {
     ...privateKeys(text),
     ...secretlint(text, path).filter(({ secret }) => !isSample(secret)),
     ...issuedTokens(text),
-    ...(holdsCredentials(path) ? generatedValues(text) : []),
+    ...(holdsCredentials(path) ? generatedValues(text) : SHOWS_SAMPLES.test(path) ? [] : namedKeys(text)),
   ];
 }
 
@@ -92,14 +97,29 @@ function issuedTokens(text: string): Match[] {
 
 /** Whatever redaction would take for a secret, if it looks generated and is neither public nor encrypted. */
 function generatedValues(text: string): Match[] {
-  const spans = [...findAssignedSecrets(text), ...findTokens(text)].filter(
-    ({ start }) => !/(?:PUBLIC|PUBLISHABLE)\w*=["']?$/.test(text.slice(Math.max(0, start - 80), start)),
-  );
+  const spans = [...findAssignedSecrets(text), ...findTokens(text)].filter((span) => !isPublic(text, span));
   return matchesOf(text, spans, 'a secret in a file of credentials').filter(
     ({ secret }) =>
       (looksGenerated(secret) || (/[A-Za-z\d+/]{12}/.test(secret) && /\d/.test(secret))) &&
       !isSample(secret) &&
       !/^(?:ENC\[|encrypted:)/.test(secret),
+  );
+}
+
+/** A long random value under a secret's name. Hashes and ids have one case of letters, and pass. */
+function namedKeys(text: string): Match[] {
+  const spans = findAssignedSecrets(text).filter((span) => !isPublic(text, span));
+  return matchesOf(text, spans, 'a generated key').filter(
+    ({ secret }) =>
+      /^[A-Za-z\d+/]{32,128}={0,2}$/.test(secret) &&
+      [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(secret)) &&
+      isIssued(secret),
+  );
+}
+
+function isPublic(text: string, { start }: Span): boolean {
+  return /(?:(?:public|publishable)\w*|(?:page|next|continuation)_?token)\W{1,8}$/i.test(
+    text.slice(Math.max(0, start - 80), start),
   );
 }
 

@@ -117,8 +117,10 @@ export class PinnedCopies {
 
 function modified({ state }: Copy): Hold {
   const undo = `"git checkout --force ${state.commit.slice(0, 12)}" and "git clean -fd"`;
+  const bump =
+    state.kind === 'submodule' ? ' To hand in only a new pointer, stage the submodule with "git add".' : '';
   return new Hold(
     state.kind === 'neighbour' ? 'neighbour_modified' : 'submodule_modified',
-    `The ${state.kind} ${state.name} has been changed, and only changes to the task's own repository can be handed in. Move out what is needed, then run ${undo} in it.`,
+    `The ${state.kind} ${state.name} has been changed, and only changes to the task's own repository can be handed in. Move out what is needed, then run ${undo} in it.${bump}`,
   );
 }

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { chmodSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { chmodSync, chownSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { fromRaw, joinRaw, parentOf, type RawPath, rawIn, splitRaw, toRaw } from '../../git/raw-paths.js';
@@ -61,12 +61,19 @@ function takeOutTouched(
   const byInode = new Map<number, number>();
   for (let at = 0; at < index.size; at++) byInode.set(index.inodeAt(at), at);
   const folders = index.folders();
-  const folderMode = statSync(bin).mode & 0o7777;
+  const fresh = statSync(bin);
+  const folderMode = fresh.mode & 0o7777;
+  const owner = `:${fresh.uid}:${fresh.gid}`;
   const untouched = new Uint8Array(index.size);
   const kept: RawPath[] = [];
   let taken = 0;
 
-  chmodSync(tree, folderMode);
+  const restoreFolder = (folder: string | Buffer): void => {
+    chownSync(folder, fresh.uid, fresh.gid);
+    chmodSync(folder, folderMode);
+  };
+
+  restoreFolder(tree);
   for (let start = 0, end; (end = listing.indexOf('\0', start)) >= 0; start = end + 1) {
     const space = listing.indexOf(' ', start);
     const [kind, number, path] = [
@@ -80,7 +87,7 @@ function takeOutTouched(
     else if (!folders.has(parentOf(path))) continue;
     else if (kind === 'k' && !folders.has(path) && !index.find(path)) kept.push(path);
     else if (kind !== 'd' || !folders.has(path)) renameSync(rawIn(tree, path), join(bin, `${++taken}`));
-    else if (parseInt(number, 8) !== folderMode) chmodSync(rawIn(tree, path), folderMode);
+    else if (number !== folderMode.toString(8) + owner) restoreFolder(rawIn(tree, path));
   }
   const missing: IndexEntry[] = [];
   for (let at = 0; (at = untouched.indexOf(0, at)) >= 0; at++) missing.push(index.entryAt(at));
@@ -117,7 +124,7 @@ export async function dropUnignored(
   return { ...facts, kept };
 }
 
-/** Parents first: `k` a folder to keep, `d<mode>` another folder, `f<inode>` an untouched file or link, `x` anything else. */
+/** Parents first: `k` a folder to keep, `d<mode>:<user>:<group>` another folder, `f<inode>` an untouched file or link, `x` anything else. */
 async function listEntries(loose: LooseTree, keepPaths: readonly string[]): Promise<string> {
   // File times come in ticks of some milliseconds. A change in the index's own tick counts as later.
   const indexTime = ((statSync(loose.index).mtimeMs - 1) / 1000).toFixed(3);
@@ -134,7 +141,7 @@ async function listEntries(loose: LooseTree, keepPaths: readonly string[]): Prom
     '-type',
     'd',
     '-printf',
-    'd%m %P\\0',
+    'd%m:%U:%G %P\\0',
     '-o',
     '-type',
     'f,l',
