@@ -4,6 +4,7 @@ import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
+import { callerOf } from '../server/suite/harness.js';
 import { cpa, startDaemon } from '../support/cpa.js';
 import { createForge } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
@@ -131,7 +132,7 @@ it('lists by page and by search, and names the cause of each refusal', async () 
     return `${exitCode} ${stderr}`;
   };
   expect(await refusal('list')).toMatch(/^1 cpa: No Control Plane is running.*cpa up/);
-  await startDaemon(folder, ['serve']);
+  const { url } = await startDaemon(folder, ['serve']);
   const task = taskCommand(folder);
   await task('add', 'Make it 100% right', '--id', 'A-1', '--priority', 'high');
   await task('add', 'Make it 100 times', '--id', 'A-2');
@@ -143,4 +144,10 @@ it('lists by page and by search, and names the cause of each refusal', async () 
   expect(await refusal('add', 'Lost', '--agent', 'nobody')).toMatch(/^1 cpa: .*nobody/);
   expect(await refusal('add', 'Odd', '--base', 'a..b')).toMatch(/^2 cpa: --base/);
   expect(await refusal('reject', 'A-1', '-m', ' ')).toMatch(/^2 cpa: --comment is empty/);
+
+  const runner = callerOf(url, readFileSync(join(folder, 'data/server/runner.key'), 'utf8').trim());
+  await runner.post(`/sessions/${(await runner.begin({ id: 'A-1' })).sessionId}:close`);
+  await task('cancel', 'A-1');
+  expect(await task('logs', '-f', 'A-1')).toContain('is cancelled');
+  expect(await task('show', 'A-1')).toContain('attempt 1, lost with its runner');
 });

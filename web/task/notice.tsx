@@ -79,6 +79,18 @@ function whatToSay(view: TaskView): Said | null {
   } = view;
   if (state === 'review') return forReview(view);
   if (state === 'done') return forDone(view);
+  if (
+    run?.status === 'running' &&
+    run.fencingToken <= view.task.claimEpoch &&
+    run.claimId !== view.task.activeClaimId
+  ) {
+    return {
+      color: 'orange',
+      icon: CircleAlert,
+      title: `Attempt ${run.attempt} was lost`,
+      body: 'Its runner stopped answering. What it had not pushed is in its working copy.',
+    };
+  }
   if (state === 'cancelled') return null;
   if (isVerifying(view)) {
     return {

@@ -81,7 +81,7 @@ function factsOf({ task, runs, artifacts, verification }: TaskRecord): string[][
   return [
     ['State', stateOf(task)],
     ['Type', `${task.typeKey}, ${task.priority} priority`],
-    ['Run', run ? describeRun(run) : ''],
+    ['Run', run ? describeRun(run, task) : ''],
     ['Cause', run ? describeFailure(run) : ''],
     ['Branch', commit ? describeBranch(commit) : ''],
     ['Changes', handedIn && !commit ? 'none' : describeDiffstat(evidence.diffstat)],
@@ -103,7 +103,12 @@ function factsOf({ task, runs, artifacts, verification }: TaskRecord): string[][
   ];
 }
 
-function describeRun({ attempt, status, startedAt, finishedAt }: Run): string {
+function describeRun(
+  { attempt, status, claimId, fencingToken, startedAt, finishedAt }: Run,
+  task: Task,
+): string {
+  if (status === 'running' && fencingToken <= task.claimEpoch && claimId !== task.activeClaimId)
+    return `attempt ${attempt}, lost with its runner`;
   const took = duration((finishedAt ? Date.parse(finishedAt) : Date.now()) - Date.parse(startedAt));
   return `attempt ${attempt}, ${status} ${finishedAt ? 'after' : 'for'} ${took}`;
 }

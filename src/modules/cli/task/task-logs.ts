@@ -47,8 +47,10 @@ async function follow(client: ControlPlaneClient, { id, publicId }: Task, show: 
   for (let answeredAt = Date.now(); ; await sleep(POLL_MS)) {
     try {
       // The task is read first: once it is at rest, the runs read after it are complete.
-      const state = stateOf(await client.tasks.get(id));
-      const running = await runs.catchUp(show);
+      const task = await client.tasks.get(id);
+      const state = stateOf(task);
+      // A run whose runner has died stays `running` with no claim.
+      const running = (await runs.catchUp(show)) && task.activeClaimId !== null;
       answeredAt = Date.now();
       if (!running && !['queued', 'running', 'verifying'].includes(state)) {
         const more = state === 'blocked' ? ` "cpa task show ${publicId}" says why.` : '';
