@@ -117,7 +117,8 @@ describe.each(Object.keys(AGENT_CLIS) as AgentName[])('%s', (adapter) => {
     const { folder, model, forge, env } = await setUp(adapter);
     const beat = join(folder, 'beat');
     model.script(
-      { shell: 'echo half > half.txt' },
+      // Unlike the first test's, this home folder is shown as it is, with its `.gitconfig` hidden.
+      { shell: 'git status && echo half > half.txt' },
       { shell: `while :; do date +%N > ${beat}; sleep 0.1; done` },
     );
     const { url } = await startDaemon(folder, ['up', '--repo', forge.path], env);
