@@ -51,6 +51,15 @@ test("the agent's .lfsconfig does not redirect the upload", async () => {
   expect([stored('redirected\n'), stored('redirected\n', decoy)]).toEqual(['redirected\n', null]);
 });
 
+test('a pointer with no content is refused, and the next attempt runs the agent', async () => {
+  const task = site.task();
+  const pointer = `version https://git-lfs.github.com/spec/v1\\noid sha256:${'1'.repeat(64)}\\nsize 5\\n`;
+  const { run } = await task.attempt(`printf '${pointer}' > ghost.bin`);
+  expect([run.output.code, task.tip]).toEqual(['push_refused', null]);
+  await task.attempt('true');
+  expect(task.prompt).toContain('Do the work');
+});
+
 test('a secret behind an LFS pointer is held', async () => {
   const secret = githubToken('lfs');
   const task = site.task();

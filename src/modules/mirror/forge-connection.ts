@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Settings } from '../config/settings.js';
 import type { BareRepository } from '../git/bare-repository.js';
+import { GitError } from '../git/git-error.js';
 import type { Git, GitOptions } from '../git/git.js';
 import type { GitConfig } from '../git/git-environment.js';
 import type { Secrets } from '../portability/secrets.js';
@@ -77,10 +78,13 @@ export class ForgeConnection {
   async lfs(args: readonly string[], view: ViewOptions): Promise<void> {
     mkdirSync(this.store.lfsDir, { recursive: true });
     symlinkSync(dirname(this.store.lfsDir), join(view.gitDir, 'lfs'));
-    await this.services.git.run(['lfs', ...args], {
+    const { exitCode, stdout, stderr } = await this.services.git.attempt(['lfs', ...args], {
       ...view,
       config: [...view.config, ['lfs.storage', 'lfs']],
     });
+    // It lists missing content on stdout.
+    const missing = stdout.toString().match(/\(missing\) .*/g) ?? [];
+    if (exitCode !== 0) throw GitError.from('lfs', exitCode, [...missing, stderr].join('\n'));
   }
 
   /** A relative remote path counts from here. */

@@ -33,6 +33,9 @@ const PUSH = [
 const PASSING =
   /unpack(er)? error|failed to (lock|update ref|write)|cannot lock|unable to (migrate|create)|internal server/i;
 
+/** An LFS pointer whose content is neither here nor on the forge. */
+const NO_CONTENT = /^\(missing\) |Unable to find source for object/;
+
 export function pushCommit(
   connection: ForgeConnection,
   commit: string,
@@ -57,7 +60,7 @@ export function pushCommit(
       return result;
     } catch (error) {
       if (!(error instanceof GitError) || hasCode(error, 'lfs_unavailable')) throw error;
-      return { status: 'unreachable', detail: messageOf(error) };
+      return { status: NO_CONTENT.test(error.stderr) ? 'refused' : 'unreachable', detail: messageOf(error) };
     }
   });
 }

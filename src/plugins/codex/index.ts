@@ -70,8 +70,6 @@ function program({ params, variables }: Setup<Params>): ProcessOptions {
   const env = {
     CODEX_API_KEY: CODEX_API_KEY ?? (loggedIn ? undefined : OPENAI_API_KEY),
     RUST_LOG: LOG_FILTER,
-    // A `.gitconfig` that the host's sandbox hides cannot be opened inside Codex's, and git then refuses to run.
-    GIT_CONFIG_GLOBAL: '/dev/null',
   };
   return {
     command: params.binary,

@@ -1,6 +1,6 @@
 import type { Foundation } from '../../config/config.module.js';
-import { SettingsError } from '../../config/errors.js';
-import type { Profile } from '../../config/profile.js';
+import { CodedError, SettingsError } from '../../config/errors.js';
+import type { Profile, RepositoryConfig } from '../../config/profile.js';
 import { createRedactor } from '../../config/redaction.js';
 import type { Settings } from '../../config/settings.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
@@ -11,6 +11,7 @@ import { LocalAccess } from '../../server/access/local-access.js';
 import { guardListener } from '../../server/console/guard-listener.js';
 import { prepareServer } from '../../server/http/prepare-server.js';
 import { ServerModule } from '../../server/server.module.js';
+import { TaskNumbersModule } from '../../server/tasks/task-numbers.module.js';
 import { publicIdFault } from '../../workspace/pool-layout.js';
 import { createFoundation } from '../daemon/foundation.js';
 import { type Listener, startListener } from '../daemon/listener.js';
@@ -39,7 +40,7 @@ export async function exec(settings: Settings, title: string, options: ExecOptio
   const request = await requestOf(title, options);
   const profile = withoutSkills(await localProfile(settings, options.repo));
   const signals = new StopSignals({ patient: false });
-  const listener = await startPrivateServer(foundation);
+  const listener = await startPrivateServer(foundation, options.id ? [] : (profile.pool?.repositories ?? []));
   try {
     const [operator, client] = await Promise.all([
       clientFor(foundation, listener, 'operator'),
@@ -53,6 +54,10 @@ export async function exec(settings: Settings, title: string, options: ExecOptio
       else print(...describeResult(result));
       process.exitCode = attempt.outcome === 'succeeded' ? 0 : 1;
     });
+  } catch (error) {
+    if (options.json && error instanceof CodedError && !(error instanceof SettingsError))
+      printJson({ task: null, run: null, checkpoints: [], artifacts: [] });
+    throw error;
   } finally {
     await listener.app.close();
   }
@@ -74,10 +79,14 @@ function withoutSkills(profile: Profile): Profile {
   return { ...profile, skills: { ...profile.skills, protocols: [], local: [] } };
 }
 
-function startPrivateServer(foundation: Foundation): Promise<Listener> {
+/** A new task is numbered after the task branches of `repositories`. */
+function startPrivateServer(
+  foundation: Foundation,
+  repositories: readonly RepositoryConfig[],
+): Promise<Listener> {
   return startListener(foundation, {
     redactor: createRedactor(foundation.settings, foundation.secrets),
-    modules: [ServerModule],
+    modules: [ServerModule, TaskNumbersModule.forRoot(repositories)],
     address: '127.0.0.1',
     ports: [0],
     async prepare(app) {

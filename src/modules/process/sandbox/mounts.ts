@@ -68,7 +68,7 @@ export function planMounts(byPath: ReadonlyMap<string, PathRule>): PathRule[] {
 }
 
 /** Bubblewrap's arguments for `mounts`, of which the first is the root. */
-export function mountArguments(mounts: readonly PathRule[]): string[] {
+export function mountArguments(mounts: readonly PathRule[], emptyFile: () => string): string[] {
   const steps: string[][] = [];
   const seals: string[][] = [];
   for (const { path, access, source = path } of mounts) {
@@ -79,7 +79,8 @@ export function mountArguments(mounts: readonly PathRule[]): string[] {
       // Read-only in the end, so that a write there fails instead of vanishing.
       seals.push(['--remount-ro', path]);
     } else {
-      steps.push(['--dev-bind', '/dev/null', path]);
+      // Not /dev/null: an agent's own sandbox forbids devices, and its git would fail to read `.gitconfig`.
+      steps.push(['--ro-bind', emptyFile(), path]);
     }
     if (path === '/') steps.push(['--dev', '/dev', '--proc', '/proc']);
   }

@@ -116,12 +116,22 @@ export class Sandbox {
       this.bwrap ?? '',
       ...NAMESPACES,
       ...capabilities,
-      ...mountArguments(mounts),
+      ...mountArguments(mounts, () => this.emptyFile()),
       '--chdir',
       cwd,
       '--',
       ...init,
     ];
+  }
+
+  private emptyFile(): string {
+    const folder = runtimeFolder(this.settings, this.profile.pool);
+    const path = join(folder, 'empty');
+    if (!existsSync(path)) {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      writeFileSync(path, '');
+    }
+    return path;
   }
 
   private mounts(request: SandboxRequest, cwd: string): PathRule[] {
