@@ -18,6 +18,7 @@ export class Forge {
       '--bare',
       '--single-branch',
       '--no-tags',
+      '--dissociate',
       existsSync(source) ? resolve(source) : source,
       path,
     );

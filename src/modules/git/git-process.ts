@@ -1,7 +1,9 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { pipeline, Readable } from 'node:stream';
+import { resolve } from 'node:path';
+import { pipeline, Readable, type Writable } from 'node:stream';
+import { quote } from 'shlex';
 import { hasCode } from '../config/errors.js';
 import { GitError } from './git-error.js';
+import type { Shell, WarmShells } from './warm-shells.js';
 
 export type GitInput = string | Buffer | AsyncIterable<string | Buffer>;
 
@@ -20,34 +22,37 @@ export interface ProcessOptions {
 const STDERR_LIMIT = 32 * 1024;
 const GRACE_MS = 1000;
 
-/** Descriptor 3 closes when the daemon dies. TERM comes first, so that git removes its lock files. */
-const TETHER = `
-(read _ <&3; trap '' TERM; kill -TERM 0; sleep 1; kill -KILL 0) >/dev/null 2>&1 &
-git "$@" 3<&-; status=$?
+const NOT_STARTED = 127;
+
+/** Descriptor 3 is git's input. */
+const PLAIN = 'exec git "$@" <&3 3<&-';
+
+/** The shell's own input closes when the daemon dies. TERM comes first, so that git removes its lock files. */
+const TETHERED = `exec 4<&0
+(read _ <&4; trap '' TERM; kill -TERM 0; sleep 1; kill -KILL 0) >/dev/null 2>&1 3<&- &
+git "$@" <&3 3<&- 4<&-; status=$?
 kill -KILL $!; wait $! 2>/dev/null; exit $status`;
 
-/**
- * One git command in a process group of its own, with no terminal to prompt on.
- * It uses `spawn` directly: a task runs about ten commands, and execa more than doubles the cost of each.
- */
+/** One git command in a process group of its own, with no terminal to prompt on. */
 export class GitProcess {
   readonly stdout: Readable;
   /** Rejects on a deadline, an abort or a failure to start, but not on an exit status. */
   readonly ended: Promise<{ exitCode: number; stderr: string }>;
-  private readonly child: ChildProcessWithoutNullStreams;
+  private readonly child: Shell;
   private failure: Error | undefined;
   private closed = false;
 
-  constructor(args: readonly string[], env: Record<string, string>, options: ProcessOptions) {
+  constructor(
+    shells: WarmShells,
+    args: readonly string[],
+    env: Record<string, string>,
+    options: ProcessOptions,
+  ) {
     const { cwd = '/', input, timeoutSeconds, signal, tethered } = options;
     signal?.throwIfAborted();
-    const common = { cwd, env, detached: true };
-    this.child = tethered
-      ? spawn('/bin/sh', ['-c', TETHER, 'git', ...args], {
-          ...common,
-          stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-        })
-      : spawn('git', args, common);
+    const script = scriptFor(args, env, cwd, tethered ? TETHERED : PLAIN);
+    this.child = shells.take();
+    this.child.stdin.write(script);
     this.stdout = this.child.stdout;
 
     const late = (): void =>
@@ -63,15 +68,19 @@ export class GitProcess {
         stderr = `${stderr.slice(0, STDERR_LIMIT / 2)}\n${stderr.slice(-STDERR_LIMIT / 4)}`;
       if (options.renewOnProgress) deadline?.refresh();
     });
-    this.child.on('error', (error) => (this.failure ??= startFailure(error, cwd)));
     this.feed(input);
 
-    this.ended = new Promise((resolve, reject) =>
+    this.ended = new Promise((fulfil, reject) =>
       this.child.on('close', (exitCode) => {
         this.closed = true;
         clearTimeout(deadline);
         signal?.removeEventListener('abort', abort);
-        if (!this.failure) return resolve({ exitCode: exitCode ?? 128, stderr });
+        if (exitCode === NOT_STARTED)
+          this.failure ??= new GitError(
+            'git_missing',
+            `git cannot be started in ${cwd}. Check that git is on PATH.`,
+          );
+        if (!this.failure) return fulfil({ exitCode: exitCode ?? 128, stderr });
         this.signalGroup('SIGKILL');
         reject(this.failure);
       }),
@@ -93,7 +102,7 @@ export class GitProcess {
 
   private feed(input: GitInput | undefined): void {
     // Git may stop reading early. Its exit status then tells why.
-    const stdin = this.child.stdin.on('error', () => undefined);
+    const stdin = this.child.stdio[3] as Writable;
     if (input === undefined || typeof input === 'string' || Buffer.isBuffer(input))
       return void stdin.end(input);
     pipeline(Readable.from(input), stdin, (error) => {
@@ -110,7 +119,18 @@ export class GitProcess {
   }
 }
 
-function startFailure(error: Error, cwd: string): Error {
-  if (!hasCode(error, 'ENOENT')) return error;
-  return new GitError('git_missing', `git cannot be started in ${cwd}. Check that git is on PATH.`);
+/** In braces, so that a script which is cut short does not run at all. `command` passes over a name that the shell refuses. */
+function scriptFor(
+  args: readonly string[],
+  env: Record<string, string>,
+  cwd: string,
+  launch: string,
+): string {
+  const exports = Object.entries(env).map(([name, value]) => `command export ${quote(`${name}=${value}`)}`);
+  const script = `{ cd ${quote(resolve(cwd))} || exit ${NOT_STARTED}
+{ ${exports.join('\n')}; } 2>/dev/null
+set -- ${args.map(quote).join(' ')}
+${launch}; }\n`;
+  if (script.includes('\0')) throw new GitError('git_failed', `git ${args[0]} was given a NUL character.`);
+  return script;
 }

@@ -1,10 +1,11 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { SimpleGit } from 'simple-git';
 import { Settings } from '../config/settings.js';
 import { Secrets } from '../portability/secrets.js';
 import { type GitConfig, gitEnvironment } from './git-environment.js';
 import { GitError } from './git-error.js';
 import { GitProcess, type ProcessOptions } from './git-process.js';
+import { WarmShells } from './warm-shells.js';
 
 export interface GitOptions extends ProcessOptions {
   readonly gitDir?: string;
@@ -27,7 +28,9 @@ export interface GitResult {
 
 /** The one place that runs git: no hooks, no prompts, a fixed identity and locale. */
 @Injectable()
-export class Git {
+export class Git implements OnApplicationShutdown {
+  private readonly shells = new WarmShells();
+
   constructor(
     private readonly settings: Settings,
     private readonly secrets: Secrets,
@@ -95,9 +98,13 @@ export class Git {
     }).env(env);
   }
 
+  onApplicationShutdown(): void {
+    this.shells.close();
+  }
+
   private start(args: readonly string[], options: GitOptions): GitProcess {
     const { cwd = options.workTree, tethered = options.network } = options;
-    return new GitProcess(args, this.environment(options), { ...options, cwd, tethered });
+    return new GitProcess(this.shells, args, this.environment(options), { ...options, cwd, tethered });
   }
 
   private environment(options: GitOptions): Record<string, string> {

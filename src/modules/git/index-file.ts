@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { appendFileSync, readFileSync, rmSync } from 'node:fs';
-import { buildTrees, type CachedTree, readCachedTrees } from './index-trees.js';
+import { closeSync, constants, ftruncateSync, openSync, readFileSync, writevSync } from 'node:fs';
+import { CodedError } from '../config/errors.js';
+import { buildTrees, type CachedTree, type EntryList, readCachedTrees } from './index-trees.js';
 import type { GitObject } from './loose-objects.js';
 import { foldersOf, type RawPath } from './raw-paths.js';
 
@@ -17,6 +18,13 @@ export interface Patched {
   readonly tree: string;
   /** The trees of the folders that were touched. */
   readonly trees: readonly GitObject[];
+}
+
+/** Neighbouring entries of one index. */
+interface Run {
+  readonly index: IndexFile;
+  readonly from: number;
+  readonly to: number;
 }
 
 const SIGNATURE = 'DIRC\0\0\0\x02';
@@ -79,31 +87,34 @@ export class IndexFile {
   /** An index that has, for each of `paths`, the entry that `source` has or else none. A file replaces a folder. */
   patched(named: readonly RawPath[], source: IndexFile | null): Patched {
     const paths = named.flatMap((path) => (source?.find(path) ? [path, ...this.pathsUnder(path)] : path));
-    const parts: Buffer[] = [];
-    let [copied, size] = [0, this.size];
-    for (const path of [...new Set(paths)].sort()) {
-      const at = this.placeOf(path);
-      parts.push(this.entries(copied, at));
-      copied = this.holds(at, path) ? at + 1 : at;
-      size -= copied - at;
-      const from = source?.placeOf(path) ?? 0;
-      if (!source?.holds(from, path)) continue;
-      parts.push(source.entries(from, from + 1));
-      size++;
-    }
-    const entries = Buffer.concat([header(SIGNATURE, size), ...parts, this.entries(copied, this.size)]);
-
+    const runs = this.splice([...new Set(paths)].sort(), source);
+    const merged = joinRuns(runs, this.objectFormat);
     const changed = foldersOf(paths);
     const known = this.cachedTrees((folder) => changed.has(folder));
     for (const folder of changed) known.delete(folder);
-    const { top, made } = buildTrees(new IndexFile(entries, this.objectFormat), known);
-    const content = withChecksum([entries, header('TREE', top.bytes.length), top.bytes], this.objectFormat);
+    const { top, made } = buildTrees(merged, known);
+    const entries = runs.map(({ index, from, to }) => index.entries(from, to));
+    const parts = [header(SIGNATURE, merged.size), ...entries, header('TREE', top.bytes.length), top.bytes];
+    const content = withChecksum(parts, this.objectFormat);
     return { content, tree: top.id, trees: made };
   }
 
   /** Every folder that has an entry in it. For an index whose trees are all known, as after a checkout. */
   folders(): Set<RawPath> {
     return new Set(['', ...this.cachedTrees(() => true).keys()]);
+  }
+
+  private splice(paths: readonly RawPath[], source: IndexFile | null): Run[] {
+    const runs: Run[] = [];
+    let next = 0;
+    for (const path of paths) {
+      const at = this.placeOf(path);
+      runs.push({ index: this, from: next, to: at });
+      next = this.holds(at, path) ? at + 1 : at;
+      const from = source?.placeOf(path) ?? 0;
+      if (source?.holds(from, path)) runs.push({ index: source, from, to: from + 1 });
+    }
+    return [...runs, { index: this, from: next, to: this.size }].filter(({ from, to }) => from < to);
   }
 
   private cachedTrees(isWanted: (folder: RawPath) => boolean): Map<RawPath, CachedTree> {
@@ -149,6 +160,22 @@ export class IndexFile {
   }
 }
 
+/** The runs as one list, with no copy of their bytes. */
+function joinRuns(runs: readonly Run[], objectFormat: string): EntryList {
+  const size = runs.reduce((sum, { from, to }) => sum + to - from, 0);
+  const runAt = new Uint32Array(size);
+  let first = 0;
+  const placed = runs.map(({ index, from, to }, number) => {
+    runAt.fill(number, first, (first += to - from));
+    return { index, shift: to - first };
+  });
+  const entryAt = (at: number): IndexEntry | null => {
+    const run = placed[runAt[at] ?? placed.length];
+    return run ? run.index.entryAt(at + run.shift) : null;
+  };
+  return { size, objectFormat, entryAt };
+}
+
 /** The content of an index of these entries, with nothing known of their files: git will read or write each one. */
 export function indexOf(entries: readonly IndexEntry[], objectFormat: string): Buffer[] {
   const records = entries
@@ -166,9 +193,16 @@ export function indexOf(entries: readonly IndexEntry[], objectFormat: string): B
 }
 
 export function writeIndex(path: string, content: readonly Buffer[]): void {
-  // Some file systems flush a file that is truncated and written again.
-  rmSync(path, { force: true });
-  for (const part of content) appendFileSync(path, part);
+  // Writing over the old content spares the kernel freeing and allocating its pages.
+  const file = openSync(path, constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW);
+  try {
+    const size = content.reduce((sum, part) => sum + part.length, 0);
+    if (writevSync(file, content) < size)
+      throw new CodedError('disk_full', 'The disk is full. Free some space.');
+    ftruncateSync(file, size);
+  } finally {
+    closeSync(file);
+  }
 }
 
 function header(signature: string, count: number): Buffer {

@@ -1,6 +1,14 @@
-import type { IndexFile } from './index-file.js';
+import type { IndexEntry } from './index-file.js';
 import { type GitObject, makeObject } from './loose-objects.js';
 import type { RawPath } from './raw-paths.js';
+
+/** Entries in the order of an index. */
+export interface EntryList {
+  readonly size: number;
+  readonly objectFormat: string;
+  /** Null past the end. */
+  entryAt(at: number): IndexEntry | null;
+}
 
 /** A folder in the index's extension `TREE`. */
 export interface CachedTree {
@@ -40,7 +48,7 @@ export function readCachedTrees(
 
 /** What `git write-tree` does: makes a tree for each folder of the index that `known` lacks. */
 export function buildTrees(
-  index: IndexFile,
+  index: EntryList,
   known: ReadonlyMap<RawPath, CachedTree>,
 ): { top: CachedTree; made: GitObject[] } {
   const made: GitObject[] = [];
@@ -49,8 +57,8 @@ export function buildTrees(
     const lines: Buffer[] = [];
     const inner: Buffer[] = [];
     let at = first;
-    while (at < index.size && index.pathAt(at).startsWith(prefix)) {
-      const { path, mode, id } = index.entryAt(at);
+    for (let entry; (entry = index.entryAt(at))?.path.startsWith(prefix);) {
+      const { path, mode, id } = entry;
       const [child = '', deeper] = path.slice(prefix.length).split('/', 2);
       const subtree =
         deeper === undefined ? null : (known.get(prefix + child) ?? build(prefix + child, child, at));

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Log } from '../config/log.js';
 import { isBranchName } from '../git/ref-names.js';
@@ -52,6 +53,8 @@ export class Preparation {
     const pinning = this.neighbours.configured(signal);
     for (const work of [fetching, pinning]) work.catch(() => undefined);
 
+    // Taking the lock forks, which would hold up the start of the fetch.
+    await setImmediate();
     const unlock = await this.locks.forRun(publicId);
     try {
       const base = await fetching;

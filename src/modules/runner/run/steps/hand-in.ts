@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Log } from '../../../config/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
@@ -96,7 +97,10 @@ export class HandIn {
   ): Promise<Publication> {
     attempt.enter('publish');
     return this.publisher.push(workspace, evidence, {
-      confirm: () => this.confirm(attempt),
+      confirm: async () => {
+        await this.confirm(attempt);
+        attempt.pending.push(setImmediate().then(() => this.posts.turnArtifacts(attempt)));
+      },
       memo: { ...work, summary: work.summary ?? summaryOf(attempt.artifacts) },
       signal: attempt.lease.signal,
     });
