@@ -99,6 +99,12 @@ export class Forge {
     await git(this.path, 'pack-refs', '--all');
   }
 
+  /** Deletes what `addBranches` made, as a forge does after a merge. */
+  async removeBranches() {
+    const deletions = await git(this.path, 'for-each-ref', '--format=delete %(refname)', 'refs/heads/task');
+    await run('git', ['update-ref', '--stdin'], { cwd: this.path, input: `${deletions}\n` });
+  }
+
   /** Throws unless the task's branch is one commit on `base` with the agent's edit and nothing else. */
   async check(publicId, base) {
     const [parent, ...files] = (

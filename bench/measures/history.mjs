@@ -14,16 +14,16 @@ const COPIED_TABLES = ['tasks', 'claims', 'runs', 'artifacts'];
 
 /** The same task on a new installation and on one with a long past, in turns. */
 export async function measureHistory(folder, source) {
-  const [young, old] = [
-    await Arena.create(join(folder, 'young'), source),
-    await Arena.create(join(folder, 'old'), source),
-  ];
-  await old.forge.addBranches(BRANCHES);
+  const arenas = ['young', 'old', 'unpruned'].map((name) => Arena.create(join(folder, name), source));
+  const [young, old, unpruned] = await Promise.all(arenas);
+  for (const { forge } of [old, unpruned]) await forge.addBranches(BRANCHES);
   const server = await serverWithPast(join(folder, 'past'));
   const sides = [
     { arena: young, runner: await warmDaemon(young), taken: [] },
     { arena: old, runner: await warmDaemon(old, { server }), taken: [] },
+    { arena: unpruned, runner: await warmDaemon(unpruned), taken: [] },
   ];
+  await old.forge.removeBranches();
   for (let round = 0; round < WARM_UP + ROUNDS; round++) {
     for (const { arena, runner, taken } of round % 2 ? sides : sides.toReversed()) {
       await moveBase(arena);
@@ -32,14 +32,20 @@ export async function measureHistory(folder, source) {
     }
   }
   await Promise.all(sides.map(({ runner }) => runner.stop()));
-  const [without, withPast] = sides.map(({ taken }) => taken);
+  const [without, withPast, onForge] = sides.map(({ taken }) => taken);
   const ratio = median(withPast) / median(without);
   return [
     [
-      `Task created to handed in, with ${number(BRANCHES)} task branches and ${number(TASKS)} finished tasks`,
+      `Task created to handed in, with ${number(BRANCHES)} task branches in the mirror and ${number(TASKS)} finished tasks`,
       `${spread(withPast)} ms; ${spread(without)} ms with none: ${times(ratio)}`,
       'no growth (within 10%)',
       verdict(ratio <= 1.1),
+    ],
+    [
+      'The same, with those branches on the forge too',
+      `${spread(onForge)} ms: ${times(median(onForge) / median(without))}`,
+      '',
+      '',
     ],
   ];
 }

@@ -9,12 +9,12 @@ const SIZE_CLASSES = [
   },
   {
     upTo: 25_000,
-    plan: { warmUp: 3, rounds: 7, cold: 3, batch: 10 },
+    plan: { warmUp: 3, rounds: 11, cold: 3, batch: 10 },
     targets: { started: 5, handedIn: 5, reuse: 1, perMinute: 4, cold: WITHIN_A_TENTH },
   },
   {
     upTo: Infinity,
-    plan: { warmUp: 2, rounds: 3, cold: 2, batch: 4 },
+    plan: { warmUp: 3, rounds: 5, cold: 2, batch: 4 },
     targets: { started: 50, handedIn: 15, reuse: 2, perMinute: 8, cold: WITHIN_A_TENTH },
   },
 ];

@@ -28,7 +28,7 @@ export class Story {
   }
 
   async reject(task: Task, comment: string): Promise<void> {
-    this.tell('', `$ cpa task reject ${task.publicId} "${comment}"`);
+    this.tell('', `$ cpa task reject ${task.publicId} -m "${comment}"`);
     await this.operator.approvals.reject(await this.reviewOf(task), { comment });
     await this.handedIn(task, 2);
   }
