@@ -50,8 +50,6 @@ export async function startScriptedModel() {
   };
 }
 
-export type ScriptedModel = Awaited<ReturnType<typeof startScriptedModel>>;
-
 /** Each CLI has its own names for its tools, so the request's list decides. */
 function replyTo(step: Exclude<Step, { status: number }>, tools: any[]): Reply {
   if ('say' in step) return { text: step.say };

@@ -81,12 +81,11 @@ export class Git implements OnApplicationShutdown {
   }
 
   /** simple-git on a local repository, with the same environment. Any exit status but 0 is an error. */
-  async simple(gitDir: string, signal?: AbortSignal): Promise<SimpleGit> {
+  async simple(gitDir: string): Promise<SimpleGit> {
     const { simpleGit } = await import('simple-git');
     const env = this.environment({ gitDir });
     return simpleGit({
       baseDir: gitDir,
-      abort: signal,
       allowEnvironment: Object.keys(env),
       allowConfig: Object.entries(env).flatMap(([name, key]) =>
         name.startsWith('GIT_CONFIG_KEY_') ? key : [],

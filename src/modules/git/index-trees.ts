@@ -27,14 +27,14 @@ export function readCachedTrees(
 ): Map<RawPath, CachedTree> {
   const trees = new Map<RawPath, CachedTree>();
   let position = 0;
+  const text = extension.toString('latin1');
   const walk = (parent: RawPath | null): void => {
     const start = position;
-    const nameEnd = extension.indexOf(0, start);
-    const lineEnd = extension.indexOf(10, nameEnd);
-    const counts = extension.toString('latin1', nameEnd + 1, lineEnd);
+    const nameEnd = text.indexOf('\0', start);
+    const lineEnd = text.indexOf('\n', nameEnd);
+    const counts = text.slice(nameEnd + 1, lineEnd);
     const entries = parseInt(counts);
-    const folder =
-      parent === null ? null : (parent && `${parent}/`) + extension.toString('latin1', start, nameEnd);
+    const folder = parent === null ? null : (parent && `${parent}/`) + text.slice(start, nameEnd);
     position = lineEnd + 1 + (entries < 0 ? 0 : idLength);
     const inner = folder !== null && (entries < 0 || isWanted(folder)) ? folder : null;
     for (let left = Number(counts.slice(counts.indexOf(' '))); left > 0; left--) walk(inner);

@@ -4,7 +4,7 @@ import { GitError } from './git-error.js';
 
 /** As many as an ordinary run needs. */
 const WANTED = 10;
-/** With no new command for this long, the runner is idle or waits for something slow. */
+/** With no command for this long, the runner is idle or its agent is at work. */
 const QUIET_MS = 100;
 
 /** It has an empty environment and a process group of its own, and reads one script from its input. */
@@ -23,8 +23,8 @@ export class WarmShells {
     const [shell = startShell()] = this.idle;
     this.idle.delete(shell);
     for (const handle of handlesOf(shell)) handle.ref();
-    this.refillAfter(QUIET_MS);
-    return shell;
+    clearTimeout(this.timer);
+    return shell.on('exit', () => this.refillAfter(QUIET_MS));
   }
 
   close(): void {

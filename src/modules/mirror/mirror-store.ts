@@ -47,6 +47,20 @@ export class MirrorStore {
     return stdout.toString().trim() || null;
   }
 
+  /** The commits on the way from `ancestor` to `tip`. */
+  async descendants(ancestor: string, tip: string): Promise<{ id: string; parents: string[] }[]> {
+    if (ancestor === tip) return [];
+    const history = await this.git.simple(this.gitDir);
+    const { all } = await history.log({
+      from: ancestor,
+      to: tip,
+      symmetric: false,
+      format: { id: '%H', parents: '%P' },
+      '--ancestry-path': null,
+    });
+    return all.map(({ id, parents }) => ({ id, parents: parents.split(' ') }));
+  }
+
   /** A file's content at a commit; null when there is no such file. Links inside the tree are followed. */
   async readFile(commit: string, path: string, maxBytes = 1024 * 1024): Promise<Buffer | null> {
     const options = { gitDir: this.gitDir, input: `${commit}:${path}\n` };

@@ -10,10 +10,6 @@ export class ApprovalsApi {
     return this.api.get('/approvals', query, options);
   }
 
-  async get(id: string, options?: CallOptions): Promise<Approval> {
-    return this.api.get(path`/approvals/${id}`, {}, options);
-  }
-
   async request(body: RequestApprovalBody, options?: CallOptions): Promise<Approval> {
     return this.api.post('/approvals', body, options);
   }

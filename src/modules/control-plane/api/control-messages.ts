@@ -1,12 +1,7 @@
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
 import type { OpenPage, PageQuery } from '../protocol/common.js';
-import type {
-  AcknowledgeBody,
-  ControlMessage,
-  ControlMessageBody,
-  ControlMessageResult,
-} from '../protocol/control-messages.js';
+import type { AcknowledgeBody, ControlMessage, ControlMessageResult } from '../protocol/control-messages.js';
 
 export class ControlMessagesApi {
   constructor(private readonly api: ApiCaller) {}
@@ -14,10 +9,6 @@ export class ControlMessagesApi {
   /** Oldest first. */
   async list(runId: string, query: PageQuery = {}, options?: CallOptions): Promise<OpenPage<ControlMessage>> {
     return this.api.get(path`/runs/${runId}/control-messages`, query, options);
-  }
-
-  async send(runId: string, body: ControlMessageBody, options?: CallOptions): Promise<ControlMessageResult> {
-    return this.api.post(path`/runs/${runId}/control-messages`, body, options);
   }
 
   /** Raises the run's version. */

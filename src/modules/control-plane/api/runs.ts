@@ -15,7 +15,6 @@ import type {
   RunQuery,
   StartRunBody,
   SucceedRunBody,
-  SuspendRunBody,
 } from '../protocol/runs.js';
 
 export class RunsApi {
@@ -51,10 +50,6 @@ export class RunsApi {
   /** Does not release the claim. */
   async cancel(id: string, body: CancelBody = {}, options?: CallOptions): Promise<Run> {
     return this.api.report(path`/runs/${id}:cancel`, body, { reason: 500 }, options);
-  }
-
-  async suspend(id: string, body: SuspendRunBody = {}, options?: CallOptions): Promise<RunAndTask> {
-    return this.api.report(path`/runs/${id}:suspend`, body, { reason: 200 }, options);
   }
 
   async requestCancel(id: string, body: CancelBody = {}, options?: CallOptions): Promise<Run> {

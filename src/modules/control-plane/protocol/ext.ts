@@ -73,12 +73,6 @@ export interface RegisterSkillBody {
  * `POST /agents:apply` takes an Agent description and answers 200 with `AppliedAgent`.
  * `GET /agents` is a page of Agent; `GET /agents/{key}` and `POST /agents/{key}:retire` answer one.
  */
-export interface ApplyAgentBody {
-  apiVersion: string;
-  kind: string;
-  key: string;
-  spec: JsonObject;
-}
 
 export interface AppliedAgent {
   agent: Agent;

@@ -2,14 +2,8 @@ import type { Mirror } from '../../mirror/mirror.js';
 
 /** The target as it was just before it took `commit`; `commit` itself after a fast-forward. */
 async function targetBefore(mirror: Mirror, commit: string, tip: string): Promise<string> {
-  const descendants = await mirror.run([
-    'rev-list',
-    '--ancestry-path',
-    '--parents',
-    `${commit}..${tip}`,
-    '--',
-  ]);
-  const firstParents = new Map(descendants.split('\n').map((line) => line.split(' ', 2) as [string, string]));
+  const descendants = await mirror.descendants(commit, tip);
+  const firstParents = new Map(descendants.map(({ id, parents }) => [id, parents[0]]));
   let earlier = tip;
   while (firstParents.has(earlier)) earlier = firstParents.get(earlier) ?? '';
   return earlier;
