@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { apiAnswers } from './api-answers.mjs';
 
 const run = (tool, ...args) => execFileSync(`node_modules/.bin/${tool}`, args, { stdio: 'inherit' });
 
@@ -7,4 +8,5 @@ rmSync('dist', { recursive: true, force: true });
 // `npm run typecheck` checks the types; the build only emits.
 run('tsc', '--noCheck');
 run('vite', 'build', 'web');
+writeFileSync('dist/api-answers.json', apiAnswers());
 chmodSync('dist/main.js', 0o755);

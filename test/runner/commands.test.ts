@@ -25,6 +25,31 @@ test('exec exits 1 for a failed run, and the same id goes on from it', async () 
   expect(second.log).not.toContain('\x1b');
 });
 
+test("exec in a new data folder does not take up another task's branch", async () => {
+  const site = ownSite();
+  site.forge.git('branch', 'task/TASK-000007', 'HEAD');
+  const { stdout } = await site.cpa(['exec', 'Write', '--json', ...site.repoFlag()], {
+    CONTROL_PLANE_COMMAND: 'echo new > new.txt',
+  });
+  expect(JSON.parse(String(stdout)).task.publicId).toBe('TASK-000008');
+});
+
+test('exec --json prints its object when no run can start', async () => {
+  const site = ownSite();
+  const { exitCode, stdout, stderr } = await site.cpa(['exec', 'Write', '--json', ...site.repoFlag()], {
+    CONTROL_PLANE_AGENT_MIN_FREE_DISK: '900TB',
+  });
+  expect([exitCode, JSON.parse(String(stdout)).run]).toEqual([1, null]);
+  expect(stderr).toMatch(/free/i);
+});
+
+test('a malformed address is refused in the error envelope', async () => {
+  const site = ownSite();
+  await site.up();
+  for (const ref of ['%zz', 'x'.repeat(200)])
+    await expect(site.api.get(`/v1/tasks/${ref}`)).rejects.toThrow(/: 4\d\d \{"error":\{"code":/);
+});
+
 test('with no repository the agent works in the current folder', async () => {
   const folder = scratch();
   const { exitCode, stdout } = await cpa(folder, ['exec', 'Write', '--adapter', 'command'], {

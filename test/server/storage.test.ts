@@ -2,6 +2,7 @@ import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/server.js';
@@ -102,6 +103,23 @@ describe('the listener', () => {
     expect(paths['/api/v1/work/available'].get.parameters).toContainEqual(
       expect.objectContaining({ name: 'assignedToMe', in: 'query' }),
     );
+  });
+
+  it('answers as its OpenAPI document says', async () => {
+    const { url, operator } = await startServer();
+    const { paths, components } = (await (await fetch(`${url}/openapi.json`)).json()) as any;
+    const check = (path: string) =>
+      new Ajv({ strict: false }).compile({
+        components,
+        ...paths[path].get.responses[200].content['application/json'].schema,
+      });
+    const task = await operator.tasks.create({ title: 'Describe me' });
+    expect(check('/api/v1/tasks/{ref}')(task)).toBe(true);
+    expect(check('/api/v1/tasks/{ref}')({ ...task, title: 1 })).toBe(false);
+    expect(check('/api/v1/work/available')(await operator.tasks.available({}))).toBe(true);
+    expect(check('/api/ext/task-types')(await operator.ext('GET', '/task-types'))).toBe(true);
+    const named = JSON.stringify({ paths, components }).match(/(?<=#\/components\/schemas\/)[^"]+/g);
+    expect(named!.filter((name) => !/^\w+$/.test(name) || !components.schemas[name])).toEqual([]);
   });
 
   it('refuses an upload that is too large before it reads it', async () => {

@@ -2,9 +2,11 @@ import type { AddressInfo } from 'node:net';
 import type { DynamicModule, ModuleMetadata } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { Logger, LoggerModule } from 'nestjs-pino';
 import { ConfigModule, type Foundation } from '../../config/config.module.js';
 import { hasCode, messageOf, SettingsError } from '../../config/errors.js';
+import type { ErrorEnvelope } from '../../control-plane/protocol/common.js';
 import { PortabilityModule } from '../../portability/portability.module.js';
 import type { Redactor } from '../../portability/redactor.js';
 
@@ -40,7 +42,7 @@ export async function startListener(foundation: Foundation, options: ListenerOpt
       ...options.modules,
     ],
   };
-  const adapter = new FastifyAdapter({ forceCloseConnections: true });
+  const adapter = new FastifyAdapter({ forceCloseConnections: true, frameworkErrors: refuseAddress });
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, {
     logger: false,
     abortOnError: false,
@@ -56,6 +58,19 @@ export async function startListener(foundation: Foundation, options: ListenerOpt
     throw error;
   }
   return { app, url: urlOf(app.getHttpServer().address() as AddressInfo) };
+}
+
+/** An address that is malformed or too long never reaches a route, nor the API's own error filter. */
+function refuseAddress(
+  { statusCode = 400 }: FastifyError,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): void {
+  const message = 'The address is malformed or too long.';
+  const envelope: ErrorEnvelope = {
+    error: { code: 'invalid_request', message, details: {}, requestId: request.id },
+  };
+  void reply.status(statusCode).send(envelope);
 }
 
 async function listen(

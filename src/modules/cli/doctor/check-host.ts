@@ -13,7 +13,7 @@ import { Sandbox } from '../../process/sandbox/sandbox.js';
 import { failure, type Finding, ok, warning } from './findings.js';
 
 /** The first release with `merge-tree --write-tree`. */
-const OLDEST_GIT = '2.38';
+const OLDEST_GIT = '2.39';
 
 /** What must hold before a mirror can be opened. */
 export async function checkHost(foundation: Foundation): Promise<Finding[]> {

@@ -1,8 +1,17 @@
+import { readFile } from 'node:fs/promises';
 import { MetadataScanner, type ModulesContainer } from '@nestjs/core';
 import { VERSION } from '../../config/version.js';
 import type { JsonObject } from '../../control-plane/protocol/common.js';
 import { type Field, fieldsOf, type Shape } from './fields.js';
 import { ROUTE, type RouteFacts } from './route-facts.js';
+
+/** The build derives it from the handlers' return types. A call that answers with bytes is not in it. */
+const ANSWERS = new URL('../../../../dist/api-answers.json', import.meta.url);
+
+interface Answers {
+  readonly answers: Readonly<Record<string, JsonObject>>;
+  readonly schemas: JsonObject;
+}
 
 const TEXT = { type: 'string' };
 const OBJECT = { type: 'object' };
@@ -64,7 +73,8 @@ function requestBody({ body, takes }: RouteFacts): JsonObject | undefined {
   return body && { content: json(shapeSchema(body)) };
 }
 
-function operation(route: RouteFacts, tag: string, handler: string): JsonObject {
+function operation(route: RouteFacts, tag: string, handler: string, { answers }: Answers): JsonObject {
+  const answer = answers[`${route.method} ${route.path}`];
   return {
     operationId: `${tag}.${handler}`,
     tags: [tag],
@@ -73,14 +83,15 @@ function operation(route: RouteFacts, tag: string, handler: string): JsonObject 
     parameters: parameters(route),
     requestBody: requestBody(route),
     responses: {
-      [route.status]: { description: 'Done.' },
+      [route.status]: { description: 'Done.', content: answer ? json(answer) : { '*/*': {} } },
       default: { description: 'Refused.', content: json({ $ref: '#/components/schemas/Error' }) },
     },
   };
 }
 
 /** The OpenAPI document, made from the same declarations that check each request. */
-export function describeApi(modules: ModulesContainer): JsonObject {
+export async function describeApi(modules: ModulesContainer): Promise<JsonObject> {
+  const built = JSON.parse(await readFile(ANSWERS, 'utf8')) as Answers;
   const paths: Record<string, JsonObject> = {};
   const controllers = [...modules.values()].flatMap((module) => [...module.controllers.values()]);
   for (const { instance } of controllers) {
@@ -88,14 +99,18 @@ export function describeApi(modules: ModulesContainer): JsonObject {
     const tag = instance.constructor.name.replace(/Controller$/, '');
     for (const handler of new MetadataScanner().getAllMethodNames(prototype)) {
       const route = Reflect.getMetadata(ROUTE, prototype[handler] ?? {}) as RouteFacts | undefined;
-      if (route) (paths[route.path] ??= {})[route.method.toLowerCase()] = operation(route, tag, handler);
+      if (route)
+        (paths[route.path] ??= {})[route.method.toLowerCase()] = operation(route, tag, handler, built);
     }
   }
   return {
     openapi: '3.1.0',
     info: { title: 'control-plane-agent: the built-in Control Plane', version: VERSION },
     security: [{ key: [] }],
-    components: { securitySchemes: { key: { type: 'http', scheme: 'bearer' } }, schemas: { Error: ERROR } },
+    components: {
+      securitySchemes: { key: { type: 'http', scheme: 'bearer' } },
+      schemas: { ...built.schemas, Error: ERROR },
+    },
     paths,
   };
 }
