@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ownSite } from '../pitfalls/support/site.js';
@@ -41,6 +41,20 @@ test('exec --json prints its object when no run can start', async () => {
   });
   expect([exitCode, JSON.parse(String(stdout)).run]).toEqual([1, null]);
   expect(stderr).toMatch(/free/i);
+});
+
+test('a turn that meets a full disk fails as disk_full, which does not count against the task', async () => {
+  const site = ownSite();
+  const plugin = join(site.folder, 'plugin.mjs');
+  writeFileSync(
+    plugin,
+    `import { writeFileSync } from 'node:fs';
+    export default { apiVersion: 1, adapters: [{ name: 'full', run: async () => writeFileSync('/dev/full', 'x') }] };`,
+  );
+  const { run } = await site
+    .task()
+    .exec('', { CONTROL_PLANE_AGENT_PLUGINS: plugin, CONTROL_PLANE_AGENT_ADAPTER: 'full' });
+  expect(run.failureReason).toMatch(/^disk_full: ENOSPC/);
 });
 
 test('a malformed address is refused in the error envelope', async () => {

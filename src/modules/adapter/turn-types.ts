@@ -53,6 +53,8 @@ export interface TurnRequest extends BriefRequest {
 export interface Failure {
   readonly kind: FailureKind;
   readonly message: string;
+  /** The host is at fault, and not the agent. */
+  readonly diskFull?: true;
 }
 
 export interface TurnResult {

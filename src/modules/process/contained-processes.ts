@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import { messageOf } from '../config/errors.js';
+import { isDiskFull, messageOf } from '../config/errors.js';
 import { runtimeFolder } from '../config/folders.js';
 import { Log } from '../config/log.js';
 import { Profile } from '../config/profile.js';
@@ -68,7 +68,7 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
       this.forget(mark);
       if (error instanceof ProcessError) throw error;
       const message = `${request.command} could not be started: ${messageOf(error)}`;
-      throw new ProcessError('start_failed', message, { cause: error });
+      throw new ProcessError(isDiskFull(error) ? 'disk_full' : 'start_failed', message, { cause: error });
     });
     const contained = new RunningProcess(launch, request);
     this.running.add(contained);

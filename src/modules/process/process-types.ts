@@ -66,5 +66,5 @@ export interface ContainedProcess {
 
 /** The process could not be started, or one of its descendants could not be ended. */
 export class ProcessError extends CodedError<
-  'command_not_found' | 'start_failed' | 'sandbox_unavailable' | 'processes_survived'
+  'command_not_found' | 'start_failed' | 'disk_full' | 'sandbox_unavailable' | 'processes_survived'
 > {}

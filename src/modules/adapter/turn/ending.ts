@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { hasCode } from '../../config/errors.js';
+import { hasCode, isDiskFull } from '../../config/errors.js';
 import type { Redactor } from '../../portability/redactor.js';
 import type { TurnOutcome } from '../api/turn.js';
 import { FAILURE_KINDS } from '../api/turn-failure.js';
@@ -19,7 +19,11 @@ export function failureOf(error: unknown, redactor: Redactor): Failure {
   const named = FAILURE_KINDS.find((kind) => kind === thrown.kind);
   const kind = named ?? (hasCode(error, 'command_not_found') ? 'missing_binary' : 'crash');
   const message = [thrown.message, error].find((text) => typeof text === 'string') ?? inspect(error);
-  return { kind, message: redactor.text(message, FAILURE_CHARS) };
+  return {
+    kind,
+    message: redactor.text(message, FAILURE_CHARS),
+    ...(isDiskFull(error) && { diskFull: true }),
+  };
 }
 
 /** A plugin without types may answer anything, and what it answers must not fail the hand-in. */

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { CodedError, hasCode, messageOf } from '../../../config/errors.js';
+import { CodedError, hasCode, isDiskFull, messageOf } from '../../../config/errors.js';
 import { Log } from '../../../config/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../../../control-plane/errors.js';
@@ -92,7 +92,7 @@ export class Setback {
 
   private causeOf(error: unknown): Cause {
     const reason = this.redactor.text(messageOf(error), REASON_CHARS);
-    if (hasCode(error, 'ENOSPC', 'EDQUOT')) return { code: 'disk_full', reason };
+    if (isDiskFull(error)) return { code: 'disk_full', reason };
     if (error instanceof ControlPlaneError && (error.transient || error.status >= 500)) {
       return { code: 'control_plane_unavailable', reason };
     }

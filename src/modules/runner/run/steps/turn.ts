@@ -32,6 +32,6 @@ export class Turn {
     if (result.status === 'blocked')
       throw new CodedError('executor_blocked', result.blockedReason || 'The agent gave no reason.');
     const { kind, message } = result.failure ?? { kind: 'failed', message: 'The turn was stopped.' };
-    throw new CodedError(`executor_${kind}`, message);
+    throw new CodedError(result.failure?.diskFull ? 'disk_full' : `executor_${kind}`, message);
   }
 }
