@@ -108,11 +108,13 @@ function kindOf({ type, choices }: Parameter): kind.Kind<NonNullable<unknown>> {
 
 /** A value from a description, or a default. Undefined if the parameter refuses it. */
 export function readValue(parameter: Parameter, value: unknown): unknown {
-  if (parameter.type === 'list') {
-    return Array.isArray(value) && value.every((entry) => typeof entry === 'string') ? value : undefined;
-  }
+  if (parameter.type === 'list') return isTextList(value) ? value : undefined;
   const isPlain = ['string', 'number', 'boolean'].includes(typeof value);
   return isPlain ? kindOf(parameter).parse(String(value)) : undefined;
+}
+
+export function isTextList(value: unknown): boolean {
+  return Array.isArray(value) && value.every((entry) => typeof entry === 'string');
 }
 
 function readDescribed(

@@ -2,7 +2,7 @@ import type { Adapter } from '../api/adapter.js';
 import type { Parameter } from '../api/parameter.js';
 import { API_VERSION, type Plugin } from '../api/plugin.js';
 import type { SkillProtocol } from '../api/skill-protocol.js';
-import { readValue } from './parameters.js';
+import { isTextList, readValue } from './parameters.js';
 
 const NAME = /^[a-z0-9][a-z0-9._-]{0,62}$/;
 const PARAMETER_TYPES: readonly unknown[] = ['string', 'path', 'integer', 'boolean', 'list'];
@@ -62,10 +62,6 @@ function parameterFault(parameter: Parameter): string | null {
     return 'may have choices only as a string, and they must be strings';
   const refused = parameter.default !== undefined && readValue(parameter, parameter.default) === undefined;
   return refused ? 'has a default that it would not accept as a value' : null;
-}
-
-function isTextList(value: unknown): boolean {
-  return Array.isArray(value) && value.every((entry) => typeof entry === 'string');
 }
 
 function isReserved(variable: string): boolean {

@@ -12,7 +12,7 @@ import { findProgram } from '../../process/find-program.js';
 import { Sandbox } from '../../process/sandbox/sandbox.js';
 import { failure, type Finding, ok, warning } from './findings.js';
 
-/** The first release with `merge-tree --write-tree`. */
+/** The oldest release that the runner is tested with. */
 const OLDEST_GIT = '2.39';
 
 /** What must hold before a mirror can be opened. */

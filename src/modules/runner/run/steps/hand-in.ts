@@ -99,6 +99,7 @@ export class HandIn {
     return this.publisher.push(workspace, evidence, {
       confirm: async () => {
         await this.confirm(attempt);
+        // The report and the transcript go out beside the push, once that has started.
         attempt.pending.push(setImmediate().then(() => this.posts.turnArtifacts(attempt)));
       },
       memo: { ...work, summary: work.summary ?? summaryOf(attempt.artifacts) },
