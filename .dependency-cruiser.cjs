@@ -9,7 +9,9 @@ const layers = [
   ['git'],
   ['process', 'control-plane'],
   ['config'],
+  ['logging', 'protocol'],
   ['portability'],
+  ['errors'],
 ];
 
 const layerRules = layers.flatMap((row, index) =>
@@ -31,7 +33,7 @@ module.exports = {
       name: 'server-uses-protocol-types-only',
       severity: 'error',
       from: { path: '^src/modules/server/' },
-      to: { path: '^src/modules/control-plane/', pathNot: '^src/modules/control-plane/protocol/' },
+      to: { path: '^src/modules/control-plane/' },
     },
     {
       name: 'plugins-use-the-public-api',

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PluginRegistry } from '../../src/modules/adapter/plugin-registry.js';
-import { SettingsError } from '../../src/modules/config/errors.js';
+import { SettingsError } from '../../src/modules/errors/errors.js';
 import { testFoundation } from '../support/foundation.js';
 import { writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { commandSettings } from '../../src/modules/cli/command-settings.js';
 import { DECLARATIONS } from '../../src/modules/config/declarations.js';
-import { SettingsError } from '../../src/modules/config/errors.js';
+import { SettingsError } from '../../src/modules/errors/errors.js';
 import { readSettings } from '../../src/modules/config/settings.js';
 import { problemsOf } from '../support/problems.js';
 import { scratch } from '../support/scratch.js';

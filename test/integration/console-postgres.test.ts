@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe } from 'vitest';
-import { startConsole } from '../console/console-server.js';
-import { summaryTests } from '../console/summaries.js';
+import { startConsole } from '../server/console/console-server.js';
+import { summaryTests } from '../server/console/summaries.js';
 import { startPostgres } from '../support/postgres.js';
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;

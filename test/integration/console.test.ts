@@ -8,7 +8,7 @@ import { startDaemon } from '../support/cpa.js';
 import { createForge } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 
-const AGENT = fileURLToPath(new URL('../console/scripted-agent.mjs', import.meta.url));
+const AGENT = fileURLToPath(new URL('../server/console/scripted-agent.mjs', import.meta.url));
 const RUNNER_FILE = 'version: 1\nchecks:\n  - name: not-empty\n    run: test -s greeting.txt\n';
 
 let browser: Browser;

@@ -5,7 +5,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ConfigModule } from '../../src/modules/config/config.module.js';
 import type { SkillsConfig } from '../../src/modules/config/profile.js';
 import { ControlPlaneModule } from '../../src/modules/control-plane/control-plane.module.js';
-import type { SkillImplementation } from '../../src/modules/control-plane/protocol/skills.js';
+import type { SkillImplementation } from '../../src/modules/protocol/skills.js';
 import { InvocationRunner } from '../../src/modules/runner/skills/invocation-runner.js';
 import { SkillWorkers } from '../../src/modules/runner/skills/skill-workers.js';
 import { SkillsModule } from '../../src/modules/runner/skills/skills.module.js';

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { Log } from '../../src/modules/config/log.js';
+import { Log } from '../../src/modules/logging/log.js';
 import type { Profile } from '../../src/modules/config/profile.js';
 import { readSettings } from '../../src/modules/config/settings.js';
 import { Secrets } from '../../src/modules/portability/secrets.js';

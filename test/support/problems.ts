@@ -1,4 +1,4 @@
-import { SettingsError } from '../../src/modules/config/errors.js';
+import { SettingsError } from '../../src/modules/errors/errors.js';
 
 /** The problems of the `SettingsError` that `work` throws; none if it returns. */
 export function problemsOf(work: () => unknown) {

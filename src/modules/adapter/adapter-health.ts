@@ -1,8 +1,8 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import pTimeout from 'p-timeout';
-import { messageOf } from '../config/errors.js';
-import { Log } from '../config/log.js';
+import { messageOf } from '../errors/errors.js';
+import { Log } from '../logging/log.js';
 import type { Readiness } from '../config/readiness.js';
 import { Settings } from '../config/settings.js';
 import { Redactor } from '../portability/redactor.js';

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { Log } from '../config/log.js';
+import { Log } from '../logging/log.js';
 import { Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { Secrets } from '../portability/secrets.js';
@@ -7,7 +7,7 @@ import { ProcessModule } from '../process/process.module.js';
 import { AdapterHealth } from './adapter-health.js';
 import type { Adapter } from './api/adapter.js';
 import { TurnFailure } from './api/turn-failure.js';
-import { Briefer } from './briefing/briefer.js';
+import { BriefingLoader } from './briefing/briefing-loader.js';
 import { TaskInputs } from './briefing/task-inputs.js';
 import { Executor } from './executor.js';
 import { McpGateway } from './mcp/mcp-gateway.js';
@@ -45,7 +45,7 @@ const NO_AGENT: Adapter = {
           : new Executor(plugins.adapter(executor.kind), executor.params, { settings, secrets }),
     },
     AdapterHealth,
-    Briefer,
+    BriefingLoader,
     McpGateway,
     PromptWriter,
     RuntimeFiles,

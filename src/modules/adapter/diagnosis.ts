@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pTimeout from 'p-timeout';
 import type { Foundation } from '../config/config.module.js';
-import { messageOf } from '../config/errors.js';
+import { messageOf } from '../errors/errors.js';
 import type { Profile } from '../config/profile.js';
 import { createRedactor } from '../config/redaction.js';
 import { readTextFile } from '../config/text-file.js';

@@ -2,7 +2,7 @@ import type { INestApplicationContext, OnApplicationShutdown, Type } from '@nest
 import pTimeout from 'p-timeout';
 import type { Foundation } from '../config/config.module.js';
 import { DECLARATIONS } from '../config/declarations.js';
-import { messageOf, SettingsError } from '../config/errors.js';
+import { messageOf, SettingsError } from '../errors/errors.js';
 import type { Adapter } from './api/adapter.js';
 import type { SkillProtocol } from './api/skill-protocol.js';
 import { builtInPlugins, importDefault, locatePlugin } from './loading/plugin-locations.js';

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Log } from '../config/log.js';
+import { Log } from '../logging/log.js';
 import type { Readiness } from '../config/readiness.js';
 import { Settings } from '../config/settings.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { AdapterHealth } from './adapter-health.js';
-import { Briefer } from './briefing/briefer.js';
+import { BriefingLoader } from './briefing/briefing-loader.js';
 import type { AgentSession, Briefing } from './briefing/briefing.js';
 import { placeOf } from './briefing/session-checkpoint.js';
 import { Executor } from './executor.js';
@@ -21,7 +21,7 @@ import type { BriefRequest, TurnRequest, TurnResult } from './turn-types.js';
 export class TurnRunner {
   constructor(
     private readonly executor: Executor,
-    private readonly briefer: Briefer,
+    private readonly briefings: BriefingLoader,
     private readonly stage: TurnStage,
     private readonly health: AdapterHealth,
     private readonly files: RuntimeFiles,
@@ -32,7 +32,7 @@ export class TurnRunner {
 
   /** Reads what the prompt needs. It never throws, and needs no working copy. */
   brief(request: BriefRequest): Promise<Briefing> {
-    return this.briefer.brief(request);
+    return this.briefings.brief(request);
   }
 
   /** Runs one turn. It never throws. */

@@ -1,6 +1,6 @@
-import type { ArtifactBody } from '../control-plane/protocol/artifacts.js';
-import type { Run } from '../control-plane/protocol/runs.js';
-import type { Task } from '../control-plane/protocol/tasks.js';
+import type { ArtifactBody } from '../protocol/artifacts.js';
+import type { Run } from '../protocol/runs.js';
+import type { Task } from '../protocol/tasks.js';
 import type { Usage } from './api/turn.js';
 import type { FailureKind } from './api/turn-failure.js';
 import type { Briefing } from './briefing/briefing.js';
@@ -14,9 +14,9 @@ export interface BriefRequest {
 /** What a turn needs to know of its working copy. */
 export interface TurnWorkspace {
   readonly path: string;
-  readonly container: string;
+  readonly taskFolder: string;
   readonly branch: string;
-  /** Each path is absolute, or relative to the container. */
+  /** Each path is absolute, or relative to the task folder. */
   readonly neighbours: readonly { readonly path: string }[];
   readonly sandbox: { readonly readable: readonly string[]; readonly writable: readonly string[] };
 }

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SettingsError } from '../config/errors.js';
+import { SettingsError } from '../errors/errors.js';
 import type { Settings } from '../config/settings.js';
 import { FileLock } from '../process/file-lock.js';
 

@@ -1,4 +1,4 @@
-import { CodedError } from '../config/errors.js';
+import { CodedError } from '../errors/errors.js';
 import { createSecrets } from '../config/redaction.js';
 import type { Settings } from '../config/settings.js';
 import type { ControlPlaneClient } from '../control-plane/control-plane-client.js';

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { CodedError, messageOf, SettingsError } from '../config/errors.js';
+import { CodedError, messageOf, SettingsError } from '../errors/errors.js';
 import { VERSION } from '../config/version.js';
 import { addAgentCommands } from './commands/agent.js';
 import { addDaemonCommands } from './commands/daemon.js';

@@ -1,7 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ConfigModule as NestConfigModule, registerAs } from '@nestjs/config';
 import { Secrets } from '../portability/secrets.js';
-import { Log } from './log.js';
+import { Log } from '../logging/log.js';
 import { Profile } from './profile.js';
 import { Settings } from './settings.js';
 

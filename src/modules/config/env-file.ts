@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { messageOf, SettingsError } from './errors.js';
+import { messageOf, SettingsError } from '../errors/errors.js';
 import type { Environment } from './settings.js';
 
 const OWN_LINE = /^\s*(?:(?:export|set)\s+)?((?:CONTROL_PLANE|IAM)_\w+)/;

@@ -1,7 +1,7 @@
 import { DECLARATIONS } from './declarations.js';
 import { sentences } from './documents/problems.js';
 import { poolFromVariables } from './env-pool.js';
-import { SettingsError } from './errors.js';
+import { SettingsError } from '../errors/errors.js';
 import type { Profile, SkillsConfig } from './profile.js';
 import type { Settings } from './settings.js';
 import { defaultProtocols, originProblems, skillEnvProblems } from './skill-rules.js';

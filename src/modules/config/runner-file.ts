@@ -3,7 +3,7 @@ import { Optional, readAs, Required, section } from './documents/fields.js';
 import { type FieldProblem, sentences } from './documents/problems.js';
 import { listOf, mapOf, matching, oneOf, text } from './documents/rules.js';
 import { parseYaml } from './documents/yaml.js';
-import { CodedError } from './errors.js';
+import { CodedError } from '../errors/errors.js';
 
 const shellLine = matching(/\S/, 'a shell command (put a number, true or false in quotes)');
 const serviceName = matching(

@@ -1,4 +1,4 @@
-import { CodedError } from './errors.js';
+import { CodedError } from '../errors/errors.js';
 import type { PoolConfig, RepositoryConfig } from './profile.js';
 
 /** The repository that a task works in. A catalog has no default, and a task can only name its entries. */

@@ -1,5 +1,5 @@
 import { DECLARATIONS, type Declaration } from './declarations.js';
-import { SettingsError } from './errors.js';
+import { SettingsError } from '../errors/errors.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

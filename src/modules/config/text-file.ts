@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { messageOf, SettingsError } from './errors.js';
+import { messageOf, SettingsError } from '../errors/errors.js';
 
 const LARGEST = 1024 * 1024;
 

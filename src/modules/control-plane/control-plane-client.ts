@@ -1,4 +1,4 @@
-import { CodedError } from '../config/errors.js';
+import { CodedError } from '../errors/errors.js';
 import type { Redactor } from '../portability/redactor.js';
 import { ApprovalsApi } from './api/approvals.js';
 import { ArtifactsApi } from './api/artifacts.js';

@@ -1,5 +1,5 @@
-import { SettingsError } from '../config/errors.js';
-import type { Log } from '../config/log.js';
+import { SettingsError } from '../errors/errors.js';
+import type { Log } from '../logging/log.js';
 import { createRedactor } from '../config/redaction.js';
 import type { Settings } from '../config/settings.js';
 import { PortabilityGuard } from '../portability/guard.js';

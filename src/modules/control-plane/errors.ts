@@ -1,5 +1,5 @@
-import { CodedError } from '../config/errors.js';
-import type { JsonObject } from './protocol/common.js';
+import { CodedError } from '../errors/errors.js';
+import type { JsonObject } from '../protocol/common.js';
 
 interface Failure {
   /** 0 when no answer came. */

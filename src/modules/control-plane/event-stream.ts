@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebSocket } from 'ws';
-import { messageOf } from '../config/errors.js';
+import { messageOf } from '../errors/errors.js';
 import type { ApiCaller } from './http/api-caller.js';
 import { encodeQuery } from './http/encoding.js';
-import type { ControlPlaneEvent, EventFilter } from './protocol/events.js';
-import type { HarnessContext } from './protocol/identity.js';
+import type { ControlPlaneEvent, EventFilter } from '../protocol/events.js';
+import type { HarnessContext } from '../protocol/identity.js';
 
 const SHORTEST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;

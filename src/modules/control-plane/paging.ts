@@ -1,5 +1,5 @@
 import { ControlPlaneError } from './errors.js';
-import type { Page } from './protocol/common.js';
+import type { Page } from '../protocol/common.js';
 
 type FetchPage<Item> = (cursor: string | undefined) => Promise<Page<Item> & { hasMore?: boolean }>;
 

@@ -1,4 +1,4 @@
-import { CodedError } from '../config/errors.js';
+import { CodedError } from '../errors/errors.js';
 
 export type GitErrorCode = 'git_failed' | 'git_timeout' | 'git_missing' | 'disk_full' | 'lfs_unavailable';
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pipeline, Readable, type Writable } from 'node:stream';
 import { quote } from 'shlex';
-import { hasCode } from '../config/errors.js';
+import { hasCode } from '../errors/errors.js';
 import { GitError } from './git-error.js';
 import type { Shell, WarmShells } from './warm-shells.js';
 

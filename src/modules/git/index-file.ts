@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync, constants, ftruncateSync, openSync, readFileSync, writevSync } from 'node:fs';
-import { CodedError } from '../config/errors.js';
+import { CodedError } from '../errors/errors.js';
 import { buildTrees, type CachedTree, type EntryList, readCachedTrees } from './index-trees.js';
 import type { GitObject } from './loose-objects.js';
 import { foldersOf, type RawPath } from './raw-paths.js';

@@ -15,7 +15,7 @@ import {
 } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { hasCode, ifMissing } from '../config/errors.js';
+import { hasCode, ifMissing } from '../errors/errors.js';
 
 const LARGEST = 64 * 1024 * 1024;
 

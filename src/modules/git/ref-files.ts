@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../config/errors.js';
+import { hasCode } from '../errors/errors.js';
 import { entryAt, readPlainFile } from './plain-file.js';
 import { isObjectId } from './ref-names.js';
 

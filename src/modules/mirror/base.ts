@@ -1,6 +1,6 @@
-import { CodedError, hasCode, messageOf } from '../config/errors.js';
+import { CodedError, hasCode, messageOf } from '../errors/errors.js';
 import { isBranchName, isObjectId } from '../git/ref-names.js';
-import type { Forge } from './forge.js';
+import type { Remote } from './remote.js';
 import type { Mirror } from './mirror.js';
 
 export interface BaseRequest {
@@ -43,7 +43,7 @@ export async function resolveBase(mirror: Mirror, request: BaseRequest): Promise
   return { ...revision, staleBecause, forgeTip };
 }
 
-async function fromForge(mirror: Mirror, forge: Forge, request: BaseRequest): Promise<Revision | null> {
+async function fromForge(mirror: Mirror, forge: Remote, request: BaseRequest): Promise<Revision | null> {
   const { ref, taskBranch, signal } = request;
   const name = branchName(mirror, request);
   const wanted = [ref === 'HEAD' ? ref : null, name, taskBranch].flatMap((branch) => branch ?? []);
@@ -76,7 +76,7 @@ async function fromDisk(mirror: Mirror, request: BaseRequest): Promise<Revision 
 
 async function tagOrCommit(
   mirror: Mirror,
-  forge: Forge,
+  forge: Remote,
   { ref, signal }: BaseRequest,
 ): Promise<Revision | null> {
   const tag = `refs/tags/${ref.replace(/^refs\/tags\//, '')}`;
@@ -125,7 +125,7 @@ function firstOf(
   return null;
 }
 
-function tracking(forge: Forge, name: string): string {
+function tracking(forge: Remote, name: string): string {
   return `refs/remotes/${forge.remote}/${name}`;
 }
 

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { existsSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CodedError, hasCode, messageOf, SettingsError } from '../config/errors.js';
+import { CodedError, hasCode, messageOf, SettingsError } from '../errors/errors.js';
 import { FileLock } from '../process/file-lock.js';
-import { ForgeAddress } from './forge-address.js';
-import type { MirrorServices } from './forge-connection.js';
+import { RemoteAddress } from './remote-address.js';
+import type { MirrorServices } from './remote-connection.js';
 import { Mirror } from './mirror.js';
 import { readConfig } from './mirror-store.js';
 import { deleteTree } from './scratch-space.js';
@@ -29,7 +29,7 @@ export async function openOwnMirror(
   mirrorsDir: string,
   url: string,
 ): Promise<Mirror> {
-  const address = new ForgeAddress(url);
+  const address = new RemoteAddress(url);
   address.secrets.forEach((secret) => services.secrets.add(secret));
   const stem = join(mirrorsDir, address.name.replace(/[^\w.-]|^\./g, '_').slice(0, 100));
   const plain = `${stem}.git`;
@@ -40,7 +40,7 @@ export async function openOwnMirror(
     if (!existsSync(plain)) return null;
     const mirror = await inspect(services, plain, 'origin', address);
     const origin = (await mirror.config()).get('remote.origin.url')?.[0];
-    if (!origin || new ForgeAddress(origin, plain).identity !== address.identity) return null;
+    if (!origin || new RemoteAddress(origin, plain).identity !== address.identity) return null;
     return mirror;
   };
   const found = await find();
@@ -60,7 +60,7 @@ export async function openOwnMirror(
   }
 }
 
-async function clone(services: MirrorServices, address: ForgeAddress, staging: string): Promise<void> {
+async function clone(services: MirrorServices, address: RemoteAddress, staging: string): Promise<void> {
   const { git, settings, closing } = services;
   if (address.localPath)
     refuseUnusable(
@@ -110,7 +110,7 @@ async function inspect(
   services: MirrorServices,
   path: string,
   remote: string | null,
-  address: ForgeAddress | null,
+  address: RemoteAddress | null,
 ): Promise<Mirror> {
   const gitDir = await gitDirOf(services, path);
   const mirror = new Mirror(services, { gitDir, remote, address, objectFormat: 'sha1' });

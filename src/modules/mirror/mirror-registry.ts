@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { Injectable, type OnModuleDestroy, type OnModuleInit, Optional } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
-import { SettingsError } from '../config/errors.js';
+import { SettingsError } from '../errors/errors.js';
 import { poolFolders } from '../config/folders.js';
-import { Log } from '../config/log.js';
+import { Log } from '../logging/log.js';
 import { Profile, type RepositoryConfig, type RepositorySource } from '../config/profile.js';
 import type { Readiness } from '../config/readiness.js';
 import { Settings } from '../config/settings.js';
 import { Git } from '../git/git.js';
 import { Secrets } from '../portability/secrets.js';
 import { unlessAborted } from './abortable.js';
-import { ForgeAddress } from './forge-address.js';
-import type { MirrorServices } from './forge-connection.js';
+import { RemoteAddress } from './remote-address.js';
+import type { MirrorServices } from './remote-connection.js';
 import type { Mirror } from './mirror.js';
 import { openLocalMirror, openOwnMirror } from './mirror-opening.js';
 import { tidyMirror } from './mirror-upkeep.js';
@@ -90,7 +90,7 @@ export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
     repositories: readonly RepositoryConfig[] = this.profile?.pool?.repositories ?? [],
   ): Promise<RepositoryConfig | null> {
     const identity = (text: string): string =>
-      text.startsWith('repo:') ? text : new ForgeAddress(text).identity;
+      text.startsWith('repo:') ? text : new RemoteAddress(text).identity;
     if (/^file:/i.test(name)) return null;
     for (const repository of repositories) {
       const known = await this.publicName(repository);
@@ -152,8 +152,8 @@ export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
     }
   }
 
-  private async forgeAddress(source: RepositorySource): Promise<ForgeAddress | null> {
-    if (source.kind === 'forge') return new ForgeAddress(source.url);
+  private async forgeAddress(source: RepositorySource): Promise<RemoteAddress | null> {
+    if (source.kind === 'forge') return new RemoteAddress(source.url);
     return (await (await this.open(source)).forge?.address()) ?? null;
   }
 
@@ -166,8 +166,8 @@ export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
   }
 }
 
-function addressOf(source: RepositorySource): ForgeAddress {
-  return new ForgeAddress(source.kind === 'forge' ? source.url : source.path);
+function addressOf(source: RepositorySource): RemoteAddress {
+  return new RemoteAddress(source.kind === 'forge' ? source.url : source.path);
 }
 
 function isBroken({ failed, mirror }: Entry): boolean {

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { CodedError } from '../config/errors.js';
+import { CodedError } from '../errors/errors.js';
 import { type BareRepository, writeBareRepository } from '../git/bare-repository.js';
 import type { Git, GitOptions } from '../git/git.js';
 import { entryAt, readPlainFile } from '../git/plain-file.js';

@@ -1,6 +1,6 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifMissing } from '../config/errors.js';
+import { ifMissing } from '../errors/errors.js';
 import { FileLock } from '../process/file-lock.js';
 import type { Mirror } from './mirror.js';
 

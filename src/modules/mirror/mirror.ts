@@ -1,7 +1,7 @@
-import { hasCode } from '../config/errors.js';
-import { Forge } from './forge.js';
-import { ForgeAddress } from './forge-address.js';
-import { ForgeConnection, type MirrorServices } from './forge-connection.js';
+import { hasCode } from '../errors/errors.js';
+import { Remote } from './remote.js';
+import { RemoteAddress } from './remote-address.js';
+import { RemoteConnection, type MirrorServices } from './remote-connection.js';
 import { MirrorStore } from './mirror-store.js';
 
 export interface MirrorLocation {
@@ -9,14 +9,14 @@ export interface MirrorLocation {
   readonly objectFormat: string;
   readonly remote: string | null;
   /** The forge of a mirror that the runner made; null for an operator's. */
-  readonly address: ForgeAddress | null;
+  readonly address: RemoteAddress | null;
 }
 
 /** A local repository from which copies borrow their objects, and in which task branches live on. */
 export class Mirror extends MirrorStore {
   readonly name: string;
   /** Null when the mirror is used as it is. */
-  readonly forge: Forge | null;
+  readonly forge: Remote | null;
   /** Whether the runner made it. */
   readonly owned: boolean;
 
@@ -25,18 +25,18 @@ export class Mirror extends MirrorStore {
     { gitDir, objectFormat, remote, address }: MirrorLocation,
   ) {
     super(services.git, gitDir, objectFormat);
-    this.name = (address ?? new ForgeAddress(gitDir)).name;
+    this.name = (address ?? new RemoteAddress(gitDir)).name;
     this.owned = address !== null;
-    this.forge = remote === null ? null : new Forge(new ForgeConnection(services, this, remote, address));
+    this.forge = remote === null ? null : new Remote(new RemoteConnection(services, this, remote, address));
   }
 
   /** Its forge, or else whatever remotes it has. */
-  async anyForges(): Promise<Forge[]> {
+  async anyForges(): Promise<Remote[]> {
     if (this.forge) return [this.forge];
     const remotes = [...(await this.config()).keys()].flatMap(
       (key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? [],
     );
-    return remotes.map((remote) => new Forge(new ForgeConnection(this.services, this, remote, null)));
+    return remotes.map((remote) => new Remote(new RemoteConnection(this.services, this, remote, null)));
   }
 
   /** Makes sure that a commit's whole tree is here and stays here, fetching it if need be. */

@@ -2,7 +2,7 @@ import { Injectable, Optional } from '@nestjs/common';
 import { type PoolConfig, Profile, type RepositoryConfig, type RepositorySource } from '../config/profile.js';
 import { allFinished } from '../mirror/abortable.js';
 import { resolveBase } from '../mirror/base.js';
-import { ForgeAddress } from '../mirror/forge-address.js';
+import { RemoteAddress } from '../mirror/remote-address.js';
 import type { Mirror } from '../mirror/mirror.js';
 import { MirrorRegistry } from '../mirror/mirror-registry.js';
 import { type Gitlinks, readGitlinks } from './gitlinks.js';
@@ -12,7 +12,7 @@ import { NeighbourError, NO_PINS, obtainPin, type Pins } from './pin.js';
 interface Wanted {
   readonly name: string;
   readonly source: RepositorySource;
-  /** Its folder in the container. */
+  /** Its folder in the task folder. */
   readonly folder: string;
 }
 
@@ -120,7 +120,7 @@ export class NeighbourPins {
     const address = await mirror.forge?.address();
     if (named || !address || this.pool?.repositoryField === null) return named;
     const isIt = (url: string): boolean =>
-      new ForgeAddress(address.resolve(url)).identity === identityOf(source);
+      new RemoteAddress(address.resolve(url)).identity === identityOf(source);
     return (await readGitmodules(mirror, commit)).find(({ url }) => isIt(url))?.path;
   }
 
@@ -139,5 +139,5 @@ export class NeighbourPins {
 }
 
 function identityOf(source: RepositorySource): string {
-  return new ForgeAddress(source.kind === 'forge' ? source.url : source.path).identity;
+  return new RemoteAddress(source.kind === 'forge' ? source.url : source.path).identity;
 }

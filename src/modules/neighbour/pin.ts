@@ -1,4 +1,4 @@
-import { CodedError } from '../config/errors.js';
+import { CodedError } from '../errors/errors.js';
 import type { Mirror } from '../mirror/mirror.js';
 
 /** A repository that a task needs at one revision, beside its copy or inside it. */
@@ -6,7 +6,7 @@ export interface Pin {
   readonly kind: 'neighbour' | 'submodule';
   /** Its submodule path, or its catalog key. */
   readonly name: string;
-  /** Relative to the container. */
+  /** Relative to the task folder. */
   readonly path: string;
   readonly mirror: Mirror;
   /** The mirror has it. */

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { CodedError } from '../config/errors.js';
-import { Log } from '../config/log.js';
+import { CodedError } from '../errors/errors.js';
+import { Log } from '../logging/log.js';
 import { isUrl, urlFault } from '../config/repository-address.js';
 import { allFinished } from '../mirror/abortable.js';
-import { ForgeAddress } from '../mirror/forge-address.js';
+import { RemoteAddress } from '../mirror/remote-address.js';
 import type { Mirror } from '../mirror/mirror.js';
 import { MirrorRegistry } from '../mirror/mirror-registry.js';
 import { readGitmodules } from './gitmodules.js';
@@ -56,7 +56,7 @@ export class SubmodulePins {
 
 async function addressOf(url: string, parent: Mirror): Promise<string> {
   const [forge] = await parent.anyForges();
-  const from = (await forge?.address()) ?? new ForgeAddress(parent.gitDir);
+  const from = (await forge?.address()) ?? new RemoteAddress(parent.gitDir);
   const resolved = from.resolve(url);
   // A repository on another host must not be able to bring this host's repositories into a copy.
   const isLocal = !isUrl(resolved) || /^file:/i.test(resolved);

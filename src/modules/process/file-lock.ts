@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { CodedError, messageOf } from '../config/errors.js';
+import { CodedError, messageOf } from '../errors/errors.js';
 
 const HELD_ELSEWHERE = 75;
 

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { hasCode } from '../config/errors.js';
+import { hasCode } from '../errors/errors.js';
 import { type Line, LineSplitter } from './line-splitter.js';
 import type { LineListener, OutputLine, ProcessRequest } from './process-types.js';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifMissing } from '../config/errors.js';
+import { ifMissing } from '../errors/errors.js';
 import { Family } from './family.js';
 import { liveProcess } from './process-table.js';
 

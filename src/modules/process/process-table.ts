@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { hasCode } from '../config/errors.js';
+import { hasCode } from '../errors/errors.js';
 
 export interface LiveProcess {
   readonly pid: number;

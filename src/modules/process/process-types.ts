@@ -1,4 +1,4 @@
-import { CodedError } from '../config/errors.js';
+import { CodedError } from '../errors/errors.js';
 
 export interface OutputLine {
   readonly stream: 'stdout' | 'stderr';

@@ -1,7 +1,7 @@
-import type { Container } from '../workspace/container/container.js';
-import type { WorkSaver } from '../workspace/container/work-saver.js';
+import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
+import type { WorkSaver } from '../workspace/task-folder/work-saver.js';
 import type { Copy } from '../workspace/copy/copy.js';
-import type { Workbench } from '../workspace/copy/workbench.js';
+import type { StagingRepository } from '../workspace/copy/staging-repository.js';
 import { few, Hold } from '../workspace/workspace-errors.js';
 
 /** The commit on which the agent left its files. */
@@ -13,14 +13,14 @@ export interface AgentHead {
   readonly containsTip: boolean;
 }
 
-/** Brings the agent's HEAD to the workbench, and throws a `Hold` unless it can become the task branch without force. */
+/** Brings the agent's HEAD to the staging repository, and throws a `Hold` unless it can become the task branch without force. */
 export async function readAgentHead(
-  bench: Workbench,
+  staging: StagingRepository,
   saver: WorkSaver,
-  container: Container,
+  taskFolder: TaskFolder,
   copy: Copy,
 ): Promise<AgentHead> {
-  const { branch, record } = container;
+  const { branch, record } = taskFolder;
   const { tip, base, forkPoint, published } = record;
   const { repository } = copy;
   const operation = repository.unfinished();
@@ -40,13 +40,13 @@ export async function readAgentHead(
   };
   if (!commit) throw switched();
 
-  const own = ref === container.ref ? commit : (repository.refs.read(container.ref) ?? tip);
-  for (const id of new Set([commit, own])) if (id !== tip) await saver.adopt(bench, container, copy, id);
-  if (!(await bench.isAncestor(own, commit))) throw switched();
+  const own = ref === taskFolder.ref ? commit : (repository.refs.read(taskFolder.ref) ?? tip);
+  for (const id of new Set([commit, own])) if (id !== tip) await saver.adopt(staging, taskFolder, copy, id);
+  if (!(await staging.isAncestor(own, commit))) throw switched();
 
-  const containsTip = await bench.isAncestor(tip, commit);
+  const containsTip = await staging.isAncestor(tip, commit);
   const anchor = published ?? forkPoint;
-  if (!containsTip && !(await bench.isAncestor(anchor, commit))) {
+  if (!containsTip && !(await staging.isAncestor(anchor, commit))) {
     const lost = published ? 'which has been pushed' : 'where it left its base';
     // After a rebase, a reset would make the base's newer commits look like the task's own work.
     const fix = published ? 'Commit your work, run "git merge -s ours' : 'Run "git reset --soft';
@@ -56,6 +56,6 @@ export async function readAgentHead(
     );
   }
   const upstream =
-    commit === forkPoint || base === forkPoint ? forkPoint : await bench.mergeBase(commit, base);
+    commit === forkPoint || base === forkPoint ? forkPoint : await staging.mergeBase(commit, base);
   return { commit, containsTip, upstream: upstream ?? forkPoint };
 }

@@ -3,14 +3,14 @@ import { Injectable } from '@nestjs/common';
 import { copyIndex, entryAt } from '../git/plain-file.js';
 import { allFinished } from '../mirror/abortable.js';
 import { Secrets } from '../portability/secrets.js';
-import type { Container } from '../workspace/container/container.js';
-import { foreignContent } from '../workspace/container/inspector.js';
-import { PinnedCopies } from '../workspace/container/pinned-copies.js';
-import { onForge } from '../workspace/container/task-record.js';
-import { WorkSaver } from '../workspace/container/work-saver.js';
+import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
+import { foreignContent } from '../workspace/task-folder/inspector.js';
+import { PinnedCopies } from '../workspace/task-folder/pinned-copies.js';
+import { onForge } from '../workspace/task-folder/task-record.js';
+import { WorkSaver } from '../workspace/task-folder/work-saver.js';
 import type { Copy } from '../workspace/copy/copy.js';
 import { type Snapshot, takeSnapshot } from '../workspace/copy/snapshot.js';
-import { type Workbench, Workbenches } from '../workspace/copy/workbench.js';
+import { type StagingRepository, StagingRepositories } from '../workspace/copy/staging-repository.js';
 import type { Lease } from '../workspace/lease.js';
 import { type AgentHead, readAgentHead } from './agent-head.js';
 import { commitMessage, isResultMessage } from './commit-message.js';
@@ -26,8 +26,8 @@ export interface Committed {
 }
 
 interface Work {
-  readonly bench: Workbench;
-  readonly container: Container;
+  readonly staging: StagingRepository;
+  readonly taskFolder: TaskFolder;
   readonly copy: Copy;
   readonly head: AgentHead;
   readonly snapshot: Snapshot;
@@ -40,18 +40,18 @@ const NO_DIFF: Diffstat = { files: 0, insertions: 0, deletions: 0 };
 @Injectable()
 export class EvidenceCommit {
   constructor(
-    private readonly benches: Workbenches,
+    private readonly stagingRepositories: StagingRepositories,
     private readonly saver: WorkSaver,
     private readonly pinned: PinnedCopies,
     private readonly secrets: Secrets,
   ) {}
 
-  make({ container, maySquash }: Lease, request: CommitRequest): Promise<Committed> {
-    return this.benches.with(container.store, request, async (bench) => {
-      const work = await this.gather(bench, container, request);
+  make({ taskFolder, maySquash }: Lease, request: CommitRequest): Promise<Committed> {
+    return this.stagingRepositories.with(taskFolder.store, request, async (staging) => {
+      const work = await this.gather(staging, taskFolder, request);
       const { copy, head, snapshot } = work;
       const outcome = { head: null, diffstat: NO_DIFF, ignored: snapshot.ignored, squashed: false };
-      const { forkPoint, published } = container.record;
+      const { forkPoint, published } = taskFolder.record;
       const hasCommits = head.commit !== head.upstream || (head.commit !== forkPoint && published !== null);
       const nothing = async (): Promise<Committed> => {
         // The agent has taken back the commits of an earlier attempt.
@@ -62,13 +62,13 @@ export class EvidenceCommit {
 
       const { commit, tree } = await this.propose(work, hasCommits, request);
       const [diffstat, objection] = await allFinished([
-        reviewTree(bench, container, copy, head.upstream, tree),
-        this.saver.objection(bench, container, copy, commit),
+        reviewTree(staging, taskFolder, copy, head.upstream, tree),
+        this.saver.objection(staging, taskFolder, copy, commit),
       ]);
       if (!hasCommits && diffstat.files === 0) return nothing();
       if (!objection) return { ...outcome, diffstat, head: await this.land(work, commit, head.containsTip) };
 
-      container.update({ gated: true });
+      taskFolder.update({ gated: true });
       if (!maySquash) throw objection;
       const squash = await this.squash(work, tree);
       return { ...outcome, diffstat, squashed: true, head: squash === head.upstream ? null : squash };
@@ -76,11 +76,15 @@ export class EvidenceCommit {
   }
 
   /** Reads HEAD, the files and the neighbours side by side. Of several holds, the one about HEAD comes first. */
-  private async gather(bench: Workbench, container: Container, request: CommitRequest): Promise<Work> {
-    container.regainAccess();
-    const copy = container.soundCopy();
-    const reading = takeSnapshot(bench, copy).then((snapshot) => {
-      const fault = snapshot.fault ?? foreignContent(container, copy, snapshot);
+  private async gather(
+    staging: StagingRepository,
+    taskFolder: TaskFolder,
+    request: CommitRequest,
+  ): Promise<Work> {
+    taskFolder.regainAccess();
+    const copy = taskFolder.soundCopy();
+    const reading = takeSnapshot(staging, copy).then((snapshot) => {
+      const fault = snapshot.fault ?? foreignContent(taskFolder, copy, snapshot);
       if (fault) throw fault;
       return snapshot;
     });
@@ -89,79 +93,79 @@ export class EvidenceCommit {
       () => new Map<string, string>(),
     );
     const [head, snapshot] = await allFinished([
-      readAgentHead(bench, this.saver, container, copy),
+      readAgentHead(staging, this.saver, taskFolder, copy),
       reading,
-      this.pinned.check(container, pointers, request.signal),
+      this.pinned.check(taskFolder, pointers, request.signal),
     ]);
     return {
-      bench,
-      container,
+      staging,
+      taskFolder,
       copy,
       head,
       snapshot,
-      message: commitMessage(container.publicId, request, this.secrets),
+      message: commitMessage(taskFolder.publicId, request, this.secrets),
     };
   }
 
   /** The agent's own last commit serves if it holds all the work and names the task. Otherwise one is put on top. */
   private async propose(
-    { bench, container, copy, head, snapshot, message }: Work,
+    { staging, taskFolder, copy, head, snapshot, message }: Work,
     hasCommits: boolean,
     { wip }: CommitRequest,
   ): Promise<{ commit: string; tree: string }> {
-    const tree = snapshot.tree ?? (await bench.run(['rev-parse', `${copy.state.commit}^{tree}`]));
+    const tree = snapshot.tree ?? (await staging.run(['rev-parse', `${copy.state.commit}^{tree}`]));
     if (hasCommits) {
-      const text = await bench.run(['cat-file', 'commit', head.commit]);
+      const text = await staging.run(['cat-file', 'commit', head.commit]);
       const serves =
-        wip !== undefined || isResultMessage(text.slice(text.indexOf('\n\n')), container.publicId);
+        wip !== undefined || isResultMessage(text.slice(text.indexOf('\n\n')), taskFolder.publicId);
       if (serves && text.startsWith(`tree ${tree}\n`)) return { commit: head.commit, tree };
     }
-    return { commit: bench.commit({ tree, parents: [head.commit], message }), tree };
+    return { commit: staging.commit({ tree, parents: [head.commit], message }), tree };
   }
 
   /** The one rewrite: a history that the gate has held gives way to a single commit of the mended files. */
   private async squash(work: Work, tree: string): Promise<string> {
-    const { bench, container, copy, head, message } = work;
-    const { published, tip, superseded } = container.record;
+    const { staging, taskFolder, copy, head, message } = work;
+    const { published, tip, superseded } = taskFolder.record;
     const onto = published ?? head.upstream;
-    const parents = (await bench.isAncestor(head.upstream, onto)) ? [onto] : [onto, head.upstream];
-    const isEmpty = !published && tree === (await bench.run(['rev-parse', `${onto}^{tree}`]));
-    const commit = isEmpty ? onto : bench.commit({ tree, parents, message });
-    const objection = await this.saver.objection(bench, container, copy, commit);
+    const parents = (await staging.isAncestor(head.upstream, onto)) ? [onto] : [onto, head.upstream];
+    const isEmpty = !published && tree === (await staging.run(['rev-parse', `${onto}^{tree}`]));
+    const commit = isEmpty ? onto : staging.commit({ tree, parents, message });
+    const objection = await this.saver.objection(staging, taskFolder, copy, commit);
     if (objection) throw objection;
 
-    // The held commits lie on this workbench, so the new one moves to a clean one before it goes to the mirror.
-    return this.benches.with(container.store, {}, async (clean) => {
-      await clean.adopt(bench.objectsDir, [commit], onForge(container.record));
-      if (entryAt(bench.lfsDir)) await clean.adoptLfs(bench.lfsDir, await lfsObjectsOf(bench, commit));
-      container.update({ superseded: [...superseded, head.commit] });
-      return this.land({ ...work, bench: clean }, commit, await clean.isAncestor(tip, commit));
+    // The held commits lie on this staging repository, so the new one moves to a clean one before it goes to the mirror.
+    return this.stagingRepositories.with(taskFolder.store, {}, async (clean) => {
+      await clean.adopt(staging.objectsDir, [commit], onForge(taskFolder.record));
+      if (entryAt(staging.lfsDir)) await clean.adoptLfs(staging.lfsDir, await lfsObjectsOf(staging, commit));
+      taskFolder.update({ superseded: [...superseded, head.commit] });
+      return this.land({ ...work, staging: clean }, commit, await clean.isAncestor(tip, commit));
     });
   }
 
   /** In this order, a kill at any point leaves what looks like the agent's own staging or its own commit. */
   private async land(
-    { bench, container, copy, snapshot }: Work,
+    { staging, taskFolder, copy, snapshot }: Work,
     commit: string,
     containsTip: boolean,
   ): Promise<string> {
     const { repository } = copy;
-    await bench.moveTo(container.store.gitDir);
-    if (!containsTip) await this.saver.keep(container, copy, container.record.tip, 'earlier');
-    const index = snapshot.index ?? join(bench.gitDir, 'index');
+    await staging.moveTo(taskFolder.store.gitDir);
+    if (!containsTip) await this.saver.keep(taskFolder, copy, taskFolder.record.tip, 'earlier');
+    const index = snapshot.index ?? join(staging.gitDir, 'index');
     if (!snapshot.index) await copyIndex(copy.index, index);
     repository.installIndex(index);
-    repository.setRef(container.ref, commit);
-    repository.setHead(`ref: ${container.ref}`);
-    await container.moveBranch(commit, { gated: false, hold: null });
+    repository.setRef(taskFolder.ref, commit);
+    repository.setHead(`ref: ${taskFolder.ref}`);
+    await taskFolder.moveBranch(commit, { gated: false, hold: null });
     return commit;
   }
 }
 
-async function lfsObjectsOf(bench: Workbench, commit: string): Promise<string[]> {
-  const { stdout } = await bench.git.attempt(
+async function lfsObjectsOf(staging: StagingRepository, commit: string): Promise<string[]> {
+  const { stdout } = await staging.git.attempt(
     ['grep', '-h', '-E', '^oid sha256:[0-9a-f]{64}$', commit],
-    bench.options(),
+    staging.options(),
   );
   return stdout.toString().match(/[\da-f]{64}/g) ?? [];
 }

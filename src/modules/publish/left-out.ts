@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Container } from '../workspace/container/container.js';
+import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
 import { few } from '../workspace/workspace-errors.js';
 import type { Evidence } from './evidence.js';
 import type { Committed } from './evidence-commit.js';
@@ -8,16 +8,16 @@ const MOST_LISTED = 50;
 
 /** What the agent wrote that the commit does not hold, and where it is. */
 export function leftOutOf(
-  container: Container,
+  taskFolder: TaskFolder,
   { ignored, squashed }: Committed,
   withheld: readonly string[],
 ): Pick<Evidence, 'leftOut' | 'savedRefs' | 'notes'> {
-  const { path, kept } = container.soundCopy().state;
-  const strays = container
+  const { path, kept } = taskFolder.soundCopy().state;
+  const strays = taskFolder
     .strays()
     .map((stray) => posix.relative(path, stray) + (stray.endsWith('/') ? '/' : ''));
   const own = ignored.filter((each) => !kept.includes(each.replace(/\/$/, '')));
-  const { savedRefs } = container.record;
+  const { savedRefs } = taskFolder.record;
   const sentence = (start: string, names: readonly string[]): string[] =>
     names.length > 0 ? [`${start}: ${few(names, 20)}.`] : [];
   return {

@@ -2,12 +2,12 @@ import { Module } from '@nestjs/common';
 import { WorkspaceModule } from '../workspace/workspace.module.js';
 import { EvidenceCommit } from './evidence-commit.js';
 import { OutgoingGate } from './gate/outgoing-gate.js';
-import { GateScreen } from './gate-screen.js';
+import { MirrorGate } from './gate/mirror-gate.js';
 import { PublishHook } from './publish-hook.js';
 import { Publisher } from './publisher.js';
 
 @Module({
-  imports: [WorkspaceModule.screenedBy(GateScreen, OutgoingGate)],
+  imports: [WorkspaceModule.screenedBy(MirrorGate, OutgoingGate)],
   providers: [EvidenceCommit, PublishHook, Publisher],
   exports: [WorkspaceModule, Publisher],
 })

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { CodedError } from '../config/errors.js';
-import { Log } from '../config/log.js';
+import { CodedError } from '../errors/errors.js';
+import { Log } from '../logging/log.js';
 import { GitError } from '../git/git-error.js';
-import type { Forge } from '../mirror/forge.js';
+import type { Remote } from '../mirror/remote.js';
 import { MirrorRegistry } from '../mirror/mirror-registry.js';
-import { WorkSaver } from '../workspace/container/work-saver.js';
+import { WorkSaver } from '../workspace/task-folder/work-saver.js';
 import { agentsFileOf } from '../workspace/describe-workspace.js';
 import type { Lease } from '../workspace/lease.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -36,34 +36,35 @@ export class Publisher {
   /** Throws a `Hold`, or the gate's error, when the work may not be handed in. */
   async commit(workspace: Workspace, request: CommitRequest): Promise<Evidence> {
     const lease = this.pool.leaseOf(workspace);
-    const { container } = lease;
+    const { taskFolder } = lease;
     try {
       const committed = await this.evidence.make(lease, request);
-      if (container.record.hold) container.update({ hold: null });
+      if (taskFolder.record.hold) taskFolder.update({ hold: null });
       const withheld: string[] = [];
-      for (const copy of container.copies) withheld.push(...(await this.saver.saveSideWork(container, copy)));
+      for (const copy of taskFolder.copies)
+        withheld.push(...(await this.saver.saveSideWork(taskFolder, copy)));
       lease.committed = true;
       return {
         head: committed.head,
         wip: request.wip !== undefined,
         diffstat: committed.diffstat,
-        ...leftOutOf(container, committed, withheld),
+        ...leftOutOf(taskFolder, committed, withheld),
       };
     } catch (error) {
       const isHold = error instanceof CodedError && !(error instanceof GitError) && !request.signal?.aborted;
       if (isHold)
-        container.update({ hold: { code: String(error.code), message: error.message }, finished: null });
+        taskFolder.update({ hold: { code: String(error.code), message: error.message }, finished: null });
       throw error;
     }
   }
 
   async push(workspace: Workspace, evidence: Evidence, request: PushRequest): Promise<Publication> {
     const lease = this.pool.leaseOf(workspace);
-    const { container, mirror } = lease;
+    const { taskFolder, mirror } = lease;
     const { head, wip } = evidence;
     const forge = workspace.repository.publish ? mirror.forge : null;
     const noteFinished = (pushOwed: boolean): void => {
-      if (head && !wip) container.update({ finished: { commit: head, pushOwed, memo: request.memo } });
+      if (head && !wip) taskFolder.update({ finished: { commit: head, pushOwed, memo: request.memo } });
     };
     const confirm = (): Promise<void> =>
       request.confirm().then(() => noteFinished(workspace.finished?.pushOwed ?? false));
@@ -72,24 +73,24 @@ export class Publisher {
     if (head && forge) outcome = await this.send(lease, forge, head, { ...request, confirm });
 
     if (outcome.status === 'published') {
-      const { finished } = container.record;
-      container.update({
+      const { finished } = taskFolder.record;
+      taskFolder.update({
         forgeTip: head,
         published: head,
         finished: finished && { ...finished, pushOwed: false },
       });
     } else if (outcome.status === 'unreachable') noteFinished(true);
     // The agent may have to mend what the forge objects to.
-    else if (!wip) container.update({ finished: null });
+    else if (!wip) taskFolder.update({ finished: null });
 
     const published = outcome.status === 'published';
     const checkpoint = {
       ...workspace.checkpoint,
-      head: head ?? container.record.tip,
+      head: head ?? taskFolder.record.tip,
       published,
       ...(wip && { wip }),
       ...(workspace.repository.key && {
-        agentsMdHead: await agentsFileOf(container, head ?? container.record.tip),
+        agentsMdHead: await agentsFileOf(taskFolder, head ?? taskFolder.record.tip),
       }),
       ...('code' in outcome && outcome.code === 'publish_target_rejected' && { publishRejected: true }),
     };
@@ -103,8 +104,8 @@ export class Publisher {
 
   /** Git's own words go to the log alone, since they hold addresses and paths. */
   private async send(
-    { workspace, container }: Lease,
-    forge: Forge,
+    { workspace, taskFolder }: Lease,
+    forge: Remote,
     commit: string,
     { confirm, signal }: PushRequest,
   ): Promise<PushOutcome> {
@@ -129,7 +130,7 @@ export class Publisher {
 
     await confirm();
     const result = await forge.push(commit, branch, {
-      base: container.record.base,
+      base: taskFolder.record.base,
       baseBranch: workspace.baseBranch,
       signal,
     });

@@ -2,26 +2,26 @@ import { type DiffEntry, GITLINK, parseRawDiff, RAW_DIFF } from '../git/raw-diff
 import { fromRaw, splitRaw } from '../git/raw-paths.js';
 import { Mirror } from '../mirror/mirror.js';
 import { readGitlinks } from '../neighbour/gitlinks.js';
-import type { Container } from '../workspace/container/container.js';
+import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
 import type { Copy } from '../workspace/copy/copy.js';
 import { nestedRepository } from '../workspace/copy/snapshot.js';
-import type { Workbench } from '../workspace/copy/workbench.js';
+import type { StagingRepository } from '../workspace/copy/staging-repository.js';
 import { few, Hold } from '../workspace/workspace-errors.js';
 import type { Diffstat } from './evidence.js';
 
 /** How the work differs from its base. Throws a `Hold` for a pointer that may not go out, or for conflict markers. */
 export async function reviewTree(
-  bench: Workbench,
-  container: Container,
+  staging: StagingRepository,
+  taskFolder: TaskFolder,
   copy: Copy,
   upstream: string,
   tree: string,
 ): Promise<Diffstat> {
-  const output = await bench.bytes(['diff-tree', ...RAW_DIFF, '--shortstat', upstream, tree]);
+  const output = await staging.bytes(['diff-tree', ...RAW_DIFF, '--shortstat', upstream, tree]);
   const end = output.lastIndexOf(0) + 1;
   const changes = parseRawDiff(output.subarray(0, end));
-  for (const change of changes) if (change.mode === GITLINK) await checkPointer(container, copy, change);
-  if (copy.repository.metConflict()) await checkMarkers(bench, upstream, tree);
+  for (const change of changes) if (change.mode === GITLINK) await checkPointer(taskFolder, copy, change);
+  if (copy.repository.metConflict()) await checkMarkers(staging, upstream, tree);
   const count = (word: string): number =>
     Number(new RegExp(`(\\d+) ${word}`).exec(output.toString('latin1', end))?.[1] ?? 0);
   return { files: changes.length, insertions: count('insertion'), deletions: count('deletion') };
@@ -29,19 +29,19 @@ export async function reviewTree(
 
 /** A pointer may go out if a person set it, or if it is a submodule's and a branch of that submodule's forge has the commit. */
 async function checkPointer(
-  container: Container,
+  taskFolder: TaskFolder,
   copy: Copy,
   { path: raw, id, oldMode }: DiffEntry,
 ): Promise<void> {
   const path = fromRaw(raw);
-  const { base, forkPoint, forgeTip } = container.record;
+  const { base, forkPoint, forgeTip } = taskFolder.record;
   const at = async (commit: string | null): Promise<string | undefined> =>
-    commit ? (await readGitlinks(container.store, commit, [path])).get(path) : undefined;
+    commit ? (await readGitlinks(taskFolder.store, commit, [path])).get(path) : undefined;
   const isOld = id === (await at(forkPoint));
   if (id === (await at(base)) || (!isOld && id === (await at(forgeTip)))) return;
   if (oldMode !== GITLINK) throw nestedRepository([path]);
 
-  const pinned = container.pinned.find(({ state }) => state.path === `${copy.state.path}/${path}`);
+  const pinned = taskFolder.pinned.find(({ state }) => state.path === `${copy.state.path}/${path}`);
   const restore = `Run "git restore --staged --source=${base.slice(0, 12)} ${few([path])}".`;
   if (isOld)
     throw new Hold(
@@ -61,14 +61,17 @@ async function checkPointer(
 }
 
 /** `git add` marks a conflict as resolved, whatever the file holds. */
-async function checkMarkers(bench: Workbench, upstream: string, tree: string): Promise<void> {
+async function checkMarkers(staging: StagingRepository, upstream: string, tree: string): Promise<void> {
   const marker = '^(<{7}|>{7}) ';
   const touched = splitRaw(
-    await bench.bytes(['diff-tree', '-r', '-z', '--name-only', `-G${marker}`, upstream, tree]),
+    await staging.bytes(['diff-tree', '-r', '-z', '--name-only', `-G${marker}`, upstream, tree]),
   ).map(fromRaw);
   if (touched.length === 0) return;
   const paths = touched.slice(0, 500).map((path) => `:(literal)${path}`);
-  const { stdout } = await bench.git.attempt(['grep', '-lzE', marker, tree, '--', ...paths], bench.options());
+  const { stdout } = await staging.git.attempt(
+    ['grep', '-lzE', marker, tree, '--', ...paths],
+    staging.options(),
+  );
   const files = splitRaw(stdout).map((found) => fromRaw(found.slice(tree.length + 1)));
   if (files.length > 0)
     throw new Hold(

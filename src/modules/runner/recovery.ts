@@ -1,12 +1,12 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { hasCode, messageOf } from '../config/errors.js';
-import { Log } from '../config/log.js';
+import { hasCode, messageOf } from '../errors/errors.js';
+import { Log } from '../logging/log.js';
 import { Profile } from '../config/profile.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { ifNotFound } from '../control-plane/errors.js';
-import type { JsonObject } from '../control-plane/protocol/common.js';
-import type { HarnessContext, RunSummary } from '../control-plane/protocol/identity.js';
-import type { Task } from '../control-plane/protocol/tasks.js';
+import type { JsonObject } from '../protocol/common.js';
+import type { HarnessContext, RunSummary } from '../protocol/identity.js';
+import type { Task } from '../protocol/tasks.js';
 import { ContainedProcesses } from '../process/contained-processes.js';
 import { WorkspacePool } from '../workspace/workspace-pool.js';
 import { BackOff } from './intake/back-off.js';

@@ -3,7 +3,7 @@ import { ScheduleModule } from '@nestjs/schedule';
 import { AdapterModule } from '../adapter/adapter.module.js';
 import { ProcessModule } from '../process/process.module.js';
 import { PublishModule } from '../publish/publish.module.js';
-import { Cues } from './cues.js';
+import { EventRouter } from './event-router.js';
 import { BackOff } from './intake/back-off.js';
 import { Capability } from './intake/capability.js';
 import { Intake } from './intake/intake.js';
@@ -19,10 +19,10 @@ import { Checks } from './run/steps/checks.js';
 import { HandIn } from './run/steps/hand-in.js';
 import { Prepare } from './run/steps/prepare.js';
 import { Release } from './run/steps/release.js';
-import { Setback } from './run/steps/setback.js';
+import { HandleFailure } from './run/steps/handle-failure.js';
 import { Setup } from './run/steps/setup.js';
 import { SkillExecution } from './run/steps/skill-execution.js';
-import { Turn } from './run/steps/turn.js';
+import { RunAgent } from './run/steps/run-agent.js';
 import { Unpublished } from './run/steps/unpublished.js';
 import { TaskCopies } from './run/task-copies.js';
 import { TaskRun } from './run/task-run.js';
@@ -44,7 +44,7 @@ import { SkillsModule } from './skills/skills.module.js';
     Cancellation,
     Capability,
     Checks,
-    Cues,
+    EventRouter,
     HandIn,
     HandOver,
     HostReadiness,
@@ -59,13 +59,13 @@ import { SkillsModule } from './skills/skills.module.js';
     Runner,
     RunnerSession,
     RunnerStatus,
-    Setback,
+    HandleFailure,
     Setup,
     SkillExecution,
     StatusReporter,
     TaskCopies,
     TaskRun,
-    Turn,
+    RunAgent,
     Unpublished,
     Watchdog,
     WorkInProgress,

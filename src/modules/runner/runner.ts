@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { CodedError } from '../config/errors.js';
-import { Log } from '../config/log.js';
+import { CodedError } from '../errors/errors.js';
+import { Log } from '../logging/log.js';
 import { Profile } from '../config/profile.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
-import type { Task } from '../control-plane/protocol/tasks.js';
-import { Cues } from './cues.js';
+import type { Task } from '../protocol/tasks.js';
+import { EventRouter } from './event-router.js';
 import { BackOff } from './intake/back-off.js';
 import { Capability } from './intake/capability.js';
 import { Intake, type IntakeEnd } from './intake/intake.js';
@@ -29,7 +29,7 @@ export class Runner {
     private readonly recovery: Recovery,
     private readonly capability: Capability,
     private readonly backOff: BackOff,
-    private readonly cues: Cues,
+    private readonly eventRouter: EventRouter,
     private readonly skills: SkillWorkers,
     private readonly reporter: StatusReporter,
     private readonly client: ControlPlaneClient,
@@ -39,12 +39,12 @@ export class Runner {
 
   /** Works through the queue until it is drained or its Agent description changes. */
   async serve(): Promise<IntakeEnd> {
-    this.cues.start();
+    this.eventRouter.start();
     this.reporter.start();
     this.skills.start({
       sessionId: async () => (await this.session.current()).id,
       busy: () => this.runs.size > 0,
-      cued: () => this.cues.connected,
+      cued: () => this.eventRouter.connected,
     });
     const end = await this.intake.run();
     this.log.info('No more tasks are taken', { cause: end, runs: this.runs.size });
@@ -94,6 +94,6 @@ export class Runner {
 
   private async leave(): Promise<void> {
     this.reporter.stop();
-    await Promise.all([this.cues.stop(), this.session.close()]);
+    await Promise.all([this.eventRouter.stop(), this.session.close()]);
   }
 }

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import { ScheduleModule } from '@nestjs/schedule';
-import { Log } from '../config/log.js';
+import { Log } from '../logging/log.js';
 import { Settings } from '../config/settings.js';
 import { Authenticator } from './access/authenticator.js';
 import { LocalAccess } from './access/local-access.js';

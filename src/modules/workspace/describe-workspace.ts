@@ -1,28 +1,28 @@
 import type { RepositoryConfig } from '../config/profile.js';
 import { namesIn } from '../git/plain-file.js';
-import type { Container } from './container/container.js';
+import type { TaskFolder } from './task-folder/task-folder.js';
 import type { ReadBaseFile, Workspace, WorkspaceCheckpoint } from './workspace.js';
 
 /** `topNames` are those of the fork point's top folder, where known. A file under any other name costs no process. */
-export function baseFileReader({ store, record }: Container, topNames?: readonly string[]): ReadBaseFile {
+export function baseFileReader({ store, record }: TaskFolder, topNames?: readonly string[]): ReadBaseFile {
   return async (path) =>
     topNames?.includes(path.split('/')[0] ?? '') === false ? null : store.readFile(record.forkPoint, path);
 }
 
 /** The blob of a commit's `AGENTS.md`, which a catalog's checkpoints name. */
-export async function agentsFileOf({ store }: Container, commit: string): Promise<string | null> {
+export async function agentsFileOf({ store }: TaskFolder, commit: string): Promise<string | null> {
   return (await store.run(['ls-tree', '--object-only', commit, '--', 'AGENTS.md'])) || null;
 }
 
-/** What the runner is told of a prepared container. */
+/** What the runner is told of a prepared task folder. */
 export async function describeWorkspace(
-  container: Container,
+  taskFolder: TaskFolder,
   repository: RepositoryConfig,
   { reused, notes }: Pick<Workspace, 'reused' | 'notes'>,
 ): Promise<Workspace> {
-  const { publicId, branch, record, copies } = container;
+  const { publicId, branch, record, copies } = taskFolder;
   const { tip, forkPoint, baseBranch, finished } = record;
-  const path = container.taskCopy?.path ?? container.path;
+  const path = taskFolder.taskCopy?.path ?? taskFolder.path;
   const neighbours = copies
     .filter(({ state, present }) => state.kind === 'neighbour' && present)
     .map((copy) => ({
@@ -42,14 +42,14 @@ export async function describeWorkspace(
       repositoryKey: repository.key,
       baseRevision: forkPoint,
       conventionsRevision: forkPoint,
-      agentsMdBase: await agentsFileOf(container, forkPoint),
+      agentsMdBase: await agentsFileOf(taskFolder, forkPoint),
     }),
   };
   return {
     publicId,
     repository,
     path,
-    container: container.path,
+    taskFolder: taskFolder.path,
     branch,
     baseCommit: tip,
     forkPoint,
@@ -58,11 +58,11 @@ export async function describeWorkspace(
     neighbours,
     notes,
     sandbox: {
-      writable: [container.path],
+      writable: [taskFolder.path],
       readable: [...new Set(copies.flatMap(({ store }) => store.objectFolders))],
     },
     checkpoint,
     finished: finished?.commit === tip ? finished : null,
-    readBaseFile: baseFileReader(container, !reused && tip === forkPoint ? namesIn(path) : undefined),
+    readBaseFile: baseFileReader(taskFolder, !reused && tip === forkPoint ? namesIn(path) : undefined),
   };
 }

@@ -1,16 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import { messageOf } from '../config/errors.js';
+import { messageOf } from '../errors/errors.js';
 import { ScratchSpace } from '../mirror/scratch-space.js';
 import { Inventory } from './budget/inventory.js';
-import { Container } from './container/container.js';
-import { Inspector } from './container/inspector.js';
-import { Removal } from './container/removal.js';
-import { Takeover } from './container/takeover.js';
-import { busy, TaskLocks } from './container/task-locks.js';
+import { TaskFolder } from './task-folder/task-folder.js';
+import { Inspector } from './task-folder/inspector.js';
+import { Removal } from './task-folder/removal.js';
+import { Takeover } from './task-folder/takeover.js';
+import { busy, TaskLocks } from './task-folder/task-locks.js';
 import { branchOf, isPublicId, PoolLayout } from './pool-layout.js';
 import { few, WorkspaceError } from './workspace-errors.js';
 
-export interface ListedContainer {
+export interface ListedTaskFolder {
   readonly publicId: string;
   readonly path: string;
   readonly branch: string;
@@ -23,9 +23,9 @@ export interface ListedContainer {
 
 export interface PoolListing {
   readonly root: string;
-  readonly containers: readonly ListedContainer[];
+  readonly containers: readonly ListedTaskFolder[];
   readonly spares: number;
-  /** Of containers and spares. */
+  /** Of task folders and spares. */
   readonly bytes: number;
   readonly freeBytes: number | null;
 }
@@ -35,7 +35,7 @@ export interface Removed {
   readonly branch: string;
   readonly mirror: string | null;
   readonly savedRefs: readonly string[];
-  /** What went with the container because of `force`. */
+  /** What went with the task folder because of `force`. */
   readonly lost: readonly string[];
 }
 
@@ -55,11 +55,11 @@ export class PoolAdmin {
   async list(): Promise<PoolListing> {
     this.inventory.rescan();
     await this.inventory.measure(true);
-    const containers: ListedContainer[] = [];
+    const containers: ListedTaskFolder[] = [];
     for (const { publicId, bytes, lastUsedAt } of this.inventory.containers().reverse()) {
       const facts = {
         publicId,
-        path: this.layout.container(publicId),
+        path: this.layout.taskFolder(publicId),
         branch: branchOf(publicId),
         bytes: bytes ?? 0,
       };
@@ -81,12 +81,12 @@ export class PoolAdmin {
       );
     }
     const removed = await this.locks.whileIdle(publicId, async () => {
-      const container = await this.takeover
+      const taskFolder = await this.takeover
         .load(publicId)
         .catch((error: unknown) => (force ? null : Promise.reject(error as Error)));
-      const lost = container
+      const lost = taskFolder
         ? await this.removal
-            .saveEverything(container)
+            .saveEverything(taskFolder)
             .catch((error: unknown) => [`it cannot be inspected: ${messageOf(error)}`])
         : ['the pool has no record of it'];
       if (lost.length > 0 && !force) {
@@ -95,14 +95,14 @@ export class PoolAdmin {
           `${publicId} is kept, because not all of it can be saved to a ref: ${lost.join('; ')}\nAdd --force to remove it anyway.`,
         );
       }
-      await (container
-        ? this.removal.remove(container, false)
-        : this.scratch.discard(this.layout.container(publicId)));
+      await (taskFolder
+        ? this.removal.remove(taskFolder, false)
+        : this.scratch.discard(this.layout.taskFolder(publicId)));
       return {
         publicId,
         branch: branchOf(publicId),
-        mirror: container?.store.gitDir ?? null,
-        savedRefs: container?.record.savedRefs ?? [],
+        mirror: taskFolder?.store.gitDir ?? null,
+        savedRefs: taskFolder?.record.savedRefs ?? [],
         lost,
       };
     });
@@ -111,18 +111,18 @@ export class PoolAdmin {
   }
 
   /** The lock is only tried, so that a listing never makes a run fail. */
-  private async stateOf(publicId: string): Promise<Pick<ListedContainer, 'state' | 'reasons'>> {
+  private async stateOf(publicId: string): Promise<Pick<ListedTaskFolder, 'state' | 'reasons'>> {
     if (!(await this.locks.whileIdle(publicId, () => true)))
       return { state: 'running', reasons: ['a run is using it'] };
     try {
-      const container = Container.load(this.layout, publicId);
-      if (!container?.taskCopy)
+      const taskFolder = TaskFolder.load(this.layout, publicId);
+      if (!taskFolder?.taskCopy)
         return { state: 'kept', reasons: ['made by another runner, and not yet taken over'] };
-      const { hold, finished } = container.record;
+      const { hold, finished } = taskFolder.record;
       const reasons = [
         ...(hold ? [hold.code] : []),
         ...(finished?.pushOwed ? ['a push is owed'] : []),
-        ...(await this.inspector.unsavedWork(container)),
+        ...(await this.inspector.unsavedWork(taskFolder)),
       ];
       return { state: hold ? 'held' : reasons.length > 0 ? 'kept' : 'idle', reasons };
     } catch (error) {

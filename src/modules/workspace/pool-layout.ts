@@ -31,7 +31,7 @@ export function publicIdFault(publicId: string): string | null {
     : `The id "${few([publicId])}" cannot name a folder and a git branch. Use up to 64 letters, digits, ".", "_" and "-", starting with a letter or a digit, with no ".." and no "." or ".lock" at the end.`;
 }
 
-/** Where things lie in the pool. An agent sees its own container and none of the rest. */
+/** Where things lie in the pool. An agent sees its own task folder and none of the rest. */
 @Injectable()
 export class PoolLayout {
   private readonly configured: string;
@@ -64,24 +64,24 @@ export class PoolLayout {
     return join(this.root, '.state');
   }
 
-  container(publicId: string): string {
+  taskFolder(publicId: string): string {
     return join(this.root, publicId);
   }
 
-  /** The daemon's own files about a container. They go with it. */
+  /** The daemon's own files about a task folder. They go with it. */
   state(publicId: string): string {
     return join(this.states, publicId);
   }
 
-  /** Outlives the container, as the branch does. */
+  /** Outlives the task folder, as the branch does. */
   record(publicId: string): string {
     return join(this.root, '.tasks', `${publicId}.json`);
   }
 
-  /** The folders that could be containers. */
+  /** The folders that could be task folders. */
   folders(): string[] {
     return namesIn(this.root).filter(
-      (name) => isPublicId(name) && entryAt(this.container(name))?.isDirectory(),
+      (name) => isPublicId(name) && entryAt(this.taskFolder(name))?.isDirectory(),
     );
   }
 

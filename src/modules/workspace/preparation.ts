@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Log } from '../config/log.js';
+import { Log } from '../logging/log.js';
 import { isBranchName } from '../git/ref-names.js';
 import { allFinished } from '../mirror/abortable.js';
 import { type Base, resolveBase } from '../mirror/base.js';
@@ -10,13 +10,13 @@ import { readGitlinks } from '../neighbour/gitlinks.js';
 import { NeighbourPins } from '../neighbour/neighbour-pins.js';
 import { NO_PINS, type Pins } from '../neighbour/pin.js';
 import { SubmodulePins } from '../neighbour/submodule-pins.js';
-import { CatchUp, forgeBranch } from './container/catch-up.js';
-import type { Container } from './container/container.js';
-import { PinnedCopies } from './container/pinned-copies.js';
-import { pinRef, Placement } from './container/placement.js';
-import { Reuse } from './container/reuse.js';
-import { TaskBranch } from './container/task-branch.js';
-import { TaskLocks } from './container/task-locks.js';
+import { CatchUp, forgeBranch } from './task-folder/catch-up.js';
+import type { TaskFolder } from './task-folder/task-folder.js';
+import { PinnedCopies } from './task-folder/pinned-copies.js';
+import { pinRef, Placement } from './task-folder/placement.js';
+import { Reuse } from './task-folder/reuse.js';
+import { TaskBranch } from './task-folder/task-branch.js';
+import { TaskLocks } from './task-folder/task-locks.js';
 import type { Copy } from './copy/copy.js';
 import { baseFileReader, describeWorkspace } from './describe-workspace.js';
 import type { Lease } from './lease.js';
@@ -58,17 +58,17 @@ export class Preparation {
     const unlock = await this.locks.forRun(publicId);
     try {
       const base = await fetching;
-      const container = await this.branches.open(request, mirror, base);
-      const maySquash = container.record.gated;
-      if (container.exists) await this.reuse.mend(container, mirror, repository.directory);
-      const reused = container.taskCopy?.present ?? false;
+      const taskFolder = await this.branches.open(request, mirror, base);
+      const maySquash = taskFolder.record.gated;
+      if (taskFolder.exists) await this.reuse.mend(taskFolder, mirror, repository.directory);
+      const reused = taskFolder.taskCopy?.present ?? false;
       const notes = [
         ...this.staleNote(base),
-        ...(await this.catchUp.withForge(container, mirror, signal)),
-        ...(await this.fill(container, mirror, request, pinning)),
+        ...(await this.catchUp.withForge(taskFolder, mirror, signal)),
+        ...(await this.fill(taskFolder, mirror, request, pinning)),
       ];
-      const workspace = await describeWorkspace(container, repository, { reused, notes });
-      return { workspace, container, mirror, maySquash, committed: false, unlock };
+      const workspace = await describeWorkspace(taskFolder, repository, { reused, notes });
+      return { workspace, taskFolder, mirror, maySquash, committed: false, unlock };
     } catch (error) {
       unlock();
       throw error;
@@ -77,22 +77,22 @@ export class Preparation {
 
   /** Places the copy and its neighbours. Answers notes. */
   private async fill(
-    container: Container,
+    taskFolder: TaskFolder,
     mirror: Mirror,
     request: AcquireRequest,
     configured: Promise<Pins>,
   ): Promise<string[]> {
     const { repository, signal } = request;
     const keys =
-      repository.key === null ? [] : ((await request.chooseNeighbours?.(baseFileReader(container))) ?? []);
+      repository.key === null ? [] : ((await request.chooseNeighbours?.(baseFileReader(taskFolder))) ?? []);
     const areInside = this.neighbours.holdsNeighboursInside(repository);
     const arrange = async (found: Promise<Pins> | Pins): Promise<Pins> => {
       const { pins, notes } = await found;
-      return { pins, notes: [...notes, ...(await this.pinned.arrange(container, pins, signal))] };
+      return { pins, notes: [...notes, ...(await this.pinned.arrange(taskFolder, pins, signal))] };
     };
     const insideCopy = async (): Promise<Pins> => {
-      const { state } = await this.placeCopy(container, mirror, request);
-      const { tip, base } = container.record;
+      const { state } = await this.placeCopy(taskFolder, mirror, request);
+      const { tip, base } = taskFolder.record;
       const gitlinks = tip === state.commit ? new Map(state.gitlinks) : await readGitlinks(mirror, tip);
       const pinning = { mirror, commit: base, gitlinks };
       return areInside
@@ -108,34 +108,34 @@ export class Preparation {
 
     const arranged = await allFinished([arrange(insideCopy()), arrange(beside)]);
     await this.pinned.dropOthers(
-      container,
+      taskFolder,
       arranged.flatMap(({ pins }) => pins),
     );
     return arranged.flatMap(({ notes }) => notes);
   }
 
   private async placeCopy(
-    container: Container,
+    taskFolder: TaskFolder,
     mirror: Mirror,
     { repository, signal }: AcquireRequest,
   ): Promise<Copy> {
-    const { tip, base, baseBranch, forgeTip, published } = container.record;
+    const { tip, base, baseBranch, forgeTip, published } = taskFolder.record;
     const where = { kind: 'task', name: repository.directory, path: repository.directory } as const;
-    const found = container.taskCopy;
+    const found = taskFolder.taskCopy;
     const copy = found?.present
       ? found
-      : await this.placement.place(container, where, { mirror, commit: tip, trusted: base, signal });
+      : await this.placement.place(taskFolder, where, { mirror, commit: tip, trusted: base, signal });
 
     // The agent has no remote, so it is given what it would fetch: the base, and a branch that it must merge.
     const baseRef = `refs/heads/${baseBranch ?? 'base'}`;
-    if (baseRef !== container.ref && baseRef !== copy.repository.head().ref) {
+    if (baseRef !== taskFolder.ref && baseRef !== copy.repository.head().ref) {
       const moved = copy.repository.refs.read(baseRef);
-      if (!moved || container.isSafe(moved, copy)) copy.repository.setRef(baseRef, base);
+      if (!moved || taskFolder.isSafe(moved, copy)) copy.repository.setRef(baseRef, base);
     }
-    if (base !== tip) await mirror.refs.write(pinRef(container, 'base'), base);
+    if (base !== tip) await mirror.refs.write(pinRef(taskFolder, 'base'), base);
     if (forgeTip && forgeTip !== published) {
-      await mirror.refs.write(pinRef(container, 'forge'), forgeTip);
-      copy.repository.setRef(`refs/remotes/${forgeBranch(container)}`, forgeTip);
+      await mirror.refs.write(pinRef(taskFolder, 'forge'), forgeTip);
+      copy.repository.setRef(`refs/remotes/${forgeBranch(taskFolder)}`, forgeTip);
     }
     return copy;
   }

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { messageOf } from '../config/errors.js';
+import { messageOf } from '../errors/errors.js';
 import { copyIndex, entryAt } from '../git/plain-file.js';
 import { ScratchSpace } from '../mirror/scratch-space.js';
-import { TreeRestorer } from './container/tree-restorer.js';
+import { TreeRestorer } from './task-folder/tree-restorer.js';
 import { takeSnapshot } from './copy/snapshot.js';
-import { Workbenches } from './copy/workbench.js';
+import { StagingRepositories } from './copy/staging-repository.js';
 import type { Workspace } from './workspace.js';
 import { WorkspaceError } from './workspace-errors.js';
 import { WorkspacePool } from './workspace-pool.js';
@@ -15,29 +15,29 @@ import { WorkspacePool } from './workspace-pool.js';
 export class TreeMarks {
   constructor(
     private readonly pool: WorkspacePool,
-    private readonly benches: Workbenches,
+    private readonly stagingRepositories: StagingRepositories,
     private readonly restorer: TreeRestorer,
     private readonly scratch: ScratchSpace,
   ) {}
 
   /** Undoes what `work` writes in the copy, ignored files apart. After a crash, the next `acquire` does. */
   async around<Result>(workspace: Workspace, work: () => Promise<Result>): Promise<Result> {
-    const { container } = this.pool.leaseOf(workspace);
-    const copy = container.soundCopy();
+    const { taskFolder } = this.pool.leaseOf(workspace);
+    const copy = taskFolder.soundCopy();
     const { repository } = copy;
     const head = repository.head().commit;
 
-    return this.benches.with(copy.store, {}, async (bench) => {
-      const before = await takeSnapshot(bench, copy);
+    return this.stagingRepositories.with(copy.store, {}, async (staging) => {
+      const before = await takeSnapshot(staging, copy);
       // The tree is then not all of the work, and restoring it could undo some.
       if (before.fault) throw before.fault;
-      const index = entryAt(repository.index)?.isFile() ? join(bench.gitDir, 'index-before') : null;
+      const index = entryAt(repository.index)?.isFile() ? join(staging.gitDir, 'index-before') : null;
       if (index) await copyIndex(repository.index, index);
-      await this.restorer.plan(bench, container, { tree: before.tree ?? copy.state.commit, head: null });
+      await this.restorer.plan(staging, taskFolder, { tree: before.tree ?? copy.state.commit, head: null });
 
       const [outcome] = await Promise.allSettled([work()]);
       try {
-        for (const folder of await this.restorer.apply(container))
+        for (const folder of await this.restorer.apply(taskFolder))
           await this.scratch.discard(join(copy.path, folder));
         if (index) repository.installIndex(index);
       } catch (cause) {

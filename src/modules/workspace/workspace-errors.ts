@@ -1,4 +1,4 @@
-import { CodedError } from '../config/errors.js';
+import { CodedError } from '../errors/errors.js';
 
 export type HoldCode =
   | 'branch_switched'
@@ -12,7 +12,7 @@ export type HoldCode =
   | 'neighbour_modified'
   | 'neighbour_pointer_regressed';
 
-/** Nothing is pushed and the container is kept. The message goes into the next attempt's prompt. */
+/** Nothing is pushed and the task folder is kept. The message goes into the next attempt's prompt. */
 export class Hold extends CodedError<HoldCode> {}
 
 export type WorkspaceErrorCode =

@@ -1,24 +1,24 @@
 import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
 import { Injectable, Optional } from '@nestjs/common';
-import { SettingsError } from '../config/errors.js';
-import { Log } from '../config/log.js';
+import { SettingsError } from '../errors/errors.js';
+import { Log } from '../logging/log.js';
 import { Profile, type RepositoryConfig } from '../config/profile.js';
 import type { Readiness } from '../config/readiness.js';
 import { selectRepository } from '../config/select-repository.js';
 import { Settings } from '../config/settings.js';
 import { DiskBudget } from './budget/disk-budget.js';
 import { Inventory } from './budget/inventory.js';
-import { Inspector } from './container/inspector.js';
-import { Removal } from './container/removal.js';
-import { TaskLocks } from './container/task-locks.js';
-import { WorkSaver } from './container/work-saver.js';
+import { Inspector } from './task-folder/inspector.js';
+import { Removal } from './task-folder/removal.js';
+import { TaskLocks } from './task-folder/task-locks.js';
+import { WorkSaver } from './task-folder/work-saver.js';
 import type { Lease } from './lease.js';
 import { isPublicId, PoolLayout } from './pool-layout.js';
 import { Preparation } from './preparation.js';
 import { Spares } from './trees/spares.js';
 import type { AcquireRequest, PoolMetrics, ReleaseOutcome, Workspace } from './workspace.js';
 
-/** Gives each run a locked container, and takes it back. */
+/** Gives each run a locked task folder, and takes it back. */
 @Injectable()
 export class WorkspacePool {
   private readonly leases = new Map<string, Lease>();
@@ -54,17 +54,17 @@ export class WorkspacePool {
     }
   }
 
-  /** Never throws: a container that cannot be dealt with is kept. */
+  /** Never throws: a task folder that cannot be dealt with is kept. */
   async release({ publicId }: Workspace, outcome: ReleaseOutcome): Promise<void> {
     const lease = this.leases.get(publicId);
     if (!lease) return;
     this.leases.delete(publicId);
     try {
-      lease.container.regainAccess();
-      if (outcome === 'succeeded') lease.container.update({ finished: null });
+      lease.taskFolder.regainAccess();
+      if (outcome === 'succeeded') lease.taskFolder.update({ finished: null });
       if (outcome === 'succeeded' && !this.settings.pool.keepWorkspaces) await this.removeIfSaved(lease);
-      else await this.saver.saveCommits(lease.container);
-      if (lease.container.exists) lease.container.update({ lastUsedAt: Date.now() });
+      else await this.saver.saveCommits(lease.taskFolder);
+      if (lease.taskFolder.exists) lease.taskFolder.update({ lastUsedAt: Date.now() });
     } catch (err) {
       this.log.warn('The copy is kept as it is', { err });
     } finally {
@@ -80,9 +80,9 @@ export class WorkspacePool {
     return lease;
   }
 
-  /** Whether the task has a container on this disk. */
+  /** Whether the task has a task folder on this disk. */
   has(publicId: string): boolean {
-    return !!this.profile?.pool && isPublicId(publicId) && existsSync(this.layout.container(publicId));
+    return !!this.profile?.pool && isPublicId(publicId) && existsSync(this.layout.taskFolder(publicId));
   }
 
   /** Whether it was this pool that made the commit, or that has finished the task since. */
@@ -93,7 +93,7 @@ export class WorkspacePool {
 
   /** Has the next attempt run the agent again. The commit stays on the task's branch. */
   reopen(workspace: Workspace): void {
-    this.leaseOf(workspace).container.update({ finished: null });
+    this.leaseOf(workspace).taskFolder.update({ finished: null });
   }
 
   /** Frees what it can before it answers no. */
@@ -131,11 +131,11 @@ export class WorkspacePool {
     };
   }
 
-  private async removeIfSaved({ container, committed }: Lease): Promise<void> {
+  private async removeIfSaved({ taskFolder, committed }: Lease): Promise<void> {
     const reasons = committed
-      ? this.inspector.unsavedOutsideTrees(container)
-      : await this.removal.whyKept(container);
-    if (reasons.length === 0) await this.removal.remove(container);
+      ? this.inspector.unsavedOutsideTrees(taskFolder)
+      : await this.removal.whyKept(taskFolder);
+    if (reasons.length === 0) await this.removal.remove(taskFolder);
     else this.log.info('The copy is kept', { reasons });
   }
 }

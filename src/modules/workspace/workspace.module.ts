@@ -4,22 +4,22 @@ import { NeighbourModule } from '../neighbour/neighbour.module.js';
 import { DiskBudget } from './budget/disk-budget.js';
 import { Housekeeping } from './budget/housekeeping.js';
 import { Inventory } from './budget/inventory.js';
-import { CatchUp } from './container/catch-up.js';
-import { Inspector } from './container/inspector.js';
-import { PinnedCopies } from './container/pinned-copies.js';
-import { Placement } from './container/placement.js';
-import { Removal } from './container/removal.js';
-import { Reuse } from './container/reuse.js';
-import { Takeover } from './container/takeover.js';
-import { TaskBranch } from './container/task-branch.js';
-import { TaskLocks } from './container/task-locks.js';
-import { TreeRestorer } from './container/tree-restorer.js';
-import { WorkSaver } from './container/work-saver.js';
-import { Workbenches } from './copy/workbench.js';
+import { CatchUp } from './task-folder/catch-up.js';
+import { Inspector } from './task-folder/inspector.js';
+import { PinnedCopies } from './task-folder/pinned-copies.js';
+import { Placement } from './task-folder/placement.js';
+import { Removal } from './task-folder/removal.js';
+import { Reuse } from './task-folder/reuse.js';
+import { Takeover } from './task-folder/takeover.js';
+import { TaskBranch } from './task-folder/task-branch.js';
+import { TaskLocks } from './task-folder/task-locks.js';
+import { TreeRestorer } from './task-folder/tree-restorer.js';
+import { WorkSaver } from './task-folder/work-saver.js';
+import { StagingRepositories } from './copy/staging-repository.js';
 import { PoolAdmin } from './pool-admin.js';
 import { PoolLayout } from './pool-layout.js';
 import { Preparation } from './preparation.js';
-import { Screen } from './screen.js';
+import { CommitGate } from './commit-gate.js';
 import { TreeMarks } from './tree-marks.js';
 import { Spares } from './trees/spares.js';
 import { WorkspacePool } from './workspace-pool.js';
@@ -40,7 +40,15 @@ const INTERNAL = [
   DiskBudget,
   Housekeeping,
 ];
-const EXPORTED = [WorkspacePool, TreeMarks, PoolAdmin, Workbenches, WorkSaver, Inspector, PinnedCopies];
+const EXPORTED = [
+  WorkspacePool,
+  TreeMarks,
+  PoolAdmin,
+  StagingRepositories,
+  WorkSaver,
+  Inspector,
+  PinnedCopies,
+];
 
 @Module({
   imports: [MirrorModule, NeighbourModule],
@@ -49,7 +57,7 @@ const EXPORTED = [WorkspacePool, TreeMarks, PoolAdmin, Workbenches, WorkSaver, I
 })
 export class WorkspaceModule {
   /** The screen comes from the layer above, with the providers that it needs. */
-  static screenedBy(screen: Type<Screen>, ...needs: Provider[]): DynamicModule {
-    return { module: WorkspaceModule, providers: [{ provide: Screen, useClass: screen }, ...needs] };
+  static screenedBy(gate: Type<CommitGate>, ...needs: Provider[]): DynamicModule {
+    return { module: WorkspaceModule, providers: [{ provide: CommitGate, useClass: gate }, ...needs] };
   }
 }

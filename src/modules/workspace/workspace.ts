@@ -53,7 +53,7 @@ export interface Workspace {
   /** The copy. */
   readonly path: string;
   /** The folder that holds the copy and its neighbours. */
-  readonly container: string;
+  readonly taskFolder: string;
   readonly branch: string;
   /** The branch's tip when the run began. */
   readonly baseCommit: string;

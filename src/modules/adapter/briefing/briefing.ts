@@ -1,9 +1,9 @@
-import type { TaskInput } from '../../control-plane/protocol/artifacts.js';
-import type { Verification } from '../../control-plane/protocol/approvals.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { Instructions, MemoryPack } from '../../control-plane/protocol/context.js';
-import type { Run } from '../../control-plane/protocol/runs.js';
-import type { Comment } from '../../control-plane/protocol/tasks.js';
+import type { TaskInput } from '../../protocol/artifacts.js';
+import type { Verification } from '../../protocol/approvals.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { Instructions, MemoryPack } from '../../protocol/context.js';
+import type { Run } from '../../protocol/runs.js';
+import type { Comment } from '../../protocol/tasks.js';
 import type { Usage } from '../api/turn.js';
 
 export interface PlacedInput {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { ContextCheckpoint } from '../../control-plane/protocol/context.js';
+import type { ContextCheckpoint } from '../../protocol/context.js';
 import type { Adapter } from '../api/adapter.js';
 import { SESSION_ID } from '../trace/turn-record.js';
 import { cleanUsage } from '../trace/usage.js';

@@ -1,9 +1,9 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { TaskInput } from '../../control-plane/protocol/artifacts.js';
+import type { TaskInput } from '../../protocol/artifacts.js';
 import { RuntimeFiles, safeName } from '../runtime-files.js';
 import type { BriefRequest } from '../turn-types.js';
 import type { PlacedInput } from './briefing.js';

@@ -4,7 +4,7 @@ import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Foundation } from '../../config/config.module.js';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import type { Profile } from '../../config/profile.js';
 import { createRedactor, createSecrets } from '../../config/redaction.js';
 import { type Environment, readSettings } from '../../config/settings.js';

@@ -1,5 +1,5 @@
 /** `control-plane-agent/conformance`: the checks that an adapter's author runs on it. */
-import { messageOf } from '../../config/errors.js';
+import { messageOf } from '../../errors/errors.js';
 import { Bench } from './bench.js';
 import { ANSWER, CHECKS } from './checks.js';
 

@@ -1,5 +1,5 @@
 import type { Declaration } from '../../config/declarations.js';
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import * as kind from '../../config/setting-kinds.js';
 import { type Environment, readVariable } from '../../config/settings.js';
 import type { Adapter } from '../api/adapter.js';

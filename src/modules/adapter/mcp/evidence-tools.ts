@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { CodedError } from '../../config/errors.js';
+import { CodedError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { CallOptions } from '../../control-plane/http/api-caller.js';
 import { readAgentFile } from '../turn/agent-files.js';

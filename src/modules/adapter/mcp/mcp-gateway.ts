@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { open } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
 import { Injectable } from '@nestjs/common';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { McpServer } from '../api/turn.js';
 import type { RunScope } from './run-scope.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import { CodedError } from '../../config/errors.js';
+import { CodedError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { CallOptions } from '../../control-plane/http/api-caller.js';
 import type { RunScope } from './run-scope.js';

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { CodedError, messageOf } from '../../config/errors.js';
+import { CodedError, messageOf } from '../../errors/errors.js';
 import { VERSION } from '../../config/version.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { evidenceTools } from './evidence-tools.js';

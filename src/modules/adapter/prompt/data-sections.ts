@@ -1,4 +1,4 @@
-import type { MemoryPack } from '../../control-plane/protocol/context.js';
+import type { MemoryPack } from '../../protocol/context.js';
 import type { Redactor } from '../../portability/redactor.js';
 import type { PlacedInput } from '../briefing/briefing.js';
 import { asData } from './markup.js';

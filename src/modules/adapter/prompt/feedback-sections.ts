@@ -1,6 +1,6 @@
-import type { CheckResult, Verification } from '../../control-plane/protocol/approvals.js';
-import type { Run } from '../../control-plane/protocol/runs.js';
-import type { Comment } from '../../control-plane/protocol/tasks.js';
+import type { CheckResult, Verification } from '../../protocol/approvals.js';
+import type { Run } from '../../protocol/runs.js';
+import type { Comment } from '../../protocol/tasks.js';
 import type { FailedCheck } from '../turn-types.js';
 import { clip, fenced, paragraphs, quoted } from './markup.js';
 

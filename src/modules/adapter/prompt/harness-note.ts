@@ -23,5 +23,5 @@ export function harnessNote({ workspace, notes }: TurnRequest, mcpServer: string
 }
 
 export function neighbourFolders(workspace: TurnWorkspace | null): string[] {
-  return workspace?.neighbours.map(({ path }) => resolve(workspace.container, path)) ?? [];
+  return workspace?.neighbours.map(({ path }) => resolve(workspace.taskFolder, path)) ?? [];
 }

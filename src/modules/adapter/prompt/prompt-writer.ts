@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../../config/settings.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../protocol/common.js';
 import { Redactor } from '../../portability/redactor.js';
 import type { Briefing } from '../briefing/briefing.js';
 import type { TurnRequest } from '../turn-types.js';

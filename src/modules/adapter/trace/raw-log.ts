@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Log } from '../../config/log.js';
+import type { Log } from '../../logging/log.js';
 import { findPrivateKeys } from '../../portability/private-keys.js';
 import { RedactingStream } from '../../portability/redacting-stream.js';
 import type { Secrets } from '../../portability/secrets.js';

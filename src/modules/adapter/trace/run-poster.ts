@@ -1,9 +1,9 @@
 import PQueue from 'p-queue';
 import pTimeout from 'p-timeout';
-import { hasCode, messageOf } from '../../config/errors.js';
-import type { Log } from '../../config/log.js';
+import { hasCode, messageOf } from '../../errors/errors.js';
+import type { Log } from '../../logging/log.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { ActionBody, CheckpointBody, FinishActionBody } from '../../control-plane/protocol/runs.js';
+import type { ActionBody, CheckpointBody, FinishActionBody } from '../../protocol/runs.js';
 
 const MOST_WAITING_ACTIONS = 1000;
 const FLUSH_MS = 15_000;

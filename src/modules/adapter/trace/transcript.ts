@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../protocol/common.js';
 
 /** Counted as JSON in bytes, so that the whole artifact fits the protocol's 1 MiB in any alphabet. */
 const BUDGET_BYTES = 512 * 1024;

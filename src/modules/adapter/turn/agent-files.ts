@@ -1,6 +1,6 @@
 import { constants } from 'node:fs';
 import { open, readlink, realpath } from 'node:fs/promises';
-import { CodedError } from '../../config/errors.js';
+import { CodedError } from '../../errors/errors.js';
 
 /**
  * Reads up to `mostBytes` of a file that an agent named or wrote. The daemon sees more than the agent does,

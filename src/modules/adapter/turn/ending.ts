@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { hasCode, isDiskFull } from '../../config/errors.js';
+import { hasCode, isDiskFull } from '../../errors/errors.js';
 import type { Redactor } from '../../portability/redactor.js';
 import type { TurnOutcome } from '../api/turn.js';
 import { FAILURE_KINDS } from '../api/turn-failure.js';

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 
 /** Makes what a plugin throws in a timer, a listener or a forgotten promise fail its turn, and not the daemon. */
 @Injectable()

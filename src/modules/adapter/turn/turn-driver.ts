@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import pTimeout from 'p-timeout';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import { Redactor } from '../../portability/redactor.js';
 import { Secrets } from '../../portability/secrets.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';

@@ -1,6 +1,6 @@
 import { readDescriptionFile } from '../../config/agent/description-file.js';
 import { ifNotFound } from '../../control-plane/errors.js';
-import type { AppliedAgent } from '../../control-plane/protocol/ext.js';
+import type { AppliedAgent } from '../../protocol/ext.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson } from '../output.js';
 import { issueKey, needsBuiltInServer } from './manage-agents.js';

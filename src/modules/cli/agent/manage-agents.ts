@@ -1,11 +1,11 @@
-import { CodedError } from '../../config/errors.js';
+import { CodedError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { ifNotFound } from '../../control-plane/errors.js';
 import { path } from '../../control-plane/http/encoding.js';
 import { collect } from '../../control-plane/paging.js';
-import type { Page } from '../../control-plane/protocol/common.js';
-import type { IssuedKey } from '../../control-plane/protocol/ext.js';
-import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { Page } from '../../protocol/common.js';
+import type { IssuedKey } from '../../protocol/ext.js';
+import type { Agent } from '../../protocol/identity.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson, table } from '../output.js';
 

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { readDescriptionFile } from '../../config/agent/description-file.js';
 import { statefulSet, workloadName } from '../../config/agent/manifest.js';
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import { holdsCredentials } from '../../config/repository-address.js';
 import { httpUrl } from '../../config/setting-kinds.js';
 import type { Settings } from '../../config/settings.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { hasCode } from '../../config/errors.js';
+import { hasCode } from '../../errors/errors.js';
 import type { Settings } from '../../config/settings.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 

@@ -1,4 +1,4 @@
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 
 /** Time for the last output to be written. */
 const EXIT_MS = 200;

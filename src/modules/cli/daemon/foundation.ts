@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { type DestinationStream, pino } from 'pino';
 import type { Foundation } from '../../config/config.module.js';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import { createSecrets } from '../../config/redaction.js';
 import type { Settings } from '../../config/settings.js';
 import { plain } from '../output.js';

@@ -5,8 +5,8 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { Logger, LoggerModule } from 'nestjs-pino';
 import { ConfigModule, type Foundation } from '../../config/config.module.js';
-import { hasCode, messageOf, SettingsError } from '../../config/errors.js';
-import type { ErrorEnvelope } from '../../control-plane/protocol/common.js';
+import { hasCode, messageOf, SettingsError } from '../../errors/errors.js';
+import type { ErrorEnvelope } from '../../protocol/common.js';
 import { PortabilityModule } from '../../portability/portability.module.js';
 import type { Redactor } from '../../portability/redactor.js';
 

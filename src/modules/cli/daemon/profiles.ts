@@ -1,11 +1,11 @@
 import { pickInstalledAgent } from '../../adapter/installed-agent.js';
 import type { Foundation } from '../../config/config.module.js';
 import { profileFromSettings } from '../../config/env-profile.js';
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import { MERGE_SKILL, namesMergeSkill } from '../../config/merge-skill.js';
 import type { Profile } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';
-import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { Agent } from '../../protocol/identity.js';
 import { note } from '../output.js';
 
 export async function agentProfile({ settings, log }: Foundation, agent: Agent): Promise<Profile> {

@@ -1,9 +1,9 @@
 import { profileFromSettings } from '../../config/env-profile.js';
-import { messageOf, SettingsError } from '../../config/errors.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { Settings } from '../../config/settings.js';
 import { createClient } from '../../control-plane/create-client.js';
 import { ControlPlaneError } from '../../control-plane/errors.js';
-import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { Agent } from '../../protocol/identity.js';
 import { HealthBoard } from '../../health/health-board.js';
 import { HealthModule } from '../../health/health.module.js';
 import { isAtWork } from '../../runner/intake/revision-watch.js';

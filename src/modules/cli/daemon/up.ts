@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DescriptionFile } from '../../config/agent/description-file.js';
-import { messageOf, SettingsError } from '../../config/errors.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { Settings } from '../../config/settings.js';
-import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { Agent } from '../../protocol/identity.js';
 import { isAtWork } from '../../runner/intake/revision-watch.js';
 import { note, print } from '../output.js';
 import { BuiltInServer } from './built-in-server.js';

@@ -3,7 +3,7 @@ import { cp, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { CodedError, hasCode } from '../../config/errors.js';
+import { CodedError, hasCode } from '../../errors/errors.js';
 import type { Environment } from '../../config/settings.js';
 
 const SOURCES = fileURLToPath(new URL('../../../../demo', import.meta.url));

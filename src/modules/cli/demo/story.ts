@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CodedError } from '../../config/errors.js';
+import { CodedError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import { CODING_TASK } from '../../control-plane/protocol/ext.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import { CODING_TASK } from '../../protocol/ext.js';
+import type { Task } from '../../protocol/tasks.js';
 import { describeResult, readResult, type RunResult } from '../exec/exec-result.js';
 import { describeFailure } from '../task/run-facts.js';
 import { stateOf, type TaskState } from '../task/task-state.js';

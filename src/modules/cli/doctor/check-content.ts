@@ -1,4 +1,4 @@
-import { messageOf } from '../../config/errors.js';
+import { messageOf } from '../../errors/errors.js';
 import { parseRunnerFile } from '../../config/runner-file.js';
 import type { Settings } from '../../config/settings.js';
 import type { Mirror } from '../../mirror/mirror.js';

@@ -1,9 +1,9 @@
 import type { Foundation } from '../../config/config.module.js';
-import { messageOf, SettingsError } from '../../config/errors.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { createClient } from '../../control-plane/create-client.js';
 import { reactionTo } from '../../control-plane/errors.js';
-import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { Agent } from '../../protocol/identity.js';
 import { findLocalServer } from '../local-server.js';
 import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
 

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import bytes from 'bytes';
 import { split } from 'shlex';
 import type { Foundation } from '../../config/config.module.js';
-import { messageOf } from '../../config/errors.js';
+import { messageOf } from '../../errors/errors.js';
 import { poolFolders } from '../../config/folders.js';
 import type { Profile } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';

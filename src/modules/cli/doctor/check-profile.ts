@@ -2,10 +2,10 @@ import { pickInstalledAgent } from '../../adapter/installed-agent.js';
 import { profileFromAgent } from '../../config/agent/agent-profile.js';
 import { readDescriptionFile } from '../../config/agent/description-file.js';
 import { profileFromSettings } from '../../config/env-profile.js';
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import type { Profile } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';
-import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { Agent } from '../../protocol/identity.js';
 import { permissionFindings } from './check-control-plane.js';
 import { failuresOf, type Finding, ok, warning } from './findings.js';
 

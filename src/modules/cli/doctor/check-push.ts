@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { accessSync, constants } from 'node:fs';
-import { messageOf } from '../../config/errors.js';
+import { messageOf } from '../../errors/errors.js';
 import type { RepositoryConfig } from '../../config/profile.js';
-import { ForgeAddress } from '../../mirror/forge-address.js';
-import { ForgeConnection, type MirrorServices } from '../../mirror/forge-connection.js';
+import { RemoteAddress } from '../../mirror/remote-address.js';
+import { RemoteConnection, type MirrorServices } from '../../mirror/remote-connection.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { failure, type Finding, ok, warning } from './findings.js';
 
@@ -24,7 +24,7 @@ export async function checkPush(
     const fix = `Remove the pushurl of ${forge.remote} from ${mirror.gitDir}/config.`;
     return failure(check, 'The mirror pushes to another repository than the configured one.', fix);
   }
-  const address = source.kind === 'forge' ? new ForgeAddress(source.url) : null;
+  const address = source.kind === 'forge' ? new RemoteAddress(source.url) : null;
   const args = [
     'push',
     '--dry-run',
@@ -35,7 +35,7 @@ export async function checkPush(
   try {
     const localPath = (await forge.address())?.localPath;
     if (localPath) accessSync(localPath, constants.W_OK);
-    await new ForgeConnection(services, mirror, forge.remote, address).view({ head: commit }, (options) =>
+    await new RemoteConnection(services, mirror, forge.remote, address).view({ head: commit }, (options) =>
       services.git.run(args, options),
     );
     return ok(check, 'The forge accepts a push (tried as a dry run).');

@@ -1,10 +1,10 @@
 import type { Foundation } from '../../config/config.module.js';
-import { messageOf, SettingsError } from '../../config/errors.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { PoolConfig, Profile, RepositoryConfig, RepositorySource } from '../../config/profile.js';
 import { Git } from '../../git/git.js';
 import { type Base, resolveBase } from '../../mirror/base.js';
-import { ForgeAddress } from '../../mirror/forge-address.js';
-import type { MirrorServices } from '../../mirror/forge-connection.js';
+import { RemoteAddress } from '../../mirror/remote-address.js';
+import type { MirrorServices } from '../../mirror/remote-connection.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
@@ -113,7 +113,7 @@ class RepositoryChecks {
 }
 
 function unusable(check: string, source: RepositorySource, error: unknown): Finding[] {
-  const remote = source.kind === 'forge' && !new ForgeAddress(source.url).localPath;
+  const remote = source.kind === 'forge' && !new RemoteAddress(source.url).localPath;
   const fromGit = remote && !(error instanceof SettingsError) && error instanceof Error && error.cause;
   if (fromGit) return [failure(check, `It cannot be cloned: ${messageOf(fromGit)}`, ACCESS_FIX)];
   return failuresOf(check, error, ACCESS_FIX);

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import type { Command } from 'commander';
 import type { Foundation } from '../../config/config.module.js';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import { createRedactor, createSecrets, protectProfile } from '../../config/redaction.js';
 import type { Settings } from '../../config/settings.js';
 import { commandSettings } from '../command-settings.js';

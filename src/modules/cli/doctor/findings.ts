@@ -1,4 +1,4 @@
-import { messageOf, SettingsError } from '../../config/errors.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
 
 export interface Finding {
   readonly check: string;

@@ -1,8 +1,8 @@
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { collect } from '../../control-plane/paging.js';
-import type { Artifact } from '../../control-plane/protocol/artifacts.js';
-import type { Checkpoint, Run } from '../../control-plane/protocol/runs.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { Artifact } from '../../protocol/artifacts.js';
+import type { Checkpoint, Run } from '../../protocol/runs.js';
+import type { Task } from '../../protocol/tasks.js';
 import { summaryOf } from '../../runner/run/report-text.js';
 import { table } from '../output.js';
 import {

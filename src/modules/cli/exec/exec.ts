@@ -1,12 +1,12 @@
 import type { Foundation } from '../../config/config.module.js';
-import { CodedError, SettingsError } from '../../config/errors.js';
+import { CodedError, SettingsError } from '../../errors/errors.js';
 import type { Profile, RepositoryConfig } from '../../config/profile.js';
 import { createRedactor } from '../../config/redaction.js';
 import type { Settings } from '../../config/settings.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { createClient } from '../../control-plane/create-client.js';
-import type { ReserveTaskBody } from '../../control-plane/protocol/ext.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { ReserveTaskBody } from '../../protocol/ext.js';
+import type { Task } from '../../protocol/tasks.js';
 import { LocalAccess } from '../../server/access/local-access.js';
 import { guardListener } from '../../server/console/guard-listener.js';
 import { prepareServer } from '../../server/http/prepare-server.js';

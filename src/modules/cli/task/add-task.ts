@@ -1,9 +1,9 @@
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import { isRefName } from '../../config/pool-rules.js';
 import { readTextFile } from '../../config/text-file.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../../control-plane/errors.js';
-import type { Priority, Task, CreateTaskBody } from '../../control-plane/protocol/tasks.js';
+import type { Priority, Task, CreateTaskBody } from '../../protocol/tasks.js';
 import { allAgents, executorOf, needsBuiltInServer } from '../agent/manage-agents.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson } from '../output.js';

@@ -1,8 +1,8 @@
-import { CodedError, SettingsError } from '../../config/errors.js';
+import { CodedError, SettingsError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { ifNotFound } from '../../control-plane/errors.js';
 import { path } from '../../control-plane/http/encoding.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson } from '../output.js';
 import { checksAreRed } from './run-facts.js';

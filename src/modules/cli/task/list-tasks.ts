@@ -1,6 +1,6 @@
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { pages } from '../../control-plane/paging.js';
-import type { StatusCategory, Task } from '../../control-plane/protocol/tasks.js';
+import type { StatusCategory, Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson, table } from '../output.js';
 import { duration, oneLine } from '../progress.js';

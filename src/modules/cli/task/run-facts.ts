@@ -1,7 +1,7 @@
 import { type Data, isData } from '../../config/documents/problems.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { Artifact } from '../../control-plane/protocol/artifacts.js';
-import type { Run } from '../../control-plane/protocol/runs.js';
+import type { Artifact } from '../../protocol/artifacts.js';
+import type { Run } from '../../protocol/runs.js';
 
 // Any runner may have written these, so nothing here counts on a shape.
 

@@ -1,6 +1,6 @@
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { Page, PageQuery } from '../../control-plane/protocol/common.js';
-import type { Action, Checkpoint, Run } from '../../control-plane/protocol/runs.js';
+import type { Page, PageQuery } from '../../protocol/common.js';
+import type { Action, Checkpoint, Run } from '../../protocol/runs.js';
 import { asData, asText, describeFailure } from './run-facts.js';
 
 export interface LogEntry {

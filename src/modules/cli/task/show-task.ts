@@ -1,9 +1,9 @@
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { collect } from '../../control-plane/paging.js';
-import type { Verification } from '../../control-plane/protocol/approvals.js';
-import type { Artifact } from '../../control-plane/protocol/artifacts.js';
-import type { Run } from '../../control-plane/protocol/runs.js';
-import type { Comment, Task } from '../../control-plane/protocol/tasks.js';
+import type { Verification } from '../../protocol/approvals.js';
+import type { Artifact } from '../../protocol/artifacts.js';
+import type { Run } from '../../protocol/runs.js';
+import type { Comment, Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson, table } from '../output.js';
 import { duration } from '../progress.js';

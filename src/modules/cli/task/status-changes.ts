@@ -1,8 +1,8 @@
 // Cancel and retry in the calls of the wire protocol, for a server that has no command for them.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CodedError, hasCode } from '../../config/errors.js';
+import { CodedError, hasCode } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { Task, TransitionTarget } from '../../control-plane/protocol/tasks.js';
+import type { Task, TransitionTarget } from '../../protocol/tasks.js';
 import { note } from '../output.js';
 import { stateOf } from './task-state.js';
 

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CodedError } from '../../config/errors.js';
+import { CodedError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../../control-plane/errors.js';
 import { collect } from '../../control-plane/paging.js';
-import type { Run } from '../../control-plane/protocol/runs.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { Run } from '../../protocol/runs.js';
+import type { Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson } from '../output.js';
 import { progressLine } from '../progress.js';

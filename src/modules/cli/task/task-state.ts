@@ -1,4 +1,4 @@
-import type { StatusCategory, Task } from '../../control-plane/protocol/tasks.js';
+import type { StatusCategory, Task } from '../../protocol/tasks.js';
 
 export const TASK_STATES = [
   'queued',

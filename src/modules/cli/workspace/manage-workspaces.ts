@@ -3,7 +3,7 @@ import { NestFactory } from '@nestjs/core';
 import bytes from 'bytes';
 import type { Command } from 'commander';
 import { ConfigModule } from '../../config/config.module.js';
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import { poolFolders } from '../../config/folders.js';
 import type { Settings } from '../../config/settings.js';
 import { PublishModule } from '../../publish/publish.module.js';

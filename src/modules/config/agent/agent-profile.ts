@@ -1,5 +1,5 @@
 import { type Data, type FieldProblem, sentences } from '../documents/problems.js';
-import { SettingsError } from '../errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import type { Profile, SkillsConfig } from '../profile.js';
 import type { Settings } from '../settings.js';
 import { defaultProtocols } from '../skill-rules.js';

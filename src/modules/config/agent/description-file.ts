@@ -7,7 +7,7 @@ import {
   shapeProblems,
 } from '../documents/problems.js';
 import { parseYaml } from '../documents/yaml.js';
-import { SettingsError } from '../errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import type { Environment } from '../settings.js';
 import { namesSecret } from '../skill-rules.js';
 import { readTextFile, shownName } from '../text-file.js';

@@ -36,7 +36,7 @@ export class Identity {
   iam?: IamIdentity;
 }
 
-export class Work {
+export class WorkSection {
   @Optional(name, 'Take only tasks of this Control Plane workspace.')
   workspace?: string;
 
@@ -128,8 +128,8 @@ export class AgentSpec {
   @Required(section(Identity), 'Its principal and rights.')
   identity!: Identity;
 
-  @Optional(section(Work), 'Which tasks it takes.')
-  work: Work = new Work();
+  @Optional(section(WorkSection), 'Which tasks it takes.')
+  work: WorkSection = new WorkSection();
 
   @Optional(section(Executor), 'What does the work. Required unless placement is "none".')
   executor?: Executor;

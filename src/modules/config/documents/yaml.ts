@@ -1,5 +1,5 @@
 import { isMap, isSeq, parseDocument } from 'yaml';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../../errors/errors.js';
 import { childPath, type FieldProblem } from './problems.js';
 
 export const LARGEST_DOCUMENT = 256 * 1024;

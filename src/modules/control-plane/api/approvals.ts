@@ -1,7 +1,7 @@
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
-import type { Approval, ApprovalQuery, DecisionBody, RequestApprovalBody } from '../protocol/approvals.js';
-import type { Page } from '../protocol/common.js';
+import type { Approval, ApprovalQuery, DecisionBody, RequestApprovalBody } from '../../protocol/approvals.js';
+import type { Page } from '../../protocol/common.js';
 
 export class ApprovalsApi {
   constructor(private readonly api: ApiCaller) {}

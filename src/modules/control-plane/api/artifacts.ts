@@ -7,8 +7,8 @@ import type {
   ArtifactQuery,
   ArtifactReadQuery,
   UploadedContent,
-} from '../protocol/artifacts.js';
-import type { Page } from '../protocol/common.js';
+} from '../../protocol/artifacts.js';
+import type { Page } from '../../protocol/common.js';
 
 const LARGEST_CONTENT = 100 << 20;
 const TRANSFER_MS = 600_000;

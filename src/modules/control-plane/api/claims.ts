@@ -1,7 +1,7 @@
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
-import type { Claim, ClaimBody, ReleaseClaimBody } from '../protocol/claims.js';
-import type { HeartbeatBody } from '../protocol/sessions.js';
+import type { Claim, ClaimBody, ReleaseClaimBody } from '../../protocol/claims.js';
+import type { HeartbeatBody } from '../../protocol/sessions.js';
 
 export class ClaimsApi {
   constructor(private readonly api: ApiCaller) {}

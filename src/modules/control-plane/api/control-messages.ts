@@ -1,7 +1,11 @@
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
-import type { OpenPage, PageQuery } from '../protocol/common.js';
-import type { AcknowledgeBody, ControlMessage, ControlMessageResult } from '../protocol/control-messages.js';
+import type { OpenPage, PageQuery } from '../../protocol/common.js';
+import type {
+  AcknowledgeBody,
+  ControlMessage,
+  ControlMessageResult,
+} from '../../protocol/control-messages.js';
 
 export class ControlMessagesApi {
   constructor(private readonly api: ApiCaller) {}

@@ -1,6 +1,6 @@
 import { ifNotFound } from '../errors.js';
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
-import type { Agent, HarnessContext, HarnessContextQuery } from '../protocol/identity.js';
+import type { Agent, HarnessContext, HarnessContextQuery } from '../../protocol/identity.js';
 
 export class IdentityApi {
   constructor(private readonly api: ApiCaller) {}

@@ -1,7 +1,7 @@
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
-import type { Page, PageQuery } from '../protocol/common.js';
-import type { RunContext } from '../protocol/context.js';
+import type { Page, PageQuery } from '../../protocol/common.js';
+import type { RunContext } from '../../protocol/context.js';
 import type {
   Action,
   ActionBody,
@@ -15,7 +15,7 @@ import type {
   RunQuery,
   StartRunBody,
   SucceedRunBody,
-} from '../protocol/runs.js';
+} from '../../protocol/runs.js';
 
 export class RunsApi {
   constructor(private readonly api: ApiCaller) {}

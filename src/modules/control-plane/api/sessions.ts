@@ -1,6 +1,6 @@
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
-import type { HeartbeatBody, OpenSessionBody, Session } from '../protocol/sessions.js';
+import type { HeartbeatBody, OpenSessionBody, Session } from '../../protocol/sessions.js';
 
 export class SessionsApi {
   constructor(private readonly api: ApiCaller) {}

@@ -1,6 +1,6 @@
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
-import type { CancelBody } from '../protocol/runs.js';
+import type { CancelBody } from '../../protocol/runs.js';
 import type {
   ClaimInvocationBody,
   ClaimedInvocation,
@@ -10,7 +10,7 @@ import type {
   InvocationHeartbeatBody,
   InvokeSkillBody,
   Skill,
-} from '../protocol/skills.js';
+} from '../../protocol/skills.js';
 
 /** A skill is named `name@version`. Its inputs and outputs are data, and are never redacted. */
 export class SkillsApi {

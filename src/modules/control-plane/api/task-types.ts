@@ -1,6 +1,6 @@
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
-import type { TaskType } from '../protocol/task-types.js';
+import type { TaskType } from '../../protocol/task-types.js';
 
 export class TaskTypesApi {
   private readonly known = new Map<string, TaskType>();

@@ -1,8 +1,8 @@
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
-import type { Verification } from '../protocol/approvals.js';
-import type { Page, PageQuery } from '../protocol/common.js';
-import type { WorkContext, WorkContextBody } from '../protocol/context.js';
+import type { Verification } from '../../protocol/approvals.js';
+import type { Page, PageQuery } from '../../protocol/common.js';
+import type { WorkContext, WorkContextBody } from '../../protocol/context.js';
 import type {
   AvailableWorkQuery,
   Comment,
@@ -12,7 +12,7 @@ import type {
   TaskQuery,
   Transitions,
   UpdateTaskBody,
-} from '../protocol/tasks.js';
+} from '../../protocol/tasks.js';
 
 export class TasksApi {
   constructor(private readonly api: ApiCaller) {}

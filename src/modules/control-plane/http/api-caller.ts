@@ -1,6 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import pRetry from 'p-retry';
-import type { Log } from '../../config/log.js';
+import type { Log } from '../../logging/log.js';
 import type { PortabilityGuard } from '../../portability/guard.js';
 import { ControlPlaneError } from '../errors.js';
 import type { Credential } from '../identity/credential.js';

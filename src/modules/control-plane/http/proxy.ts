@@ -1,5 +1,5 @@
 import { BlockList, isIP } from 'node:net';
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import type { Environment } from '../../config/settings.js';
 
 /** The proxy that the usual variables name for `url`. Loopback is never reached through one. */

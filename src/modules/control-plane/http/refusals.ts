@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { ControlPlaneError } from '../errors.js';
-import type { ErrorEnvelope } from '../protocol/common.js';
+import type { ErrorEnvelope } from '../../protocol/common.js';
 import { readJson } from './transport.js';
 
 const PASSING_STATUSES = [429, 502, 503, 504];

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { Agent, request } from 'node:http';
 import { createRequire } from 'node:module';
 import type { SecureContext } from 'node:tls';
-import { messageOf, SettingsError } from '../../config/errors.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { Environment } from '../../config/settings.js';
 import { proxyFor } from './proxy.js';
 

@@ -1,5 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
-import { hasCode, messageOf } from '../../config/errors.js';
+import { hasCode, messageOf } from '../../errors/errors.js';
 import type { Environment } from '../../config/settings.js';
 import { VERSION } from '../../config/version.js';
 import { ControlPlaneError } from '../errors.js';

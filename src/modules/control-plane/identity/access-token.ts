@@ -1,6 +1,6 @@
 import type { Secrets } from '../../portability/secrets.js';
 import { ControlPlaneError } from '../errors.js';
-import type { TokenExchange } from '../protocol/identity.js';
+import type { TokenExchange } from '../../protocol/identity.js';
 import type { Credential } from './credential.js';
 
 const RENEW_EARLY_MS = 30_000;

@@ -2,7 +2,7 @@ import type { Secrets } from '../../portability/secrets.js';
 import { ControlPlaneError } from '../errors.js';
 import { isSuccess, readAnswer, readRefusal } from '../http/refusals.js';
 import type { HttpTransport } from '../http/transport.js';
-import type { TokenExchange, TokenExchangeBody } from '../protocol/identity.js';
+import type { TokenExchange, TokenExchangeBody } from '../../protocol/identity.js';
 import { AccessToken } from './access-token.js';
 import type { Credential } from './credential.js';
 

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode, messageOf, SettingsError } from '../../config/errors.js';
+import { hasCode, messageOf, SettingsError } from '../../errors/errors.js';
 import type { Settings } from '../../config/settings.js';
 
 type Records = Readonly<Record<string, Readonly<Record<string, unknown>> | null | undefined>>;

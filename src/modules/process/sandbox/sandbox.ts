@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, SettingsError } from '../../config/errors.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
 import { runtimeFolder } from '../../config/folders.js';
-import type { Log } from '../../config/log.js';
+import type { Log } from '../../logging/log.js';
 import type { Profile } from '../../config/profile.js';
 import type { Environment, Settings } from '../../config/settings.js';
 import { pickVariables } from '../environment.js';

@@ -1,4 +1,4 @@
-import { CodedError } from '../../config/errors.js';
+import { CodedError } from '../../errors/errors.js';
 import type { Git, GitOptions } from '../../git/git.js';
 import { ByteReader } from './byte-reader.js';
 import type { Change, Outgoing } from './findings.js';

@@ -1,5 +1,5 @@
-import { CodedError } from '../../config/errors.js';
-import { ALLOW_FILE } from './excuses.js';
+import { CodedError } from '../../errors/errors.js';
+import { ALLOW_FILE } from './exemptions.js';
 import type { Finding } from './findings.js';
 
 const MOST_NAMED = 8;

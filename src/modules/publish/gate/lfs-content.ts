@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifMissing } from '../../config/errors.js';
+import { ifMissing } from '../../errors/errors.js';
 
 export const LARGEST_POINTER = 1024;
 

@@ -3,7 +3,7 @@ import { Git } from '../../git/git.js';
 import { Secrets } from '../../portability/secrets.js';
 import { SECRET_MARK } from '../../portability/spans.js';
 import { ContentScanner } from './content-scanner.js';
-import { Excuses } from './excuses.js';
+import { Exemptions } from './exemptions.js';
 import { type Finding, type Outgoing, readable, type Suspect } from './findings.js';
 import { History } from './history.js';
 import { Inspection } from './inspection.js';
@@ -32,14 +32,14 @@ export class OutgoingGate implements OnModuleInit {
     const history = new History(this.git, outgoing);
     const [{ commits, changes }, rules] = await Promise.all([history.changes(), this.loadRules()]);
     const inspection = new Inspection(history, new ContentScanner(rules));
-    const excuses = new Excuses(history, inspection, SIZE_LIMIT);
+    const exemptions = new Exemptions(history, inspection, SIZE_LIMIT);
 
     const names = await inspection.names(changes);
     const suspects = [...names, ...(await inspection.contents(commits, changes, SIZE_LIMIT))];
-    let held = await excuses.unexcused(suspects);
+    let held = await exemptions.unexcused(suspects);
     // A large file that may go has not been read yet.
     const unread = suspects.flatMap(({ kind, change }) => (kind === 'oversized' && change) || []);
-    if (held.length === 0) held = await excuses.unexcused(await inspection.contents([], unread));
+    if (held.length === 0) held = await exemptions.unexcused(await inspection.contents([], unread));
     return distinct(held.map((suspect) => toFinding(suspect, names)));
   }
 

@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { ifMissing } from '../../config/errors.js';
+import { ifMissing } from '../../errors/errors.js';
 import type { GitConfig } from '../../git/git-environment.js';
 import { entryAt, readPlainFile } from '../../git/plain-file.js';
 import type { DiffEntry } from '../../git/raw-diff.js';

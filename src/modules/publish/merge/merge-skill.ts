@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import PQueue from 'p-queue';
-import { hasCode, messageOf } from '../../config/errors.js';
+import { hasCode, messageOf } from '../../errors/errors.js';
 import { withoutCredentials } from '../../config/repository-address.js';
 import { GitError } from '../../git/git-error.js';
 import { Git } from '../../git/git.js';
 import { type DiffEntry, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
-import type { ForgeAddress } from '../../mirror/forge-address.js';
-import type { PushResult } from '../../mirror/forge-push.js';
-import type { Forge } from '../../mirror/forge.js';
+import type { RemoteAddress } from '../../mirror/remote-address.js';
+import type { PushResult } from '../../mirror/remote-push.js';
+import type { Remote } from '../../mirror/remote.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { assertUpdatable, dirtyCheckout, updatingCheckout } from './local-checkout.js';
@@ -25,8 +25,8 @@ export type MergeOutput =
 
 interface Merging extends MergeRequest {
   readonly mirror: Mirror;
-  readonly forge: Forge;
-  readonly address: ForgeAddress;
+  readonly forge: Remote;
+  readonly address: RemoteAddress;
   readonly signal: AbortSignal;
 }
 

@@ -1,8 +1,8 @@
-import type { ForgeAddress } from '../../mirror/forge-address.js';
+import type { RemoteAddress } from '../../mirror/remote-address.js';
 
 /** The forge's page for opening a pull request. Null for an address that has no web page. */
 export function pullRequestUrl(
-  { url, localPath }: ForgeAddress,
+  { url, localPath }: RemoteAddress,
   branch: string,
   target: string,
 ): string | null {

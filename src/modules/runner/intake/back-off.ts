@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Settings } from '../../config/settings.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { Claim } from '../../control-plane/protocol/claims.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { Claim } from '../../protocol/claims.js';
+import type { Task } from '../../protocol/tasks.js';
 import { WorkspacePool } from '../../workspace/workspace-pool.js';
 import { type History, readHistory } from './history.js';
 

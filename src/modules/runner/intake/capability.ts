@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { SKILLS_ONLY } from '../../adapter/plugin-registry.js';
-import { messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { reactionTo } from '../../control-plane/errors.js';
-import type { TaskType } from '../../control-plane/protocol/task-types.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { TaskType } from '../../protocol/task-types.js';
+import type { Task } from '../../protocol/tasks.js';
 import { WorkspacePool } from '../../workspace/workspace-pool.js';
 import { SkillTasks } from '../skills/skill-tasks.js';
 import { HostReadiness } from '../status/host-readiness.js';

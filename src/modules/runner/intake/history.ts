@@ -1,4 +1,4 @@
-import type { Run } from '../../control-plane/protocol/runs.js';
+import type { Run } from '../../protocol/runs.js';
 import { countsAgainstTask, isInterruption } from '../run/failure-policy.js';
 
 /** Multiples of the back-off setting. */

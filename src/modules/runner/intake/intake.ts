@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { hasCode, messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { hasCode, messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import type { Readiness } from '../../config/readiness.js';
 import { Settings } from '../../config/settings.js';
 import { ControlPlaneError, reactionTo } from '../../control-plane/errors.js';

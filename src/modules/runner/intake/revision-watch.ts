@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { Agent } from '../../protocol/identity.js';
 
 export const REVISION_POLL_MS = 30_000;
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Profile } from '../../config/profile.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { pages } from '../../control-plane/paging.js';
-import type { AvailableWorkQuery, Task } from '../../control-plane/protocol/tasks.js';
+import type { AvailableWorkQuery, Task } from '../../protocol/tasks.js';
 import { WorkspacePool } from '../../workspace/workspace-pool.js';
 
 /** The first page nearly always holds a task to take. Further ones are read only to get past those that wait. */

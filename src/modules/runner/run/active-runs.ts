@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { BackOff } from '../intake/back-off.js';

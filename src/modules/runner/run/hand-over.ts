@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { hasCode, messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { hasCode, messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Attempt } from './attempt.js';
 import { RunPosts } from './run-posts.js';

@@ -1,5 +1,5 @@
-import type { ArtifactBody } from '../../control-plane/protocol/artifacts.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { ArtifactBody } from '../../protocol/artifacts.js';
+import type { JsonObject } from '../../protocol/common.js';
 import type { ChecksReport } from './steps/checks.js';
 
 export function summaryOf(

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { ActionBody } from '../../control-plane/protocol/runs.js';
+import type { ActionBody } from '../../protocol/runs.js';
 import { Redactor } from '../../portability/redactor.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import type { Workspace } from '../../workspace/workspace.js';

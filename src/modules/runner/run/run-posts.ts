@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { hasCode, messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { hasCode, messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { ArtifactBody } from '../../control-plane/protocol/artifacts.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { ArtifactBody } from '../../protocol/artifacts.js';
+import type { JsonObject } from '../../protocol/common.js';
 import type { Attempt } from './attempt.js';
 import { RunStop } from './run-stop.js';
 

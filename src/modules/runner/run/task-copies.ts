@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { CodedError } from '../../config/errors.js';
+import { CodedError } from '../../errors/errors.js';
 import type { RunnerFile } from '../../config/runner-file.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import type { Task } from '../../protocol/tasks.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { WorkspacePool } from '../../workspace/workspace-pool.js';
 import type { ReadBaseFile, Workspace } from '../../workspace/workspace.js';

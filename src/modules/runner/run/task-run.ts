@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import type { Attempt } from './attempt.js';
 import { Checks } from './steps/checks.js';
 import { HandIn } from './steps/hand-in.js';
 import { Prepare } from './steps/prepare.js';
 import { Release } from './steps/release.js';
-import { Setback } from './steps/setback.js';
+import { HandleFailure } from './steps/handle-failure.js';
 import { Setup } from './steps/setup.js';
 import { SkillExecution } from './steps/skill-execution.js';
-import { Turn } from './steps/turn.js';
+import { RunAgent } from './steps/run-agent.js';
 import { Watchdog } from './watchdog.js';
 
 /** The life of one run. */
@@ -18,11 +18,11 @@ export class TaskRun {
     private readonly watchdog: Watchdog,
     private readonly prepare: Prepare,
     private readonly setup: Setup,
-    private readonly turn: Turn,
+    private readonly turn: RunAgent,
     private readonly checks: Checks,
     private readonly handIn: HandIn,
     private readonly skill: SkillExecution,
-    private readonly setback: Setback,
+    private readonly handleFailure: HandleFailure,
     private readonly release: Release,
     private readonly log: Log,
   ) {}
@@ -33,7 +33,9 @@ export class TaskRun {
     attempt.on('step', (step) => this.log.debug('Step', { step }));
     const endWatch = this.watchdog.watch(attempt);
     const work = attempt.type.execution ? this.skill.run(attempt) : this.code(attempt);
-    const reason = await work.finally(endWatch).catch((error: unknown) => this.setback.close(attempt, error));
+    const reason = await work
+      .finally(endWatch)
+      .catch((error: unknown) => this.handleFailure.close(attempt, error));
     await this.release.run(attempt, reason);
     this.log.debug('Step', { step: 'done' });
   }

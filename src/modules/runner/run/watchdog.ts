@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { Settings } from '../../config/settings.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Attempt } from './attempt.js';
-import { Quiet } from './quiet.js';
+import { IdleTimer } from './idle-timer.js';
 import { RunStop } from './run-stop.js';
 
 const LONGEST_PERIOD_SECONDS = 30;
@@ -20,7 +20,7 @@ export class Watchdog {
 
   /** Watches until the returned function is called. */
   watch(attempt: Attempt): () => void {
-    const quiet = new Quiet(attempt);
+    const quiet = new IdleTimer(attempt);
     let asking: Promise<unknown> | null = null;
     const period = Math.min(this.settings.runner.controlPoll, LONGEST_PERIOD_SECONDS) * 1000;
     const timer = setInterval(() => {
@@ -49,7 +49,7 @@ export class Watchdog {
     }
   }
 
-  private judge(attempt: Attempt, quiet: Quiet): void {
+  private judge(attempt: Attempt, quiet: IdleTimer): void {
     const { stallWarn, stallStop, actionMax } = this.settings.runner;
     const seconds = quiet.seconds();
     const stop = stallStop > 0 && seconds >= (quiet.callOpen ? Math.max(stallStop, actionMax) : stallStop);

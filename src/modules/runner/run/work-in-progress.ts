@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { Task } from '../../control-plane/protocol/tasks.js';
+import { messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { Task } from '../../protocol/tasks.js';
 import { Publisher } from '../../publish/publisher.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { Lease } from '../session/lease.js';

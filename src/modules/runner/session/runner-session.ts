@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { messageOf } from '../../config/errors.js';
+import { messageOf } from '../../errors/errors.js';
 import { runtimeFolder } from '../../config/folders.js';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';
 import { VERSION } from '../../config/version.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { Claim } from '../../control-plane/protocol/claims.js';
+import type { Claim } from '../../protocol/claims.js';
 import { SkillWorkers } from '../skills/skill-workers.js';
 import { Lease } from './lease.js';
 import { type SessionRecord, SessionRecords } from './session-records.js';

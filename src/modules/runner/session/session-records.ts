@@ -1,6 +1,6 @@
 import { readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifMissing } from '../../config/errors.js';
+import { ifMissing } from '../../errors/errors.js';
 import { FileLock } from '../../process/file-lock.js';
 
 const DRAFT = '.draft';

@@ -1,7 +1,7 @@
 import { SkillFailure } from '../../adapter/api/skill-protocol.js';
-import { messageOf } from '../../config/errors.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { InvocationError } from '../../control-plane/protocol/skills.js';
+import { messageOf } from '../../errors/errors.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { InvocationError } from '../../protocol/skills.js';
 import type { Redactor } from '../../portability/redactor.js';
 import { shapeFault } from './output-check.js';
 

@@ -2,16 +2,12 @@ import { once } from 'node:events';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import pTimeout from 'p-timeout';
 import { type SkillCaller, SkillFailure } from '../../adapter/api/skill-protocol.js';
-import { hasCode, messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { hasCode, messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../../control-plane/errors.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type {
-  ClaimedInvocation,
-  InvocationLease,
-  SkillContract,
-} from '../../control-plane/protocol/skills.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { ClaimedInvocation, InvocationLease, SkillContract } from '../../protocol/skills.js';
 import { toInvocationError } from './invocation-error.js';
 import { holdLease, isLeaseLoss } from './invocation-lease.js';
 import { OutputCheck, shapeFault, violation } from './output-check.js';

@@ -1,11 +1,11 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { type SkillCaller, SkillFailure } from '../../adapter/api/skill-protocol.js';
 import { PluginRegistry } from '../../adapter/plugin-registry.js';
-import { messageOf, SettingsError } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { namesMergeSkill } from '../../config/merge-skill.js';
 import { Profile } from '../../config/profile.js';
-import type { ClaimInvocationBody, SkillImplementation } from '../../control-plane/protocol/skills.js';
+import type { ClaimInvocationBody, SkillImplementation } from '../../protocol/skills.js';
 import { MergeSkill } from '../../publish/merge/merge-skill.js';
 import { withMergeSkill } from './merge-caller.js';
 import { SkillHosting } from './skill-host.js';

@@ -8,7 +8,7 @@ import {
   type SkillProcessOptions,
 } from '../../adapter/api/skill-protocol.js';
 import { runtimeFolder } from '../../config/folders.js';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import { namesMergeSkill } from '../../config/merge-skill.js';
 import { Profile } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';

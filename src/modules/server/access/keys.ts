@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export function newKey(): string {
   return `cp_${randomBytes(6).toString('hex')}_${randomBytes(24).toString('hex')}`;
@@ -12,7 +12,7 @@ export function hashOf(key: string): string {
 
 /** Makes `key` valid. Whatever key was in `slot` before stops working. */
 export async function registerKey(
-  work: Work,
+  work: UnitOfWork,
   key: string,
   principalId: string,
   slot: string | null,
@@ -28,7 +28,7 @@ export async function registerKey(
 }
 
 /** Revokes the keys that were issued to the principal. One in the data folder is replaced by deleting its file. */
-export async function revokeKeys(work: Work, principalId: string): Promise<void> {
+export async function revokeKeys(work: UnitOfWork, principalId: string): Promise<void> {
   await work.sql
     .deleteFrom('apiKeys')
     .where('principalId', '=', principalId)

@@ -3,7 +3,7 @@ import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import writeFileAtomic from 'write-file-atomic';
-import { hasCode, ifMissing, messageOf, SettingsError } from '../../config/errors.js';
+import { hasCode, ifMissing, messageOf, SettingsError } from '../../errors/errors.js';
 import { Settings } from '../../config/settings.js';
 import { Secrets } from '../../portability/secrets.js';
 import { Database, serverFolder } from '../store/database.js';

@@ -1,5 +1,5 @@
 import type { Principal } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 /** What every installation has gets the same id everywhere, so that servers need not agree on one. */
 export function builtInId(number: number): string {
@@ -52,6 +52,6 @@ export type LocalName = keyof typeof LOCAL_PRINCIPALS;
 
 const BUILT_IN_PRINCIPALS: readonly Principal[] = [SERVICE, ...Object.values(LOCAL_PRINCIPALS)];
 
-export async function findPrincipal(work: Work, id: string): Promise<Principal | undefined> {
+export async function findPrincipal(work: UnitOfWork, id: string): Promise<Principal | undefined> {
   return BUILT_IN_PRINCIPALS.find((builtIn) => builtIn.id === id) ?? work.principals.find(id);
 }

@@ -1,13 +1,13 @@
 import { Body, Controller, Param, Query } from '@nestjs/common';
-import type { JsonObject, Page } from '../../control-plane/protocol/common.js';
-import type { AppliedAgent, IssuedKey, IssueKeyBody } from '../../control-plane/protocol/ext.js';
-import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { JsonObject, Page } from '../../protocol/common.js';
+import type { AppliedAgent, IssuedKey, IssueKeyBody } from '../../protocol/ext.js';
+import type { Agent } from '../../protocol/identity.js';
 import { newKey, registerKey, revokeKeys } from '../access/keys.js';
 import { ApiError, conflict } from '../http/api-error.js';
 import { Flag, Optional } from '../http/fields.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { BodyShape, Paging } from '../http/shapes.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { applyAgent } from './apply-agent.js';
 
 class KeyRequest extends BodyShape implements IssueKeyBody {
@@ -17,7 +17,7 @@ class KeyRequest extends BodyShape implements IssueKeyBody {
 @Controller()
 export class AgentsController {
   @Route('GET /api/v1/agents/me', { needs: null, summary: "Read the caller's own agent" })
-  me(@InWork() work: Work): Promise<Agent> {
+  me(@InUnitOfWork() work: UnitOfWork): Promise<Agent> {
     const { agentId } = work.caller;
     if (!agentId) throw new ApiError(404, 'not_found', 'This key is not that of a registered agent.');
     return work.agents.get(agentId);
@@ -28,17 +28,17 @@ export class AgentsController {
     takes: 'object',
     summary: 'Create or revise an agent from its description',
   })
-  apply(@InWork() work: Work, @Body() document: JsonObject): Promise<AppliedAgent> {
+  apply(@InUnitOfWork() work: UnitOfWork, @Body() document: JsonObject): Promise<AppliedAgent> {
     return applyAgent(work, document);
   }
 
   @Route('GET /api/ext/agents', { needs: 'tasks.read', summary: 'List agents, newest first' })
-  list(@InWork() work: Work, @Query() page: Paging): Promise<Page<Agent>> {
+  list(@InUnitOfWork() work: UnitOfWork, @Query() page: Paging): Promise<Page<Agent>> {
     return work.agents.page({}, page);
   }
 
   @Route('GET /api/ext/agents/{key}', { needs: 'tasks.read', summary: 'Read an agent' })
-  get(@InWork() work: Work, @Param('key') key: string): Promise<Agent> {
+  get(@InUnitOfWork() work: UnitOfWork, @Param('key') key: string): Promise<Agent> {
     return work.agents.get({ key });
   }
 
@@ -46,7 +46,7 @@ export class AgentsController {
     needs: 'admin',
     summary: 'Retire an agent; its runs in flight may finish',
   })
-  async retire(@InWork() work: Work, @Param('key') key: string): Promise<Agent> {
+  async retire(@InUnitOfWork() work: UnitOfWork, @Param('key') key: string): Promise<Agent> {
     await work.takeTurn('catalog');
     const agent = await work.agents.get({ key });
     if (agent.status === 'retired') return agent;
@@ -68,7 +68,7 @@ export class AgentsController {
     summary: 'Issue a key to an agent',
   })
   async issueKey(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('key') key: string,
     @Body() { revokeOthers }: KeyRequest,
   ): Promise<IssuedKey> {

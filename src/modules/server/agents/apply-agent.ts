@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentSpec } from '../../config/agent/description.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { AppliedAgent } from '../../control-plane/protocol/ext.js';
-import type { AgentRevision } from '../../control-plane/protocol/identity.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { AppliedAgent } from '../../protocol/ext.js';
+import type { AgentRevision } from '../../protocol/identity.js';
 import { HUMAN_ONLY } from '../access/permissions.js';
 import { invalidRequest } from '../http/api-error.js';
 import { UUID } from '../http/fields.js';
 import { digestOf, isObject, withoutUndefined } from '../http/json.js';
 import type { StoredAgent } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 async function checked(document: JsonObject): Promise<{ key: string; spec: AgentSpec }> {
   const { checkAgentDescription } = await import('../../config/agent/check-description.js');
@@ -36,7 +36,7 @@ function revisable(spec: JsonObject): JsonObject {
 }
 
 async function revisionFor(
-  work: Work,
+  work: UnitOfWork,
   key: string,
   spec: JsonObject,
   agent: StoredAgent | undefined,
@@ -55,7 +55,7 @@ async function revisionFor(
   });
 }
 
-async function savePrincipal(work: Work, agent: StoredAgent, { identity }: AgentSpec): Promise<void> {
+async function savePrincipal(work: UnitOfWork, agent: StoredAgent, { identity }: AgentSpec): Promise<void> {
   const principal = {
     id: agent.principalId,
     kind: identity.kind,
@@ -69,7 +69,7 @@ async function savePrincipal(work: Work, agent: StoredAgent, { identity }: Agent
 }
 
 /** Makes the agent what the description says. That also brings a retired one back. */
-export async function applyAgent(work: Work, document: JsonObject): Promise<AppliedAgent> {
+export async function applyAgent(work: UnitOfWork, document: JsonObject): Promise<AppliedAgent> {
   const { key, spec } = await checked(document);
   await work.takeTurn('catalog');
   const known = await work.agents.find({ key });

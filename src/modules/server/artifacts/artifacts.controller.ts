@@ -7,15 +7,15 @@ import type {
   ArtifactQuery,
   ArtifactReadQuery,
   UploadedContent,
-} from '../../control-plane/protocol/artifacts.js';
-import type { JsonObject, Page } from '../../control-plane/protocol/common.js';
+} from '../../protocol/artifacts.js';
+import type { JsonObject, Page } from '../../protocol/common.js';
 import { demandHolder } from '../access/permissions.js';
 import { ApiError, invalidRequest, unprocessable } from '../http/api-error.js';
 import { Free, Name, Optional, Text, Uuid } from '../http/fields.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { BodyShape, Paging, QueryShape } from '../http/shapes.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { taskKey } from '../tasks/lifecycle.js';
 import { addArtifact, withContent } from './artifacts.js';
 import { checkUploadSize, UPLOAD_PATH, Uploads, useUpload } from './uploads.js';
@@ -48,7 +48,7 @@ class Reading extends QueryShape implements ArtifactReadQuery {
 }
 
 async function taskOf(
-  work: Work,
+  work: UnitOfWork,
   { task: reference, runId, supersedesArtifactId }: NewArtifact,
 ): Promise<StoredTask | undefined> {
   const run = runId ? await work.runs.get(runId) : undefined;
@@ -70,7 +70,7 @@ export class ArtifactsController {
   constructor(private readonly uploads: Uploads) {}
 
   @Route('POST /api/v1/artifacts', { needs: 'artifacts.write', status: 201, summary: 'Record an artifact' })
-  async create(@InWork() work: Work, @Body() body: NewArtifact): Promise<Artifact> {
+  async create(@InUnitOfWork() work: UnitOfWork, @Body() body: NewArtifact): Promise<Artifact> {
     const { contentRef } = body;
     if (contentRef != null && (body.uri != null || body.content)) {
       throw unprocessable('invalid_artifact_content', 'contentRef excludes uri and content.');
@@ -85,7 +85,7 @@ export class ArtifactsController {
     takes: 'bytes',
     summary: 'Upload bytes for an artifact',
   })
-  upload(@InWork() work: Work, @Req() { raw }: FastifyRequest): Promise<UploadedContent> {
+  upload(@InUnitOfWork() work: UnitOfWork, @Req() { raw }: FastifyRequest): Promise<UploadedContent> {
     const mediaType = raw.headers['content-type'] ?? '';
     if (!MEDIA_TYPE.test(mediaType))
       throw invalidRequest([{ loc: 'header.Content-Type', message: 'must be a media type' }]);
@@ -94,7 +94,7 @@ export class ArtifactsController {
   }
 
   @Route('GET /api/v1/artifacts', { needs: 'artifacts.read', summary: 'List artifacts, newest first' })
-  async list(@InWork() work: Work, @Query() filter: ArtifactFilter): Promise<Page<Artifact>> {
+  async list(@InUnitOfWork() work: UnitOfWork, @Query() filter: ArtifactFilter): Promise<Page<Artifact>> {
     const { runId, taskId, workspaceId, type } = filter;
     const page = await work.artifacts.page({ runId, taskId, workspaceId, type }, filter, {
       extraBytes: (artifact) => artifact[INTERNAL].inlineBytes,
@@ -105,7 +105,11 @@ export class ArtifactsController {
   }
 
   @Route('GET /api/v1/artifacts/{id}', { needs: 'artifacts.read', summary: 'Read an artifact' })
-  async get(@InWork() work: Work, @Param('id') id: string, @Query() _reading: Reading): Promise<Artifact> {
+  async get(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Query() _reading: Reading,
+  ): Promise<Artifact> {
     return withContent(work, await work.artifacts.get(id));
   }
 
@@ -114,7 +118,7 @@ export class ArtifactsController {
     summary: "Download an artifact's uploaded bytes",
   })
   async content(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Query() _reading: Reading,
     @Res({ passthrough: true }) reply: FastifyReply,

@@ -1,10 +1,10 @@
-import type { Artifact, ArtifactBody } from '../../control-plane/protocol/artifacts.js';
+import type { Artifact, ArtifactBody } from '../../protocol/artifacts.js';
 import { sizeOf } from '../http/json.js';
 import { INTERNAL, type StoredArtifact, type StoredTask, type Upload } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export async function addArtifact(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask | undefined,
   body: Omit<ArtifactBody, 'task' | 'contentRef'>,
   upload?: Upload,
@@ -34,7 +34,7 @@ export async function addArtifact(
   return { ...artifact, content };
 }
 
-export async function withContent(work: Work, artifact: StoredArtifact): Promise<Artifact> {
+export async function withContent(work: UnitOfWork, artifact: StoredArtifact): Promise<Artifact> {
   const body = artifact[INTERNAL].inlineBytes > 0 ? await work.artifactBodies.find(artifact.id) : undefined;
   return { ...artifact, content: body?.content ?? null };
 }

@@ -1,12 +1,12 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import type { UploadedContent } from '../../control-plane/protocol/artifacts.js';
+import type { UploadedContent } from '../../protocol/artifacts.js';
 import { after } from '../clock.js';
 import { ApiError, unprocessable } from '../http/api-error.js';
 import { Database } from '../store/database.js';
 import type { Upload } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export const UPLOAD_PATH = '/api/v1/artifact-contents';
 
@@ -34,7 +34,7 @@ async function* inChunks(stream: Readable): AsyncGenerator<Buffer> {
 }
 
 /** Marks the caller's upload as part of an artifact, so that it is kept. */
-export async function useUpload(work: Work, contentRef: string): Promise<Upload> {
+export async function useUpload(work: UnitOfWork, contentRef: string): Promise<Upload> {
   const upload =
     contentRef.startsWith(REFERENCE_PREFIX) &&
     (await work.uploads.find(contentRef.slice(REFERENCE_PREFIX.length)));
@@ -52,7 +52,7 @@ export async function useUpload(work: Work, contentRef: string): Promise<Upload>
 export class Uploads {
   constructor(private readonly database: Database) {}
 
-  async receive({ caller, now }: Work, mediaType: string, stream: Readable): Promise<UploadedContent> {
+  async receive({ caller, now }: UnitOfWork, mediaType: string, stream: Readable): Promise<UploadedContent> {
     const id = randomUUID();
     const usableUntil = after(now, USABLE_SECONDS);
     const upload: Upload = { id, principalId: caller.id, mediaType, digest: null, usableUntil, used: false };

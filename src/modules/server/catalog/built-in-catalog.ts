@@ -1,10 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { MERGE_SKILL } from '../../config/merge-skill.js';
-import {
-  CODING_TASK,
-  type RegisterSkillBody,
-  type RegisterTaskTypeBody,
-} from '../../control-plane/protocol/ext.js';
+import { CODING_TASK, type RegisterSkillBody, type RegisterTaskTypeBody } from '../../protocol/ext.js';
 import { skillKey } from '../skills/skill-access.js';
 import { Database } from '../store/database.js';
 import { addSkill } from './skills.js';

@@ -1,7 +1,7 @@
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { RegisterSkillBody, RegisterTaskTypeBody } from '../../control-plane/protocol/ext.js';
-import type { SkillContract, SkillImplementation } from '../../control-plane/protocol/skills.js';
-import type { Execution } from '../../control-plane/protocol/task-types.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { RegisterSkillBody, RegisterTaskTypeBody } from '../../protocol/ext.js';
+import type { SkillContract, SkillImplementation } from '../../protocol/skills.js';
+import type { Execution } from '../../protocol/task-types.js';
 import {
   Anything,
   Choice,

@@ -1,21 +1,21 @@
 import { Body, Controller, Param, Query } from '@nestjs/common';
-import type { Page } from '../../control-plane/protocol/common.js';
-import type { Skill, SkillImplementation } from '../../control-plane/protocol/skills.js';
-import type { Execution, TaskType } from '../../control-plane/protocol/task-types.js';
+import type { Page } from '../../protocol/common.js';
+import type { Skill, SkillImplementation } from '../../protocol/skills.js';
+import type { Execution, TaskType } from '../../protocol/task-types.js';
 import { unprocessable } from '../http/api-error.js';
 import { isObject } from '../http/json.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { Paging } from '../http/shapes.js';
 import { checkAcceptance } from '../review/acceptance.js';
 import { isPath } from '../review/task-paths.js';
 import { skillNamed } from '../skills/skill-access.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { NewSkill, NewTaskType } from './catalog-bodies.js';
 import { JsonSchemas } from './json-schemas.js';
 import { addSkill } from './skills.js';
 import { addTaskType } from './task-types.js';
 
-async function checkExecution(work: Work, { skill, version, inputs }: Execution): Promise<void> {
+async function checkExecution(work: UnitOfWork, { skill, version, inputs }: Execution): Promise<void> {
   if (!(await work.skills.find({ name: skill, version }))) {
     throw unprocessable('unknown_skill', `There is no skill ${skill}@${version}. Register it first.`);
   }
@@ -41,7 +41,7 @@ export class CatalogController {
     needs: 'task_types.read',
     summary: 'Read one version of a task type',
   })
-  taskType(@InWork() work: Work, @Param('id') id: string): Promise<TaskType> {
+  taskType(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string): Promise<TaskType> {
     return work.taskTypes.get(id);
   }
 
@@ -49,7 +49,7 @@ export class CatalogController {
     needs: 'task_types.read',
     summary: 'List every version of every task type',
   })
-  taskTypes(@InWork() work: Work, @Query() page: Paging): Promise<Page<TaskType>> {
+  taskTypes(@InUnitOfWork() work: UnitOfWork, @Query() page: Paging): Promise<Page<TaskType>> {
     return work.taskTypes.page({}, page);
   }
 
@@ -58,7 +58,7 @@ export class CatalogController {
     status: 201,
     summary: 'Register the next version of a task type',
   })
-  async addTaskType(@InWork() work: Work, @Body() body: NewTaskType): Promise<TaskType> {
+  async addTaskType(@InUnitOfWork() work: UnitOfWork, @Body() body: NewTaskType): Promise<TaskType> {
     if (body.fieldSchema) await this.schemas.checked(body.fieldSchema, 'fieldSchema');
     if (body.execution) await checkExecution(work, body.execution);
     await checkAcceptance(work, body.acceptance ?? []);
@@ -70,7 +70,7 @@ export class CatalogController {
     needs: ['tasks.read', 'skills.invoke', 'skills.execute'],
     summary: 'Read a skill, named as name@version',
   })
-  skill(@InWork() work: Work, @Param('ref') ref: string): Promise<Skill> {
+  skill(@InUnitOfWork() work: UnitOfWork, @Param('ref') ref: string): Promise<Skill> {
     return skillNamed(work, ref);
   }
 
@@ -78,12 +78,12 @@ export class CatalogController {
     needs: ['tasks.read', 'skills.invoke', 'skills.execute'],
     summary: 'List skills',
   })
-  skills(@InWork() work: Work, @Query() page: Paging): Promise<Page<Skill>> {
+  skills(@InUnitOfWork() work: UnitOfWork, @Query() page: Paging): Promise<Page<Skill>> {
     return work.skills.page({}, page);
   }
 
   @Route('POST /api/ext/skills', { needs: 'admin', status: 201, summary: 'Register a skill' })
-  async addSkill(@InWork() work: Work, @Body() body: NewSkill): Promise<Skill> {
+  async addSkill(@InUnitOfWork() work: UnitOfWork, @Body() body: NewSkill): Promise<Skill> {
     checkImplementation(body.contract.implementation);
     await this.schemas.checked(body.contract.inputs, 'contract.inputs');
     await this.schemas.checked(body.contract.outputs, 'contract.outputs');

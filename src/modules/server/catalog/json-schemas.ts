@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Ajv2020, ValidateFunction } from 'ajv/dist/2020.js';
-import { messageOf } from '../../config/errors.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import { messageOf } from '../../errors/errors.js';
+import type { JsonObject } from '../../protocol/common.js';
 import { unprocessable } from '../http/api-error.js';
 
 /** Checks values against the JSON Schemas of task types and skills. */

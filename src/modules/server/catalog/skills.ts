@@ -1,11 +1,11 @@
-import type { RegisterSkillBody } from '../../control-plane/protocol/ext.js';
+import type { RegisterSkillBody } from '../../protocol/ext.js';
 import { conflict } from '../http/api-error.js';
 import type { StoredSkill } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 /** Stores a skill with the defaults of its contract filled in. The caller has the `catalog` turn. */
 export async function addSkill(
-  work: Work,
+  work: UnitOfWork,
   { name, version, sideEffects, riskLevel, contract }: RegisterSkillBody,
 ): Promise<StoredSkill> {
   if (await work.skills.find({ name, version })) {

@@ -1,12 +1,12 @@
-import type { InstructionLayer, Instructions } from '../../control-plane/protocol/context.js';
-import type { RegisterTaskTypeBody } from '../../control-plane/protocol/ext.js';
-import type { TaskType } from '../../control-plane/protocol/task-types.js';
+import type { InstructionLayer, Instructions } from '../../protocol/context.js';
+import type { RegisterTaskTypeBody } from '../../protocol/ext.js';
+import type { TaskType } from '../../protocol/task-types.js';
 import { digestOf } from '../http/json.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { LIFECYCLE } from '../tasks/lifecycle.js';
 
 /** Stores the key's next version. The caller has the `catalog` turn. */
-export async function addTaskType(work: Work, body: RegisterTaskTypeBody): Promise<TaskType> {
+export async function addTaskType(work: UnitOfWork, body: RegisterTaskTypeBody): Promise<TaskType> {
   return work.taskTypes.insert({
     ...work.identity(),
     key: body.key,

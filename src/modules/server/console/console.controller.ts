@@ -1,9 +1,9 @@
 import { Controller, Param, Query } from '@nestjs/common';
 import { VERSION } from '../../config/version.js';
 import { Int, Optional, Pattern, Text, Texts } from '../http/fields.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { QueryShape } from '../http/shapes.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { dayFigures } from './day-figures.js';
 import { Diffs } from './diffs.js';
 import { listRunners, surveyRunners } from './runner-list.js';
@@ -52,12 +52,12 @@ export class ConsoleController {
     needs,
     summary: 'Count the runners, and the tasks that need a person',
   })
-  async overview(@InWork() work: Work): Promise<Overview> {
+  async overview(@InUnitOfWork() work: UnitOfWork): Promise<Overview> {
     return { version: VERSION, needsPerson: await countNeedingPerson(work), ...(await surveyRunners(work)) };
   }
 
   @Route('GET /api/ext/console/tasks', { needs, summary: 'List tasks by state, each with its newest run' })
-  tasks(@InWork() work: Work, @Query() { states, page = 1, q }: TasksQuery): Promise<TaskList> {
+  tasks(@InUnitOfWork() work: UnitOfWork, @Query() { states, page = 1, q }: TasksQuery): Promise<TaskList> {
     return listTasks(work, {
       states: (states?.split(',') as TaskState[] | undefined) ?? STATES,
       page,
@@ -69,7 +69,7 @@ export class ConsoleController {
     needs,
     summary: 'List the types and agents that a new task can have',
   })
-  choices(@InWork() work: Work): Promise<TaskChoices> {
+  choices(@InUnitOfWork() work: UnitOfWork): Promise<TaskChoices> {
     return taskChoices(work);
   }
 
@@ -77,7 +77,7 @@ export class ConsoleController {
     needs,
     summary: 'Read a task with its runs, comments and review',
   })
-  task(@InWork() work: Work, @Param('publicId') publicId: string): Promise<TaskView> {
+  task(@InUnitOfWork() work: UnitOfWork, @Param('publicId') publicId: string): Promise<TaskView> {
     return viewTask(work, publicId);
   }
 
@@ -85,13 +85,13 @@ export class ConsoleController {
     needs,
     summary: 'Read a run with its step, summary and artifacts',
   })
-  run(@InWork() work: Work, @Param('id') id: string): Promise<RunView> {
+  run(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string): Promise<RunView> {
     return viewRun(work, id);
   }
 
   @Route('GET /api/ext/console/runs/{id}/actions', { needs, summary: "Follow a run's actions" })
   actions(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Query() query: ActionsQuery,
   ): Promise<ActionUpdate> {
@@ -102,17 +102,17 @@ export class ConsoleController {
     needs,
     summary: 'Diff a commit artifact from its merge base',
   })
-  diff(@InWork() work: Work, @Param('artifactId') artifactId: string): Promise<Diff> {
+  diff(@InUnitOfWork() work: UnitOfWork, @Param('artifactId') artifactId: string): Promise<Diff> {
     return this.diffs.of(work, artifactId);
   }
 
   @Route('GET /api/ext/console/runners', { needs, summary: 'List the connected runners with their runs' })
-  runners(@InWork() work: Work): Promise<RunnerView[]> {
+  runners(@InUnitOfWork() work: UnitOfWork): Promise<RunnerView[]> {
     return listRunners(work);
   }
 
   @Route('GET /api/ext/console/days', { needs, summary: 'Sum up runs and cost for each of the last 14 days' })
-  days(@InWork() work: Work, @Query() { utcOffset = 0 }: DaysQuery): Promise<DayFigures[]> {
+  days(@InUnitOfWork() work: UnitOfWork, @Query() { utcOffset = 0 }: DaysQuery): Promise<DayFigures[]> {
     return dayFigures(work, utcOffset);
   }
 }

@@ -1,8 +1,8 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import type { Run } from '../../control-plane/protocol/runs.js';
+import type { Run } from '../../protocol/runs.js';
 import { after } from '../clock.js';
 import { isObject } from '../http/json.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { DayFigures } from './views.js';
 
 const DAYS = 14;
@@ -10,7 +10,7 @@ const DAY_SECONDS = 24 * 3600;
 const BATCH = 500;
 
 /** In batches, since SQLite holds up every other request while it reads. */
-async function* runsSince(work: Work, since: string): AsyncGenerator<Run[]> {
+async function* runsSince(work: UnitOfWork, since: string): AsyncGenerator<Run[]> {
   const first = await work.runs.placed(
     {},
     {
@@ -36,7 +36,7 @@ function costOf({ output }: Run): number {
 }
 
 /** The last two weeks, oldest first. A run counts on the day that it started, `utcOffset` minutes east of UTC. */
-export async function dayFigures(work: Work, utcOffset: number): Promise<DayFigures[]> {
+export async function dayFigures(work: UnitOfWork, utcOffset: number): Promise<DayFigures[]> {
   const dayOf = (time: string): string => after(time, utcOffset * 60).slice(0, 10);
   const days = new Map<string, DayFigures>();
   for (let back = DAYS - 1; back >= 0; back--) {

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import PQueue from 'p-queue';
-import { CodedError } from '../../config/errors.js';
+import { CodedError } from '../../errors/errors.js';
 import type { RepositoryConfig } from '../../config/profile.js';
 import { Git } from '../../git/git.js';
 import { isBranchName, isObjectId } from '../../git/ref-names.js';
@@ -8,7 +8,7 @@ import { resolveBase } from '../../mirror/base.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { ApiError, conflict, unprocessable } from '../http/api-error.js';
 import type { StoredArtifact } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { changedFiles } from './changed-files.js';
 import { KnownRepositories } from './known-repositories.js';
 import { reviewBase } from './review-base.js';
@@ -34,7 +34,7 @@ function asBranch(value: unknown, field: string): string | undefined {
   throw unprocessable('invalid_commit_artifact', `The artifact's ${field} is not a branch name.`);
 }
 
-async function readHandedIn(work: Work, { type, metadata, runId }: StoredArtifact): Promise<HandedIn> {
+async function readHandedIn(work: UnitOfWork, { type, metadata, runId }: StoredArtifact): Promise<HandedIn> {
   const commit = type === 'commit' && asCommit(metadata.commit);
   if (!commit)
     throw unprocessable('invalid_commit_artifact', 'The artifact does not name a commit by its full id.');
@@ -60,7 +60,7 @@ export class Diffs implements OnModuleDestroy {
     private readonly git: Git,
   ) {}
 
-  async of(work: Work, artifactId: string): Promise<Diff> {
+  async of(work: UnitOfWork, artifactId: string): Promise<Diff> {
     const artifact = await work.artifacts.get(artifactId);
     const handedIn = await readHandedIn(work, artifact);
     if (this.queue.size >= WAITING)

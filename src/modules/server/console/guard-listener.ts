@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyRequest } from 'fastify';
 import { Settings } from '../../config/settings.js';
-import type { ErrorEnvelope } from '../../control-plane/protocol/common.js';
+import type { ErrorEnvelope } from '../../protocol/common.js';
 
 const CONTENT_POLICY = [
   "default-src 'none'",

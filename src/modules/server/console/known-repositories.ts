@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import type { RepositoryConfig } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { unprocessable } from '../http/api-error.js';
 import type { StoredArtifact } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export const FORGES = Symbol('forges');
 
@@ -18,7 +18,7 @@ export class KnownRepositories {
     private readonly settings: Settings,
   ) {}
 
-  async of(work: Work, artifact: StoredArtifact): Promise<RepositoryConfig> {
+  async of(work: UnitOfWork, artifact: StoredArtifact): Promise<RepositoryConfig> {
     const known = [...(await this.describedFor(work, artifact.createdByPrincipalId)), ...this.forges];
     const { repository: name } = artifact.metadata;
     // A repository with no remote has no name.
@@ -39,7 +39,7 @@ export class KnownRepositories {
   }
 
   /** Those of the author's Agent description, which only an operator can apply. */
-  private async describedFor(work: Work, principalId: string): Promise<readonly RepositoryConfig[]> {
+  private async describedFor(work: UnitOfWork, principalId: string): Promise<readonly RepositoryConfig[]> {
     const agentId = (await work.principals.find(principalId))?.agentId;
     if (!agentId) return [];
     const { profileFromAgent } = await import('../../config/agent/agent-profile.js');

@@ -1,14 +1,14 @@
-import type { RunnerReport } from '../../control-plane/protocol/ext.js';
-import type { Session } from '../../control-plane/protocol/sessions.js';
+import type { RunnerReport } from '../../protocol/ext.js';
+import type { Session } from '../../protocol/sessions.js';
 import { after } from '../clock.js';
 import { isObject } from '../http/json.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { Overview, RunnerView } from './views.js';
 
 /** Three reports missed. */
 const SILENT_AFTER_SECONDS = 45;
 
-function liveSessions(work: Work): Promise<Session[]> {
+function liveSessions(work: UnitOfWork): Promise<Session[]> {
   return work.sessions.all(
     { status: 'active' },
     { narrow: (sessions) => sessions.where('expiresAt', '>', work.now), oldestFirst: true },
@@ -28,7 +28,7 @@ function obstacleIn({ status }: RunnerReport): string | null {
   return typeof cause === 'string' ? cause : 'It names no cause.';
 }
 
-export async function surveyRunners(work: Work): Promise<Pick<Overview, 'runners' | 'obstacle'>> {
+export async function surveyRunners(work: UnitOfWork): Promise<Pick<Overview, 'runners' | 'obstacle'>> {
   const sessions = await liveSessions(work);
   const reports = await work.runnerReports.withIds(sessions.map(({ id }) => id));
   const obstacles = reports.flatMap((report) => obstacleIn(report) ?? []);
@@ -38,7 +38,7 @@ export async function surveyRunners(work: Work): Promise<Pick<Overview, 'runners
   };
 }
 
-export async function listRunners(work: Work): Promise<RunnerView[]> {
+export async function listRunners(work: UnitOfWork): Promise<RunnerView[]> {
   const sessions = await liveSessions(work);
   const reports = await work.runnerReports.withIds(sessions.map(({ id }) => id));
   const runs = await work.runs.all({ status: 'running' }, { oldestFirst: true });

@@ -1,7 +1,7 @@
 import { Controller, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { InWork, Route } from '../http/route.js';
-import { Work } from '../store/work.js';
+import { InUnitOfWork, Route } from '../http/route.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { SESSIONS_PATH, SignIn } from './sign-in.js';
 
 const GRANTS = { needs: 'admin', status: 201, secret: true } as const;
@@ -14,17 +14,17 @@ export class SignInController {
     ...GRANTS,
     summary: "Trade the operator key, or a link's ticket, for a session",
   })
-  async open(@InWork() work: Work, @Req() request: FastifyRequest): Promise<{ session: string }> {
+  async open(@InUnitOfWork() work: UnitOfWork, @Req() request: FastifyRequest): Promise<{ session: string }> {
     return { session: await this.signIn.openSession(work, request) };
   }
 
   @Route('POST /api/ext/console/links', { ...GRANTS, summary: 'Issue the ticket of a sign-in link' })
-  async link(@InWork() work: Work, @Req() request: FastifyRequest): Promise<{ ticket: string }> {
+  async link(@InUnitOfWork() work: UnitOfWork, @Req() request: FastifyRequest): Promise<{ ticket: string }> {
     return { ticket: await this.signIn.issueTicket(work, request) };
   }
 
   @Route('POST /api/ext/console/sign-out', { needs: 'admin', summary: "End the caller's session" })
-  async close(@InWork() work: Work, @Req() request: FastifyRequest): Promise<object> {
+  async close(@InUnitOfWork() work: UnitOfWork, @Req() request: FastifyRequest): Promise<object> {
     await this.signIn.closeSession(work, request);
     return {};
   }

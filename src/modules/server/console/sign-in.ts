@@ -10,7 +10,7 @@ import { ApiError } from '../http/api-error.js';
 import { headerOf } from '../http/route-facts.js';
 import { Database } from '../store/database.js';
 import type { Principal } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export const SESSIONS_PATH = '/api/ext/console/sessions';
 
@@ -57,18 +57,18 @@ export class SignIn implements OnModuleInit {
     return `${baseUrl.replace(/\/+$/, '')}/#/sign-in/${ticket}${path === '/' ? '' : path}`;
   }
 
-  async issueTicket(work: Work, request: FastifyRequest): Promise<string> {
+  async issueTicket(work: UnitOfWork, request: FastifyRequest): Promise<string> {
     return this.issue(work, 'ticket', await this.keyBehind(work, request));
   }
 
-  async openSession(work: Work, request: FastifyRequest): Promise<string> {
+  async openSession(work: UnitOfWork, request: FastifyRequest): Promise<string> {
     const keyId = await this.keyBehind(work, request);
     const ticket = sent(request, 'ticket');
     if (ticket !== undefined && !(await this.end(work, 'ticket', ticket))) throw refusal('ticket');
     return this.issue(work, 'session', keyId);
   }
 
-  async closeSession(work: Work, request: FastifyRequest): Promise<void> {
+  async closeSession(work: UnitOfWork, request: FastifyRequest): Promise<void> {
     await this.end(work, 'session', sent(request, 'session') ?? '');
   }
 
@@ -87,7 +87,7 @@ export class SignIn implements OnModuleInit {
   }
 
   /** The id of the operator key by which the request is let in. */
-  private async keyBehind(work: Work, request: FastifyRequest): Promise<string> {
+  private async keyBehind(work: UnitOfWork, request: FastifyRequest): Promise<string> {
     const proof = this.proofIn(request);
     if (!proof) return hashOf(request.headers.authorization?.split(' ').at(-1) ?? '');
     const stored = await work.apiKeys.find(idOf(proof.kind, proof.token));
@@ -97,7 +97,7 @@ export class SignIn implements OnModuleInit {
     return key.id;
   }
 
-  private async issue(work: Work, kind: Kind, keyId: string): Promise<string> {
+  private async issue(work: UnitOfWork, kind: Kind, keyId: string): Promise<string> {
     const token = randomBytes(24).toString('base64url');
     await this.forgetExpired(work, kind);
     await work.apiKeys.insert({
@@ -109,7 +109,7 @@ export class SignIn implements OnModuleInit {
     return token;
   }
 
-  private async forgetExpired(work: Work, kind: Kind): Promise<void> {
+  private async forgetExpired(work: UnitOfWork, kind: Kind): Promise<void> {
     const oldest = await work.apiKeys.all(
       {},
       { narrow: (keys) => keys.where('id', 'like', `${kind}:%`), oldestFirst: true, limit: 20 },
@@ -119,7 +119,7 @@ export class SignIn implements OnModuleInit {
   }
 
   /** Answers whether this call was the one that ended it. */
-  private async end(work: Work, kind: Kind, token: string): Promise<boolean> {
+  private async end(work: UnitOfWork, kind: Kind, token: string): Promise<boolean> {
     const deletion = work.sql.deleteFrom('apiKeys').where('id', '=', idOf(kind, token));
     return (await deletion.executeTakeFirstOrThrow()).numDeletedRows > 0n;
   }

@@ -1,6 +1,6 @@
-import type { Agent } from '../../control-plane/protocol/identity.js';
+import type { Agent } from '../../protocol/identity.js';
 import { isObject } from '../http/json.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { TaskChoices } from './views.js';
 
 function catalogOf({ revision }: Agent): TaskChoices['agents'][number]['catalog'] {
@@ -15,7 +15,7 @@ function takesTasks({ status, revision: { spec } }: Agent): boolean {
   return status === 'active' && isObject(spec.executor) && spec.executor.kind !== 'skills';
 }
 
-export async function taskChoices(work: Work): Promise<TaskChoices> {
+export async function taskChoices(work: UnitOfWork): Promise<TaskChoices> {
   const versions = await work.taskTypes.all({}, { oldestFirst: true });
   const agents = await work.agents.all({}, { oldestFirst: true });
   return {

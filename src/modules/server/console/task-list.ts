@@ -1,7 +1,7 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
-import type { Run } from '../../control-plane/protocol/runs.js';
+import type { Run } from '../../protocol/runs.js';
 import type { Schema } from '../store/schema.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { containing } from '../tasks/task-lists.js';
 import type { TaskList, TaskRow, TaskState } from './views.js';
 
@@ -28,7 +28,7 @@ export interface TaskSelection {
 }
 
 /** The tasks that hold every word. */
-function matching(work: Work, search = ''): Tasks {
+function matching(work: UnitOfWork, search = ''): Tasks {
   const words: string[] = search.match(/\S+/g) ?? [];
   const all = work.sql.selectFrom('tasks').select(['serial', 'record', 'internal']);
   return words.reduce((tasks, word) => containing(tasks, word), all).clearSelect();
@@ -53,7 +53,7 @@ async function idsIn(tasks: Tasks, state: TaskState, skip: number, limit: number
   return (await ordered.limit(limit).offset(skip).execute()).map(({ id }) => id);
 }
 
-async function newestRuns(work: Work, taskIds: string[]): Promise<Run[]> {
+async function newestRuns(work: UnitOfWork, taskIds: string[]): Promise<Run[]> {
   const newest = work.sql
     .selectFrom('runs')
     .select(({ fn }) => fn.max('serial').as('serial'))
@@ -62,7 +62,7 @@ async function newestRuns(work: Work, taskIds: string[]): Promise<Run[]> {
   return work.runs.all({}, { narrow: (runs) => runs.where('serial', 'in', newest) });
 }
 
-async function rowsOf(work: Work, states: ReadonlyMap<string, TaskState>): Promise<TaskRow[]> {
+async function rowsOf(work: UnitOfWork, states: ReadonlyMap<string, TaskState>): Promise<TaskRow[]> {
   if (states.size === 0) return [];
   const ids = [...states.keys()];
   const [tasks, runs] = await Promise.all([work.tasks.withIds(ids), newestRuns(work, ids)]);
@@ -81,7 +81,10 @@ async function rowsOf(work: Work, states: ReadonlyMap<string, TaskState>): Promi
   });
 }
 
-export async function listTasks(work: Work, { states, page, search }: TaskSelection): Promise<TaskList> {
+export async function listTasks(
+  work: UnitOfWork,
+  { states, page, search }: TaskSelection,
+): Promise<TaskList> {
   const tasks = matching(work, search);
   const counts = await countByState(tasks);
   const shown = new Map<string, TaskState>();
@@ -95,12 +98,12 @@ export async function listTasks(work: Work, { states, page, search }: TaskSelect
   return { items: await rowsOf(work, shown), pageSize: PAGE_SIZE, counts };
 }
 
-export async function stateOf(work: Work, taskId: string): Promise<TaskState> {
+export async function stateOf(work: UnitOfWork, taskId: string): Promise<TaskState> {
   const query = work.sql.selectFrom('tasks').select(STATE.as('state')).where('id', '=', taskId);
   return (await query.executeTakeFirstOrThrow()).state;
 }
 
-export async function countNeedingPerson(work: Work): Promise<number> {
+export async function countNeedingPerson(work: UnitOfWork): Promise<number> {
   const open = work.sql
     .selectFrom('tasks')
     .where('systemStatusCategory', 'in', ['backlog', 'active', 'blocked']);

@@ -1,6 +1,6 @@
-import type { Run } from '../../control-plane/protocol/runs.js';
+import type { Run } from '../../protocol/runs.js';
 import { INTERNAL } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { stepOf } from './runner-list.js';
 import { stateOf } from './task-list.js';
 import type { ActionUpdate, RunView, TaskView } from './views.js';
@@ -9,7 +9,7 @@ import type { ActionUpdate, RunView, TaskView } from './views.js';
 const SHOWN = { limit: 200 };
 const ACTIONS_AT_ONCE = 5000;
 
-export async function viewTask(work: Work, publicId: string): Promise<TaskView> {
+export async function viewTask(work: UnitOfWork, publicId: string): Promise<TaskView> {
   const task = await work.tasks.get({ publicId });
   const own = { taskId: task.id };
   const [state, runs, comments, verification, approval] = await Promise.all([
@@ -31,14 +31,14 @@ export async function viewTask(work: Work, publicId: string): Promise<TaskView> 
 }
 
 /** Once a commit has gone to review, a later artifact that names the same run does not replace it. */
-async function commitIdOf(work: Work, run: Run): Promise<string | null> {
+async function commitIdOf(work: UnitOfWork, run: Run): Promise<string | null> {
   const verifications = await work.verifications.all({ taskId: run.taskId }, SHOWN);
   const verification = verifications.find(({ triggerRef }) => triggerRef === run.id);
   if (verification) return verification[INTERNAL].commitId;
   return (await work.artifacts.newest({ runId: run.id, type: 'commit' }))?.id ?? null;
 }
 
-export async function viewRun(work: Work, runId: string): Promise<RunView> {
+export async function viewRun(work: UnitOfWork, runId: string): Promise<RunView> {
   const run = await work.runs.get(runId);
   const own = { runId: run.id };
   const [checkpoints, artifacts, commitId, runner] = await Promise.all([
@@ -60,7 +60,7 @@ export async function viewRun(work: Work, runId: string): Promise<RunView> {
 }
 
 export async function actionsSince(
-  work: Work,
+  work: UnitOfWork,
   runId: string,
   after: number,
   open: string[],

@@ -1,9 +1,9 @@
 /** What the console reads under `/api/ext/console`. The browser's code imports these types too. */
-import type { Approval, Verification } from '../../control-plane/protocol/approvals.js';
-import type { Artifact } from '../../control-plane/protocol/artifacts.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { Action, Checkpoint, Run } from '../../control-plane/protocol/runs.js';
-import type { Comment, Priority, Task } from '../../control-plane/protocol/tasks.js';
+import type { Approval, Verification } from '../../protocol/approvals.js';
+import type { Artifact } from '../../protocol/artifacts.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { Action, Checkpoint, Run } from '../../protocol/runs.js';
+import type { Comment, Priority, Task } from '../../protocol/tasks.js';
 
 /** Where a task stands, as an operator thinks of it. */
 export type TaskState = 'review' | 'blocked' | 'running' | 'queued' | 'done' | 'cancelled';

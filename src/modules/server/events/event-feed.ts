@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
-import { Log } from '../../config/log.js';
-import type { ControlPlaneEvent } from '../../control-plane/protocol/events.js';
+import { Log } from '../../logging/log.js';
+import type { ControlPlaneEvent } from '../../protocol/events.js';
 import { Database } from '../store/database.js';
 import { readEvents } from './event-log.js';
 

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
-import type { ControlPlaneEvent, EventFilter, EventQuery } from '../../control-plane/protocol/events.js';
+import type { ControlPlaneEvent, EventFilter, EventQuery } from '../../protocol/events.js';
 import { cursorAt, positionOf } from '../store/paging.js';
-import type { NewEvent, Work } from '../store/work.js';
+import type { NewEvent, UnitOfWork } from '../store/unit-of-work.js';
 
 const LIST = 'ec1';
 const ROWS_PER_INSERT = 500;
@@ -13,7 +13,7 @@ export const eventSequence = (cursor: string): number => positionOf(LIST, cursor
  * Numbers are drawn under a lock that lasts until the commit, so events become visible in their order
  * and no cursor can pass one that is still to come.
  */
-export async function appendEvents(work: Work): Promise<void> {
+export async function appendEvents(work: UnitOfWork): Promise<void> {
   if (work.events.length === 0) return;
   const rows = work.events.map((event) => {
     const { type, entityType, entityId, actorId, workspaceId, occurredAt } = event;
@@ -28,7 +28,7 @@ export async function appendEvents(work: Work): Promise<void> {
   }
 }
 
-export async function newestSequence(work: Work): Promise<number> {
+export async function newestSequence(work: UnitOfWork): Promise<number> {
   const { newest } = await work.sql
     .selectFrom('events')
     .select(sql<number | null>`max(serial)`.as('newest'))
@@ -45,7 +45,7 @@ export interface EventRange {
 }
 
 export async function readEvents(
-  work: Work,
+  work: UnitOfWork,
   { after, upTo, limit, fromEnd }: EventRange,
   filter: EventQuery = {},
 ): Promise<ControlPlaneEvent[]> {

@@ -1,10 +1,10 @@
 import { Controller, Query } from '@nestjs/common';
-import type { EventPage, EventQuery } from '../../control-plane/protocol/events.js';
+import type { EventPage, EventQuery } from '../../protocol/events.js';
 import { Int, Optional, Text, Texts, Uuid } from '../http/fields.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { Paging } from '../http/shapes.js';
 import { limitOf } from '../store/paging.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { eventCursor, eventSequence, newestSequence, readEvents } from './event-log.js';
 
 class EventsFilter extends Paging implements EventQuery {
@@ -19,7 +19,7 @@ class EventsFilter extends Paging implements EventQuery {
 @Controller()
 export class EventsController {
   @Route('GET /api/v1/events', { needs: 'events.read', summary: 'List events, oldest first' })
-  async list(@InWork() work: Work, @Query() filter: EventsFilter): Promise<EventPage> {
+  async list(@InUnitOfWork() work: UnitOfWork, @Query() filter: EventsFilter): Promise<EventPage> {
     const after = filter.cursor === undefined ? 0 : eventSequence(filter.cursor);
     const limit = limitOf({ limit: filter.tail ?? filter.limit });
     const fromEnd = filter.tail !== undefined;

@@ -1,5 +1,5 @@
-import { CodedError } from '../../config/errors.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import { CodedError } from '../../errors/errors.js';
+import type { JsonObject } from '../../protocol/common.js';
 
 /** A refusal in the protocol's terms. Throwing one undoes the request's transaction. */
 export class ApiError extends CodedError {

@@ -1,8 +1,8 @@
 import { type ArgumentsHost, Catch, HttpException } from '@nestjs/common';
 import { BaseExceptionFilter } from '@nestjs/core';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Log } from '../../config/log.js';
-import type { ErrorEnvelope } from '../../control-plane/protocol/common.js';
+import { Log } from '../../logging/log.js';
+import type { ErrorEnvelope } from '../../protocol/common.js';
 import { Database } from '../store/database.js';
 import { ApiError, invalidRequest } from './api-error.js';
 import { requestIdOf } from './route-facts.js';

@@ -13,7 +13,7 @@ import {
   MaxLength,
   Min,
 } from 'class-validator';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../protocol/common.js';
 
 export type Shape<Value extends object = object> = new () => Value;
 

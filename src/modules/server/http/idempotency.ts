@@ -3,7 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import { after } from '../clock.js';
 import type { Engine } from '../store/engine.js';
 import type { Principal } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { conflict, invalidRequest } from './api-error.js';
 import { headerOf } from './route-facts.js';
 
@@ -38,7 +38,7 @@ export function fingerprintOf({ method, url, body }: FastifyRequest, caller: Pri
  * transaction: a duplicate waits for it, and a refusal or a crash leaves the key free.
  */
 export async function once(
-  work: Work,
+  work: UnitOfWork,
   engine: Engine,
   { key, fingerprint }: { key: string; fingerprint: string },
   command: () => Promise<Answer>,
@@ -63,7 +63,7 @@ export async function once(
   return { status, body };
 }
 
-async function replay(work: Work, key: string, fingerprint: string): Promise<Answer> {
+async function replay(work: UnitOfWork, key: string, fingerprint: string): Promise<Answer> {
   const stored = await work.sql
     .selectFrom('idempotencyKeys')
     .select(['fingerprint', 'status', 'body'])

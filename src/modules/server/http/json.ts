@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../protocol/common.js';
 import { unprocessable } from './api-error.js';
 
 export const MAX_BODY_BYTES = 1024 * 1024;

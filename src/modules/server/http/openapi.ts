@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { MetadataScanner, type ModulesContainer } from '@nestjs/core';
 import { VERSION } from '../../config/version.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../protocol/common.js';
 import { type Field, fieldsOf, type Shape } from './fields.js';
 import { ROUTE, type RouteFacts } from './route-facts.js';
 

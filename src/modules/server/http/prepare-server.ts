@@ -2,7 +2,7 @@ import websocket from '@fastify/websocket';
 import { ModulesContainer } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance } from 'fastify';
-import { messageOf } from '../../config/errors.js';
+import { messageOf } from '../../errors/errors.js';
 import { UPLOAD_PATH } from '../artifacts/uploads.js';
 import { EventSocket } from '../events/event-socket.js';
 import { invalidRequest } from './api-error.js';

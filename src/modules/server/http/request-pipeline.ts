@@ -6,7 +6,7 @@ import { Authenticator } from '../access/authenticator.js';
 import { demand } from '../access/permissions.js';
 import { Database } from '../store/database.js';
 import type { Principal } from '../store/records.js';
-import type { Origin, Work } from '../store/work.js';
+import type { Origin, UnitOfWork } from '../store/unit-of-work.js';
 import { invalidRequest } from './api-error.js';
 import { fingerprintOf, idempotencyKeyOf, once } from './idempotency.js';
 import { checkStorable, isObject } from './json.js';
@@ -53,7 +53,7 @@ export class RequestPipeline implements NestInterceptor {
     checkInput(request, route);
 
     const origin = originOf(request, caller);
-    const handle = (work: Work): Promise<unknown> => {
+    const handle = (work: UnitOfWork): Promise<unknown> => {
       request.work = work;
       return lastValueFrom(next.handle());
     };

@@ -1,6 +1,6 @@
 import type { FastifyRequest } from 'fastify';
 import type { Permission } from '../access/permissions.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { Shape } from './fields.js';
 
 export const ROUTE = Symbol('route');
@@ -30,7 +30,7 @@ export interface RouteFacts extends RouteOptions {
   readonly query: Shape | undefined;
 }
 
-export type ApiRequest = FastifyRequest & { work?: Work };
+export type ApiRequest = FastifyRequest & { work?: UnitOfWork };
 
 export function headerOf(request: FastifyRequest, name: string): string | undefined {
   return request.headers[name]?.toString();

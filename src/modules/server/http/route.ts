@@ -48,7 +48,7 @@ export function Route(call: `${Method} /${string}`, options: RouteOptions): Meth
   };
 }
 
-/** Hands a `Route` handler its `Work`. */
-export const InWork = createParamDecorator(
+/** Hands a `Route` handler its `UnitOfWork`. */
+export const InUnitOfWork = createParamDecorator(
   (_data, context) => context.switchToHttp().getRequest<ApiRequest>().work,
 );

@@ -1,5 +1,5 @@
 import { validateSync } from 'class-validator';
-import type { PageQuery } from '../../control-plane/protocol/common.js';
+import type { PageQuery } from '../../protocol/common.js';
 import { type FieldProblem, invalidRequest } from './api-error.js';
 import { type Field, fieldsOf, Int, Optional, type Shape, Text } from './fields.js';
 import { isObject } from './json.js';

@@ -1,13 +1,13 @@
 import { Body, Controller, Param } from '@nestjs/common';
-import type { Claim, ClaimBody, ReleaseClaimBody } from '../../control-plane/protocol/claims.js';
+import type { Claim, ClaimBody, ReleaseClaimBody } from '../../protocol/claims.js';
 import { demandHolder } from '../access/permissions.js';
 import { conflict, forbidden, unprocessable } from '../http/api-error.js';
 import { Optional, Text, Uuid } from '../http/fields.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { BodyShape } from '../http/shapes.js';
 import { refuseIfGated } from '../review/approvals.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { missingInput } from '../tasks/inputs.js';
 import { inStatus, revise, taskKey } from '../tasks/lifecycle.js';
 import { isFinished, isUnderVerification } from '../tasks/task-state.js';
@@ -24,7 +24,7 @@ class Release extends BodyShape implements ReleaseClaimBody {
   @Optional() @Text(200) reason?: string;
 }
 
-async function checkClaimable(work: Work, task: StoredTask): Promise<void> {
+async function checkClaimable(work: UnitOfWork, task: StoredTask): Promise<void> {
   const { publicId, status } = task;
   const { reservedFor } = task[INTERNAL];
   if (work.caller.status === 'retired') throw forbidden('not_eligible', 'A retired agent takes no new work.');
@@ -43,7 +43,11 @@ async function checkClaimable(work: Work, task: StoredTask): Promise<void> {
 @Controller()
 export class ClaimsController {
   @Route('POST /api/v1/tasks/{ref}:claim', { needs: 'tasks.claim', summary: 'Claim a task' })
-  async claim(@InWork() work: Work, @Param('ref') ref: string, @Body() body: NewClaim): Promise<Claim> {
+  async claim(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('ref') ref: string,
+    @Body() body: NewClaim,
+  ): Promise<Claim> {
     const lease = renewed(work, body);
     const session = await ownSession(work, body.sessionId);
     const locked = await work.tasks.lock(taskKey(ref));
@@ -72,7 +76,11 @@ export class ClaimsController {
   }
 
   @Route('POST /api/v1/claims/{id}:heartbeat', { needs: 'tasks.claim', summary: "Renew a claim's lease" })
-  async heartbeat(@InWork() work: Work, @Param('id') id: string, @Body() body: LeaseBody): Promise<Claim> {
+  async heartbeat(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: LeaseBody,
+  ): Promise<Claim> {
     const lease = renewed(work, body);
     const [claim] = await work.underTask(work.claims, id);
     if (claim.holderId !== work.caller.id)
@@ -88,7 +96,11 @@ export class ClaimsController {
     needs: ['tasks.claim', 'claims.manage'],
     summary: 'Release a claim',
   })
-  async release(@InWork() work: Work, @Param('id') id: string, @Body() body: Release): Promise<Claim> {
+  async release(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: Release,
+  ): Promise<Claim> {
     const [claim, task] = await work.underTask(work.claims, id);
     demandHolder(work.caller, claim.holderId, 'claim_holder_mismatch');
     return (await endClaim(work, task, claim, 'released', body.reason ?? 'released')).claim;

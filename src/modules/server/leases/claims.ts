@@ -1,12 +1,12 @@
-import type { Claim, Fence } from '../../control-plane/protocol/claims.js';
+import type { Claim, Fence } from '../../protocol/claims.js';
 import { conflict, forbidden } from '../http/api-error.js';
 import type { StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { inStatus, revise } from '../tasks/lifecycle.js';
 import { isLive } from './lease.js';
 
 /** A claim is live only while its session is too. */
-export async function liveClaim(work: Work, task: StoredTask): Promise<Claim | undefined> {
+export async function liveClaim(work: UnitOfWork, task: StoredTask): Promise<Claim | undefined> {
   if (!task.activeClaimId) return undefined;
   const claim = await work.claims.get(task.activeClaimId);
   return isLive(work, claim) && isLive(work, await work.sessions.get(claim.sessionId)) ? claim : undefined;
@@ -14,7 +14,7 @@ export async function liveClaim(work: Work, task: StoredTask): Promise<Claim | u
 
 /** The locked task's live claim, if it is the one that the caller presents. */
 export async function fencedClaim(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   { claimId, fencingToken }: Fence,
 ): Promise<Claim> {
@@ -31,7 +31,7 @@ export async function fencedClaim(
 
 /** Ends the claim and leaves its task to the caller, who must clear `activeClaimId`. */
 export function closeClaim(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   claim: Claim,
   status: 'released' | 'stale',
@@ -46,7 +46,7 @@ export function closeClaim(
 
 /** Ends the claim, if it has not ended, and puts its locked task back in the queue. */
 export async function endClaim(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   claim: Claim,
   status: 'released' | 'stale',
@@ -63,7 +63,7 @@ export async function endClaim(
 }
 
 /** Frees a locked task from a claim whose holder is gone. */
-export async function clearClaim(work: Work, task: StoredTask): Promise<StoredTask> {
+export async function clearClaim(work: UnitOfWork, task: StoredTask): Promise<StoredTask> {
   if (!task.activeClaimId) return task;
   return (await endClaim(work, task, await work.claims.get(task.activeClaimId), 'stale', 'expired')).task;
 }

@@ -1,9 +1,9 @@
-import type { HeartbeatBody } from '../../control-plane/protocol/sessions.js';
+import type { HeartbeatBody } from '../../protocol/sessions.js';
 import { after } from '../clock.js';
 import { unprocessable } from '../http/api-error.js';
 import { Int, Optional } from '../http/fields.js';
 import { BodyShape } from '../http/shapes.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 const TTL = { shortest: 10, usual: 300, longest: 3600 };
 
@@ -13,7 +13,7 @@ export class LeaseBody extends BodyShape implements HeartbeatBody {
 
 /** The fields of a session or a claim whose lease starts now. */
 export function renewed(
-  work: Work,
+  work: UnitOfWork,
   { ttlSeconds }: HeartbeatBody,
 ): { heartbeatAt: string; expiresAt: string } {
   const seconds = ttlSeconds ?? TTL.usual;
@@ -23,6 +23,6 @@ export function renewed(
   return { heartbeatAt: work.now, expiresAt: after(work.now, seconds) };
 }
 
-export function isLive(work: Work, lease: { status: string; expiresAt: string }): boolean {
+export function isLive(work: UnitOfWork, lease: { status: string; expiresAt: string }): boolean {
   return lease.status === 'active' && lease.expiresAt > work.now;
 }

@@ -1,13 +1,13 @@
 import { Body, Controller, Param, Query } from '@nestjs/common';
-import type { JsonObject, Page } from '../../control-plane/protocol/common.js';
-import type { RunnerReport } from '../../control-plane/protocol/ext.js';
-import type { Harness, OpenSessionBody, Session } from '../../control-plane/protocol/sessions.js';
+import type { JsonObject, Page } from '../../protocol/common.js';
+import type { RunnerReport } from '../../protocol/ext.js';
+import type { Harness, OpenSessionBody, Session } from '../../protocol/sessions.js';
 import { demandHolder } from '../access/permissions.js';
 import { forbidden, unprocessable } from '../http/api-error.js';
 import { Free, Name, Of, Optional, Pattern, Text, Texts, Uuid } from '../http/fields.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { BodyShape, Paging } from '../http/shapes.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { LeaseBody, renewed } from './lease.js';
 import { endSession, ownSession, PROTOCOL } from './sessions.js';
 
@@ -33,7 +33,7 @@ class NewSession extends LeaseBody implements OpenSessionBody {
 @Controller()
 export class SessionsController {
   @Route('POST /api/v1/sessions', { needs: 'sessions.open', status: 201, summary: 'Open a session' })
-  async open(@InWork() work: Work, @Body() body: NewSession): Promise<Session> {
+  async open(@InUnitOfWork() work: UnitOfWork, @Body() body: NewSession): Promise<Session> {
     const { harness } = body;
     const protocolVersion = harness ? (harness.protocolVersion ?? '1') : null;
     if (protocolVersion !== null && !PROTOCOL.supportedVersions.includes(protocolVersion)) {
@@ -70,7 +70,11 @@ export class SessionsController {
   }
 
   @Route('POST /api/v1/sessions/{id}:heartbeat', { needs: null, summary: "Renew a session's lease" })
-  async heartbeat(@InWork() work: Work, @Param('id') id: string, @Body() body: LeaseBody): Promise<Session> {
+  async heartbeat(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: LeaseBody,
+  ): Promise<Session> {
     const lease = renewed(work, body);
     return work.sessions.update(await ownSession(work, id), lease);
   }
@@ -79,7 +83,7 @@ export class SessionsController {
     needs: null,
     summary: 'Close a session and release its claims',
   })
-  async close(@InWork() work: Work, @Param('id') id: string): Promise<Session> {
+  async close(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string): Promise<Session> {
     const session = await work.sessions.lock(id);
     demandHolder(work.caller, session.principalId, 'session_owner_mismatch');
     return endSession(work, session, 'closed');
@@ -91,7 +95,7 @@ export class SessionsController {
     summary: "Report a runner's status",
   })
   async report(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('sessionId') sessionId: string,
     @Body() status: JsonObject,
   ): Promise<RunnerReport> {
@@ -105,7 +109,7 @@ export class SessionsController {
     needs: 'claims.manage',
     summary: 'List the last report of each live runner',
   })
-  reports(@InWork() work: Work, @Query() page: Paging): Promise<Page<RunnerReport>> {
+  reports(@InUnitOfWork() work: UnitOfWork, @Query() page: Paging): Promise<Page<RunnerReport>> {
     return work.runnerReports.page({}, page);
   }
 }

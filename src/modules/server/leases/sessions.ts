@@ -1,13 +1,13 @@
-import type { Session } from '../../control-plane/protocol/sessions.js';
+import type { Session } from '../../protocol/sessions.js';
 import { conflict, forbidden } from '../http/api-error.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { endClaim } from './claims.js';
 import { isLive } from './lease.js';
 
 export const PROTOCOL = { name: 'control-harness', supportedVersions: ['1', '2'] };
 
 /** Locks a live session of the caller's. */
-export async function ownSession(work: Work, id: string): Promise<Session> {
+export async function ownSession(work: UnitOfWork, id: string): Promise<Session> {
   const session = await work.sessions.lock(id);
   if (session.principalId !== work.caller.id)
     throw forbidden('session_owner_mismatch', 'The session belongs to another principal.');
@@ -18,7 +18,11 @@ export async function ownSession(work: Work, id: string): Promise<Session> {
 }
 
 /** Ends a locked session and its claims. Its runs stay as they are. */
-export async function endSession(work: Work, session: Session, status: 'closed' | 'stale'): Promise<Session> {
+export async function endSession(
+  work: UnitOfWork,
+  session: Session,
+  status: 'closed' | 'stale',
+): Promise<Session> {
   if (session.status !== 'active') return session;
   for (const { id } of await work.claims.all({ activeFor: session.principalId, sessionId: session.id })) {
     const [claim, task] = await work.underTask(work.claims, id);

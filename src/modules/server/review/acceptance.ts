@@ -1,13 +1,13 @@
-import type { Check, CheckKind, Verification } from '../../control-plane/protocol/approvals.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { TaskType } from '../../control-plane/protocol/task-types.js';
+import type { Check, CheckKind, Verification } from '../../protocol/approvals.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { TaskType } from '../../protocol/task-types.js';
 import { OPERATOR } from '../access/principals.js';
 import { ApiError, forbidden, unprocessable } from '../http/api-error.js';
 import { Choice, Free, Name, Of, Optional, Text, Texts, Uuid } from '../http/fields.js';
 import { BodyShape, readBody } from '../http/shapes.js';
 import { skillKey } from '../skills/skill-access.js';
 import type { StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { isPath } from './task-paths.js';
 
 export class CheckShape extends BodyShape implements Check {
@@ -37,7 +37,7 @@ class ReviewSpec extends BodyShape {
   @Optional() @Text(10_000) rubric?: string;
 }
 
-async function problemWith(work: Work, { kind, spec, when }: Check): Promise<string | undefined> {
+async function problemWith(work: UnitOfWork, { kind, spec, when }: Check): Promise<string | undefined> {
   if (when && (when.length === 0 || !when.every((path) => isPath(path) && path.startsWith('$.task')))) {
     return 'when must hold 1 to 8 paths that start with $.task';
   }
@@ -58,7 +58,7 @@ async function problemWith(work: Work, { kind, spec, when }: Check): Promise<str
   return undefined;
 }
 
-export async function checkAcceptance(work: Work, checks: Check[]): Promise<Check[]> {
+export async function checkAcceptance(work: UnitOfWork, checks: Check[]): Promise<Check[]> {
   for (const check of checks) {
     const twice = checks.some((other) => other !== check && other.key === check.key);
     const problem = twice

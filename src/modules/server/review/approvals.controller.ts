@@ -6,14 +6,14 @@ import type {
   DecisionBody,
   RequestApprovalBody,
   Verification,
-} from '../../control-plane/protocol/approvals.js';
-import type { Page } from '../../control-plane/protocol/common.js';
+} from '../../protocol/approvals.js';
+import type { Page } from '../../protocol/common.js';
 import { OPERATOR } from '../access/principals.js';
 import { conflict, unprocessable } from '../http/api-error.js';
 import { Choice, Flag, Optional, Text, Uuid } from '../http/fields.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { BodyShape, Paging } from '../http/shapes.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { refuseSecrets } from '../tasks/comments.js';
 import { taskKey } from '../tasks/lifecycle.js';
 import { closeApproval, openApproval } from './approvals.js';
@@ -46,7 +46,7 @@ export class ApprovalsController {
     summary: "List the attempts to pass a task's checks",
   })
   async verifications(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('ref') ref: string,
     @Query() page: Paging,
   ): Promise<Page<Verification>> {
@@ -54,17 +54,17 @@ export class ApprovalsController {
   }
 
   @Route('GET /api/v1/approvals', { needs: 'approvals.read', summary: 'List approvals, newest first' })
-  list(@InWork() work: Work, @Query() filter: ApprovalFilter): Promise<Page<Approval>> {
+  list(@InUnitOfWork() work: UnitOfWork, @Query() filter: ApprovalFilter): Promise<Page<Approval>> {
     return work.approvals.page({ taskId: filter.taskId, status: filter.status }, filter);
   }
 
   @Route('GET /api/v1/approvals/{id}', { needs: 'approvals.read', summary: 'Read an approval' })
-  get(@InWork() work: Work, @Param('id') id: string): Promise<Approval> {
+  get(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string): Promise<Approval> {
     return work.approvals.get(id);
   }
 
   @Route('POST /api/v1/approvals', { needs: 'approvals.manage', status: 201, summary: 'Ask for an approval' })
-  async request(@InWork() work: Work, @Body() body: NewApproval): Promise<Approval> {
+  async request(@InUnitOfWork() work: UnitOfWork, @Body() body: NewApproval): Promise<Approval> {
     const { assignedPrincipalId, requiredRoleId } = body;
     if (!assignedPrincipalId === !requiredRoleId) {
       throw unprocessable('validation_error', 'Send exactly one of assignedPrincipalId and requiredRoleId.');
@@ -80,7 +80,11 @@ export class ApprovalsController {
   }
 
   @Route('POST /api/v1/approvals/{id}:approve', { needs: 'approvals.decide', summary: 'Approve' })
-  approve(@InWork() work: Work, @Param('id') id: string, @Body() body: Decision): Promise<Approval> {
+  approve(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: Decision,
+  ): Promise<Approval> {
     return this.decide(work, id, 'approved', body);
   }
 
@@ -88,12 +92,16 @@ export class ApprovalsController {
     needs: 'approvals.decide',
     summary: 'Reject; the comment goes to the agent',
   })
-  reject(@InWork() work: Work, @Param('id') id: string, @Body() body: Decision): Promise<Approval> {
+  reject(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: Decision,
+  ): Promise<Approval> {
     return this.decide(work, id, 'rejected', body);
   }
 
   private async decide(
-    work: Work,
+    work: UnitOfWork,
     id: string,
     status: 'approved' | 'rejected',
     { comment }: Decision,

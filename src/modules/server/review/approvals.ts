@@ -1,10 +1,10 @@
-import type { ApprovalStatus, RequestApprovalBody } from '../../control-plane/protocol/approvals.js';
+import type { ApprovalStatus, RequestApprovalBody } from '../../protocol/approvals.js';
 import { conflict } from '../http/api-error.js';
 import { INTERNAL, type StoredApproval, type StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export async function openApproval(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask | undefined,
   body: RequestApprovalBody,
   { isReview = false } = {},
@@ -34,7 +34,7 @@ export async function openApproval(
 }
 
 export function closeApproval(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask | undefined,
   approval: StoredApproval,
   status: Exclude<ApprovalStatus, 'pending'>,
@@ -51,7 +51,7 @@ export function closeApproval(
   });
 }
 
-export async function refuseIfGated(work: Work, task: StoredTask): Promise<void> {
+export async function refuseIfGated(work: UnitOfWork, task: StoredTask): Promise<void> {
   const gate = await work.approvals.find({ gatedTaskId: task.id });
   if (gate)
     throw conflict('approval_required', `${task.publicId} is waiting for an approval.`, {

@@ -1,10 +1,10 @@
-import type { CheckResult } from '../../control-plane/protocol/approvals.js';
+import type { CheckResult } from '../../protocol/approvals.js';
 import { addArtifact } from '../artifacts/artifacts.js';
 import { conflict } from '../http/api-error.js';
 import { pick } from '../http/json.js';
 import { endInvocation } from '../skills/invocations.js';
 import { INTERNAL, type StoredTask, type StoredVerification } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { addServiceComment } from '../tasks/comments.js';
 import { complete, inStatus, revise } from '../tasks/lifecycle.js';
 import { isUnderVerification } from '../tasks/task-state.js';
@@ -15,7 +15,7 @@ const MAX_MESSAGE = 2000;
 
 /** Stores the attempt's new state, and answers what its task must show of it. */
 export async function saveAttempt(
-  work: Work,
+  work: UnitOfWork,
   attempt: StoredVerification,
   changes: Partial<StoredVerification>,
 ): Promise<Pick<StoredTask, 'verification' | 'activeClaimId'>> {
@@ -28,7 +28,7 @@ export async function saveAttempt(
 }
 
 export async function passAttempt(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   attempt: StoredVerification,
 ): Promise<StoredTask> {
@@ -56,7 +56,7 @@ function whatFollows(task: StoredTask, result: CheckResult, held: boolean, block
 
 /** Returns the task to its agent or, when `held` or after too many failures, blocks it. */
 export async function failAttempt(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   attempt: StoredVerification,
   result: CheckResult,
@@ -81,7 +81,7 @@ export async function failAttempt(
 }
 
 /** Cancels the locked task's open attempt, if it has one, and answers the change for the task. */
-export async function withdrawVerification(work: Work, task: StoredTask): Promise<Partial<StoredTask>> {
+export async function withdrawVerification(work: UnitOfWork, task: StoredTask): Promise<Partial<StoredTask>> {
   if (!task.verification || !isUnderVerification(task)) return {};
   const attempt = await work.verifications.get(task.verification.id);
   const call = attempt.skillInvocationId ? await work.invocations.get(attempt.skillInvocationId) : undefined;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import type { Check } from '../../control-plane/protocol/approvals.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { Check } from '../../protocol/approvals.js';
+import type { JsonObject } from '../../protocol/common.js';
 import { OPERATOR } from '../access/principals.js';
 import { withContent } from '../artifacts/artifacts.js';
 import { JsonSchemas } from '../catalog/json-schemas.js';
@@ -8,7 +8,7 @@ import { after } from '../clock.js';
 import { queueInvocation } from '../skills/invocations.js';
 import { skillNamed } from '../skills/skill-access.js';
 import { INTERNAL, type StoredArtifact, type StoredTask, type StoredVerification } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { DeterministicSpec } from './acceptance.js';
 import { openApproval } from './approvals.js';
 import { artifactTypesIn, fillInputs, valueAt } from './task-paths.js';
@@ -20,7 +20,7 @@ export const SKILL_WAIT_SECONDS = 900;
 export type Start = { readonly verdict: Verdict } | { readonly wait: Partial<StoredVerification> };
 
 async function artifactOf(
-  work: Work,
+  work: UnitOfWork,
   attempt: StoredVerification,
   type: string,
 ): Promise<StoredArtifact | undefined> {
@@ -31,7 +31,7 @@ async function artifactOf(
 
 /** What the check's paths start from. */
 async function rootOf(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   attempt: StoredVerification,
   check: Check,
@@ -48,7 +48,7 @@ async function rootOf(
 export class CheckStarter {
   constructor(private readonly schemas: JsonSchemas) {}
 
-  async start(work: Work, task: StoredTask, attempt: StoredVerification, check: Check): Promise<Start> {
+  async start(work: UnitOfWork, task: StoredTask, attempt: StoredVerification, check: Check): Promise<Start> {
     const root = await rootOf(work, task, attempt, check);
     if (check.when?.some((path) => !valueAt(root, path))) return { verdict: SKIPPED };
     if (check.kind !== 'deterministic') return this.askOperator(work, task, attempt);
@@ -59,7 +59,7 @@ export class CheckStarter {
   }
 
   /** The operator is the only person whom this server knows. */
-  private async askOperator(work: Work, task: StoredTask, attempt: StoredVerification): Promise<Start> {
+  private async askOperator(work: UnitOfWork, task: StoredTask, attempt: StoredVerification): Promise<Start> {
     const request = {
       gate: true,
       assignedPrincipalId: OPERATOR.id,
@@ -70,7 +70,7 @@ export class CheckStarter {
   }
 
   private async callSkill(
-    work: Work,
+    work: UnitOfWork,
     task: StoredTask,
     attempt: StoredVerification,
     reference: string,

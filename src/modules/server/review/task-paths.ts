@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../protocol/common.js';
 
 const PATH = String.raw`\$(?:\.[\w-]+|\[[\w.-]+\])+`;
 

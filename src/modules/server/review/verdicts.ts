@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Approval, CheckResult } from '../../control-plane/protocol/approvals.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { Invocation } from '../../control-plane/protocol/skills.js';
+import type { Approval, CheckResult } from '../../protocol/approvals.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { Invocation } from '../../protocol/skills.js';
 import { INTERNAL, type StoredArtifact } from '../store/records.js';
 import type { ArtifactDemand } from './acceptance.js';
 

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import type { Approval } from '../../control-plane/protocol/approvals.js';
-import type { Run } from '../../control-plane/protocol/runs.js';
-import type { Invocation } from '../../control-plane/protocol/skills.js';
+import type { Approval } from '../../protocol/approvals.js';
+import type { Run } from '../../protocol/runs.js';
+import type { Invocation } from '../../protocol/skills.js';
 import { after } from '../clock.js';
 import { pick } from '../http/json.js';
 import { endInvocation } from '../skills/invocations.js';
 import { INTERNAL, type StoredTask, type StoredVerification } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { complete, inStatus, revise } from '../tasks/lifecycle.js';
 import { checksOf, type DeterministicSpec } from './acceptance.js';
 import { failAttempt, passAttempt, saveAttempt } from './attempts.js';
@@ -35,7 +35,7 @@ export class Verifier {
   constructor(private readonly starter: CheckStarter) {}
 
   /** For a task whose run has succeeded and whose claim has been closed. */
-  async handIn(work: Work, task: StoredTask, run: Run): Promise<StoredTask> {
+  async handIn(work: UnitOfWork, task: StoredTask, run: Run): Promise<StoredTask> {
     const checks = checksOf(await work.taskTypes.get(task.typeId), task);
     if (checks.length === 0) return complete(work, task, { activeClaimId: null });
     const commit = await work.artifacts.newest({ runId: run.id, type: 'commit' });
@@ -52,7 +52,7 @@ export class Verifier {
   }
 
   /** Goes on from a check that only a person could mend. Answers `undefined` if the task did not stop at one. */
-  async resume(work: Work, task: StoredTask): Promise<StoredTask | undefined> {
+  async resume(work: UnitOfWork, task: StoredTask): Promise<StoredTask | undefined> {
     if (task.status !== 'blocked' || !task.verification) return undefined;
     const last = await work.verifications.get(task.verification.id);
     if (!last[INTERNAL].held || last[INTERNAL].claimEpoch !== task.claimEpoch) return undefined;
@@ -63,7 +63,7 @@ export class Verifier {
     });
   }
 
-  async approvalDecided(work: Work, task: StoredTask, approval: Approval): Promise<void> {
+  async approvalDecided(work: UnitOfWork, task: StoredTask, approval: Approval): Promise<void> {
     if (task.verification?.status !== 'waiting_human') return;
     const attempt = await work.verifications.get(task.verification.id);
     if (attempt.approvalId !== approval.id) return;
@@ -71,7 +71,11 @@ export class Verifier {
     await this.advance(work, task, authorised, reviewVerdict(approval));
   }
 
-  async invocationEnded(work: Work, task: StoredTask | undefined, invocation: Invocation): Promise<void> {
+  async invocationEnded(
+    work: UnitOfWork,
+    task: StoredTask | undefined,
+    invocation: Invocation,
+  ): Promise<void> {
     if (task?.verification?.status !== 'waiting_external') return;
     const attempt = await work.verifications.get(task.verification.id);
     if (attempt.skillInvocationId !== invocation.id) return;
@@ -80,7 +84,7 @@ export class Verifier {
   }
 
   /** Gives up on a call that no runner has taken. One that is running ends with its lease. */
-  async timeOut(work: Work, attemptId: string): Promise<void> {
+  async timeOut(work: UnitOfWork, attemptId: string): Promise<void> {
     const [attempt, task] = await work.underTask(work.verifications, attemptId);
     if (!attempt.skillInvocationId || !attempt.nextCheckAt || attempt.nextCheckAt > work.now) return;
     const call = await work.invocations.get(attempt.skillInvocationId);
@@ -96,7 +100,7 @@ export class Verifier {
     );
   }
 
-  private async open(work: Work, task: StoredTask, opening: Opening): Promise<StoredTask> {
+  private async open(work: UnitOfWork, task: StoredTask, opening: Opening): Promise<StoredTask> {
     const attempt = await work.verifications.insert({
       ...work.identity(),
       taskId: task.id,
@@ -115,7 +119,7 @@ export class Verifier {
 
   /** `awaited` is the verdict on the check at the cursor, if the attempt has been waiting for it. */
   private async advance(
-    work: Work,
+    work: UnitOfWork,
     task: StoredTask,
     attempt: StoredVerification,
     awaited?: Verdict,

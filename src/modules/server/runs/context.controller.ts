@@ -5,16 +5,16 @@ import type {
   RunContext,
   WorkContext,
   WorkContextBody,
-} from '../../control-plane/protocol/context.js';
-import type { HarnessContext, HarnessContextQuery } from '../../control-plane/protocol/identity.js';
+} from '../../protocol/context.js';
+import type { HarnessContext, HarnessContextQuery } from '../../protocol/identity.js';
 import { instructionsOf } from '../catalog/task-types.js';
 import { eventCursor, newestSequence } from '../events/event-log.js';
 import { Flag, Int, Optional, Text, Uuid } from '../http/fields.js';
 import { pick } from '../http/json.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { BodyShape, QueryShape } from '../http/shapes.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { inputsOf } from '../tasks/inputs.js';
 import { taskKey } from '../tasks/lifecycle.js';
 import { openMessages } from './control-messages.js';
@@ -42,7 +42,7 @@ interface Briefing {
   readonly instructions: Instructions;
 }
 
-async function briefingOf(work: Work, task: StoredTask): Promise<Briefing> {
+async function briefingOf(work: UnitOfWork, task: StoredTask): Promise<Briefing> {
   const type = await work.taskTypes.get(task.typeId);
   const artifacts = await work.artifacts.all({ taskId: task.id }, RECENT);
   return {
@@ -68,7 +68,7 @@ async function briefingOf(work: Work, task: StoredTask): Promise<Briefing> {
   };
 }
 
-async function recentCheckpoints(work: Work, taskId: string): Promise<ContextCheckpoint[]> {
+async function recentCheckpoints(work: UnitOfWork, taskId: string): Promise<ContextCheckpoint[]> {
   const checkpoints = await work.checkpoints.all({ taskId }, RECENT);
   const runs = await work.runs.withIds([...new Set(checkpoints.map(({ runId }) => runId))]);
   return checkpoints.map((checkpoint) => ({
@@ -83,12 +83,12 @@ export class ContextController {
     needs: null,
     summary: 'Who the caller is, and what it has in hand',
   })
-  harness(@InWork() work: Work, @Query() { sessionId }: SessionChoice): Promise<HarnessContext> {
+  harness(@InUnitOfWork() work: UnitOfWork, @Query() { sessionId }: SessionChoice): Promise<HarnessContext> {
     return harnessContext(work, { sessionId });
   }
 
   @Route('GET /api/v1/runs/{id}/context', { needs: 'tasks.read', summary: 'What a run needs for its prompt' })
-  async run(@InWork() work: Work, @Param('id') id: string): Promise<RunContext> {
+  async run(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string): Promise<RunContext> {
     const cursor = eventCursor(await newestSequence(work));
     const run = await work.runs.get(id);
     const task = await work.tasks.get(run.taskId);
@@ -138,7 +138,7 @@ export class ContextController {
     readsOnly: true,
     summary: "The caller's context with a task in focus; this server has no memory",
   })
-  async work(@InWork() work: Work, @Body() body: ContextRequest): Promise<WorkContext> {
+  async work(@InUnitOfWork() work: UnitOfWork, @Body() body: ContextRequest): Promise<WorkContext> {
     const reference = body.task ?? (body.runId && (await work.runs.get(body.runId)).taskId);
     const briefing = reference ? await briefingOf(work, await work.tasks.get(taskKey(reference))) : undefined;
     return {

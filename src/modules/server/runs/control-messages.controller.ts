@@ -1,5 +1,5 @@
 import { Body, Controller, Param, Query } from '@nestjs/common';
-import type { OpenPage } from '../../control-plane/protocol/common.js';
+import type { OpenPage } from '../../protocol/common.js';
 import type {
   AcknowledgeBody,
   ControlMessage,
@@ -7,16 +7,16 @@ import type {
   ControlMessageResult,
   ControlOperation,
   ControlResolution,
-} from '../../control-plane/protocol/control-messages.js';
-import type { Run } from '../../control-plane/protocol/runs.js';
+} from '../../protocol/control-messages.js';
+import type { Run } from '../../protocol/runs.js';
 import { demand } from '../access/permissions.js';
 import { conflict, invalidRequest, unprocessable } from '../http/api-error.js';
 import { Choice, Int, Name, Optional, Text, Uuid } from '../http/fields.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { BodyShape, Paging } from '../http/shapes.js';
 import { fencedClaim } from '../leases/claims.js';
 import { cursorAt, limitOf, positionOf } from '../store/paging.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { openMessages, requestCancel, sendMessage } from './control-messages.js';
 import { Cancellation } from './run-bodies.js';
 import { activeRun, fencedRun, reviseRun } from './runs.js';
@@ -53,7 +53,7 @@ function checkRunVersion(run: Run, expected: number): void {
 }
 
 async function checkNextInTurn(
-  work: Work,
+  work: UnitOfWork,
   run: Run,
   message: ControlMessage,
   expectedVersion: number,
@@ -74,7 +74,7 @@ async function checkNextInTurn(
 export class ControlMessagesController {
   @Route('POST /api/v1/runs/{id}:request-cancel', { needs: 'tasks.write', summary: 'Ask a run to stop' })
   async requestCancel(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Body() body: Cancellation,
   ): Promise<Run> {
@@ -87,7 +87,7 @@ export class ControlMessagesController {
     summary: 'List control messages, oldest first',
   })
   async list(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Query() page: Paging,
   ): Promise<OpenPage<ControlMessage>> {
@@ -111,7 +111,7 @@ export class ControlMessagesController {
     summary: 'Send a control message; needs an Idempotency-Key',
   })
   async send(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Body() body: NewMessage,
   ): Promise<ControlMessageResult> {
@@ -131,7 +131,7 @@ export class ControlMessagesController {
     summary: 'Resolve the oldest open control message',
   })
   async acknowledge(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Param('messageId') messageId: string,
     @Body() body: Acknowledgement,

@@ -2,17 +2,17 @@ import type {
   ControlMessage,
   ControlMessageBody,
   ControlMessageResult,
-} from '../../control-plane/protocol/control-messages.js';
-import type { Run } from '../../control-plane/protocol/runs.js';
+} from '../../protocol/control-messages.js';
+import type { Run } from '../../protocol/runs.js';
 import { endClaim } from '../leases/claims.js';
 import type { StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { type ActiveRun, endRun, reviseRun } from './runs.js';
 
 type NewMessage = Omit<ControlMessageBody, 'expectedRunVersion'>;
 
 async function takeEffect(
-  work: Work,
+  work: UnitOfWork,
   active: ActiveRun,
   { operation, reason }: ControlMessage,
 ): Promise<Run> {
@@ -27,7 +27,7 @@ async function takeEffect(
 }
 
 export async function sendMessage(
-  work: Work,
+  work: UnitOfWork,
   active: ActiveRun,
   body: NewMessage,
 ): Promise<ControlMessageResult> {
@@ -63,7 +63,12 @@ export async function sendMessage(
 }
 
 /** Asks a running run to stop. Asking again changes nothing. */
-export async function requestCancel(work: Work, task: StoredTask, run: Run, reason?: string): Promise<Run> {
+export async function requestCancel(
+  work: UnitOfWork,
+  task: StoredTask,
+  run: Run,
+  reason?: string,
+): Promise<Run> {
   if (run.cancelRequestedAt) return run;
   await sendMessage(
     work,
@@ -73,6 +78,6 @@ export async function requestCancel(work: Work, task: StoredTask, run: Run, reas
   return work.runs.get(run.id);
 }
 
-export function openMessages(work: Work, run: Run): Promise<ControlMessage[]> {
+export function openMessages(work: UnitOfWork, run: Run): Promise<ControlMessage[]> {
   return work.controlMessages.all({ runId: run.id, status: 'accepted' }, { oldestFirst: true });
 }

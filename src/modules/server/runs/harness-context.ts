@@ -1,13 +1,13 @@
-import type { HarnessContext, RunSummary, SessionSummary } from '../../control-plane/protocol/identity.js';
-import type { Run } from '../../control-plane/protocol/runs.js';
-import type { Session } from '../../control-plane/protocol/sessions.js';
+import type { HarnessContext, RunSummary, SessionSummary } from '../../protocol/identity.js';
+import type { Run } from '../../protocol/runs.js';
+import type { Session } from '../../protocol/sessions.js';
 import { TENANT } from '../access/principals.js';
 import { eventCursor, newestSequence } from '../events/event-log.js';
 import { notFound } from '../http/api-error.js';
 import { pick } from '../http/json.js';
 import { isLive } from '../leases/lease.js';
 import { PROTOCOL } from '../leases/sessions.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 const RECENT = { limit: 50 };
 
@@ -44,7 +44,7 @@ const runSummary = (run: Run): RunSummary =>
 
 /** What the caller has in hand. `limit` cuts each list, which is right for a prompt and wrong for recovery. */
 export async function harnessContext(
-  work: Work,
+  work: UnitOfWork,
   { sessionId, limit }: { sessionId?: string; limit?: number },
 ): Promise<HarnessContext> {
   const { caller } = work;

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../protocol/common.js';
 import type {
   CancelBody,
   FailRunBody,
@@ -7,7 +7,7 @@ import type {
   StartRunBody,
   SucceedRunBody,
   SuspendRunBody,
-} from '../../control-plane/protocol/runs.js';
+} from '../../protocol/runs.js';
 import { Choice, Flag, Free, Int, Optional, Text, Uuid } from '../http/fields.js';
 import { BodyShape, Paging } from '../http/shapes.js';
 

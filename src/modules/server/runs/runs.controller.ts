@@ -1,20 +1,20 @@
 import { Body, Controller, Param, Query } from '@nestjs/common';
-import type { Page } from '../../control-plane/protocol/common.js';
-import type { Run, RunAndTask } from '../../control-plane/protocol/runs.js';
+import type { Page } from '../../protocol/common.js';
+import type { Run, RunAndTask } from '../../protocol/runs.js';
 import { instructionsOf } from '../catalog/task-types.js';
 import { conflict, unprocessable } from '../http/api-error.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { closeClaim, endClaim, fencedClaim } from '../leases/claims.js';
 import { refuseIfGated } from '../review/approvals.js';
 import { Verifier } from '../review/verifier.js';
 import type { StoredTask } from '../store/records.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { checkTransition, taskKey } from '../tasks/lifecycle.js';
 import { isFinished } from '../tasks/task-state.js';
 import { Cancellation, Failure, NewRun, RunFilter, Success, Suspension } from './run-bodies.js';
 import { endRun, fencedRun, ownRun } from './runs.js';
 
-async function checkRevision(work: Work, revisionId: string | undefined): Promise<void> {
+async function checkRevision(work: UnitOfWork, revisionId: string | undefined): Promise<void> {
   const { agentId } = work.caller;
   if (!revisionId) {
     if (agentId)
@@ -24,7 +24,7 @@ async function checkRevision(work: Work, revisionId: string | undefined): Promis
   }
 }
 
-async function checkCompletable(work: Work, task: StoredTask): Promise<void> {
+async function checkCompletable(work: UnitOfWork, task: StoredTask): Promise<void> {
   if (task.status === 'cancelled')
     throw unprocessable('task_cancelled', `${task.publicId} has been cancelled.`);
   checkTransition(task, 'done');
@@ -40,7 +40,11 @@ export class RunsController {
     status: 201,
     summary: 'Start a run under a claim',
   })
-  async start(@InWork() work: Work, @Param('ref') ref: string, @Body() body: NewRun): Promise<Run> {
+  async start(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('ref') ref: string,
+    @Body() body: NewRun,
+  ): Promise<Run> {
     const task = await work.tasks.lock(taskKey(ref));
     const claim = await fencedClaim(work, task, body);
     if (isFinished(task)) throw unprocessable('task_not_runnable', `${task.publicId} is ${task.status}.`);
@@ -85,7 +89,7 @@ export class RunsController {
   }
 
   @Route('GET /api/v1/runs', { needs: 'tasks.read', summary: 'List runs, newest first' })
-  async list(@InWork() work: Work, @Query() filter: RunFilter): Promise<Page<Run>> {
+  async list(@InUnitOfWork() work: UnitOfWork, @Query() filter: RunFilter): Promise<Page<Run>> {
     const { claimId, taskId, status, principalId, agentKey } = filter;
     const agent = agentKey === undefined ? undefined : await work.agents.get({ key: agentKey });
     if (agent && principalId && agent.principalId !== principalId) return { items: [], nextCursor: null };
@@ -96,7 +100,7 @@ export class RunsController {
   }
 
   @Route('GET /api/v1/runs/{id}', { needs: 'tasks.read', summary: 'Read a run' })
-  get(@InWork() work: Work, @Param('id') id: string): Promise<Run> {
+  get(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string): Promise<Run> {
     return work.runs.get(id);
   }
 
@@ -104,7 +108,11 @@ export class RunsController {
     needs: 'tasks.claim',
     summary: 'End a run well, and hand its task in',
   })
-  async succeed(@InWork() work: Work, @Param('id') id: string, @Body() body: Success): Promise<RunAndTask> {
+  async succeed(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: Success,
+  ): Promise<RunAndTask> {
     const active = await fencedRun(work, id);
     const { task, claim } = active;
     const run = await endRun(work, active, 'succeeded', { output: body.output ?? null });
@@ -118,7 +126,7 @@ export class RunsController {
     needs: ['tasks.claim', 'claims.manage'],
     summary: 'End a run as failed; its claim stays',
   })
-  async fail(@InWork() work: Work, @Param('id') id: string, @Body() body: Failure): Promise<Run> {
+  async fail(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string, @Body() body: Failure): Promise<Run> {
     const outcome = { failureReason: body.failureReason ?? 'failed', output: body.output ?? null };
     return endRun(work, await ownRun(work, id), 'failed', outcome);
   }
@@ -127,7 +135,11 @@ export class RunsController {
     needs: ['tasks.claim', 'claims.manage'],
     summary: 'End a run as cancelled; its claim stays',
   })
-  async cancel(@InWork() work: Work, @Param('id') id: string, @Body() body: Cancellation): Promise<Run> {
+  async cancel(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: Cancellation,
+  ): Promise<Run> {
     return endRun(work, await ownRun(work, id), 'cancelled', { failureReason: body.reason ?? 'cancelled' });
   }
 
@@ -136,7 +148,7 @@ export class RunsController {
     summary: 'End a run that must wait, and release its claim',
   })
   async suspend(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Body() body: Suspension,
   ): Promise<RunAndTask> {

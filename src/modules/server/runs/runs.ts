@@ -1,10 +1,10 @@
-import type { Claim } from '../../control-plane/protocol/claims.js';
-import type { Run, RunStatus } from '../../control-plane/protocol/runs.js';
+import type { Claim } from '../../protocol/claims.js';
+import type { Run, RunStatus } from '../../protocol/runs.js';
 import { demandHolder } from '../access/permissions.js';
 import { conflict } from '../http/api-error.js';
 import { fencedClaim } from '../leases/claims.js';
 import type { StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export interface ActiveRun {
   readonly run: Run;
@@ -12,7 +12,7 @@ export interface ActiveRun {
 }
 
 /** Locks the task of a run that has not ended. */
-export async function activeRun(work: Work, id: string): Promise<ActiveRun> {
+export async function activeRun(work: UnitOfWork, id: string): Promise<ActiveRun> {
   const [run, task] = await work.underTask(work.runs, id);
   if (run.status !== 'running')
     throw conflict('run_not_active', `The run has ended: ${run.status}.`, { status: run.status });
@@ -20,24 +20,24 @@ export async function activeRun(work: Work, id: string): Promise<ActiveRun> {
 }
 
 /** The same for a run of the caller's, whatever has become of its claim. */
-export async function ownRun(work: Work, id: string): Promise<ActiveRun> {
+export async function ownRun(work: UnitOfWork, id: string): Promise<ActiveRun> {
   const active = await activeRun(work, id);
   demandHolder(work.caller, active.run.principalId, 'run_holder_mismatch');
   return active;
 }
 
 /** The same for a run whose claim still holds the task. */
-export async function fencedRun(work: Work, id: string): Promise<ActiveRun & { claim: Claim }> {
+export async function fencedRun(work: UnitOfWork, id: string): Promise<ActiveRun & { claim: Claim }> {
   const { run, task } = await ownRun(work, id);
   return { run, task, claim: await fencedClaim(work, task, run) };
 }
 
-export function reviseRun(work: Work, run: Run, changes: Partial<Run> = {}): Promise<Run> {
+export function reviseRun(work: UnitOfWork, run: Run, changes: Partial<Run> = {}): Promise<Run> {
   return work.runs.update(run, { ...changes, version: run.version + 1, updatedAt: work.now });
 }
 
 export function endRun(
-  work: Work,
+  work: UnitOfWork,
   { run, task }: ActiveRun,
   status: Exclude<RunStatus, 'running'>,
   changes: Partial<Run>,

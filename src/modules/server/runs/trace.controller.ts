@@ -1,5 +1,5 @@
 import { Body, Controller, Param, Query } from '@nestjs/common';
-import type { JsonObject, Page } from '../../control-plane/protocol/common.js';
+import type { JsonObject, Page } from '../../protocol/common.js';
 import type {
   Action,
   ActionBody,
@@ -8,16 +8,16 @@ import type {
   CheckpointBody,
   FinishActionBody,
   Run,
-} from '../../control-plane/protocol/runs.js';
+} from '../../protocol/runs.js';
 import { after } from '../clock.js';
 import { conflict } from '../http/api-error.js';
 import { Choice, Free, Name, Optional, Text } from '../http/fields.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { BodyShape, Paging } from '../http/shapes.js';
 import { demandListed, skillNamed } from '../skills/skill-access.js';
 import type { Records } from '../store/records.js';
 import type { Match, Table } from '../store/table.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { fencedRun } from './runs.js';
 
 const MAX_CHECKPOINTS = 10_000;
@@ -44,7 +44,7 @@ class ActionEnd extends ActionDetails implements FinishActionBody {
 }
 
 /** The number of the run's next entry, if its budgets allow one. */
-function nextSeq(work: Work, run: Run, newest: { seq: number } | undefined, most: number): number {
+function nextSeq(work: UnitOfWork, run: Run, newest: { seq: number } | undefined, most: number): number {
   if (run.maxDurationSeconds && work.now > after(run.startedAt, run.maxDurationSeconds)) {
     throw conflict('budget_exceeded', `The run has used its ${run.maxDurationSeconds} seconds.`);
   }
@@ -73,7 +73,7 @@ export class TraceController {
     summary: 'Record a checkpoint',
   })
   async checkpoint(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Body() body: NewCheckpoint,
   ): Promise<Checkpoint> {
@@ -97,7 +97,7 @@ export class TraceController {
     summary: 'List checkpoints; all of them unless a page is asked for',
   })
   async checkpoints(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Query() page: Paging,
   ): Promise<Page<Checkpoint>> {
@@ -105,7 +105,11 @@ export class TraceController {
   }
 
   @Route('POST /api/v1/runs/{id}/actions', { needs: 'tasks.claim', status: 201, summary: 'Record an action' })
-  async act(@InWork() work: Work, @Param('id') id: string, @Body() body: NewAction): Promise<Action> {
+  async act(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: NewAction,
+  ): Promise<Action> {
     const { run, task } = await fencedRun(work, id);
     if (run.cancelRequestedAt) throw conflict('run_cancel_requested', 'The run has been asked to stop.');
     const skill = body.skill ? await skillNamed(work, body.skill) : undefined;
@@ -135,7 +139,7 @@ export class TraceController {
     summary: 'End a started action',
   })
   async finish(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Param('actionId') actionId: string,
     @Body() body: ActionEnd,
@@ -156,7 +160,11 @@ export class TraceController {
     needs: 'tasks.read',
     summary: 'List actions; all of them unless a page is asked for',
   })
-  async actions(@InWork() work: Work, @Param('id') id: string, @Query() page: Paging): Promise<Page<Action>> {
+  async actions(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Query() page: Paging,
+  ): Promise<Page<Action>> {
     return entries(work.actions, await work.runs.get(id), page);
   }
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../protocol/common.js';
 import type {
   ClaimInvocationBody,
   CompleteInvocationBody,
@@ -7,7 +7,7 @@ import type {
   InvocationHeartbeatBody,
   InvocationLease,
   InvokeSkillBody,
-} from '../../control-plane/protocol/skills.js';
+} from '../../protocol/skills.js';
 import { Flag, Free, Int, Name, Of, Optional, Pattern, Text, Texts, Uuid } from '../http/fields.js';
 import { BodyShape } from '../http/shapes.js';
 

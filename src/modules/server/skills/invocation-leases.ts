@@ -4,7 +4,7 @@ import type {
   Invocation,
   InvocationError,
   InvocationLease,
-} from '../../control-plane/protocol/skills.js';
+} from '../../protocol/skills.js';
 import { addArtifact } from '../artifacts/artifacts.js';
 import { JsonSchemas } from '../catalog/json-schemas.js';
 import { after } from '../clock.js';
@@ -14,7 +14,7 @@ import { isLive } from '../leases/lease.js';
 import { ownSession } from '../leases/sessions.js';
 import { Verifier } from '../review/verifier.js';
 import { INTERNAL, type StoredInvocation, type StoredSkill, type StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { CallFailure, Completion, Heartbeat, Offer } from './invocation-bodies.js';
 import { announce, endInvocation, excessOf } from './invocations.js';
 import { serves } from './skill-access.js';
@@ -25,7 +25,7 @@ const CANDIDATES = 10;
 type Locked = [StoredInvocation, StoredTask | undefined];
 
 function leaseEnd(
-  work: Work,
+  work: UnitOfWork,
   { contract }: StoredSkill,
   attemptStartedAt: string,
   seconds: number | undefined,
@@ -35,7 +35,11 @@ function leaseEnd(
   return asked < latest ? asked : latest;
 }
 
-async function leased(work: Work, id: string, { fencingToken, sessionId }: InvocationLease): Promise<Locked> {
+async function leased(
+  work: UnitOfWork,
+  id: string,
+  { fencingToken, sessionId }: InvocationLease,
+): Promise<Locked> {
   const [call, task] = await work.lockWithTask(work.invocations, id);
   const held =
     call.status === 'running' &&
@@ -58,7 +62,7 @@ export class InvocationLeases {
     private readonly verifier: Verifier,
   ) {}
 
-  async claim(work: Work, offer: Offer): Promise<ClaimedInvocation | undefined> {
+  async claim(work: UnitOfWork, offer: Offer): Promise<ClaimedInvocation | undefined> {
     if (offer.sessionId) await ownSession(work, offer.sessionId);
     if (work.caller.status === 'retired' || !(await work.invocations.newest({ status: 'pending' })))
       return undefined;
@@ -84,7 +88,7 @@ export class InvocationLeases {
     return undefined;
   }
 
-  async heartbeat(work: Work, id: string, body: Heartbeat): Promise<Invocation> {
+  async heartbeat(work: UnitOfWork, id: string, body: Heartbeat): Promise<Invocation> {
     const [call] = await leased(work, id, body);
     const skill = await work.skills.get(call.skillId);
     const leaseExpiresAt = leaseEnd(
@@ -96,7 +100,7 @@ export class InvocationLeases {
     return work.invocations.update(call, { leaseExpiresAt, heartbeatAt: work.now, updatedAt: work.now });
   }
 
-  async complete(work: Work, id: string, { output, cost, ...lease }: Completion): Promise<Invocation> {
+  async complete(work: UnitOfWork, id: string, { output, cost, ...lease }: Completion): Promise<Invocation> {
     const [call, task] = await leased(work, id, lease);
     const { name, version, contract } = await work.skills.get(call.skillId);
     const problem = excessOf(output) ?? (await this.schemas.problemWith(contract.outputs, output));
@@ -123,11 +127,11 @@ export class InvocationLeases {
     });
   }
 
-  async fail(work: Work, id: string, body: CallFailure): Promise<Invocation> {
+  async fail(work: UnitOfWork, id: string, body: CallFailure): Promise<Invocation> {
     return this.failAttempt(work, await leased(work, id, body), body.error);
   }
 
-  async expire(work: Work, id: string): Promise<void> {
+  async expire(work: UnitOfWork, id: string): Promise<void> {
     const locked = await work.lockWithTask(work.invocations, id);
     const [{ leaseExpiresAt }] = locked;
     if (!leaseExpiresAt || leaseExpiresAt > work.now) return;
@@ -139,7 +143,7 @@ export class InvocationLeases {
   }
 
   async end(
-    work: Work,
+    work: UnitOfWork,
     [call, task]: Locked,
     status: 'succeeded' | 'failed' | 'cancelled',
     changes: Partial<Invocation>,
@@ -150,7 +154,7 @@ export class InvocationLeases {
   }
 
   private async hand(
-    work: Work,
+    work: UnitOfWork,
     [call, task]: Locked,
     skill: StoredSkill,
     offer: Offer,
@@ -175,7 +179,11 @@ export class InvocationLeases {
     };
   }
 
-  private async failAttempt(work: Work, [call, task]: Locked, error: InvocationError): Promise<Invocation> {
+  private async failAttempt(
+    work: UnitOfWork,
+    [call, task]: Locked,
+    error: InvocationError,
+  ): Promise<Invocation> {
     if (!error.retryable || call.attempt >= call.maxAttempts)
       return this.end(work, [call, task], 'failed', { error });
     const { contract } = await work.skills.get(call.skillId);

@@ -1,11 +1,11 @@
 import { Body, Controller, Param, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import type { ClaimedInvocation, Invocation } from '../../control-plane/protocol/skills.js';
+import type { ClaimedInvocation, Invocation } from '../../protocol/skills.js';
 import { demandHolder } from '../access/permissions.js';
 import { conflict } from '../http/api-error.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { Cancellation } from '../runs/run-bodies.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { CallFailure, Completion, Heartbeat, Offer, SkillCall } from './invocation-bodies.js';
 import { InvocationLeases } from './invocation-leases.js';
 import { Invoker } from './invoker.js';
@@ -24,7 +24,7 @@ export class InvocationsController {
     summary: 'Queue a call; 200 for a repeated idempotencyKey',
   })
   async invoke(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('ref') ref: string,
     @Body() body: SkillCall,
     @Res({ passthrough: true }) reply: FastifyReply,
@@ -39,7 +39,7 @@ export class InvocationsController {
     summary: 'Take the oldest call that the caller can make; 204 if there is none',
   })
   async claim(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Body() offer: Offer,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<ClaimedInvocation | undefined> {
@@ -52,7 +52,7 @@ export class InvocationsController {
     needs: ['skills.invoke', 'skills.execute'],
     summary: 'Read a call',
   })
-  get(@InWork() work: Work, @Param('id') id: string): Promise<Invocation> {
+  get(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string): Promise<Invocation> {
     return work.invocations.get(id);
   }
 
@@ -60,7 +60,11 @@ export class InvocationsController {
     needs: 'skills.execute',
     summary: "Renew a call's lease",
   })
-  heartbeat(@InWork() work: Work, @Param('id') id: string, @Body() body: Heartbeat): Promise<Invocation> {
+  heartbeat(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: Heartbeat,
+  ): Promise<Invocation> {
     return this.leases.heartbeat(work, id, body);
   }
 
@@ -68,7 +72,11 @@ export class InvocationsController {
     needs: 'skills.execute',
     summary: "Hand in a call's output",
   })
-  complete(@InWork() work: Work, @Param('id') id: string, @Body() body: Completion): Promise<Invocation> {
+  complete(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: Completion,
+  ): Promise<Invocation> {
     return this.leases.complete(work, id, body);
   }
 
@@ -76,7 +84,11 @@ export class InvocationsController {
     needs: 'skills.execute',
     summary: 'Report a failed attempt',
   })
-  fail(@InWork() work: Work, @Param('id') id: string, @Body() body: CallFailure): Promise<Invocation> {
+  fail(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('id') id: string,
+    @Body() body: CallFailure,
+  ): Promise<Invocation> {
     return this.leases.fail(work, id, body);
   }
 
@@ -85,7 +97,7 @@ export class InvocationsController {
     summary: 'Cancel a call that has not ended',
   })
   async cancel(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('id') id: string,
     @Body() { reason }: Cancellation,
   ): Promise<Invocation> {

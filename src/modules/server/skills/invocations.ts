@@ -1,6 +1,6 @@
-import type { Invocation } from '../../control-plane/protocol/skills.js';
+import type { Invocation } from '../../protocol/skills.js';
 import { INTERNAL, type StoredInvocation, type StoredSkill, type StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 type Request = Pick<
   Invocation,
@@ -23,7 +23,7 @@ export function excessOf(value: unknown): string | undefined {
 }
 
 export function announce(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask | undefined,
   what: string,
   invocation: Invocation,
@@ -33,7 +33,7 @@ export function announce(
 }
 
 export async function queueInvocation(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask | undefined,
   skill: StoredSkill,
   request: Request,
@@ -68,7 +68,7 @@ export async function queueInvocation(
 }
 
 export function endInvocation(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask | undefined,
   invocation: StoredInvocation,
   status: 'succeeded' | 'failed' | 'cancelled',

@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import type { Invocation } from '../../control-plane/protocol/skills.js';
+import type { Invocation } from '../../protocol/skills.js';
 import { JsonSchemas } from '../catalog/json-schemas.js';
 import { ApiError, conflict, unprocessable } from '../http/api-error.js';
 import { digestOf } from '../http/json.js';
 import { fencedRun } from '../runs/runs.js';
 import type { StoredSkill, StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { taskKey } from '../tasks/lifecycle.js';
 import type { SkillCall } from './invocation-bodies.js';
 import { excessOf, queueInvocation } from './invocations.js';
 import { authorise } from './skill-access.js';
 
-async function taskOf(work: Work, { taskId, runId }: SkillCall): Promise<StoredTask | undefined> {
+async function taskOf(work: UnitOfWork, { taskId, runId }: SkillCall): Promise<StoredTask | undefined> {
   const named = taskId ? await work.tasks.lock(taskKey(taskId)) : undefined;
   if (!runId) return named;
   const { task } = await fencedRun(work, runId);
@@ -21,7 +21,7 @@ async function taskOf(work: Work, { taskId, runId }: SkillCall): Promise<StoredT
 }
 
 async function isExecution(
-  work: Work,
+  work: UnitOfWork,
   skill: StoredSkill,
   task: StoredTask | undefined,
   { runId }: SkillCall,
@@ -31,7 +31,7 @@ async function isExecution(
 }
 
 async function repeated(
-  work: Work,
+  work: UnitOfWork,
   skill: StoredSkill,
   { idempotencyKey, inputs }: SkillCall,
 ): Promise<Invocation | undefined> {
@@ -52,7 +52,7 @@ export class Invoker {
   constructor(private readonly schemas: JsonSchemas) {}
 
   async invoke(
-    work: Work,
+    work: UnitOfWork,
     skill: StoredSkill,
     call: SkillCall,
   ): Promise<{ invocation: Invocation; isNew: boolean }> {

@@ -1,21 +1,21 @@
-import type { ClaimInvocationBody, InvokeSkillBody } from '../../control-plane/protocol/skills.js';
+import type { ClaimInvocationBody, InvokeSkillBody } from '../../protocol/skills.js';
 import { demand } from '../access/permissions.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../protocol/common.js';
 import { forbidden } from '../http/api-error.js';
 import { INTERNAL, type StoredSkill, type StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export function skillKey(reference: string): { name: string; version: string } {
   const [name = '', ...version] = reference.split('@');
   return { name, version: version.join('@') };
 }
 
-export function skillNamed(work: Work, reference: string): Promise<StoredSkill> {
+export function skillNamed(work: UnitOfWork, reference: string): Promise<StoredSkill> {
   return work.skills.get(skillKey(reference));
 }
 
 /** A registered agent may use only the skills that its description lists under `skills.invoke`. */
-export async function demandListed(work: Work, { name, version }: StoredSkill): Promise<void> {
+export async function demandListed(work: UnitOfWork, { name, version }: StoredSkill): Promise<void> {
   if (!work.caller.agentId) return;
   const { revision } = await work.agents.get(work.caller.agentId);
   const listed = (revision.spec.skills as { invoke?: string[] } | undefined)?.invoke ?? [];
@@ -23,7 +23,11 @@ export async function demandListed(work: Work, { name, version }: StoredSkill): 
   throw forbidden('tool_not_authorized', `The agent's skills.invoke does not list ${name}@${version}.`);
 }
 
-async function spendApproval(work: Work, task: StoredTask | undefined, approvalId: string): Promise<boolean> {
+async function spendApproval(
+  work: UnitOfWork,
+  task: StoredTask | undefined,
+  approvalId: string,
+): Promise<boolean> {
   const approval = await work.approvals.lock(approvalId);
   if (approval.status !== 'approved' || approval[INTERNAL].spent || approval.taskId !== (task?.id ?? null))
     return false;
@@ -33,7 +37,7 @@ async function spendApproval(work: Work, task: StoredTask | undefined, approvalI
 
 /** Refuses the call, or answers what allows its side effects. `executes`: the task's type names this skill. */
 export async function authorise(
-  work: Work,
+  work: UnitOfWork,
   skill: StoredSkill,
   task: StoredTask | undefined,
   { approvalId }: InvokeSkillBody,

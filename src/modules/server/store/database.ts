@@ -2,8 +2,8 @@ import { EventEmitter } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { OnApplicationShutdown } from '@nestjs/common';
-import { messageOf, SettingsError } from '../../config/errors.js';
-import type { Log } from '../../config/log.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
+import type { Log } from '../../logging/log.js';
 import type { Readiness } from '../../config/readiness.js';
 import type { Settings } from '../../config/settings.js';
 import { SERVICE } from '../access/principals.js';
@@ -11,7 +11,7 @@ import type { Clock } from '../clock.js';
 import { appendEvents } from '../events/event-log.js';
 import type { Engine } from './engine.js';
 import { migrate } from './migrations.js';
-import { type Origin, Work } from './work.js';
+import { type Origin, UnitOfWork } from './unit-of-work.js';
 
 const TRIES = 3;
 const BACKGROUND: Origin = { caller: SERVICE, requestId: 'background' };
@@ -57,15 +57,18 @@ export class Database implements OnApplicationShutdown {
   }
 
   /** For reading, outside any transaction. */
-  view(origin = BACKGROUND): Work {
-    return new Work(this.engine.sql, this.engine, origin, this.clock.now().toISOString());
+  view(origin = BACKGROUND): UnitOfWork {
+    return new UnitOfWork(this.engine.sql, this.engine, origin, this.clock.now().toISOString());
   }
 
   /**
    * Runs `command` in one transaction, and again if it lost a deadlock. On SQLite it holds the only
    * connection, so it must wait for nothing but its own queries.
    */
-  async transact<Result>(command: (work: Work) => Promise<Result>, origin = BACKGROUND): Promise<Result> {
+  async transact<Result>(
+    command: (work: UnitOfWork) => Promise<Result>,
+    origin = BACKGROUND,
+  ): Promise<Result> {
     for (let tried = 1; ; tried++) {
       try {
         return await this.commit(command, origin);
@@ -91,9 +94,12 @@ export class Database implements OnApplicationShutdown {
     return this.engine.close();
   }
 
-  private async commit<Result>(command: (work: Work) => Promise<Result>, origin: Origin): Promise<Result> {
+  private async commit<Result>(
+    command: (work: UnitOfWork) => Promise<Result>,
+    origin: Origin,
+  ): Promise<Result> {
     const { result, events } = await this.engine.sql.transaction().execute(async (transaction) => {
-      const work = new Work(transaction, this.engine, origin, this.clock.now().toISOString());
+      const work = new UnitOfWork(transaction, this.engine, origin, this.clock.now().toISOString());
       const answer = await command(work);
       await appendEvents(work);
       return { result: answer, events: work.events };

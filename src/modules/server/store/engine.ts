@@ -1,7 +1,7 @@
 import type { Sql } from './schema.js';
 
 /** What is done by one transaction at a time, across all servers. */
-export type Turn = 'start-up' | 'catalog' | 'events';
+export type LockName = 'start-up' | 'catalog' | 'events';
 
 /** All that differs between SQLite and PostgreSQL. */
 export interface Engine {
@@ -13,7 +13,7 @@ export interface Engine {
   /** Throws if the database cannot hold all text. */
   checkEncoding?(): Promise<void>;
   /** Waits for the turn, and keeps it until the transaction ends. Taking `events` also tells listeners. */
-  takeTurn(transaction: Sql, turn: Turn): Promise<void>;
+  takeTurn(transaction: Sql, turn: LockName): Promise<void>;
   /** Calls back when another process may have added events, where the database can tell. */
   listen(onEvents: () => void): Promise<void>;
   /** `conflict`: running the transaction again will do. `busy`: a lock was not granted in time. */

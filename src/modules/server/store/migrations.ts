@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { SettingsError } from '../../config/errors.js';
+import { SettingsError } from '../../errors/errors.js';
 import type { Engine } from './engine.js';
 import type { Sql } from './schema.js';
 

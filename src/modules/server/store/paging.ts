@@ -1,4 +1,4 @@
-import type { PageQuery } from '../../control-plane/protocol/common.js';
+import type { PageQuery } from '../../protocol/common.js';
 import { unprocessable } from '../http/api-error.js';
 
 const DEFAULT_LIMIT = 50;

@@ -1,13 +1,13 @@
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
-import { hasCode, messageOf } from '../../config/errors.js';
-import type { Log } from '../../config/log.js';
-import type { Engine, Turn } from './engine.js';
+import { hasCode, messageOf } from '../../errors/errors.js';
+import type { Log } from '../../logging/log.js';
+import type { Engine, LockName } from './engine.js';
 import type { Schema, Sql } from './schema.js';
 
 const CHANNEL = 'control_plane_events';
 const LOCK_SPACE = 0x637061;
-const TURNS: readonly Turn[] = ['start-up', 'catalog', 'events'];
+const TURNS: readonly LockName[] = ['start-up', 'catalog', 'events'];
 const POOL_SIZE = 10;
 
 const NETWORK_CODES = ['ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'ENOTFOUND', 'EAI_AGAIN'];
@@ -57,7 +57,7 @@ export class Postgres implements Engine {
       throw new Error(`its encoding is ${encoding}, and must be UTF8`);
   }
 
-  async takeTurn(transaction: Sql, turn: Turn): Promise<void> {
+  async takeTurn(transaction: Sql, turn: LockName): Promise<void> {
     // Another server's migration may take any time.
     if (turn === 'start-up') await sql`set local lock_timeout = 0`.execute(transaction);
     const notify = turn === 'events' ? sql`, pg_notify(${CHANNEL}, '')` : sql``;

@@ -1,15 +1,15 @@
-import type { Approval, Verification } from '../../control-plane/protocol/approvals.js';
-import type { Artifact } from '../../control-plane/protocol/artifacts.js';
-import type { Claim } from '../../control-plane/protocol/claims.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { ControlMessage } from '../../control-plane/protocol/control-messages.js';
-import type { RunnerReport } from '../../control-plane/protocol/ext.js';
-import type { Agent, AgentRevision, PrincipalKind } from '../../control-plane/protocol/identity.js';
-import type { Action, Checkpoint, Run } from '../../control-plane/protocol/runs.js';
-import type { Session } from '../../control-plane/protocol/sessions.js';
-import type { Invocation, Skill, SkillContract } from '../../control-plane/protocol/skills.js';
-import type { TaskType } from '../../control-plane/protocol/task-types.js';
-import type { Comment, Task } from '../../control-plane/protocol/tasks.js';
+import type { Approval, Verification } from '../../protocol/approvals.js';
+import type { Artifact } from '../../protocol/artifacts.js';
+import type { Claim } from '../../protocol/claims.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { ControlMessage } from '../../protocol/control-messages.js';
+import type { RunnerReport } from '../../protocol/ext.js';
+import type { Agent, AgentRevision, PrincipalKind } from '../../protocol/identity.js';
+import type { Action, Checkpoint, Run } from '../../protocol/runs.js';
+import type { Session } from '../../protocol/sessions.js';
+import type { Invocation, Skill, SkillContract } from '../../protocol/skills.js';
+import type { TaskType } from '../../protocol/task-types.js';
+import type { Comment, Task } from '../../protocol/tasks.js';
 
 /** Keys the part of a record that the protocol has no field for. JSON skips symbols, so it is never sent. */
 export const INTERNAL = Symbol('internal');

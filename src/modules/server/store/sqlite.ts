@@ -12,7 +12,7 @@ import {
 } from 'kysely';
 import Libsql from 'libsql';
 import pRetry from 'p-retry';
-import { hasCode } from '../../config/errors.js';
+import { hasCode } from '../../errors/errors.js';
 import type { Engine } from './engine.js';
 import type { Schema } from './schema.js';
 

@@ -1,5 +1,5 @@
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
-import type { Page, PageQuery } from '../../control-plane/protocol/common.js';
+import type { Page, PageQuery } from '../../protocol/common.js';
 import { notFound } from '../http/api-error.js';
 import { cursorAt, limitOf, positionOf } from './paging.js';
 import { INTERNAL, type Records } from './records.js';

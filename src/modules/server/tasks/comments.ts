@@ -1,13 +1,13 @@
-import type { Comment, CommentBody } from '../../control-plane/protocol/tasks.js';
+import type { Comment, CommentBody } from '../../protocol/tasks.js';
 import { findPrivateKeys } from '../../portability/private-keys.js';
 import { findTokens } from '../../portability/token-patterns.js';
 import { SERVICE } from '../access/principals.js';
 import { unprocessable } from '../http/api-error.js';
 import type { Principal, StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 async function store(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   author: Principal,
   { body, runId, artifactId }: CommentBody,
@@ -38,7 +38,7 @@ export function refuseSecrets(body: string): void {
   }
 }
 
-export async function addComment(work: Work, task: StoredTask, comment: CommentBody): Promise<Comment> {
+export async function addComment(work: UnitOfWork, task: StoredTask, comment: CommentBody): Promise<Comment> {
   const { body, runId, artifactId } = comment;
   refuseSecrets(body);
   const foreignRun = runId && (await work.runs.find(runId))?.taskId !== task.id;
@@ -52,6 +52,6 @@ export async function addComment(work: Work, task: StoredTask, comment: CommentB
   return store(work, task, work.caller, comment);
 }
 
-export function addServiceComment(work: Work, task: StoredTask, body: string): Promise<Comment> {
+export function addServiceComment(work: UnitOfWork, task: StoredTask, body: string): Promise<Comment> {
   return store(work, task, SERVICE, { body });
 }

@@ -1,11 +1,11 @@
-import type { TaskInput } from '../../control-plane/protocol/artifacts.js';
-import type { TaskType } from '../../control-plane/protocol/task-types.js';
+import type { TaskInput } from '../../protocol/artifacts.js';
+import type { TaskType } from '../../protocol/task-types.js';
 import { pick } from '../http/json.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 /** The type of a required artifact that the task's parent does not have yet. */
-export async function missingInput(work: Work, task: StoredTask): Promise<string | undefined> {
+export async function missingInput(work: UnitOfWork, task: StoredTask): Promise<string | undefined> {
   const { parentId, requiredInputs } = task[INTERNAL];
   for (const type of requiredInputs) {
     if (!parentId || !(await work.artifacts.newest({ taskId: parentId, type }))) return type;
@@ -14,7 +14,7 @@ export async function missingInput(work: Work, task: StoredTask): Promise<string
 }
 
 export async function inputsOf(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   { artifactSchema }: TaskType,
 ): Promise<TaskInput[]> {

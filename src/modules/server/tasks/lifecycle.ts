@@ -1,9 +1,9 @@
-import type { Lifecycle } from '../../control-plane/protocol/task-types.js';
-import type { StatusCategory, TransitionTarget } from '../../control-plane/protocol/tasks.js';
+import type { Lifecycle } from '../../protocol/task-types.js';
+import type { StatusCategory, TransitionTarget } from '../../protocol/tasks.js';
 import { unprocessable } from '../http/api-error.js';
 import { UUID } from '../http/fields.js';
 import type { StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 const STATUSES = {
   backlog: {
@@ -73,12 +73,16 @@ export function taskKey(reference: string): string | { publicId: string } {
 }
 
 /** Stores the next version of a locked task. */
-export function revise(work: Work, task: StoredTask, changes: Partial<StoredTask>): Promise<StoredTask> {
+export function revise(
+  work: UnitOfWork,
+  task: StoredTask,
+  changes: Partial<StoredTask>,
+): Promise<StoredTask> {
   return work.tasks.update(task, { ...changes, version: task.version + 1, updatedAt: work.now });
 }
 
 export async function complete(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   changes: Partial<StoredTask> = {},
 ): Promise<StoredTask> {

@@ -1,9 +1,5 @@
-import type {
-  CreateNamedTaskBody,
-  ReserveTaskBody,
-  TaskCommandBody,
-} from '../../control-plane/protocol/ext.js';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
+import type { CreateNamedTaskBody, ReserveTaskBody, TaskCommandBody } from '../../protocol/ext.js';
+import type { JsonObject } from '../../protocol/common.js';
 import type {
   AvailableWorkQuery,
   CreateTaskBody,
@@ -11,7 +7,7 @@ import type {
   StatusCategory,
   TaskQuery,
   UpdateTaskBody,
-} from '../../control-plane/protocol/tasks.js';
+} from '../../protocol/tasks.js';
 import {
   Choice,
   Flag,

@@ -1,7 +1,7 @@
 import { Body, Controller, Param } from '@nestjs/common';
-import type { Task } from '../../control-plane/protocol/tasks.js';
-import { InWork, Route } from '../http/route.js';
-import { Work } from '../store/work.js';
+import type { Task } from '../../protocol/tasks.js';
+import { InUnitOfWork, Route } from '../http/route.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { taskKey } from './lifecycle.js';
 import { NewNamedTask, Reservation, TaskCommand } from './task-bodies.js';
 import { TaskCommands } from './task-commands.js';
@@ -19,7 +19,7 @@ export class TaskCommandsController {
     status: 201,
     summary: 'Create a task with a chosen public id',
   })
-  create(@InWork() work: Work, @Body() body: NewNamedTask): Promise<Task> {
+  create(@InUnitOfWork() work: UnitOfWork, @Body() body: NewNamedTask): Promise<Task> {
     return this.editor.create(work, body);
   }
 
@@ -27,7 +27,7 @@ export class TaskCommandsController {
     needs: 'tasks.write',
     summary: 'Create or reopen a task for "cpa exec"',
   })
-  reserve(@InWork() work: Work, @Body() body: Reservation): Promise<Task> {
+  reserve(@InUnitOfWork() work: UnitOfWork, @Body() body: Reservation): Promise<Task> {
     return this.commands.reserve(work, body);
   }
 
@@ -35,7 +35,11 @@ export class TaskCommandsController {
     needs: 'claims.manage',
     summary: 'Cancel a task, with its run or its review',
   })
-  async cancel(@InWork() work: Work, @Param('ref') ref: string, @Body() body: TaskCommand): Promise<Task> {
+  async cancel(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('ref') ref: string,
+    @Body() body: TaskCommand,
+  ): Promise<Task> {
     return this.commands.cancel(work, await work.tasks.lock(taskKey(ref)), body);
   }
 
@@ -43,7 +47,11 @@ export class TaskCommandsController {
     needs: 'claims.manage',
     summary: 'Queue a task again, or repeat its merge',
   })
-  async retry(@InWork() work: Work, @Param('ref') ref: string, @Body() body: TaskCommand): Promise<Task> {
+  async retry(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('ref') ref: string,
+    @Body() body: TaskCommand,
+  ): Promise<Task> {
     return this.commands.retry(work, await work.tasks.lock(taskKey(ref)), body);
   }
 }

@@ -7,7 +7,7 @@ import { withdrawVerification } from '../review/attempts.js';
 import { Verifier } from '../review/verifier.js';
 import { requestCancel } from '../runs/control-messages.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { addComment } from './comments.js';
 import { inStatus, revise } from './lifecycle.js';
 import type { Reservation, TaskCommand } from './task-bodies.js';
@@ -20,12 +20,12 @@ function refuseIfDone(task: StoredTask): void {
   if (task.status === 'done') throw conflict('task_already_completed', `${task.publicId} is done already.`);
 }
 
-async function note(work: Work, task: StoredTask, { comment }: TaskCommand): Promise<void> {
+async function note(work: UnitOfWork, task: StoredTask, { comment }: TaskCommand): Promise<void> {
   if (comment?.trim()) await addComment(work, task, { body: comment });
 }
 
 function requeue(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   reservedFor: string | null,
   changes: Partial<StoredTask> = {},
@@ -43,7 +43,7 @@ export class TaskCommands {
     private readonly verifier: Verifier,
   ) {}
 
-  async reserve(work: Work, { takeOver, ...body }: Reservation): Promise<StoredTask> {
+  async reserve(work: UnitOfWork, { takeOver, ...body }: Reservation): Promise<StoredTask> {
     if (work.caller.id !== EXEC) demand(work.caller, 'admin');
     const known = body.publicId ? await work.tasks.find({ publicId: body.publicId }) : undefined;
     if (!known) return this.editor.create(work, body, EXEC);
@@ -65,7 +65,7 @@ export class TaskCommands {
     });
   }
 
-  async cancel(work: Work, task: StoredTask, command: TaskCommand): Promise<StoredTask> {
+  async cancel(work: UnitOfWork, task: StoredTask, command: TaskCommand): Promise<StoredTask> {
     refuseIfDone(task);
     await note(work, task, command);
     if (task.status === 'cancelled') return task;
@@ -76,7 +76,7 @@ export class TaskCommands {
     return revise(work, task, { ...withdrawn, ...inStatus('cancelled') });
   }
 
-  async retry(work: Work, locked: StoredTask, command: TaskCommand): Promise<StoredTask> {
+  async retry(work: UnitOfWork, locked: StoredTask, command: TaskCommand): Promise<StoredTask> {
     const { publicId } = locked;
     refuseIfDone(locked);
     if (await liveClaim(work, locked)) throw conflict('task_claimed', `${publicId} is being worked on.`);

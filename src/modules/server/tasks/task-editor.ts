@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
-import type { JsonObject } from '../../control-plane/protocol/common.js';
-import type { TaskType } from '../../control-plane/protocol/task-types.js';
+import type { JsonObject } from '../../protocol/common.js';
+import type { TaskType } from '../../protocol/task-types.js';
 import { findPrincipal } from '../access/principals.js';
 import { JsonSchemas } from '../catalog/json-schemas.js';
 import { conflict, unprocessable } from '../http/api-error.js';
@@ -10,7 +10,7 @@ import { fencedClaim, liveClaim } from '../leases/claims.js';
 import { checkAcceptance } from '../review/acceptance.js';
 import { withdrawVerification } from '../review/attempts.js';
 import { INTERNAL, type StoredAgent, type StoredTask } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { askedStatus, checkTransition, inStatus, revise, taskKey } from './lifecycle.js';
 import type { NewNamedTask, TaskChanges } from './task-bodies.js';
 import { isUnderVerification } from './task-state.js';
@@ -18,7 +18,7 @@ import { isUnderVerification } from './task-state.js';
 const MAX_FIELDS_BYTES = 64 * 1024;
 const AGENT_PREFIX = 'agent:';
 
-async function typeFor(work: Work, { typeId, typeKey, typeVersion }: NewNamedTask): Promise<TaskType> {
+async function typeFor(work: UnitOfWork, { typeId, typeKey, typeVersion }: NewNamedTask): Promise<TaskType> {
   const key = typeKey ?? 'task';
   const type = await (typeId
     ? work.taskTypes.find(typeId)
@@ -30,7 +30,10 @@ async function typeFor(work: Work, { typeId, typeKey, typeVersion }: NewNamedTas
   );
 }
 
-async function agentNamed(work: Work, assignee: string | null | undefined): Promise<StoredAgent | undefined> {
+async function agentNamed(
+  work: UnitOfWork,
+  assignee: string | null | undefined,
+): Promise<StoredAgent | undefined> {
   if (!assignee?.startsWith(AGENT_PREFIX)) return undefined;
   const key = assignee.slice(AGENT_PREFIX.length);
   const agent = await work.agents.find({ key });
@@ -39,7 +42,10 @@ async function agentNamed(work: Work, assignee: string | null | undefined): Prom
 }
 
 /** Null and `undefined` pass through: one clears the field, the other leaves it. */
-async function knownPrincipal(work: Work, id: string | null | undefined): Promise<string | null | undefined> {
+async function knownPrincipal(
+  work: UnitOfWork,
+  id: string | null | undefined,
+): Promise<string | null | undefined> {
   if (id == null) return id;
   const principal = await findPrincipal(work, id.toLowerCase());
   if (principal) return principal.id;
@@ -47,7 +53,7 @@ async function knownPrincipal(work: Work, id: string | null | undefined): Promis
 }
 
 /** The counter's row lock also keeps two new tasks from taking one chosen id. */
-async function freePublicId(work: Work, chosen: string | null | undefined): Promise<string> {
+async function freePublicId(work: UnitOfWork, chosen: string | null | undefined): Promise<string> {
   for (;;) {
     const step = chosen ? 0 : 1;
     const { value } = await work.sql
@@ -65,7 +71,7 @@ async function freePublicId(work: Work, chosen: string | null | undefined): Prom
 }
 
 async function checkMayEdit(
-  work: Work,
+  work: UnitOfWork,
   task: StoredTask,
   { claimId, fencingToken }: TaskChanges,
 ): Promise<void> {
@@ -83,7 +89,7 @@ async function checkMayEdit(
 export class TaskEditor {
   constructor(private readonly schemas: JsonSchemas) {}
 
-  async create(work: Work, body: NewNamedTask, reservedFor: string | null = null): Promise<StoredTask> {
+  async create(work: UnitOfWork, body: NewNamedTask, reservedFor: string | null = null): Promise<StoredTask> {
     if (Object.values(body.requirements ?? {}).flat().length > 0) {
       throw unprocessable(
         'validation_error',
@@ -135,7 +141,7 @@ export class TaskEditor {
     return task;
   }
 
-  async update(work: Work, task: StoredTask, body: TaskChanges): Promise<StoredTask> {
+  async update(work: UnitOfWork, task: StoredTask, body: TaskChanges): Promise<StoredTask> {
     await checkMayEdit(work, task, body);
     const agent = await agentNamed(work, body.assigneeId);
     const changes = withoutUndefined({
@@ -164,7 +170,11 @@ export class TaskEditor {
     return fields;
   }
 
-  private async statusChange(work: Work, task: StoredTask, asked: string): Promise<Partial<StoredTask>> {
+  private async statusChange(
+    work: UnitOfWork,
+    task: StoredTask,
+    asked: string,
+  ): Promise<Partial<StoredTask>> {
     if (asked === task.status) return {};
     const status = askedStatus(asked);
     checkTransition(task, status);

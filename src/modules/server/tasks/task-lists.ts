@@ -1,10 +1,10 @@
 import { sql, type SqlBool } from 'kysely';
-import type { Page } from '../../control-plane/protocol/common.js';
+import type { Page } from '../../protocol/common.js';
 import { notFound } from '../http/api-error.js';
 import { cursorAt, limitOf, positionOf } from '../store/paging.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
 import type { Select } from '../store/table.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { missingInput } from './inputs.js';
 import type { QueueFilter, Scope, TaskFilter } from './task-bodies.js';
 import { queueRank } from './task-state.js';
@@ -23,14 +23,14 @@ export function containing(query: Select<'tasks'>, text: string): Select<'tasks'
   return query.where(sql<SqlBool>`search like ${pattern} escape '!'`);
 }
 
-export function listTasks(work: Work, filter: TaskFilter): Promise<Page<StoredTask>> {
+export function listTasks(work: UnitOfWork, filter: TaskFilter): Promise<Page<StoredTask>> {
   refuseProject(filter);
   const { status, systemStatusCategory, assigneeId, workspaceId, priority, typeKey, ownerId, q } = filter;
   const match = { status, systemStatusCategory, assigneeId, workspaceId, priority, typeKey, ownerId };
   return work.tasks.page(match, filter, { narrow: (query) => (q ? containing(query, q) : query) });
 }
 
-function offered(work: Work, filter: QueueFilter, all: Select<'tasks'>): Select<'tasks'> {
+function offered(work: UnitOfWork, filter: QueueFilter, all: Select<'tasks'>): Select<'tasks'> {
   let query = all
     .where('queueRank', 'is not', null)
     .where(sql<SqlBool>`("reservedFor" is null or "reservedFor" = ${work.caller.id})`)
@@ -48,7 +48,7 @@ function offered(work: Work, filter: QueueFilter, all: Select<'tasks'>): Select<
 }
 
 /** The tasks that the caller could claim, most urgent first and then oldest first. */
-export async function availableWork(work: Work, filter: QueueFilter): Promise<Page<StoredTask>> {
+export async function availableWork(work: UnitOfWork, filter: QueueFilter): Promise<Page<StoredTask>> {
   refuseProject(filter);
   const limit = limitOf(filter);
   const found = await work.tasks.placed(

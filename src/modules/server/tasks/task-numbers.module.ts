@@ -1,11 +1,11 @@
 import { type DynamicModule, Inject, Module, type OnModuleInit } from '@nestjs/common';
 import { sql } from 'kysely';
-import { messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import type { RepositoryConfig, RepositorySource } from '../../config/profile.js';
 import { Git, type GitOptions } from '../../git/git.js';
 import { GitModule } from '../../git/git.module.js';
-import { ForgeAddress } from '../../mirror/forge-address.js';
+import { RemoteAddress } from '../../mirror/remote-address.js';
 import { ServerModule } from '../server.module.js';
 import { Database } from '../store/database.js';
 
@@ -15,7 +15,7 @@ const NUMBERED_BRANCH = /\trefs\/heads\/task\/TASK-(\d{6,9})$/gm;
 
 function placeOf(source: RepositorySource): [remote: string, options: GitOptions] {
   if (source.kind === 'mirror') return [source.remote ?? '.', { cwd: source.path }];
-  const { url, access } = new ForgeAddress(source.url);
+  const { url, access } = new RemoteAddress(source.url);
   return [url, access];
 }
 

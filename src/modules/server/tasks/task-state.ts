@@ -1,4 +1,4 @@
-import type { Priority, StatusCategory, Task } from '../../control-plane/protocol/tasks.js';
+import type { Priority, StatusCategory, Task } from '../../protocol/tasks.js';
 
 /** Most urgent first. */
 export const PRIORITIES: readonly Priority[] = ['critical', 'high', 'medium', 'low'];

@@ -1,13 +1,13 @@
 import { Body, Controller, Headers, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import type { Page } from '../../control-plane/protocol/common.js';
-import type { Comment, CommentBody, Task, Transitions } from '../../control-plane/protocol/tasks.js';
+import type { Page } from '../../protocol/common.js';
+import type { Comment, CommentBody, Task, Transitions } from '../../protocol/tasks.js';
 import { ApiError, conflict } from '../http/api-error.js';
 import { Name, Optional, Uuid } from '../http/fields.js';
 import { pick } from '../http/json.js';
-import { InWork, Route } from '../http/route.js';
+import { InUnitOfWork, Route } from '../http/route.js';
 import { BodyShape, Paging } from '../http/shapes.js';
-import { Work } from '../store/work.js';
+import { UnitOfWork } from '../store/unit-of-work.js';
 import { addComment } from './comments.js';
 import { targetsOf, taskKey } from './lifecycle.js';
 import { NewTask, QueueFilter, TaskChanges, TaskFilter } from './task-bodies.js';
@@ -38,23 +38,23 @@ export class TasksController {
   constructor(private readonly editor: TaskEditor) {}
 
   @Route('GET /api/v1/work/available', { needs: 'tasks.read', summary: 'List the tasks that can be claimed' })
-  available(@InWork() work: Work, @Query() filter: QueueFilter): Promise<Page<Task>> {
+  available(@InUnitOfWork() work: UnitOfWork, @Query() filter: QueueFilter): Promise<Page<Task>> {
     return availableWork(work, filter);
   }
 
   @Route('GET /api/v1/tasks', { needs: 'tasks.read', summary: 'List tasks, newest first' })
-  list(@InWork() work: Work, @Query() filter: TaskFilter): Promise<Page<Task>> {
+  list(@InUnitOfWork() work: UnitOfWork, @Query() filter: TaskFilter): Promise<Page<Task>> {
     return listTasks(work, filter);
   }
 
   @Route('POST /api/v1/tasks', { needs: 'tasks.write', status: 201, summary: 'Create a task' })
-  create(@InWork() work: Work, @Body() body: NewTask): Promise<Task> {
+  create(@InUnitOfWork() work: UnitOfWork, @Body() body: NewTask): Promise<Task> {
     return this.editor.create(work, body);
   }
 
   @Route('GET /api/v1/tasks/{ref}', { needs: 'tasks.read', summary: 'Read a task' })
   async get(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('ref') ref: string,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Task> {
@@ -63,7 +63,7 @@ export class TasksController {
 
   @Route('PATCH /api/v1/tasks/{ref}', { needs: 'tasks.write', summary: 'Edit a task' })
   async update(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('ref') ref: string,
     @Headers('if-match') ifMatch: string | undefined,
     @Body() body: TaskChanges,
@@ -83,7 +83,7 @@ export class TasksController {
     needs: 'tasks.read',
     summary: 'List the statuses that a task can move to',
   })
-  async transitions(@InWork() work: Work, @Param('ref') ref: string): Promise<Transitions> {
+  async transitions(@InUnitOfWork() work: UnitOfWork, @Param('ref') ref: string): Promise<Transitions> {
     const task = await work.tasks.get(taskKey(ref));
     return {
       taskId: task.id,
@@ -94,7 +94,7 @@ export class TasksController {
 
   @Route('GET /api/v1/tasks/{ref}/comments', { needs: 'tasks.read', summary: 'List comments, oldest first' })
   async comments(
-    @InWork() work: Work,
+    @InUnitOfWork() work: UnitOfWork,
     @Param('ref') ref: string,
     @Query() page: Paging,
   ): Promise<Page<Comment>> {
@@ -107,7 +107,11 @@ export class TasksController {
     status: 201,
     summary: 'Comment on a task',
   })
-  async comment(@InWork() work: Work, @Param('ref') ref: string, @Body() body: NewComment): Promise<Comment> {
+  async comment(
+    @InUnitOfWork() work: UnitOfWork,
+    @Param('ref') ref: string,
+    @Body() body: NewComment,
+  ): Promise<Comment> {
     return addComment(work, await work.tasks.lock(taskKey(ref)), body);
   }
 }

@@ -6,14 +6,14 @@ import { endSession } from '../leases/sessions.js';
 import { Verifier } from '../review/verifier.js';
 import { InvocationLeases } from '../skills/invocation-leases.js';
 import { Database } from '../store/database.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
-async function expireSession(work: Work, id: string): Promise<void> {
+async function expireSession(work: UnitOfWork, id: string): Promise<void> {
   const session = await work.sessions.lock(id);
   if (!isLive(work, session)) await endSession(work, session, 'stale');
 }
 
-async function expireClaim(work: Work, id: string): Promise<void> {
+async function expireClaim(work: UnitOfWork, id: string): Promise<void> {
   const [claim, task] = await work.underTask(work.claims, id);
   if (!isLive(work, claim)) await endClaim(work, task, claim, 'stale', 'expired');
 }
@@ -46,7 +46,7 @@ export class Expiry {
 
   private async each(
     due: { execute(): Promise<{ id: string }[]> },
-    end: (work: Work, id: string) => Promise<void>,
+    end: (work: UnitOfWork, id: string) => Promise<void>,
   ): Promise<void> {
     for (const { id } of await due.execute()) {
       await this.database.transact((work) => end(work, id));

@@ -5,14 +5,14 @@ import { after } from '../clock.js';
 import { newestSequence } from '../events/event-log.js';
 import { Database } from '../store/database.js';
 import { INTERNAL } from '../store/records.js';
-import type { Work } from '../store/work.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 
 const DAY_SECONDS = 24 * 3600;
 const ROWS = 1000;
 const LARGE_ROWS = 20;
 
 /** Each of these deletes one batch, and answers whether it found any. */
-type Purge = (work: Work, cutOff: string) => Promise<boolean>;
+type Purge = (work: UnitOfWork, cutOff: string) => Promise<boolean>;
 
 const idempotencyKeys: Purge = async ({ sql, now }) => {
   const old = sql.selectFrom('idempotencyKeys').select('key').where('expiresAt', '<', now).limit(ROWS);

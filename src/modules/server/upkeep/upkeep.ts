@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
-import { messageOf } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { Database } from '../store/database.js';
 import { Expiry } from './expiry.js';
 import { Retention } from './retention.js';

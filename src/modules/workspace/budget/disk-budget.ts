@@ -1,23 +1,23 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import bytes from 'bytes';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import type { Readiness } from '../../config/readiness.js';
 import { Settings } from '../../config/settings.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
-import type { Container } from '../container/container.js';
-import { Removal } from '../container/removal.js';
-import { Takeover } from '../container/takeover.js';
-import { TaskLocks } from '../container/task-locks.js';
+import type { TaskFolder } from '../task-folder/task-folder.js';
+import { Removal } from '../task-folder/removal.js';
+import { Takeover } from '../task-folder/takeover.js';
+import { TaskLocks } from '../task-folder/task-locks.js';
 import { takeSnapshot } from '../copy/snapshot.js';
-import { Workbenches } from '../copy/workbench.js';
+import { StagingRepositories } from '../copy/staging-repository.js';
 import { Spares } from '../trees/spares.js';
-import { type ContainerEntry, Inventory } from './inventory.js';
+import { type TaskFolderEntry, Inventory } from './inventory.js';
 
-/** A container with unsaved work is looked at again after this long: a person may have tidied it. */
+/** A task folder with unsaved work is looked at again after this long: a person may have tidied it. */
 const RECHECK_MS = 600_000;
 
-/** Keeps the pool inside its limits. It gives up spares, then clean containers, then ignored files, and never work. */
+/** Keeps the pool inside its limits. It gives up spares, then clean task folders, then ignored files, and never work. */
 @Injectable()
 export class DiskBudget {
   private turn: Promise<void> = Promise.resolve();
@@ -28,7 +28,7 @@ export class DiskBudget {
     private readonly takeover: Takeover,
     private readonly removal: Removal,
     private readonly spares: Spares,
-    private readonly benches: Workbenches,
+    private readonly stagingRepositories: StagingRepositories,
     private readonly scratch: ScratchSpace,
     private readonly settings: Settings,
     private readonly log: Log,
@@ -40,7 +40,7 @@ export class DiskBudget {
     return !this.shortage();
   }
 
-  /** In the background. The container of `latest` is not evicted for the count. */
+  /** In the background. The task folder of `latest` is not evicted for the count. */
   enforceSoon(latest: string): void {
     void this.enforce(latest);
   }
@@ -120,26 +120,28 @@ export class DiskBudget {
     }
   }
 
-  private idle(): ContainerEntry[] {
+  private idle(): TaskFolderEntry[] {
     return this.inventory.containers().filter(({ publicId }) => !this.locks.running.has(publicId));
   }
 
-  private async evict({ publicId, keptAt, owed }: ContainerEntry, recycle: boolean): Promise<void> {
+  private async evict({ publicId, keptAt, owed }: TaskFolderEntry, recycle: boolean): Promise<void> {
     if (owed || (keptAt && Date.now() - keptAt < RECHECK_MS)) return;
-    await this.withIdle(publicId, async (container, entry) => {
+    await this.withIdle(publicId, async (taskFolder, entry) => {
       entry.keptAt = Date.now();
-      if ((await this.removal.whyKept(container)).length > 0) return;
-      await this.removal.remove(container, recycle);
+      if ((await this.removal.whyKept(taskFolder)).length > 0) return;
+      await this.removal.remove(taskFolder, recycle);
       this.log.info('An idle copy was removed', { task: publicId });
     });
   }
 
   private async strip(publicId: string): Promise<void> {
     if (this.idle().find((entry) => entry.publicId === publicId)?.stripped !== false) return;
-    await this.withIdle(publicId, async (container, entry) => {
+    await this.withIdle(publicId, async (taskFolder, entry) => {
       Object.assign(entry, { stripped: true, bytes: null });
-      for (const copy of container.copies.filter(({ present }) => present)) {
-        const { ignored } = await this.benches.with(copy.store, {}, (bench) => takeSnapshot(bench, copy));
+      for (const copy of taskFolder.copies.filter(({ present }) => present)) {
+        const { ignored } = await this.stagingRepositories.with(copy.store, {}, (staging) =>
+          takeSnapshot(staging, copy),
+        );
         for (const path of ignored) await this.scratch.discard(join(copy.path, path));
       }
       this.log.info('An idle copy gave up its ignored files', { task: publicId });
@@ -148,14 +150,14 @@ export class DiskBudget {
 
   private async withIdle(
     publicId: string,
-    work: (container: Container, entry: ContainerEntry) => Promise<void>,
+    work: (taskFolder: TaskFolder, entry: TaskFolderEntry) => Promise<void>,
   ): Promise<void> {
     try {
       await this.locks.whileIdle(publicId, async () => {
-        const container = await this.takeover.load(publicId);
+        const taskFolder = await this.takeover.load(publicId);
         this.inventory.touch(publicId);
         const entry = this.inventory.containers().find((each) => each.publicId === publicId);
-        if (container?.exists && entry) await work(container, entry);
+        if (taskFolder?.exists && entry) await work(taskFolder, entry);
       });
     } catch (err) {
       this.log.warn('An idle copy could not be tidied', { task: publicId, err });

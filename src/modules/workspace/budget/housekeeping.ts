@@ -1,6 +1,6 @@
 import { type BeforeApplicationShutdown, Injectable, type OnModuleInit, Optional } from '@nestjs/common';
 import { Interval, Timeout } from '@nestjs/schedule';
-import { Log } from '../../config/log.js';
+import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
@@ -8,7 +8,7 @@ import { resolveBase } from '../../mirror/base.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { NeighbourPins } from '../../neighbour/neighbour-pins.js';
-import { TaskLocks } from '../container/task-locks.js';
+import { TaskLocks } from '../task-folder/task-locks.js';
 import { PoolLayout } from '../pool-layout.js';
 import { Spares } from '../trees/spares.js';
 import { DiskBudget } from './disk-budget.js';
@@ -98,7 +98,7 @@ export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
 
   private async dropLeftovers(): Promise<void> {
     for (const publicId of namesIn(this.layout.states)) {
-      const isLeft = (): boolean => !entryAt(this.layout.container(publicId));
+      const isLeft = (): boolean => !entryAt(this.layout.taskFolder(publicId));
       if (isLeft())
         await this.locks.whileIdle(publicId, () =>
           isLeft() ? this.scratch.discard(this.layout.state(publicId)) : undefined,

@@ -1,18 +1,18 @@
 import { execFile } from 'node:child_process';
 import { statfsSync } from 'node:fs';
 import { Injectable } from '@nestjs/common';
-import { hasCode } from '../../config/errors.js';
+import { hasCode } from '../../errors/errors.js';
 import { entryAt } from '../../git/plain-file.js';
-import { Takeover } from '../container/takeover.js';
-import { TaskLocks } from '../container/task-locks.js';
-import type { TaskRecord } from '../container/task-record.js';
+import { Takeover } from '../task-folder/takeover.js';
+import { TaskLocks } from '../task-folder/task-locks.js';
+import type { TaskRecord } from '../task-folder/task-record.js';
 import { isPublicId, PoolLayout } from '../pool-layout.js';
 import { readStored } from '../stored-json.js';
 import { Spares } from '../trees/spares.js';
 
-export interface ContainerEntry {
+export interface TaskFolderEntry {
   readonly publicId: string;
-  /** Tells one repository's containers from another's. */
+  /** Tells one repository's task folders from another's. */
   readonly repository: string;
   readonly lastUsedAt: number;
   readonly owed: boolean;
@@ -34,7 +34,7 @@ export interface Totals {
 /** What is in the pool, held in memory so that probes and budgets need not walk the disk. */
 @Injectable()
 export class Inventory {
-  private readonly entries = new Map<string, ContainerEntry>();
+  private readonly entries = new Map<string, TaskFolderEntry>();
   private spareBytes = new Map<string, number | null>();
   private freeBytes: number | null = null;
 
@@ -46,7 +46,7 @@ export class Inventory {
   ) {}
 
   /** Least recently used first. */
-  containers(): ContainerEntry[] {
+  containers(): TaskFolderEntry[] {
     return [...this.entries.values()].sort((one, other) => one.lastUsedAt - other.lastUsedAt);
   }
 
@@ -65,9 +65,9 @@ export class Inventory {
     }
   }
 
-  /** Reads one task again. What was known of its container stands if it has not been used since. */
+  /** Reads one task again. What was known of its task folder stands if it has not been used since. */
   touch(publicId: string): void {
-    const folder = isPublicId(publicId) ? entryAt(this.layout.container(publicId)) : undefined;
+    const folder = isPublicId(publicId) ? entryAt(this.layout.taskFolder(publicId)) : undefined;
     if (!folder || !this.takeover.recognises(publicId)) return void this.entries.delete(publicId);
     const record = this.recordOf(publicId);
     const lastUsedAt = record?.lastUsedAt ?? folder.mtimeMs;
@@ -98,11 +98,11 @@ export class Inventory {
     return (this.freeBytes = bavail * bsize);
   }
 
-  /** Measures what has not been measured, and with `running` the containers in use too. */
+  /** Measures what has not been measured, and with `running` the task folders in use too. */
   async measure(running: boolean): Promise<void> {
     for (const { publicId, bytes } of this.containers()) {
       if (this.locks.running.has(publicId) ? !running : bytes !== null) continue;
-      const measured = await sizeOf(this.layout.container(publicId), this.layout.state(publicId));
+      const measured = await sizeOf(this.layout.taskFolder(publicId), this.layout.state(publicId));
       const entry = this.entries.get(publicId);
       if (entry) entry.bytes = measured;
     }

@@ -12,7 +12,7 @@ export const REPOSITORIES = '.repositories';
 export interface CopyState extends TreeFacts {
   readonly kind: 'task' | 'neighbour' | 'submodule';
   readonly name: string;
-  /** Relative to the container. */
+  /** Relative to the task folder. */
   readonly path: string;
   readonly mirror: StoredMirror;
   /** False for a tree that the daemon did not check out itself. */
@@ -24,24 +24,24 @@ export function slotOf({ kind, path }: Pick<CopyState, 'kind' | 'path'>): string
   return kind === 'task' ? 'task' : createHash('sha256').update(path).digest('hex').slice(0, 12);
 }
 
-/** One tree in a container: the task's own, a neighbour or a submodule. */
+/** One tree in a task folder: the task's own, a neighbour or a submodule. */
 export class Copy {
   readonly path: string;
   readonly stateDir: string;
-  /** The daemon's index of `state.commit`. It never changes while the tree is in the container. */
+  /** The daemon's index of `state.commit`. It never changes while the tree is in the task folder. */
   readonly index: string;
   readonly repository: PrivateRepository;
   private handedOut: string | undefined;
 
   constructor(
-    container: { readonly path: string; readonly stateDir: string },
+    taskFolder: { readonly path: string; readonly stateDir: string },
     readonly state: CopyState,
     readonly store: MirrorStore,
   ) {
-    this.path = join(container.path, state.path);
-    this.stateDir = join(container.stateDir, slotOf(state));
+    this.path = join(taskFolder.path, state.path);
+    this.stateDir = join(taskFolder.stateDir, slotOf(state));
     this.index = join(this.stateDir, 'index');
-    this.repository = new PrivateRepository(join(container.path, REPOSITORIES, `${slotOf(state)}.git`));
+    this.repository = new PrivateRepository(join(taskFolder.path, REPOSITORIES, `${slotOf(state)}.git`));
   }
 
   /** The tree is moved in last and moved out first, so one that is there is whole. */

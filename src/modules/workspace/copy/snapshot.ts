@@ -12,13 +12,13 @@ import type { Copy } from './copy.js';
 import { readStaged, type Staged } from './staged.js';
 import { readStatus, type Status } from './status.js';
 import { isUnedited } from './unedited.js';
-import type { Workbench } from './workbench.js';
+import type { StagingRepository } from './staging-repository.js';
 
 /** A copy's files as git would commit them. */
 export interface Snapshot {
   /** Null when they are those of the commit that the copy was made from. */
   readonly tree: string | null;
-  /** An index of that tree, on the workbench; null with `tree`. */
+  /** An index of that tree, on the staging repository; null with `tree`. */
   readonly index: string | null;
   readonly gitlinks: Gitlinks;
   readonly ignored: readonly string[];
@@ -28,21 +28,21 @@ export interface Snapshot {
 }
 
 /** Reads the files with the daemon's own index, which knows what they looked like before the agent came. */
-export async function takeSnapshot(bench: Workbench, copy: Copy): Promise<Snapshot> {
-  const index = join(bench.gitDir, 'index');
-  const staged = await readStaged(bench, copy);
+export async function takeSnapshot(staging: StagingRepository, copy: Copy): Promise<Snapshot> {
+  const index = join(staging.gitDir, 'index');
+  const staged = await readStaged(staging, copy);
   const tracking = staged.changes.filter(
     (change) => staged.normalised.has(change.path) || changesTracking(copy, change),
   );
   const where = { workTree: copy.path, indexFile: tracking.length > 0 ? index : copy.index };
   if (tracking.length > 0) {
     await copyIndex(copy.index, index);
-    await bench.run(['update-index', '-z', '--index-info'], {
+    await staging.run(['update-index', '-z', '--index-info'], {
       ...where,
       input: joinRaw(tracking.map(indexLine)),
     });
   }
-  const reading = readStatus(bench, where, copy.state.commit);
+  const reading = readStatus(staging, where, copy.state.commit);
   reading.catch(() => undefined);
   const before = IndexFile.read(where.indexFile, copy.store.objectFormat);
   const status = await reading;
@@ -60,14 +60,14 @@ export async function takeSnapshot(bench: Workbench, copy: Copy): Promise<Snapsh
     return { ...found, tree: null, index: null, fault: faultOf(staged, sorted) };
 
   const unread = new Set(tracking.filter(isNewFile).map(({ path }) => path));
-  const added = await addFiles(bench, copy, sorted.files, (path) =>
+  const added = await addFiles(staging, copy, sorted.files, (path) =>
     unread.has(path) ? null : before.find(path),
   );
   const { content, tree, trees } = before.patched(
     [...unread, ...sorted.files, ...sorted.deleted],
     added.index,
   );
-  for (const object of trees) writeLooseObject(bench.objectsDir, object);
+  for (const object of trees) writeLooseObject(staging.objectsDir, object);
   writeIndex(index, content);
   return {
     ...found,
@@ -90,7 +90,7 @@ async function edited(copy: Copy, { changed }: Status, staged: Staged, index: In
 
 /** Git is told what each file was, because it leaves alone the line endings of one that was committed with CRLF. */
 async function addFiles(
-  bench: Workbench,
+  staging: StagingRepository,
   copy: Copy,
   files: readonly RawPath[],
   earlier: (path: RawPath) => IndexEntry | null,
@@ -102,7 +102,7 @@ async function addFiles(
     );
   try {
     const entries = files.flatMap((path) => earlier(path) ?? []);
-    const { index, stderr } = await bench.onFewFiles(
+    const { index, stderr } = await staging.onFewFiles(
       copy.path,
       entries,
       ['update-index', '--add', '-z', '--stdin'],

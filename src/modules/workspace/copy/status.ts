@@ -1,7 +1,7 @@
 import type { GitOptions } from '../../git/git.js';
 import { GitError } from '../../git/git-error.js';
 import { fromRaw, type RawPath, splitRaw } from '../../git/raw-paths.js';
-import type { Workbench } from './workbench.js';
+import type { StagingRepository } from './staging-repository.js';
 
 /** How a tree differs from an index. */
 export interface Status {
@@ -29,9 +29,13 @@ const UNREADABLE =
   /could not open directory '(.*)'|^(?:error: open\(")?([^:\n]*?)(?:"\))?: Permission denied/gm;
 
 /** One walk of the tree. `commit` is what the index was made from. */
-export async function readStatus(bench: Workbench, where: GitOptions, commit: string): Promise<Status> {
-  bench.setHead(commit);
-  const { exitCode, stdout, stderr } = await bench.git.attempt(STATUS, bench.options(where));
+export async function readStatus(
+  staging: StagingRepository,
+  where: GitOptions,
+  commit: string,
+): Promise<Status> {
+  staging.setHead(commit);
+  const { exitCode, stdout, stderr } = await staging.git.attempt(STATUS, staging.options(where));
   if (exitCode !== 0) throw GitError.from('status', exitCode, stderr);
   const status = {
     changed: [] as RawPath[],

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { hasCode } from '../../config/errors.js';
+import { hasCode } from '../../errors/errors.js';
 import type { IndexEntry } from '../../git/index-file.js';
 import { entryAt } from '../../git/plain-file.js';
 import { rawIn } from '../../git/raw-paths.js';

@@ -1,9 +1,9 @@
 import { mkdirSync } from 'node:fs';
-import { CodedError, hasCode } from '../../config/errors.js';
+import { CodedError, hasCode } from '../../errors/errors.js';
 import { type DiffEntry, GITLINK, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
 import { fromRaw } from '../../git/raw-paths.js';
 import type { Mirror } from '../../mirror/mirror.js';
-import type { Workbench } from '../copy/workbench.js';
+import type { StagingRepository } from '../copy/staging-repository.js';
 import type { LooseTree } from './loose-tree.js';
 import { rewriteFiles } from './rewrite.js';
 import { readFacts, type TreeFacts } from './tree-facts.js';
@@ -17,31 +17,39 @@ export interface TreeRequest {
 }
 
 /** Makes a tree from nothing. */
-export async function checkOut(bench: Workbench, loose: LooseTree, request: TreeRequest): Promise<TreeFacts> {
+export async function checkOut(
+  staging: StagingRepository,
+  loose: LooseTree,
+  request: TreeRequest,
+): Promise<TreeFacts> {
   const facts = await readFacts(request.mirror, request.commit);
   if (facts.lfs) await fetchLfs(request);
   mkdirSync(loose.tree);
-  await bench.run(['read-tree', '--reset', '-u', request.commit], { ...loose.where, tethered: true });
+  await staging.run(['read-tree', '--reset', '-u', request.commit], { ...loose.where, tethered: true });
   await loose.copyIndexForAgent();
   return facts;
 }
 
 /** Moves a clean tree to another commit, and touches only the files that differ. */
 export async function moveTree(
-  bench: Workbench,
+  staging: StagingRepository,
   loose: LooseTree,
   facts: TreeFacts,
   request: TreeRequest,
 ): Promise<TreeFacts> {
   if (facts.lfs) await fetchLfs(request);
-  const changes = await changesBetween(bench, facts.commit, request.commit);
-  await rewriteFiles(bench, loose, changes);
+  const changes = await changesBetween(staging, facts.commit, request.commit);
+  await rewriteFiles(staging, loose, changes);
   return factsAfter(facts, request.commit, changes);
 }
 
 /** Throws when attributes change: files that are the same in both commits might have to be written differently. */
-export async function changesBetween(bench: Workbench, from: string, to: string): Promise<DiffEntry[]> {
-  const changes = from === to ? [] : parseRawDiff(await bench.bytes(['diff-tree', ...RAW_DIFF, from, to]));
+export async function changesBetween(
+  staging: StagingRepository,
+  from: string,
+  to: string,
+): Promise<DiffEntry[]> {
+  const changes = from === to ? [] : parseRawDiff(await staging.bytes(['diff-tree', ...RAW_DIFF, from, to]));
   if (changes.some(({ path }) => /(^|\/)\.gitattributes$/.test(path)))
     throw new CodedError('spare_unfit', 'A .gitattributes file has changed.');
   return changes;

@@ -1,8 +1,8 @@
 import { rmdirSync, rmSync } from 'node:fs';
-import { hasCode } from '../../config/errors.js';
+import { hasCode } from '../../errors/errors.js';
 import { type IndexEntry, IndexFile, writeIndex } from '../../git/index-file.js';
 import { foldersOf, rawIn } from '../../git/raw-paths.js';
-import type { Workbench } from '../copy/workbench.js';
+import type { StagingRepository } from '../copy/staging-repository.js';
 import type { LooseTree } from './loose-tree.js';
 
 const DELETED = '000000';
@@ -14,7 +14,7 @@ const DOUBTFUL = /(^|[/\\])(\.{0,2}|(\.git|git~1)[ .]*|\.gitmodules[ .]+)([/\\:]
  * up to date. Answers the id of the tree that they then describe.
  */
 export async function rewriteFiles(
-  bench: Workbench,
+  staging: StagingRepository,
   loose: LooseTree,
   entries: readonly IndexEntry[],
 ): Promise<string> {
@@ -28,9 +28,11 @@ export async function rewriteFiles(
     if (folder) removeIfEmpty(rawIn(loose.tree, folder));
 
   const writing =
-    written.length > 0 ? bench.onFewFiles(loose.tree, written, ['checkout-index', '--all', '--index']) : null;
+    written.length > 0
+      ? staging.onFewFiles(loose.tree, written, ['checkout-index', '--all', '--index'])
+      : null;
   writing?.catch(() => undefined);
-  const whole = IndexFile.read(loose.index, bench.store.objectFormat);
+  const whole = IndexFile.read(loose.index, staging.store.objectFormat);
   const { content, tree } = whole.patched(paths, (await writing)?.index ?? null);
   for (const file of [loose.index, loose.agentIndex]) writeIndex(file, content);
   return tree;

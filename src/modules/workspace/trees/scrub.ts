@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { fromRaw, joinRaw, parentOf, type RawPath, rawIn, splitRaw, toRaw } from '../../git/raw-paths.js';
 import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { allFinished } from '../../mirror/abortable.js';
-import type { Workbench } from '../copy/workbench.js';
+import type { StagingRepository } from '../copy/staging-repository.js';
 import { changesBetween, factsAfter } from './checkout.js';
 import type { LooseTree } from './loose-tree.js';
 import { rewriteFiles } from './rewrite.js';
@@ -25,27 +25,27 @@ export interface ScrubRequest {
  * since the daemon wrote its index, is taken out, and git then writes what is missing.
  */
 export async function scrub(
-  bench: Workbench,
+  staging: StagingRepository,
   loose: LooseTree,
   facts: TreeFacts,
   request: ScrubRequest,
 ): Promise<TreeFacts> {
   const [listing, changes, expected] = await allFinished([
     listEntries(loose, request.keepPaths),
-    changesBetween(bench, facts.commit, request.commit),
-    bench.run(['rev-parse', `${request.commit}^{tree}`]),
+    changesBetween(staging, facts.commit, request.commit),
+    staging.run(['rev-parse', `${request.commit}^{tree}`]),
   ]);
   const { missing, kept } = takeOutTouched(
     loose,
-    IndexFile.read(loose.index, bench.store.objectFormat),
+    IndexFile.read(loose.index, staging.store.objectFormat),
     listing,
     request.bin,
   );
   const entries = new Map([...missing, ...changes].map((entry) => [entry.path, entry]));
-  if ((await rewriteFiles(bench, loose, [...entries.values()])) !== expected)
+  if ((await rewriteFiles(staging, loose, [...entries.values()])) !== expected)
     throw new Error('The index is not that of the commit.');
   return dropUnignored(
-    bench,
+    staging,
     loose,
     { ...factsAfter(facts, request.commit, changes), kept: kept.map(fromRaw) },
     request.bin,
@@ -101,23 +101,23 @@ function inodeOf(digits: string): number {
 
 /** A kept folder that git does not ignore would end up in the next task's commit. */
 export async function dropUnignored(
-  bench: Workbench,
+  staging: StagingRepository,
   loose: LooseTree,
   facts: TreeFacts,
   bin: string,
 ): Promise<TreeFacts> {
   if (facts.kept.length === 0) return facts;
   const input = joinRaw(facts.kept.map((path) => toRaw(`./${path}`)));
-  const { stdout } = await bench.git.attempt(
+  const { stdout } = await staging.git.attempt(
     ['check-ignore', '-z', '--stdin'],
-    bench.options({ ...loose.where, input }),
+    staging.options({ ...loose.where, input }),
   );
   const kept = splitRaw(stdout).map((path) => fromRaw(path.slice(2)));
   mkdirSync(bin, { recursive: true });
   for (const [at, path] of facts.kept.entries()) {
     if (kept.includes(path)) continue;
     // Git may now track files in it, and then this tree is of no use.
-    if (await bench.run(['ls-files', '--', `:(literal)${path}`], loose.where))
+    if (await staging.run(['ls-files', '--', `:(literal)${path}`], loose.where))
       throw new Error(`${path} is tracked now.`);
     renameSync(join(loose.tree, path), join(bin, `kept-${at}`));
   }

@@ -2,8 +2,8 @@ import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { ifMissing } from '../../config/errors.js';
-import { Log } from '../../config/log.js';
+import { ifMissing } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { tidyFolder } from '../../config/pool-rules.js';
 import { Settings } from '../../config/settings.js';
 import { namesIn } from '../../git/plain-file.js';
@@ -11,7 +11,7 @@ import { unlessAborted } from '../../mirror/abortable.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { readStatus } from '../copy/status.js';
-import { type Workbench, Workbenches } from '../copy/workbench.js';
+import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
 import { PoolLayout } from '../pool-layout.js';
 import { checkOut, moveTree, type TreeRequest } from './checkout.js';
 import { LooseTree } from './loose-tree.js';
@@ -41,7 +41,7 @@ export class Spares {
   constructor(
     private readonly layout: PoolLayout,
     private readonly scratch: ScratchSpace,
-    private readonly benches: Workbenches,
+    private readonly stagingRepositories: StagingRepositories,
     private readonly settings: Settings,
     private readonly log: Log,
   ) {
@@ -66,7 +66,7 @@ export class Spares {
       try {
         return {
           loose,
-          facts: await this.tryOn(store, loose, (bench) => scrub(bench, loose, facts, request)),
+          facts: await this.tryOn(store, loose, (staging) => scrub(staging, loose, facts, request)),
         };
       } finally {
         this.scratch.drop(bin);
@@ -101,8 +101,8 @@ export class Spares {
   private async fresh(request: TreeRequest): Promise<ReadyTree> {
     const loose = LooseTree.empty(await this.scratch.path());
     try {
-      const facts = await this.benches.with(request.mirror, request, (bench) =>
-        checkOut(bench, loose, request),
+      const facts = await this.stagingRepositories.with(request.mirror, request, (staging) =>
+        checkOut(staging, loose, request),
       );
       loose.seal(facts);
       return { loose, facts };
@@ -130,24 +130,24 @@ export class Spares {
   private async bringTo(request: TreeRequest, loose: LooseTree, vouched: boolean): Promise<ReadyTree | null> {
     const found = vouched
       ? loose.readFacts()
-      : await this.tryOn(request.mirror, loose, (bench) => this.verify(bench, loose));
-    const move = async (bench: Workbench, from: TreeFacts): Promise<TreeFacts> =>
-      dropUnignored(bench, loose, await moveTree(bench, loose, from, request), join(loose.folder, 'bin'));
+      : await this.tryOn(request.mirror, loose, (staging) => this.verify(staging, loose));
+    const move = async (staging: StagingRepository, from: TreeFacts): Promise<TreeFacts> =>
+      dropUnignored(staging, loose, await moveTree(staging, loose, from, request), join(loose.folder, 'bin'));
     const facts =
       !found || found.commit === request.commit
         ? found
-        : await this.tryOn(request.mirror, loose, (bench) => move(bench, found));
+        : await this.tryOn(request.mirror, loose, (staging) => move(staging, found));
     if (facts) return { loose, facts };
     await this.scratch.discard(loose.folder);
     return null;
   }
 
   /** A spare that an earlier process left may have met a power cut, a cleaner of old files, or other settings. */
-  private async verify(bench: Workbench, loose: LooseTree): Promise<TreeFacts> {
+  private async verify(staging: StagingRepository, loose: LooseTree): Promise<TreeFacts> {
     const facts = loose.readFacts();
     if (!facts) throw new Error('It has no record.');
     const { changed, deleted, ignored, nested, unreadable } = await readStatus(
-      bench,
+      staging,
       loose.where,
       facts.commit,
     );
@@ -162,10 +162,10 @@ export class Spares {
   private async tryOn(
     store: MirrorStore,
     loose: LooseTree,
-    work: (bench: Workbench) => Promise<TreeFacts>,
+    work: (staging: StagingRepository) => Promise<TreeFacts>,
   ): Promise<TreeFacts | null> {
     try {
-      const facts = await this.benches.with(store, {}, work);
+      const facts = await this.stagingRepositories.with(store, {}, work);
       loose.seal(facts);
       return facts;
     } catch (err) {

@@ -1,4 +1,4 @@
-import { hasCode } from '../../config/errors.js';
+import { hasCode } from '../../errors/errors.js';
 import { allFinished } from '../../mirror/abortable.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { readGitlinks } from '../../neighbour/gitlinks.js';

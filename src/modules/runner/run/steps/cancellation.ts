@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Log } from '../../../config/log.js';
+import { Log } from '../../../logging/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
 import { collect } from '../../../control-plane/paging.js';
 import type { Attempt } from '../attempt.js';

@@ -8,7 +8,7 @@ import type { Workspace } from '../../../workspace/workspace.js';
 import type { Attempt } from '../attempt.js';
 import { COMMAND_SECONDS, RepositoryCommands } from '../repository-commands.js';
 import { RunPosts } from '../run-posts.js';
-import { Turn } from './turn.js';
+import { RunAgent } from './run-agent.js';
 
 /** For both rounds together. */
 const BUDGET_SECONDS = 3600;
@@ -46,7 +46,7 @@ export class Checks {
     private readonly profile: Profile,
     private readonly commands: RepositoryCommands,
     private readonly marks: TreeMarks,
-    private readonly turn: Turn,
+    private readonly turn: RunAgent,
     private readonly posts: RunPosts,
   ) {}
 

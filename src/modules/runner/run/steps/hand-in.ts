@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Log } from '../../../config/log.js';
+import { Log } from '../../../logging/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
-import type { JsonObject } from '../../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../../protocol/common.js';
 import type { Evidence, Publication } from '../../../publish/evidence.js';
 import { Publisher } from '../../../publish/publisher.js';
 import type { Workspace } from '../../../workspace/workspace.js';

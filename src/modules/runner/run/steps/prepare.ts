@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Briefing } from '../../../adapter/briefing/briefing.js';
 import { TurnRunner } from '../../../adapter/turn-runner.js';
-import { CodedError } from '../../../config/errors.js';
+import { CodedError } from '../../../errors/errors.js';
 import { type PoolConfig, Profile } from '../../../config/profile.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';

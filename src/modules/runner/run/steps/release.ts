@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { TurnRunner } from '../../../adapter/turn-runner.js';
-import { messageOf } from '../../../config/errors.js';
-import { Log } from '../../../config/log.js';
+import { messageOf } from '../../../errors/errors.js';
+import { Log } from '../../../logging/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
 import { WorkspacePool } from '../../../workspace/workspace-pool.js';
 import { BackOff } from '../../intake/back-off.js';

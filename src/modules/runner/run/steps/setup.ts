@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { CodedError } from '../../../config/errors.js';
-import { Log } from '../../../config/log.js';
+import { CodedError } from '../../../errors/errors.js';
+import { Log } from '../../../logging/log.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { Settings } from '../../../config/settings.js';
 import type { Attempt } from '../attempt.js';

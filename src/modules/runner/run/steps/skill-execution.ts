@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { SkillTasks } from '../../skills/skill-tasks.js';
 import type { Attempt } from '../attempt.js';
 import { HandIn } from './hand-in.js';
-import { Setback } from './setback.js';
+import { HandleFailure } from './handle-failure.js';
 
 /** The whole run of a task whose type names a skill: no copy and no agent. */
 @Injectable()
@@ -10,7 +10,7 @@ export class SkillExecution {
   constructor(
     private readonly skills: SkillTasks,
     private readonly handIn: HandIn,
-    private readonly setback: Setback,
+    private readonly handleFailure: HandleFailure,
   ) {}
 
   async run(attempt: Attempt): Promise<string | null> {
@@ -20,6 +20,6 @@ export class SkillExecution {
     attempt.enter('report');
     if (outcome.status === 'succeeded') return this.handIn.complete(attempt, outcome.output);
     const [code = '', reason = ''] = outcome.failureReason.split(': ');
-    return this.setback.fail(attempt, { code, reason }, outcome.output);
+    return this.handleFailure.fail(attempt, { code, reason }, outcome.output);
   }
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Log } from '../../../config/log.js';
+import { Log } from '../../../logging/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
-import type { JsonObject } from '../../../control-plane/protocol/common.js';
+import type { JsonObject } from '../../../protocol/common.js';
 import type { PushOutcome } from '../../../publish/evidence.js';
 import { BackOff } from '../../intake/back-off.js';
 import type { OwedCommit } from '../../intake/history.js';

@@ -1,0 +1,106 @@
+import { Injectable } from '@nestjs/common';
+import { messageOf } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
+import { Profile } from '../../config/profile.js';
+import { readTextFile } from '../../config/text-file.js';
+import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { pages } from '../../control-plane/paging.js';
+import type { Verification } from '../../protocol/approvals.js';
+import type { WorkContext } from '../../protocol/context.js';
+import type { Run } from '../../protocol/runs.js';
+import type { Comment } from '../../protocol/tasks.js';
+import { withDeadline } from '../deadline.js';
+import { Executor } from '../executor.js';
+import { isExecutorSetupFault } from '../failure-reason.js';
+import type { BriefRequest } from '../turn-types.js';
+import type { Briefing } from './briefing.js';
+import { lastSession } from './session-checkpoint.js';
+import { TaskInputs } from './task-inputs.js';
+
+const READ_SECONDS = 60;
+const NEWEST_COMMENTS = 20;
+const OWN_HAND_OVER = /^The (run|executor) stopped without doing the work/;
+
+/** Gathers what the prompt needs. A part that cannot be read is left out, and fails no run. */
+@Injectable()
+export class BriefingLoader {
+  constructor(
+    private readonly client: ControlPlaneClient,
+    private readonly profile: Profile,
+    private readonly executor: Executor,
+    private readonly inputs: TaskInputs,
+    private readonly log: Log,
+  ) {}
+
+  async brief(request: BriefRequest): Promise<Briefing> {
+    const read = <Part>(part: string, load: (request: BriefRequest) => Promise<Part>): Promise<Part | null> =>
+      withDeadline(request.signal, READ_SECONDS, (signal) => load({ ...request, signal })).catch(
+        (error: unknown) => {
+          if (!request.signal.aborted)
+            this.log.warn(`The prompt goes without ${part}`, { cause: messageOf(error) });
+          return null;
+        },
+      );
+
+    const [context, work, conventions, comments, failedVerification, failedRun] = await Promise.all([
+      read("the run's context", ({ run, signal }) => this.client.runs.context(run.id, { signal })),
+      read('memory', (bounded) => this.workContext(bounded)),
+      read('the prompt file', () => this.conventions()),
+      read('comments', (bounded) => this.comments(bounded)),
+      read('the last verification', (bounded) => this.failedVerification(bounded)),
+      read('the last attempt', (bounded) => this.failedRun(bounded)),
+    ]);
+    return {
+      instructions: context?.instructions ?? work?.instructions ?? null,
+      conventions,
+      comments: comments ?? [],
+      failedVerification,
+      failedRun,
+      project: work?.operational?.project ?? null,
+      inputs: await this.inputs.place(context?.inputs ?? [], request),
+      memory: work?.memory ?? null,
+      session: lastSession(this.executor.adapter, context?.checkpoints ?? []),
+    };
+  }
+
+  private workContext({ task, run, signal }: BriefRequest): Promise<WorkContext> {
+    const body = { task: task.id, runId: run.id, query: task.title, projectId: task.projectId ?? undefined };
+    return this.client.tasks.context(body, { signal });
+  }
+
+  private async conventions(): Promise<string | null> {
+    const { promptFile } = this.executor.params;
+    const text = this.profile.executor.instructions ?? (promptFile && (await readTextFile(promptFile)));
+    return text?.replaceAll('\r\n', '\n').trim() || null;
+  }
+
+  private async comments({ task, run, signal }: BriefRequest): Promise<Comment[]> {
+    const repeatsAnotherPart = ({ author, authorPrincipalId, body }: Comment): boolean =>
+      (author.kind === 'service' && body.startsWith('Verification attempt #')) ||
+      (authorPrincipalId === run.principalId && OWN_HAND_OVER.test(body));
+
+    let newest: Comment[] = [];
+    for await (const page of pages((cursor) =>
+      this.client.tasks.comments(task.id, { cursor, limit: 200 }, { signal }),
+    )) {
+      newest = [...newest, ...page.filter((comment) => !repeatsAnotherPart(comment))].slice(-NEWEST_COMMENTS);
+    }
+    return newest;
+  }
+
+  private async failedVerification({ task, signal }: BriefRequest): Promise<Verification | null> {
+    if (task.verification?.status !== 'failed') return null;
+    const { items } = await this.client.tasks.verifications(task.id, { limit: 1 }, { signal });
+    return items[0] ?? null;
+  }
+
+  /** Looks past attempts that failed for this runner's set-up, which tell the agent nothing. */
+  private async failedRun({ task, run, signal }: BriefRequest): Promise<Run | null> {
+    if (run.attempt === 1) return null;
+    const { items } = await this.client.runs.list({ taskId: task.id, limit: 20 }, { signal });
+    const last = items.find(
+      ({ id, failureReason }) => id !== run.id && !isExecutorSetupFault(failureReason ?? ''),
+    );
+    return last?.status === 'failed' ? last : null;
+  }
+}

@@ -1,0 +1,37 @@
+import { Injectable } from '@nestjs/common';
+import type { Briefing } from '../../../adapter/briefing/briefing.js';
+import { TurnRunner } from '../../../adapter/turn-runner.js';
+import type { FailedCheck } from '../../../adapter/turn-types.js';
+import { CodedError } from '../../../errors/errors.js';
+import type { Attempt } from '../attempt.js';
+
+/** One turn of the agent. It throws unless the agent has finished its work. */
+@Injectable()
+export class RunAgent {
+  constructor(private readonly turns: TurnRunner) {}
+
+  async run(attempt: Attempt, briefing: Briefing, failedChecks?: readonly FailedCheck[]): Promise<void> {
+    const { task, run, workspace, signal, lease } = attempt;
+    signal.throwIfAborted();
+    attempt.enter('execute');
+    const result = await this.turns.run({
+      task,
+      run,
+      briefing,
+      failedChecks,
+      workspace,
+      notes: workspace?.notes ?? [],
+      signal,
+      lease: lease.signal,
+      onActivity: (activity) => attempt.emit('activity', activity),
+    });
+    attempt.addTurn(result);
+
+    if (result.status === 'completed') return;
+    signal.throwIfAborted();
+    if (result.status === 'blocked')
+      throw new CodedError('executor_blocked', result.blockedReason || 'The agent gave no reason.');
+    const { kind, message } = result.failure ?? { kind: 'failed', message: 'The turn was stopped.' };
+    throw new CodedError(result.failure?.diskFull ? 'disk_full' : `executor_${kind}`, message);
+  }
+}

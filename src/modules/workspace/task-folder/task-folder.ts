@@ -1,0 +1,160 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCode } from '../../errors/errors.js';
+import { entryAt, namesIn } from '../../git/plain-file.js';
+import type { MirrorStore } from '../../mirror/mirror-store.js';
+import { Copy, type CopyState, REPOSITORIES, slotOf } from '../copy/copy.js';
+import { isRealFolder } from '../copy/private-repository.js';
+import { branchOf, type PoolLayout } from '../pool-layout.js';
+import { readStored, writeStored } from '../stored-json.js';
+import { Hold } from '../workspace-errors.js';
+import type { TaskRecord } from './task-record.js';
+
+const STATE_FILE = 'copy.json';
+const OWNER = 0o700;
+
+/** A task's record, and its folder with the copies in it. Only the holder of the task's lock changes one. */
+export class TaskFolder {
+  readonly path: string;
+  readonly stateDir: string;
+  readonly branch: string;
+  readonly ref: string;
+  private readonly slots = new Map<string, Copy>();
+
+  constructor(
+    private readonly layout: PoolLayout,
+    readonly publicId: string,
+    private current: TaskRecord,
+    /** The mirror of the task's repository. */
+    readonly store: MirrorStore = layout.open(current.mirror),
+  ) {
+    this.path = layout.taskFolder(publicId);
+    this.stateDir = layout.state(publicId);
+    this.branch = branchOf(publicId);
+    this.ref = `refs/heads/${this.branch}`;
+    for (const slot of this.exists ? namesIn(this.stateDir) : []) {
+      const state = readStored<CopyState>(join(this.stateDir, slot, STATE_FILE));
+      if (state)
+        this.slots.set(
+          slot,
+          new Copy(this, state, state.kind === 'task' ? store : layout.open(state.mirror)),
+        );
+    }
+  }
+
+  /** Null for a task of which the pool has no record. */
+  static load(layout: PoolLayout, publicId: string): TaskFolder | null {
+    const record = readStored<TaskRecord>(layout.record(publicId));
+    return record && new TaskFolder(layout, publicId, record);
+  }
+
+  get record(): TaskRecord {
+    return this.current;
+  }
+
+  get exists(): boolean {
+    return !!entryAt(this.path);
+  }
+
+  /** Parents before what lies inside them. */
+  get copies(): Copy[] {
+    return [...this.slots.values()].sort((one, other) => one.path.length - other.path.length);
+  }
+
+  get taskCopy(): Copy | undefined {
+    return this.slots.get('task');
+  }
+
+  get pinned(): Copy[] {
+    return this.copies.filter(({ state }) => state.kind !== 'task');
+  }
+
+  /** The task's own copy, for reading the agent's work from it. */
+  soundCopy(): Copy {
+    const copy = this.taskCopy;
+    if (!copy?.present)
+      throw new Hold(
+        'copy_damaged',
+        'The working copy has been removed or moved. Work in the folder that is given, and leave it in place.',
+      );
+    if (entryAt(join(copy.path, '.git'))?.isDirectory()) {
+      throw new Hold(
+        'copy_damaged',
+        "The copy's .git has been replaced by a new repository. Delete that .git folder and keep the files.",
+      );
+    }
+    if (!copy.repository.intact)
+      throw new Hold(
+        'copy_damaged',
+        `The copy's repository in ../${REPOSITORIES} was damaged. The files are kept, and the next attempt mends it.`,
+      );
+    return copy;
+  }
+
+  /** An agent can take its own user's rights to the folders that the daemon made, and would then never start again. */
+  regainAccess(): void {
+    const inside = this.copies.flatMap(({ path, repository }) => [path, ...repository.folders]);
+    for (const folder of [this.path, join(this.path, REPOSITORIES), ...inside]) {
+      const mode = entryAt(folder)?.mode ?? OWNER;
+      if ((mode & OWNER) !== OWNER && isRealFolder(folder)) chmodSync(folder, mode | OWNER);
+    }
+  }
+
+  update(changes: Partial<TaskRecord>): void {
+    const record = { ...this.current, ...changes };
+    writeStored(this.layout.record(this.publicId), record);
+    this.current = record;
+  }
+
+  /** Moves the task branch in the mirror. The record follows the ref, and `acquire` mends a gap between the two. */
+  async moveBranch(tip: string, changes: Partial<TaskRecord> = {}): Promise<void> {
+    await this.store.refs.write(this.ref, tip);
+    this.update({ ...changes, tip });
+  }
+
+  /** Whether the mirror is known to have the commit on a lasting ref. */
+  isSafe(commit: string, copy: Copy): boolean {
+    const { safe, superseded, tip, base, forkPoint, forgeTip } = this.current;
+    return [copy.state.commit, tip, base, forkPoint, forgeTip, ...safe, ...superseded].includes(commit);
+  }
+
+  find(place: Pick<CopyState, 'kind' | 'path'>): Copy | undefined {
+    return this.slots.get(slotOf(place));
+  }
+
+  register(copy: Copy): void {
+    writeStored(join(copy.stateDir, STATE_FILE), copy.state);
+    this.slots.set(slotOf(copy.state), copy);
+  }
+
+  forget(copy: Copy): void {
+    this.slots.delete(slotOf(copy.state));
+  }
+
+  /** What lies in the task folder and is no part of a copy, relative to the task folder. */
+  strays(): string[] {
+    const known = [
+      REPOSITORIES,
+      ...this.copies.filter((copy) => copy.present).map(({ state }) => state.path),
+    ];
+    const inside = (folder: string): string[] =>
+      namesIn(join(this.path, folder)).flatMap((name) => {
+        const path = join(folder, name);
+        if (known.includes(path)) return [];
+        const entry = entryAt(join(this.path, path));
+        const isOnTheWay = this.copies.some(({ state }) => state.path.startsWith(`${path}/`));
+        if (entry?.isDirectory() && (isOnTheWay || isEmpty(join(this.path, path)))) return inside(path);
+        return entry?.isDirectory() ? `${path}/` : path;
+      });
+    return inside('');
+  }
+}
+
+function isEmpty(folder: string): boolean {
+  try {
+    return namesIn(folder).length === 0;
+  } catch (error) {
+    if (hasCode(error, 'EACCES')) return false;
+    throw error;
+  }
+}
