@@ -27,6 +27,7 @@ const HEADINGS = {
   runner: 'Runner',
   agent: "The agent's process and trace",
   pool: 'Working copies',
+  forge: 'The forge',
   skillHost: 'Skills',
   profile:
     'Without an Agent description\n\nAn [Agent description](agents.md) replaces all of these, even where it is silent.',

@@ -1,3 +1,4 @@
+import { identity, signingKey } from './commit-settings.js';
 import * as kind from './setting-kinds.js';
 
 export interface Declaration<Value> {
@@ -105,8 +106,15 @@ export const DECLARATIONS = {
     minFreeDisk: setting(`${AGENT}MIN_FREE_DISK`, kind.size, '1GB', 'No task is claimed with less free space than this.'),
     spares: setting(`${AGENT}SPARES`, kind.toggle, 'on', 'Recycle released trees, so that the next task starts at once.'),
     keepPaths: setting(`${AGENT}KEEP_PATHS`, kind.list, '', 'Ignored folders, such as `node_modules`, that a spare keeps.'),
-    fetchTimeout: setting(`${AGENT}FETCH_SECONDS`, kind.seconds(0.1), '120', 'Deadline of a fetch.'),
+    fetchTimeout: setting(`${AGENT}FETCH_SECONDS`, kind.seconds(0.1), '120', 'How long a fetch may make no progress.'),
     pushTimeout: setting(`${AGENT}PUSH_SECONDS`, kind.seconds(0.1), '300', 'Deadline of a push.'),
+  },
+  forge: {
+    committer: optional(`${AGENT}COMMITTER`, identity, "`Name <address>` on the daemon's commits and merges and, when set, on the agent's. Default: `control-plane-agent <agent@control-plane.local>`."),
+    signingKey: optional(`${AGENT}SIGNING_KEY`, signingKey, "An SSH key's path or an OpenPGP key's id. Every outgoing commit is signed with it."),
+    token: secret('FORGE_TOKEN', "The forge's access token. It goes to one host, and over HTTPS except on loopback."),
+    tokenFile: optional('FORGE_TOKEN_FILE', kind.path, 'A file with that token, which outranks the variable. It is read for each use, so it can rotate.'),
+    host: optional('FORGE_HOST', kind.matching(/^([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?$/i, 'a host with its port if any, such as git.example.com:8443'), "The host that gets the token. Default: the repository's."),
   },
   skillHost: {
     mcpServers: setting(`${SKILLS}MCP_SERVERS`, kind.jsonObject, '{}', 'Stdio MCP servers, as `{name: {command, args, env}}`.'),

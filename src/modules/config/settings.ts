@@ -16,6 +16,7 @@ export class Settings {
   declare readonly runner: Values<'runner'>;
   declare readonly agent: Values<'agent'>;
   declare readonly pool: Values<'pool'>;
+  declare readonly forge: Values<'forge'>;
   declare readonly skillHost: Values<'skillHost'>;
   declare readonly profile: Values<'profile'>;
   /** What the settings were read from, with flags laid over it. Nothing else reads `process.env`. */

@@ -12,6 +12,8 @@ export type PushResult =
   | { readonly status: 'diverged' | 'refused' | 'unreachable'; readonly detail: string };
 
 export interface PushOptions {
+  /** The branch's tip as it was just fetched, or null for no branch. Any other state of the forge is `diverged`. */
+  readonly expected: string | null;
   /** A commit that the forge has. Its `.lfsconfig` is the one that counts. */
   readonly base?: string;
   /** The forge's branch that has `base`. Without it, git-lfs offers the content of the whole history. */
@@ -36,13 +38,29 @@ const PASSING =
 /** An LFS pointer whose content is neither here nor on the forge. */
 const NO_CONTENT = /^\(missing\) |Unable to find source for object/;
 
-export function pushCommit(
+/**
+ * Moves a branch from the expected tip to `commit`, or deletes it when that is null. A plain push would bring back
+ * commits that a person has dropped since the fetch, so this is a lease; and as a lease may rewind, the
+ * fast-forward is checked here.
+ */
+export async function pushCommit(
   connection: RemoteConnection,
-  commit: string,
+  commit: string | null,
   branch: string,
-  { base, baseBranch, signal, negotiate, config = [] }: PushOptions & { readonly negotiate: boolean },
+  {
+    expected,
+    base,
+    baseBranch,
+    signal,
+    negotiate,
+    config = [],
+  }: PushOptions & { readonly negotiate: boolean },
 ): Promise<PushResult> {
   const { services, store, remote } = connection;
+  if (commit && expected && !(await store.isAncestor(expected, commit)))
+    return { status: 'diverged', detail: `${branch} has commits that ${commit.slice(0, 12)} lacks.` };
+  const ref = `refs/heads/${branch}`;
+  const args = [...PUSH, `--force-with-lease=${ref}:${expected ?? ''}`, remote, `${commit ?? ''}:${ref}`];
   const refs = base ? [[`refs/remotes/${remote}/${baseBranch ?? 'base'}`, base] as const] : [];
   return connection.view({ head: base ?? 'ref: refs/heads/unborn', refs }, async (view) => {
     const options: ViewOptions = {
@@ -52,11 +70,12 @@ export function pushCommit(
       config: [...view.config, ['push.negotiate', `${negotiate}`], ...config],
     };
     try {
-      if (entryAt(store.lfsDir)) await connection.lfs(['push', remote, commit], options);
-      const result = interpret(
-        await services.git.attempt([...PUSH, remote, `${commit}:refs/heads/${branch}`], options),
-      );
-      if (result.status === 'pushed') await track(connection, branch, commit);
+      if (commit && entryAt(store.lfsDir)) await connection.lfs(['push', remote, commit], options);
+      const result = interpret(await services.git.attempt(args, options));
+      if (result.status !== 'pushed') return result;
+      await (commit
+        ? track(connection, branch, commit)
+        : store.deleteRef(`refs/remotes/${remote}/${branch}`));
       return result;
     } catch (error) {
       if (!(error instanceof GitError) || hasCode(error, 'lfs_unavailable')) throw error;
@@ -67,10 +86,10 @@ export function pushCommit(
 
 function interpret({ exitCode, stdout, stderr }: GitResult): PushResult {
   const report = stdout.toString();
-  if (exitCode === 0 && /^[ *=]\t/m.test(report)) return { status: 'pushed' };
+  if (exitCode === 0 && /^[ *=+-]\t/m.test(report)) return { status: 'pushed' };
   const verdict = /^!\t[^\t]+\t(.*)$/m.exec(report)?.[1] ?? '';
   const detail = `${verdict} ${gist(stderr)}`.trim();
-  if (/fetch first|non-fast-forward/.test(verdict)) return { status: 'diverged', detail };
+  if (/stale info|fetch first|non-fast-forward/.test(verdict)) return { status: 'diverged', detail };
   const refused = verdict.includes('rejected]') && !PASSING.test(verdict);
   return {
     status: refused || /refs\/heads\/\S+' exists; cannot create/.test(stderr) ? 'refused' : 'unreachable',

@@ -75,11 +75,19 @@ export class Remote {
     );
   }
 
-  /** Pushes one commit of the mirror to one branch, LFS content first and never by force. */
-  push(commit: string, branch: string, options: PushOptions = {}): Promise<PushResult> {
+  /** Pushes one commit of the mirror to one branch, LFS content first, and only as a fast-forward of the expected tip. */
+  push(commit: string, branch: string, options: PushOptions): Promise<PushResult> {
     // Without negotiation git sends the whole history to a forge none of whose tips it knows.
     const negotiate = Date.now() - (this.lastFetchAt ?? 0) > NEGOTIATE_AFTER_MS;
     return pushCommit(this.connection, commit, branch, { ...options, negotiate });
+  }
+
+  /** Deletes a branch that is still at `expected`. One that is gone already counts as `pushed`. */
+  async deleteBranch(branch: string, expected: string, signal?: AbortSignal): Promise<PushResult> {
+    const result = await pushCommit(this.connection, null, branch, { expected, signal, negotiate: false });
+    if (result.status !== 'diverged') return result;
+    const now = await this.fetch([branch], signal).catch(() => null);
+    return now && !now.branches.has(branch) ? { status: 'pushed' } : result;
   }
 
   private inTurn<Result>(fetch: () => Promise<Result>): Promise<Result> {

@@ -130,6 +130,7 @@ export class Publisher {
 
     await confirm();
     const result = await forge.push(commit, branch, {
+      expected: taskFolder.record.forgeTip,
       base: taskFolder.record.base,
       baseBranch: workspace.baseBranch,
       signal,

@@ -120,7 +120,7 @@ export class MergeSkill {
       );
     if (address.localPath) await assertUpdatable(address.localPath, target, changes);
     const config = address.localPath ? updatingCheckout(forge.remote) : [];
-    return forge.push(merge, target, { base: tips.target, config, signal });
+    return forge.push(merge, target, { expected: tips.target, base: tips.target, config, signal });
   }
 }
 
