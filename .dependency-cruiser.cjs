@@ -11,7 +11,7 @@ const layers = [
   ['config'],
   ['logging', 'protocol'],
   ['portability'],
-  ['errors'],
+  ['errors', 'concurrency'],
 ];
 
 const layerRules = layers.flatMap((row, index) =>

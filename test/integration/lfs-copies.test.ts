@@ -16,7 +16,7 @@ async function setUp() {
 
 describe('a repository with LFS', () => {
   it("has real content in fresh and recycled copies, and uploads the daemon's and the agent's objects", async () => {
-    const { forge, attempt, contentOf, pool } = await setUp();
+    const { forge, attempt, contentOf, poolStatus } = await setUp();
     const done = await attempt(
       'T-1',
       'cat model.bin; echo own > own.bin; git add own.bin; git commit -qm own; echo own2 > own.bin; echo new > model.bin',
@@ -30,7 +30,7 @@ describe('a repository with LFS', () => {
     expect(
       await attempt('T-3', 'git status --short; rm model.bin; git checkout -q .; cat model.bin'),
     ).toMatchObject({ output: 'second', status: 'no_changes' });
-    expect(pool.metrics().spareHits).toBe(2);
+    expect(poolStatus.metrics().spareHits).toBe(2);
   });
 
   it('keeps a held secret out of the mirror', async () => {

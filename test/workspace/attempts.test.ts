@@ -191,23 +191,23 @@ describe('a later attempt', () => {
     renameSync(`${forge.path}.away`, forge.path);
 
     const next = await openPool(folder, forge.path);
-    expect(next.pool.metrics().pushesOwed).toBe(1);
+    expect(next.poolStatus.metrics().pushesOwed).toBe(1);
     expect(await next.attempt('T-1', 'true')).toMatchObject({
       status: 'published',
       head: failed.head,
       workspace: { finished: { commit: failed.head, pushOwed: true } },
     });
-    expect(next.pool.metrics().pushesOwed).toBe(0);
+    expect(next.poolStatus.metrics().pushesOwed).toBe(0);
   });
 
   it('remembers finished work between its push and its hand-in', async () => {
-    const { acquire, publisher, release, pool } = await setUp();
+    const { acquire, publisher, release, poolStatus } = await setUp();
     const first = await acquire('T-1');
     sh(first.path, 'echo 1 > one');
     const evidence = await publisher.commit(first, { title: 'Do it' });
     await publisher.push(first, evidence, { confirm: async () => {}, memo: 'green' });
     await release(first, 'kept');
-    expect([pool.holdsWork('T-1', evidence.head!), pool.metrics().pushesOwed]).toEqual([true, 0]);
+    expect([poolStatus.holdsWork('T-1', evidence.head!), poolStatus.metrics().pushesOwed]).toEqual([true, 0]);
 
     const second = await acquire('T-1');
     expect(second.finished).toEqual({ commit: evidence.head, pushOwed: false, memo: 'green' });

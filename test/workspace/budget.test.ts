@@ -38,35 +38,37 @@ describe('the disk budget', () => {
   });
 
   it('gives up spares, clean copies and ignored files before it refuses work', async () => {
-    const { abandon, attempt, pool, root, ids } = await setUp({ CONTROL_PLANE_AGENT_MAX_DISK: '5MB' });
+    const { abandon, attempt, poolStatus, config, root, ids } = await setUp({
+      CONTROL_PLANE_AGENT_MAX_DISK: '5MB',
+    });
     await abandon('clean', fill('out/big', 3));
     await attempt('done', 'true');
-    expect(pool.metrics()).toMatchObject({ spares: 1, containers: 1 });
+    expect(poolStatus.metrics()).toMatchObject({ spares: 1, containers: 1 });
     await abandon('dirty', `${fill('out/big', 3)}; echo 1 > out/forced; git add -f out/forced`);
     expect(ids()).toEqual(['dirty']);
     expect(existsSync(join(root, 'dirty/service/out/big'))).toBe(true);
 
     await abandon('more', fill('work', 3));
     expect(readdirSync(join(root, 'dirty/service/out'))).toEqual(['forced']);
-    expect(await pool.hasRoom()).toBe(true);
+    expect(await poolStatus.hasRoom()).toBe(true);
 
     await abandon('most', fill('work', 3));
-    expect(await pool.hasRoom()).toBe(false);
-    expect(pool.diskReadiness()).toMatchObject({
+    expect(await poolStatus.hasRoom()).toBe(false);
+    expect(poolStatus.readiness(config).diskBudget).toMatchObject({
       ready: false,
       cause: expect.stringContaining('MAX_DISK'),
       details: { copies: 3 },
     });
     sh(root, 'rm -rf most');
-    expect(await pool.hasRoom()).toBe(true);
+    expect(await poolStatus.hasRoom()).toBe(true);
   });
 
   it('refuses work below the free-space floor, and keeps what is dirty', async () => {
-    const { abandon, pool, ids } = await setUp({ CONTROL_PLANE_AGENT_MIN_FREE_DISK: '900TB' });
+    const { abandon, poolStatus, config, ids } = await setUp({ CONTROL_PLANE_AGENT_MIN_FREE_DISK: '900TB' });
     await abandon('dirty', 'echo 1 > one');
     await abandon('clean', 'true');
-    expect(await pool.hasRoom()).toBe(false);
-    expect(pool.diskReadiness().cause).toContain('below the floor');
+    expect(await poolStatus.hasRoom()).toBe(false);
+    expect(poolStatus.readiness(config).diskBudget.cause).toContain('below the floor');
     expect(ids()).toEqual(['dirty']);
   });
 

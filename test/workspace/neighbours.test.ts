@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { selectRepository } from '../../src/modules/config/select-repository.js';
 import { createForge } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 import { openPool, repositoryAt } from './pool.js';
@@ -31,7 +32,7 @@ describe('a neighbour', () => {
   }
 
   it('stands at its pin, follows it between attempts, and is recycled', async () => {
-    const { attempt, abandon, sdk, second, pin, pool } = await setUp();
+    const { attempt, abandon, sdk, second, pin, poolStatus } = await setUp();
     expect(
       (await abandon('T-1', 'mkdir ../libs/sdk/out; echo 1 > ../libs/sdk/out/x')).checkpoint.neighbours,
     ).toEqual({ 'libs/sdk': sdk.first });
@@ -40,12 +41,12 @@ describe('a neighbour', () => {
       output: '2',
       checkpoint: { neighbours: { 'libs/sdk': second } },
     });
-    const { spareMisses } = pool.metrics();
+    const { spareMisses } = poolStatus.metrics();
     pin(sdk.first);
     expect((await attempt('T-2', 'cd ../libs/sdk; cat version; git status --short --ignored')).output).toBe(
       '1',
     );
-    expect(pool.metrics().spareMisses).toBe(spareMisses);
+    expect(poolStatus.metrics().spareMisses).toBe(spareMisses);
   });
 
   it('is not switched once changed, and the commit made in it is saved', async () => {
@@ -132,7 +133,7 @@ describe('a catalog', () => {
       { ...all.pinning, repositories, repositoryField: 'repo' },
     );
     const inRepository = (repo: string, neighbours: string[] = []) => ({
-      repository: opened.pool.repositoryFor({ repo }),
+      repository: selectRepository(opened.config, { repo }),
       chooseNeighbours: async () => neighbours,
     });
     return { ...all, ...opened, repositories, inRepository };

@@ -7,11 +7,12 @@ import type { PoolConfig, RepositoryConfig } from '../../src/modules/config/prof
 import { PublishModule } from '../../src/modules/publish/publish.module.js';
 import { Publisher } from '../../src/modules/publish/publisher.js';
 import { DiskBudget } from '../../src/modules/workspace/budget/disk-budget.js';
+import { PoolStatus } from '../../src/modules/workspace/pool-status.js';
 import { Housekeeping } from '../../src/modules/workspace/budget/housekeeping.js';
 import { TreeMarks } from '../../src/modules/workspace/tree-marks.js';
 import type { AcquireRequest, Workspace } from '../../src/modules/workspace/workspace.js';
 import { WorkspacePool } from '../../src/modules/workspace/workspace-pool.js';
-import { testFoundation, testProfile } from '../support/foundation.js';
+import { testFoundation } from '../support/foundation.js';
 
 /** Built from pieces, so that no scanner takes this file for a leak. */
 export const TOKEN = ['ghp', 'x7Kq2mVb9LsT4wYh8NcR1dZf6GpJ3eUa5oXi'].join('_');
@@ -54,7 +55,7 @@ export async function openPool(
     ...more,
   };
   const foundation = testFoundation(folder, { CONTROL_PLANE_AGENT_MIN_FREE_DISK: '1MB', ...env });
-  const imports = [ConfigModule.forRoot(foundation, testProfile({ pool: config })), PublishModule];
+  const imports = [ConfigModule.forRoot(foundation), PublishModule];
   const app = await NestFactory.createApplicationContext(
     { module: class Root {}, imports },
     { logger: false, abortOnError: false },
@@ -62,10 +63,11 @@ export async function openPool(
   let closing: Promise<void> | undefined;
   const close = () => (closing ??= app.close());
   onTestFinished(close);
+  await app.get(Housekeeping).attach(config);
   const [pool, publisher] = [app.get(WorkspacePool), app.get(Publisher)];
 
   const acquire = (publicId: string, request: Partial<AcquireRequest> = {}) =>
-    pool.acquire({ publicId, repository: first, ...request });
+    pool.acquire({ publicId, pool: config, repository: first, ...request });
   const release = async (workspace: Workspace, outcome: 'succeeded' | 'kept') => {
     await pool.release(workspace, outcome);
     await app.get(DiskBudget).settle();
@@ -100,6 +102,8 @@ export async function openPool(
     root,
     mirror,
     pool,
+    config,
+    poolStatus: app.get(PoolStatus),
     publisher,
     acquire,
     release,

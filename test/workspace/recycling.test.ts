@@ -117,8 +117,8 @@ describe('a recycled tree', () => {
       );
       await recycling.release(used, committed ? 'succeeded' : 'kept');
     }
-    expect(recycling.pool.metrics().spareHits).toBeGreaterThan(3);
-    expect(fresh.pool.metrics().spareHits).toBe(0);
+    expect(recycling.poolStatus.metrics().spareHits).toBeGreaterThan(3);
+    expect(fresh.poolStatus.metrics().spareHits).toBe(0);
   });
 
   it('keeps the ignored folders that are named, and only while they are ignored', async () => {
@@ -143,10 +143,10 @@ describe('a recycled tree', () => {
     const folder = scratch();
     const forge = createForge(folder, 'service', FILES);
     const hits = async (id: string) => {
-      const { attempt, pool, close } = await openPool(folder, forge.path);
+      const { attempt, poolStatus, close } = await openPool(folder, forge.path);
       expect((await attempt(id, 'true')).status).toBe('no_changes');
       await close();
-      return pool.metrics().spareHits;
+      return poolStatus.metrics().spareHits;
     };
     const spare = () => sh(folder, 'echo $PWD/data/worktrees/.spares/*/*/tree');
     expect([await hits('T-1'), await hits('T-2')]).toEqual([0, 1]);
@@ -159,12 +159,12 @@ describe('a recycled tree', () => {
   it('is made ahead of the first task, at the newest base', async () => {
     const folder = scratch();
     const forge = createForge(folder, 'service', FILES);
-    const { attempt, pool, housekeeping } = await openPool(folder, forge.path);
+    const { attempt, poolStatus, housekeeping } = await openPool(folder, forge.path);
     await housekeeping.warm();
     forge.commit({ 'a.txt': 'newer\n' });
     await housekeeping.warm();
     expect(sh(folder, 'cat data/worktrees/.spares/*/*/tree/a.txt')).toBe('newer');
     expect((await attempt('T-1', 'git rev-parse HEAD')).output).toBe(git(forge.path, 'rev-parse', 'main'));
-    expect(pool.metrics()).toMatchObject({ spareHits: 1, spareMisses: 0, spares: 1 });
+    expect(poolStatus.metrics()).toMatchObject({ spareHits: 1, spareMisses: 0, spares: 1 });
   });
 });

@@ -72,9 +72,9 @@ describe('the evidence commit', () => {
     const forge = join(folder, 'service');
     git(forge, 'add', '-A');
     git(forge, 'commit', '-qm', 'First');
-    const { attempt, pool } = await openPool(folder, forge);
+    const { attempt, poolStatus } = await openPool(folder, forge);
     for (const id of ['T-1', 'T-2']) await attempt(id, `echo ${id} >> src/a`);
     expect(git(forge, 'show', 'task/T-2:src/a')).toBe('1\nT-2');
-    expect(pool.metrics().spareHits).toBe(1);
+    expect(poolStatus.metrics().spareHits).toBe(1);
   });
 });

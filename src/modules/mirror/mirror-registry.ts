@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { Injectable, type OnModuleDestroy, type OnModuleInit, Optional } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
+import { SingleFlight } from '../concurrency/single-flight.js';
 import { SettingsError } from '../errors/errors.js';
 import { poolFolders } from '../config/folders.js';
 import { Log } from '../logging/log.js';
-import { Profile, type RepositoryConfig, type RepositorySource } from '../config/profile.js';
+import type { RepositoryConfig, RepositorySource, PoolConfig } from '../config/profile.js';
 import type { Readiness } from '../config/readiness.js';
 import { Settings } from '../config/settings.js';
 import { Git } from '../git/git.js';
@@ -24,13 +25,13 @@ interface Entry {
   failed?: boolean;
 }
 
-/** Turns a repository's source into its mirror. It works without a `Profile` too, as in the built-in server. */
+/** Turns a repository's source into its mirror. All runners of a process, and its server, share one. */
 @Injectable()
-export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
+export class MirrorRegistry implements OnModuleDestroy {
   private readonly entries = new Map<string, Entry>();
   private readonly closing = new AbortController();
   private readonly services: MirrorServices;
-  private tidying: Promise<void> | undefined;
+  private readonly tidying = new SingleFlight();
 
   constructor(
     git: Git,
@@ -38,16 +39,15 @@ export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
     private readonly settings: Settings,
     secrets: Secrets,
     private readonly log: Log,
-    @Optional() private readonly profile?: Profile,
   ) {
     this.services = { git, scratch, settings, secrets, closing: this.closing.signal };
   }
 
   /** A path that is no usable repository stops the start. A forge that is down does not. */
-  async onModuleInit(): Promise<void> {
-    for (const { source } of this.profile?.pool?.repositories ?? [])
+  async openRequired(pool: PoolConfig): Promise<void> {
+    for (const { source } of pool.repositories)
       addressOf(source).secrets.forEach((secret) => this.services.secrets.add(secret));
-    const checks = this.required().map((source) => {
+    const checks = requiredBy(pool).map((source) => {
       const opening = this.open(source).catch((err: unknown) => {
         if (err instanceof SettingsError && addressOf(source).localPath) throw err;
         if (!this.closing.signal.aborted) this.log.warn('A mirror could not be made', { err });
@@ -64,7 +64,7 @@ export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
     const known = this.entries.get(key);
     if (known && !isBroken(known)) return unlessAborted(known.opening, signal);
 
-    const { mirrorsDir } = this.profile?.pool ?? poolFolders(this.settings);
+    const { mirrorsDir } = poolFolders(this.settings);
     const opening =
       source.kind === 'forge'
         ? openOwnMirror(this.services, mirrorsDir, source.url)
@@ -85,10 +85,7 @@ export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
   }
 
   /** The configured repository that an artifact's `repository` names; null for any other. */
-  async resolve(
-    name: string,
-    repositories: readonly RepositoryConfig[] = this.profile?.pool?.repositories ?? [],
-  ): Promise<RepositoryConfig | null> {
+  async resolve(name: string, repositories: readonly RepositoryConfig[]): Promise<RepositoryConfig | null> {
     const identity = (text: string): string =>
       text.startsWith('repo:') ? text : new RemoteAddress(text).identity;
     if (/^file:/i.test(name)) return null;
@@ -99,9 +96,9 @@ export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
     return null;
   }
 
-  readiness(): Readiness {
+  readiness(pool: PoolConfig): Readiness {
     const entries = [...this.entries.values()];
-    const required = this.required().map((source) => addressOf(source).identity);
+    const required = requiredBy(pool).map((source) => addressOf(source).identity);
     const broken = entries.find(
       (entry) => isBroken(entry) && required.includes(addressOf(entry.source).identity),
     );
@@ -125,20 +122,22 @@ export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
     return { ready: !broken, ...(cause && { cause }), details: { mirrors } };
   }
 
-  @Interval(15_000)
-  async retryBroken(): Promise<void> {
-    for (const source of this.required())
+  async retryBroken(pool: PoolConfig): Promise<void> {
+    for (const source of requiredBy(pool))
       await this.open(source).catch((err: unknown) => this.log.warn('A mirror is not usable', { err }));
   }
 
   @Interval(300_000)
   tidy(): Promise<void> {
-    return (this.tidying ??= this.tidyEach().finally(() => (this.tidying = undefined)));
+    return this.tidying.run(() => this.tidyEach());
   }
 
   async onModuleDestroy(): Promise<void> {
     this.closing.abort();
-    await Promise.allSettled([this.tidying, ...[...this.entries.values()].map(({ opening }) => opening)]);
+    await Promise.allSettled([
+      this.tidying.settled(),
+      ...[...this.entries.values()].map(({ opening }) => opening),
+    ]);
   }
 
   private async tidyEach(): Promise<void> {
@@ -156,14 +155,13 @@ export class MirrorRegistry implements OnModuleInit, OnModuleDestroy {
     if (source.kind === 'forge') return new RemoteAddress(source.url);
     return (await (await this.open(source)).forge?.address()) ?? null;
   }
+}
 
-  /** The mirrors without which no task can run. A catalog's are opened when a task first names them. */
-  private required(): RepositorySource[] {
-    const pool = this.profile?.pool;
-    if (!pool || pool.repositoryField !== null) return [];
-    const superproject = pool.superproject && pool.neighbours.length > 0 ? [pool.superproject] : [];
-    return [...pool.repositories, ...pool.neighbours, ...superproject].map(({ source }) => source);
-  }
+/** The mirrors without which no task can run. A catalog's are opened when a task first names them. */
+function requiredBy(pool: PoolConfig): RepositorySource[] {
+  if (pool.repositoryField !== null) return [];
+  const superproject = pool.superproject && pool.neighbours.length > 0 ? [pool.superproject] : [];
+  return [...pool.repositories, ...pool.neighbours, ...superproject].map(({ source }) => source);
 }
 
 function addressOf(source: RepositorySource): RemoteAddress {

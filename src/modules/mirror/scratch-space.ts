@@ -4,11 +4,10 @@ import { once } from 'node:events';
 import { mkdirSync, renameSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Injectable, type OnApplicationShutdown, Optional } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { ifMissing } from '../errors/errors.js';
 import { poolFolders } from '../config/folders.js';
 import { Log } from '../logging/log.js';
-import { Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { FileLock } from '../process/file-lock.js';
 
@@ -32,9 +31,8 @@ export class ScratchSpace implements OnApplicationShutdown {
   constructor(
     settings: Settings,
     private readonly log: Log,
-    @Optional() profile?: Profile,
   ) {
-    this.parent = join((profile?.pool ?? poolFolders(settings)).root, '.scratch');
+    this.parent = join(poolFolders(settings).root, '.scratch');
     this.own = join(this.parent, randomUUID());
   }
 

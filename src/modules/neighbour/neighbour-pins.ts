@@ -1,5 +1,5 @@
-import { Injectable, Optional } from '@nestjs/common';
-import { type PoolConfig, Profile, type RepositoryConfig, type RepositorySource } from '../config/profile.js';
+import { Injectable } from '@nestjs/common';
+import type { PoolConfig, RepositoryConfig, RepositorySource } from '../config/profile.js';
 import { allFinished } from '../mirror/abortable.js';
 import { resolveBase } from '../mirror/base.js';
 import { RemoteAddress } from '../mirror/remote-address.js';
@@ -26,46 +26,52 @@ export interface Pinning {
 /** Says which neighbours a task gets, at the revisions that the superproject pins. */
 @Injectable()
 export class NeighbourPins {
-  private readonly pool: PoolConfig | null;
   private last: { key: string; gitlinks: Gitlinks } | undefined;
 
-  constructor(
-    private readonly mirrors: MirrorRegistry,
-    @Optional() profile?: Profile,
-  ) {
-    this.pool = profile?.pool ?? null;
-  }
+  constructor(private readonly mirrors: MirrorRegistry) {}
 
   /** Those that the runner's own settings name, which are the same for every task. */
-  configured(signal?: AbortSignal): Promise<Pins> {
-    const wanted = this.pool?.neighbours.map(({ path, source }) => ({ name: path, folder: path, source }));
-    return this.fromSuperproject(wanted ?? [], signal);
+  configured(pool: PoolConfig, signal?: AbortSignal): Promise<Pins> {
+    const wanted = pool.neighbours.map(({ path, source }) => ({ name: path, folder: path, source }));
+    return this.fromSuperproject(pool, wanted, signal);
   }
 
   /** Those of a catalog that a repository asks for. */
-  chosen(repository: RepositoryConfig, keys: readonly string[], signal?: AbortSignal): Promise<Pins> {
-    return this.fromSuperproject(this.lookUp(repository, keys), signal);
+  chosen(
+    pool: PoolConfig,
+    repository: RepositoryConfig,
+    keys: readonly string[],
+    signal?: AbortSignal,
+  ): Promise<Pins> {
+    return this.fromSuperproject(pool, this.lookUp(pool, repository, keys), signal);
   }
 
   /** A catalog's superproject has its neighbours inside its copy, pinned by the task's branch. */
-  holdsNeighboursInside({ key, source }: RepositoryConfig): boolean {
-    const superproject = this.pool?.superproject;
+  holdsNeighboursInside({ superproject }: PoolConfig, { key, source }: RepositoryConfig): boolean {
     return key !== null && !!superproject && identityOf(superproject.source) === identityOf(source);
   }
 
   async chosenInside(
+    pool: PoolConfig,
     repository: RepositoryConfig,
     keys: readonly string[],
     pinning: Pinning,
     signal?: AbortSignal,
   ): Promise<Pins> {
     const place = (_wanted: Wanted, link: string): string => `${repository.directory}/${link}`;
-    return { pins: await this.pin(this.lookUp(repository, keys), pinning, place, signal), notes: [] };
+    return {
+      pins: await this.pin(pool, this.lookUp(pool, repository, keys), pinning, place, signal),
+      notes: [],
+    };
   }
 
-  private async fromSuperproject(wanted: readonly Wanted[], signal?: AbortSignal): Promise<Pins> {
+  private async fromSuperproject(
+    pool: PoolConfig,
+    wanted: readonly Wanted[],
+    signal?: AbortSignal,
+  ): Promise<Pins> {
     if (wanted.length === 0) return NO_PINS;
-    const superproject = this.pool?.superproject;
+    const { superproject } = pool;
     if (!superproject)
       throw new NeighbourError(
         'runner_config_invalid',
@@ -78,6 +84,7 @@ export class NeighbourPins {
     this.last = last;
     return {
       pins: await this.pin(
+        pool,
         wanted,
         { mirror, commit, gitlinks: last.gitlinks },
         ({ folder }) => folder,
@@ -90,6 +97,7 @@ export class NeighbourPins {
   }
 
   private pin(
+    pool: PoolConfig,
     wanted: readonly Wanted[],
     pinning: Pinning,
     place: (wanted: Wanted, link: string) => string,
@@ -98,7 +106,7 @@ export class NeighbourPins {
     return allFinished(
       wanted.map(async (neighbour) => {
         const { name, source } = neighbour;
-        const link = await this.linkOf(neighbour, pinning);
+        const link = await this.linkOf(pool, neighbour, pinning);
         const commit = link && pinning.gitlinks.get(link);
         if (!commit)
           throw new NeighbourError(
@@ -113,20 +121,21 @@ export class NeighbourPins {
 
   /** A catalog's entry may be a submodule under its folder, under its key, or under any path with its URL. */
   private async linkOf(
+    pool: PoolConfig,
     { name, folder, source }: Wanted,
     { mirror, commit, gitlinks }: Pinning,
   ): Promise<string | undefined> {
     const named = [folder, name].find((path) => gitlinks.has(path));
     const address = await mirror.forge?.address();
-    if (named || !address || this.pool?.repositoryField === null) return named;
+    if (named || !address || pool.repositoryField === null) return named;
     const isIt = (url: string): boolean =>
       new RemoteAddress(address.resolve(url)).identity === identityOf(source);
     return (await readGitmodules(mirror, commit)).find(({ url }) => isIt(url))?.path;
   }
 
-  private lookUp(repository: RepositoryConfig, keys: readonly string[]): Wanted[] {
+  private lookUp(pool: PoolConfig, repository: RepositoryConfig, keys: readonly string[]): Wanted[] {
     return keys.map((name) => {
-      const entry = this.pool?.repositories.find(({ key }) => key === name.toLowerCase());
+      const entry = pool.repositories.find(({ key }) => key === name.toLowerCase());
       if (entry?.key && entry.key !== repository.key)
         return { name: entry.key, source: entry.source, folder: entry.directory };
       const cause = entry ? 'is the repository itself' : "is not in the agent's catalog";

@@ -7,7 +7,7 @@ import { PublishHook } from './publish-hook.js';
 import { Publisher } from './publisher.js';
 
 @Module({
-  imports: [WorkspaceModule.screenedBy(MirrorGate, OutgoingGate)],
+  imports: [WorkspaceModule.gatedBy(MirrorGate, OutgoingGate)],
   providers: [EvidenceCommit, PublishHook, Publisher],
   exports: [WorkspaceModule, Publisher],
 })

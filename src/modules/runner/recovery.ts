@@ -1,7 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { hasCode, messageOf } from '../errors/errors.js';
 import { Log } from '../logging/log.js';
-import { Profile } from '../config/profile.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { ifNotFound } from '../control-plane/errors.js';
 import type { JsonObject } from '../protocol/common.js';
@@ -13,6 +12,7 @@ import { BackOff } from './intake/back-off.js';
 import { Release } from './run/steps/release.js';
 import { TaskCopies } from './run/task-copies.js';
 import { WorkInProgress } from './run/work-in-progress.js';
+import { RunnerPool } from './runner-pool.js';
 import type { Lease } from './session/lease.js';
 import { RunnerSession } from './session/runner-session.js';
 import type { SessionRecord } from './session/session-records.js';
@@ -34,7 +34,7 @@ export class Recovery implements OnModuleDestroy {
 
   constructor(
     private readonly client: ControlPlaneClient,
-    private readonly profile: Profile,
+    private readonly runnerPool: RunnerPool,
     private readonly session: RunnerSession,
     private readonly processes: ContainedProcesses,
     private readonly pool: WorkspacePool,
@@ -73,9 +73,8 @@ export class Recovery implements OnModuleDestroy {
     const task = await this.client.tasks.get(run.taskId).catch(ifNotFound);
     if (!task || !isWanted(task)) return;
     await this.log.within({ task: task.publicId, run: run.id }, async () => {
-      const { pool } = this.profile;
-      if (pool && this.pool.has(task.publicId)) return this.saveAndEnd(task, run);
-      if (diedHere || !pool) return this.end(run, null);
+      if (this.runnerPool.has(task.publicId)) return this.saveAndEnd(task, run);
+      if (diedHere || !this.runnerPool.config) return this.end(run, null);
       this.backOff.postpone(task.id, OTHER_REPLICA_SECONDS);
       const endLater = (): void =>
         void this.end(run, null).catch((error: unknown) =>

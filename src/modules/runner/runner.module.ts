@@ -28,6 +28,7 @@ import { TaskCopies } from './run/task-copies.js';
 import { TaskRun } from './run/task-run.js';
 import { Watchdog } from './run/watchdog.js';
 import { WorkInProgress } from './run/work-in-progress.js';
+import { RunnerPool } from './runner-pool.js';
 import { Runner } from './runner.js';
 import { RunnerSession } from './session/runner-session.js';
 import { HostReadiness } from './status/host-readiness.js';
@@ -57,6 +58,7 @@ import { SkillsModule } from './skills/skills.module.js';
     RunMetrics,
     RunPosts,
     Runner,
+    RunnerPool,
     RunnerSession,
     RunnerStatus,
     HandleFailure,

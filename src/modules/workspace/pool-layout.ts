@@ -1,8 +1,7 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { Injectable, Optional } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { poolFolders } from '../config/folders.js';
-import { Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { Git } from '../git/git.js';
 import { entryAt, namesIn } from '../git/plain-file.js';
@@ -40,9 +39,8 @@ export class PoolLayout {
   constructor(
     private readonly git: Git,
     settings: Settings,
-    @Optional() profile?: Profile,
   ) {
-    this.configured = (profile?.pool ?? poolFolders(settings)).root;
+    this.configured = poolFolders(settings).root;
   }
 
   /** Made on first use. It has no link in it, so a link anywhere below it stands out. */

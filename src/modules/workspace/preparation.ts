@@ -50,7 +50,7 @@ export class Preparation {
       taskBranch: branchOf(publicId),
       signal,
     });
-    const pinning = this.neighbours.configured(signal);
+    const pinning = this.neighbours.configured(request.pool, signal);
     for (const work of [fetching, pinning]) work.catch(() => undefined);
 
     // Taking the lock forks, which would hold up the start of the fetch.
@@ -82,10 +82,10 @@ export class Preparation {
     request: AcquireRequest,
     configured: Promise<Pins>,
   ): Promise<string[]> {
-    const { repository, signal } = request;
+    const { pool, repository, signal } = request;
     const keys =
       repository.key === null ? [] : ((await request.chooseNeighbours?.(baseFileReader(taskFolder))) ?? []);
-    const areInside = this.neighbours.holdsNeighboursInside(repository);
+    const areInside = this.neighbours.holdsNeighboursInside(pool, repository);
     const arrange = async (found: Promise<Pins> | Pins): Promise<Pins> => {
       const { pins, notes } = await found;
       return { pins, notes: [...notes, ...(await this.pinned.arrange(taskFolder, pins, signal))] };
@@ -96,7 +96,7 @@ export class Preparation {
       const gitlinks = tip === state.commit ? new Map(state.gitlinks) : await readGitlinks(mirror, tip);
       const pinning = { mirror, commit: base, gitlinks };
       return areInside
-        ? this.neighbours.chosenInside(repository, keys, pinning, signal)
+        ? this.neighbours.chosenInside(pool, repository, keys, pinning, signal)
         : this.submodules.of(state.path, pinning, signal);
     };
     const beside =
@@ -104,7 +104,7 @@ export class Preparation {
         ? configured
         : areInside
           ? NO_PINS
-          : this.neighbours.chosen(repository, keys, signal);
+          : this.neighbours.chosen(pool, repository, keys, signal);
 
     const arranged = await allFinished([arrange(insideCopy()), arrange(beside)]);
     await this.pinned.dropOthers(

@@ -1,22 +1,14 @@
-import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
-import { Injectable, Optional } from '@nestjs/common';
-import { SettingsError } from '../errors/errors.js';
+import { Injectable } from '@nestjs/common';
 import { Log } from '../logging/log.js';
-import { Profile, type RepositoryConfig } from '../config/profile.js';
-import type { Readiness } from '../config/readiness.js';
-import { selectRepository } from '../config/select-repository.js';
 import { Settings } from '../config/settings.js';
 import { DiskBudget } from './budget/disk-budget.js';
 import { Inventory } from './budget/inventory.js';
 import { Inspector } from './task-folder/inspector.js';
 import { Removal } from './task-folder/removal.js';
-import { TaskLocks } from './task-folder/task-locks.js';
 import { WorkSaver } from './task-folder/work-saver.js';
 import type { Lease } from './lease.js';
-import { isPublicId, PoolLayout } from './pool-layout.js';
 import { Preparation } from './preparation.js';
-import { Spares } from './trees/spares.js';
-import type { AcquireRequest, PoolMetrics, ReleaseOutcome, Workspace } from './workspace.js';
+import type { AcquireRequest, ReleaseOutcome, Workspace } from './workspace.js';
 
 /** Gives each run a locked task folder, and takes it back. */
 @Injectable()
@@ -24,25 +16,15 @@ export class WorkspacePool {
   private readonly leases = new Map<string, Lease>();
 
   constructor(
-    private readonly layout: PoolLayout,
-    private readonly locks: TaskLocks,
     private readonly preparation: Preparation,
     private readonly saver: WorkSaver,
     private readonly inspector: Inspector,
     private readonly removal: Removal,
     private readonly inventory: Inventory,
     private readonly budget: DiskBudget,
-    private readonly spares: Spares,
     private readonly settings: Settings,
     private readonly log: Log,
-    @Optional() private readonly profile?: Profile,
   ) {}
-
-  /** Throws `repository_unknown`. */
-  repositoryFor(customFields: Readonly<Record<string, unknown>>): RepositoryConfig {
-    if (!this.profile?.pool) throw new SettingsError('The runner has no repository.');
-    return selectRepository(this.profile.pool, customFields);
-  }
 
   async acquire(request: AcquireRequest): Promise<Workspace> {
     try {
@@ -80,55 +62,9 @@ export class WorkspacePool {
     return lease;
   }
 
-  /** Whether the task has a task folder on this disk. */
-  has(publicId: string): boolean {
-    return !!this.profile?.pool && isPublicId(publicId) && existsSync(this.layout.taskFolder(publicId));
-  }
-
-  /** Whether it was this pool that made the commit, or that has finished the task since. */
-  holdsWork(publicId: string, commit: string): boolean {
-    const record = this.profile?.pool && isPublicId(publicId) ? this.inventory.recordOf(publicId) : null;
-    return !!record && (record.tip === commit || record.finished !== null);
-  }
-
   /** Has the next attempt run the agent again. The commit stays on the task's branch. */
   reopen(workspace: Workspace): void {
     this.leaseOf(workspace).taskFolder.update({ finished: null });
-  }
-
-  /** Frees what it can before it answers no. */
-  async hasRoom(): Promise<boolean> {
-    return !this.profile?.pool || this.budget.hasRoom();
-  }
-
-  lockReadiness(): Readiness {
-    const details = { held: this.locks.running.size };
-    if (!this.profile?.pool) return { ready: true, details };
-    try {
-      mkdirSync(this.layout.locks, { recursive: true });
-      accessSync(this.layout.locks, constants.W_OK | constants.X_OK);
-      return { ready: true, details };
-    } catch (error) {
-      const cause = `The pool's lock folder cannot be written (${(error as NodeJS.ErrnoException).code}). Check the volume and its owner.`;
-      return { ready: false, cause, details };
-    }
-  }
-
-  diskReadiness(): Readiness {
-    return this.profile?.pool ? this.budget.readiness() : { ready: true, details: {} };
-  }
-
-  metrics(): PoolMetrics {
-    const { containers, spares, bytes, freeBytes } = this.inventory.totals();
-    return {
-      spareHits: this.spares.hits,
-      spareMisses: this.spares.misses,
-      spares,
-      containers,
-      pushesOwed: this.inventory.containers().filter(({ owed }) => owed).length,
-      bytes,
-      freeBytes,
-    };
   }
 
   private async removeIfSaved({ taskFolder, committed }: Lease): Promise<void> {

@@ -4,6 +4,7 @@ import { NeighbourModule } from '../neighbour/neighbour.module.js';
 import { DiskBudget } from './budget/disk-budget.js';
 import { Housekeeping } from './budget/housekeeping.js';
 import { Inventory } from './budget/inventory.js';
+import { PoolStatus } from './pool-status.js';
 import { CatchUp } from './task-folder/catch-up.js';
 import { Inspector } from './task-folder/inspector.js';
 import { PinnedCopies } from './task-folder/pinned-copies.js';
@@ -38,10 +39,11 @@ const INTERNAL = [
   Preparation,
   Inventory,
   DiskBudget,
-  Housekeeping,
 ];
 const EXPORTED = [
   WorkspacePool,
+  PoolStatus,
+  Housekeeping,
   TreeMarks,
   PoolAdmin,
   StagingRepositories,
@@ -56,8 +58,8 @@ const EXPORTED = [
   exports: [MirrorModule, ...EXPORTED],
 })
 export class WorkspaceModule {
-  /** The screen comes from the layer above, with the providers that it needs. */
-  static screenedBy(gate: Type<CommitGate>, ...needs: Provider[]): DynamicModule {
+  /** The gate comes from the layer above, with the providers that it needs. */
+  static gatedBy(gate: Type<CommitGate>, ...needs: Provider[]): DynamicModule {
     return { module: WorkspaceModule, providers: [{ provide: CommitGate, useClass: gate }, ...needs] };
   }
 }

@@ -1,10 +1,12 @@
-import type { RepositoryConfig } from '../config/profile.js';
+import type { RepositoryConfig, PoolConfig } from '../config/profile.js';
 
 /** A file at the task's fork point; null when there is none. Throws `file_too_large` past 1 MiB. */
 export type ReadBaseFile = (path: string) => Promise<Buffer | null>;
 
 export interface AcquireRequest {
   readonly publicId: string;
+  /** The repositories of the runner that asks, and `repository` is one of them. */
+  readonly pool: PoolConfig;
   readonly repository: RepositoryConfig;
   /** The task's own base, as it came; it is validated here. */
   readonly baseBranch?: string | null;

@@ -7,7 +7,7 @@ import { ConfigModule } from '../../../src/modules/config/config.module.js';
 import type { RepositorySource } from '../../../src/modules/config/profile.js';
 import { MergeSkill } from '../../../src/modules/publish/merge/merge-skill.js';
 import { MergeModule } from '../../../src/modules/publish/merge/merge.module.js';
-import { testFoundation, testProfile } from '../../support/foundation.js';
+import { testFoundation } from '../../support/foundation.js';
 import { createForge, git } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 
@@ -17,18 +17,10 @@ export async function mergeSkill(
   source: RepositorySource,
   { publish = true, env = {} } = {},
 ) {
-  const root = join(folder, 'data/worktrees');
-  const pool = {
-    root,
-    mirrorsDir: join(root, '.mirrors'),
-    repositories: [{ key: null, aliases: [], source, directory: 'service', baseRef: 'HEAD', publish }],
-    repositoryField: null,
-    neighbours: [],
-    superproject: null,
-  };
+  const repositories = [{ key: null, aliases: [], source, directory: 'service', baseRef: 'HEAD', publish }];
   class Root {}
   Module({
-    imports: [ConfigModule.forRoot(testFoundation(folder, env), testProfile({ pool })), MergeModule],
+    imports: [ConfigModule.forRoot(testFoundation(folder, env)), MergeModule],
   })(Root);
   const context = await NestFactory.createApplicationContext(Root, { logger: false, abortOnError: false });
   onTestFinished(() => context.close());
@@ -37,6 +29,7 @@ export async function mergeSkill(
       .get(MergeSkill)
       .merge(
         { repository: 'repo:service', branch: 'task/T-1', target: 'main', ...inputs },
+        repositories,
         new AbortController().signal,
       );
 }

@@ -10,6 +10,7 @@ import type { IntakeEnd } from '../../runner/intake/intake.js';
 import { Runner } from '../../runner/runner.js';
 import { RunnerModule } from '../../runner/runner.module.js';
 import { RunnerStatus } from '../../runner/status/runner-status.js';
+import { Housekeeping } from '../../workspace/budget/housekeeping.js';
 import type { StopSignals } from './stop-signals.js';
 
 export interface RunnerSetting {
@@ -34,6 +35,7 @@ export async function withRunner<Result>(
   };
   const context = await NestFactory.createApplicationContext(root, { logger: false, abortOnError: false });
   try {
+    if (profile.pool) await context.get(Housekeeping).attach(profile.pool);
     const runner = context.get(Runner);
     board?.show('runner', context.get(RunnerStatus));
     signals.steer(runner);

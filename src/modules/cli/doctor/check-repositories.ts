@@ -25,8 +25,8 @@ export async function checkRepositories(foundation: Foundation, profile: Profile
   }
   const { settings, secrets, log } = foundation;
   const git = new Git(settings, secrets);
-  const scratch = new ScratchSpace(settings, log, profile);
-  const mirrors = new MirrorRegistry(git, scratch, settings, secrets, log, profile);
+  const scratch = new ScratchSpace(settings, log);
+  const mirrors = new MirrorRegistry(git, scratch, settings, secrets, log);
   const services = { git, scratch, settings, secrets, closing: new AbortController().signal };
   try {
     return await new RepositoryChecks(mirrors, services, profile.pool, profile.checks).all();

@@ -1,3 +1,4 @@
+import { SingleFlight } from '../../concurrency/single-flight.js';
 import type { Secrets } from '../../portability/secrets.js';
 import { ControlPlaneError } from '../errors.js';
 import type { TokenExchange } from '../../protocol/identity.js';
@@ -15,7 +16,7 @@ interface Issued {
 /** One audience's access token, renewed shortly before it expires. Callers that ask together share one exchange. */
 export class AccessToken implements Credential {
   private current: Issued | null = null;
-  private renewal: Promise<Issued> | null = null;
+  private readonly renewal = new SingleFlight<Issued>();
   private registered: Issued[] = [];
 
   constructor(
@@ -25,9 +26,9 @@ export class AccessToken implements Credential {
 
   async token(signal?: AbortSignal): Promise<string> {
     if (this.current && Date.now() < this.current.renewAt) return this.current.token;
-    this.renewal ??= this.renew().finally(() => (this.renewal = null));
+    const renewing = this.renewal.run(() => this.renew());
     try {
-      return (await untilAborted(this.renewal, signal)).token;
+      return (await untilAborted(renewing, signal)).token;
     } catch (error) {
       // While IAM is down, the old token serves for as long as it lives.
       const isOutage = error instanceof ControlPlaneError && error.transient;

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import PQueue from 'p-queue';
+import type { RepositoryConfig } from '../../config/profile.js';
 import { hasCode, messageOf } from '../../errors/errors.js';
 import { withoutCredentials } from '../../config/repository-address.js';
 import { GitError } from '../../git/git-error.js';
@@ -49,9 +50,13 @@ export class MergeSkill {
   ) {}
 
   /** What the agent can mend is an output with `merged: false`. What needs a person is a `MergeError`. */
-  async merge(inputs: Readonly<Record<string, unknown>>, signal: AbortSignal): Promise<MergeOutput> {
+  async merge(
+    inputs: Readonly<Record<string, unknown>>,
+    repositories: readonly RepositoryConfig[],
+    signal: AbortSignal,
+  ): Promise<MergeOutput> {
     try {
-      const merging = await this.prepare(readMergeRequest(inputs), signal);
+      const merging = await this.prepare(readMergeRequest(inputs), repositories, signal);
       const queue = this.queues.get(merging.mirror) ?? new PQueue({ concurrency: 1 });
       this.queues.set(merging.mirror, queue);
       return await queue.add(() => this.mergeUntilSettled(merging));
@@ -61,8 +66,12 @@ export class MergeSkill {
     }
   }
 
-  private async prepare(request: MergeRequest, signal: AbortSignal): Promise<Merging> {
-    const repository = await this.mirrors.resolve(request.repository);
+  private async prepare(
+    request: MergeRequest,
+    repositories: readonly RepositoryConfig[],
+    signal: AbortSignal,
+  ): Promise<Merging> {
+    const repository = await this.mirrors.resolve(request.repository, repositories);
     const mirror = repository?.publish ? await this.mirrors.open(repository.source, signal) : null;
     const address = await mirror?.forge?.address();
     if (!mirror?.forge || !address) {

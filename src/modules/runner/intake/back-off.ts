@@ -4,7 +4,7 @@ import { Settings } from '../../config/settings.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Claim } from '../../protocol/claims.js';
 import type { Task } from '../../protocol/tasks.js';
-import { WorkspacePool } from '../../workspace/workspace-pool.js';
+import { RunnerPool } from '../runner-pool.js';
 import { type History, readHistory } from './history.js';
 
 const TASKS_REMEMBERED = 20_000;
@@ -27,7 +27,7 @@ export class BackOff {
   constructor(
     private readonly client: ControlPlaneClient,
     private readonly settings: Settings,
-    private readonly pool: WorkspacePool,
+    private readonly pool: RunnerPool,
   ) {}
 
   /** Each claim and each release raises a task's version, so one version has one history. */

@@ -7,7 +7,7 @@ import { ControlPlaneClient } from '../../control-plane/control-plane-client.js'
 import { reactionTo } from '../../control-plane/errors.js';
 import type { TaskType } from '../../protocol/task-types.js';
 import type { Task } from '../../protocol/tasks.js';
-import { WorkspacePool } from '../../workspace/workspace-pool.js';
+import { RunnerPool } from '../runner-pool.js';
 import { SkillTasks } from '../skills/skill-tasks.js';
 import { HostReadiness } from '../status/host-readiness.js';
 
@@ -23,7 +23,7 @@ export class Capability {
     private readonly client: ControlPlaneClient,
     private readonly profile: Profile,
     private readonly skills: SkillTasks,
-    private readonly pool: WorkspacePool,
+    private readonly pool: RunnerPool,
     private readonly host: HostReadiness,
     private readonly log: Log,
   ) {}
@@ -38,7 +38,7 @@ export class Capability {
 
   /** Looks at the host anew, and answers why no coding task can be taken, if so. */
   async refresh(): Promise<string | null> {
-    if (this.profile.pool) await this.pool.hasRoom();
+    await this.pool.makeRoom();
     const obstacle = this.host.obstacle();
     if (obstacle && obstacle !== this.obstacle)
       this.log.warn('No coding task is taken for now', { cause: obstacle });

@@ -3,7 +3,7 @@ import { Profile } from '../../config/profile.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { pages } from '../../control-plane/paging.js';
 import type { AvailableWorkQuery, Task } from '../../protocol/tasks.js';
-import { WorkspacePool } from '../../workspace/workspace-pool.js';
+import { RunnerPool } from '../runner-pool.js';
 
 /** The first page nearly always holds a task to take. Further ones are read only to get past those that wait. */
 const FIRST_PAGE = 25;
@@ -19,7 +19,7 @@ export class WorkQueue {
   constructor(
     private readonly client: ControlPlaneClient,
     private readonly profile: Profile,
-    private readonly pool: WorkspacePool,
+    private readonly pool: RunnerPool,
   ) {}
 
   async *candidates(signal: AbortSignal): AsyncGenerator<Task> {
@@ -61,7 +61,7 @@ export class WorkQueue {
     const ranked = tasks.map((task, index) => ({
       task,
       priority: priorities.indexOf(task.priority),
-      away: Number(!(task.claimEpoch > 0 && this.profile.pool && this.pool.has(task.publicId))),
+      away: Number(!(task.claimEpoch > 0 && this.pool.has(task.publicId))),
       place: contended ? Math.random() : index,
     }));
     return ranked

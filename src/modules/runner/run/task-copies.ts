@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { CodedError } from '../../errors/errors.js';
+import { selectRepository } from '../../config/select-repository.js';
+import { CodedError, SettingsError } from '../../errors/errors.js';
 import type { RunnerFile } from '../../config/runner-file.js';
 import type { Task } from '../../protocol/tasks.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { WorkspacePool } from '../../workspace/workspace-pool.js';
 import type { ReadBaseFile, Workspace } from '../../workspace/workspace.js';
+import { RunnerPool } from '../runner-pool.js';
 
 const RUNNER_FILE = '.agents/runner.yaml';
 const LARGEST_RUNNER_FILE = 256 * 1024;
@@ -26,6 +28,7 @@ export async function readRunnerFile(readBaseFile: ReadBaseFile): Promise<Runner
 export class TaskCopies {
   constructor(
     private readonly pool: WorkspacePool,
+    private readonly runnerPool: RunnerPool,
     private readonly processes: ContainedProcesses,
   ) {}
 
@@ -33,7 +36,9 @@ export class TaskCopies {
     { publicId, customFields, claimEpoch }: Task,
     options: { signal?: AbortSignal; previousRepositoryKey?: string | null } = {},
   ): Promise<Workspace> {
-    const repository = this.pool.repositoryFor(customFields);
+    const pool = this.runnerPool.config;
+    if (!pool) throw new SettingsError('The runner has no repository.');
+    const repository = selectRepository(pool, customFields);
     const { baseBranch = null } = customFields;
     if (baseBranch !== null && typeof baseBranch !== 'string') {
       throw new CodedError(
@@ -46,6 +51,7 @@ export class TaskCopies {
     return this.pool.acquire({
       ...options,
       publicId,
+      pool,
       repository,
       baseBranch,
       chooseNeighbours: async (readBaseFile) => (await readRunnerFile(readBaseFile))?.neighbours ?? [],

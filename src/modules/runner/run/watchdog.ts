@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { SingleFlight } from '../../concurrency/single-flight.js';
 import { messageOf } from '../../errors/errors.js';
 import { Log } from '../../logging/log.js';
 import { Settings } from '../../config/settings.js';
@@ -21,10 +22,10 @@ export class Watchdog {
   /** Watches until the returned function is called. */
   watch(attempt: Attempt): () => void {
     const quiet = new IdleTimer(attempt);
-    let asking: Promise<unknown> | null = null;
+    const asking = new SingleFlight<unknown>();
     const period = Math.min(this.settings.runner.controlPoll, LONGEST_PERIOD_SECONDS) * 1000;
     const timer = setInterval(() => {
-      asking ??= this.askServer(attempt).finally(() => (asking = null));
+      void asking.run(() => this.askServer(attempt));
       if (!attempt.signal.aborted) this.judge(attempt, quiet);
     }, period);
     return () => clearInterval(timer);

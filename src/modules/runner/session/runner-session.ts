@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
+import { SingleFlight } from '../../concurrency/single-flight.js';
 import { messageOf } from '../../errors/errors.js';
 import { runtimeFolder } from '../../config/folders.js';
 import { Log } from '../../logging/log.js';
@@ -30,7 +31,7 @@ export interface HeldClaim {
 @Injectable()
 export class RunnerSession {
   private session: OpenSession | null = null;
-  private opening: Promise<OpenSession> | null = null;
+  private readonly opening = new SingleFlight<OpenSession>();
 
   constructor(
     private readonly client: ControlPlaneClient,
@@ -46,7 +47,7 @@ export class RunnerSession {
   }
 
   async current(): Promise<OpenSession> {
-    return this.live ?? (this.opening ??= this.open().finally(() => (this.opening = null)));
+    return this.live ?? this.opening.run(() => this.open());
   }
 
   async claim(taskId: string, signal?: AbortSignal): Promise<HeldClaim> {

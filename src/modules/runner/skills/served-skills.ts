@@ -67,8 +67,9 @@ export class ServedSkills implements OnModuleInit {
     const protocol = this.plugins.skillProtocol(name);
     try {
       const caller = await protocol.open(this.hosting.host());
-      const merges = name === 'local' && this.profile.pool && this.profile.skills.local.some(namesMergeSkill);
-      return merges && caller ? withMergeSkill(caller, this.merge) : caller;
+      const { pool, skills } = this.profile;
+      const merges = name === 'local' && pool && skills.local.some(namesMergeSkill);
+      return merges && caller ? withMergeSkill(caller, this.merge, pool) : caller;
     } catch (error) {
       throw new SettingsError(`The skill protocol ${name} cannot start. ${messageOf(error)}`);
     }

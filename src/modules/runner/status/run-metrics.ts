@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { Profile } from '../../config/profile.js';
-import { WorkspacePool } from '../../workspace/workspace-pool.js';
 import type { PoolMetrics } from '../../workspace/workspace.js';
 import { ActiveRuns } from '../run/active-runs.js';
 import type { Attempt, Outcome } from '../run/attempt.js';
+import { RunnerPool } from '../runner-pool.js';
 
 const OUTCOMES: readonly Outcome[] = ['succeeded', 'push_owed', 'blocked', 'failed', 'cancelled'];
 const STEP_SECONDS = [0.01, 0.05, 0.25, 1, 5, 30, 120, 600, 1800, 3600];
@@ -35,11 +34,11 @@ export class RunMetrics {
     registers: this.registers,
   });
 
-  constructor(active: ActiveRuns, pool: WorkspacePool, profile: Profile) {
+  constructor(active: ActiveRuns, pool: RunnerPool) {
     for (const outcome of OUTCOMES) this.runs.inc({ outcome }, 0);
     active.on('started', (attempt) => this.follow(attempt));
     this.sample('cpa_runs_active', 'Runs in flight.', () => active.size);
-    if (!profile.pool) return;
+    if (!pool.config) return;
     for (const [figure, name, help] of POOL_FIGURES)
       this.sample(name, help, () => pool.metrics()[figure] ?? 0);
   }

@@ -1,7 +1,8 @@
-import { type BeforeApplicationShutdown, Injectable, type OnModuleInit, Optional } from '@nestjs/common';
-import { Interval, Timeout } from '@nestjs/schedule';
+import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
+import { Interval } from '@nestjs/schedule';
+import { SingleFlight } from '../../concurrency/single-flight.js';
+import type { PoolConfig } from '../../config/profile.js';
 import { Log } from '../../logging/log.js';
-import { Profile } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
 import { resolveBase } from '../../mirror/base.js';
@@ -14,13 +15,15 @@ import { Spares } from '../trees/spares.js';
 import { DiskBudget } from './disk-budget.js';
 import { Inventory } from './inventory.js';
 
+const FIRST_SWEEP_MS = 3000;
 const SPARE_LIFE_MS = 7 * 86_400_000;
 
-/** The pool's background work. One job runs at a time, and a failed one is tried again at its next turn. */
+/** The pool's background work, done while a runner uses it. A job that fails is tried again at its next turn. */
 @Injectable()
-export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
+export class Housekeeping implements BeforeApplicationShutdown {
   private readonly closing = new AbortController();
-  private readonly jobs = new Map<string, Promise<void>>();
+  private readonly jobs = new SingleFlight();
+  private readonly pools = new Set<PoolConfig>();
 
   constructor(
     private readonly layout: PoolLayout,
@@ -33,21 +36,29 @@ export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
     private readonly neighbours: NeighbourPins,
     private readonly settings: Settings,
     private readonly log: Log,
-    @Optional() private readonly profile?: Profile,
   ) {}
 
-  async onModuleInit(): Promise<void> {
+  /** Opens a runner's mirrors, and looks after its repositories until `detach`. */
+  async attach(pool: PoolConfig): Promise<void> {
+    await this.mirrors.openRequired(pool);
+    this.pools.add(pool);
     void this.job('scratch', () => this.scratch.sweep());
     await this.job('scan', async () => {
       this.inventory.rescan();
       if (this.settings.pool.maxDisk !== null) await this.inventory.measure(false);
     });
+    setTimeout(() => void this.sweep().then(() => this.warm()), FIRST_SWEEP_MS).unref();
   }
 
-  @Timeout(3000)
-  async afterStart(): Promise<void> {
-    await this.sweep();
-    await this.warm();
+  detach(pool: PoolConfig): void {
+    this.pools.delete(pool);
+  }
+
+  @Interval(15_000)
+  retryMirrors(): Promise<void> {
+    return this.job('mirrors', async () => {
+      await Promise.all([...this.pools].map((pool) => this.mirrors.retryBroken(pool)));
+    });
   }
 
   @Interval(5000)
@@ -71,29 +82,33 @@ export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
   @Interval(300_000)
   warm(): Promise<void> {
     return this.job('warm', async () => {
-      const { signal } = this.closing;
-      const { spares, maxDisk, minFreeDisk } = this.settings.pool;
-      const repository = this.profile?.pool?.repositories.find(({ key }) => key === null);
-      const { bytes, freeBytes } = this.inventory.totals();
-      // A spare that the budget would take away again is not worth making.
-      const isRoomy = (freeBytes ?? 0) > 2 * minFreeDisk && (maxDisk === null || bytes < maxDisk / 2);
-      if (!repository || !spares || !isRoomy || this.locks.running.size > 0) return;
-      const mirror = await this.mirrors.open(repository.source, signal);
-      const { commit } = await resolveBase(mirror, { ref: repository.baseRef, signal });
-      for (const tree of [{ mirror, commit }, ...(await this.neighbours.configured(signal)).pins]) {
-        if (this.locks.running.size === 0)
-          await this.spares.prepare({ ...tree, trusted: tree.commit, signal });
-      }
-      await this.budget.enforce();
+      for (const pool of this.pools)
+        await this.warmSpares(pool).catch((err: unknown) => this.report('warm', err));
     });
   }
 
   /** A tree that is being scrubbed is waited for, so that the next process finds a spare. */
   async beforeApplicationShutdown(): Promise<void> {
     this.closing.abort();
-    await Promise.all(this.jobs.values());
+    await this.jobs.settled();
     await this.budget.settle();
     await this.spares.settle();
+  }
+
+  private async warmSpares(pool: PoolConfig): Promise<void> {
+    const { signal } = this.closing;
+    const { spares, maxDisk, minFreeDisk } = this.settings.pool;
+    const repository = pool.repositories.find(({ key }) => key === null);
+    const { bytes, freeBytes } = this.inventory.totals();
+    // A spare that the budget would take away again is not worth making.
+    const isRoomy = (freeBytes ?? 0) > 2 * minFreeDisk && (maxDisk === null || bytes < maxDisk / 2);
+    if (!repository || !spares || !isRoomy || this.locks.running.size > 0) return;
+    const mirror = await this.mirrors.open(repository.source, signal);
+    const { commit } = await resolveBase(mirror, { ref: repository.baseRef, signal });
+    for (const tree of [{ mirror, commit }, ...(await this.neighbours.configured(pool, signal)).pins]) {
+      if (this.locks.running.size === 0) await this.spares.prepare({ ...tree, trusted: tree.commit, signal });
+    }
+    await this.budget.enforce();
   }
 
   private async dropLeftovers(): Promise<void> {
@@ -110,21 +125,12 @@ export class Housekeeping implements OnModuleInit, BeforeApplicationShutdown {
     }
   }
 
-  private job(name: string, work: () => Promise<void> | void): Promise<void> {
-    if (!this.profile?.pool || this.closing.signal.aborted) return Promise.resolve();
-    const job =
-      this.jobs.get(name) ??
-      Promise.resolve()
-        .then(work)
-        .catch(
-          (err: unknown) =>
-            void (
-              this.closing.signal.aborted ||
-              this.log.warn("The pool's housekeeping failed", { job: name, err })
-            ),
-        )
-        .finally(() => this.jobs.delete(name));
-    this.jobs.set(name, job);
-    return job;
+  private async job(name: string, work: () => Promise<void> | void): Promise<void> {
+    if (this.pools.size === 0 || this.closing.signal.aborted) return;
+    await this.jobs.run(async () => work(), name).catch((err: unknown) => this.report(name, err));
+  }
+
+  private report(job: string, err: unknown): void {
+    if (!this.closing.signal.aborted) this.log.warn("The pool's housekeeping failed", { job, err });
   }
 }

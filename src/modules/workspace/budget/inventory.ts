@@ -76,7 +76,7 @@ export class Inventory {
     this.entries.set(publicId, {
       ...found,
       publicId,
-      repository: record?.repositoryKey ?? '',
+      repository: record?.mirror.gitDir ?? '',
       lastUsedAt,
       owed: record?.finished?.pushOwed ?? false,
     });

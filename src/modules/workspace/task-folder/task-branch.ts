@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
-import { Injectable, Optional } from '@nestjs/common';
-import { Profile } from '../../config/profile.js';
+import { Injectable } from '@nestjs/common';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { type Base, resolveBase } from '../../mirror/base.js';
 import type { Mirror } from '../../mirror/mirror.js';
@@ -22,7 +21,6 @@ export class TaskBranch {
     private readonly removal: Removal,
     private readonly saver: WorkSaver,
     private readonly mirrors: MirrorRegistry,
-    @Optional() private readonly profile?: Profile,
   ) {}
 
   async open(request: AcquireRequest, mirror: Mirror, base: Base): Promise<TaskFolder> {
@@ -82,12 +80,11 @@ export class TaskBranch {
   private async refuseIfBegunElsewhere({
     publicId,
     repository,
+    pool,
     previousRepositoryKey,
     signal,
   }: AcquireRequest): Promise<void> {
-    const previous = this.profile?.pool?.repositories.find(
-      ({ key }) => key !== null && key === previousRepositoryKey,
-    );
+    const previous = pool.repositories.find(({ key }) => key !== null && key === previousRepositoryKey);
     if (!previous || previous.key === repository.key) return;
     const mirror = await this.mirrors.open(previous.source, signal);
     const { forgeTip } = await resolveBase(mirror, {
