@@ -2,18 +2,15 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import pTimeout from 'p-timeout';
 import { messageOf } from '../errors/errors.js';
+import { policyOf } from '../errors/failure-table.js';
 import { Log } from '../logging/log.js';
 import type { Readiness } from '../config/readiness.js';
 import { Settings } from '../config/settings.js';
 import { Redactor } from '../portability/redactor.js';
 import type { CheckResult } from './api/adapter.js';
-import type { FailureKind } from './api/turn-failure.js';
 import { Executor } from './executor.js';
-import { SETUP_FAULTS } from './failure-reason.js';
 import type { Failure, TurnResult } from './turn-types.js';
 
-/** What the next task would meet as well. */
-const PAUSING: readonly FailureKind[] = [...SETUP_FAULTS, 'unavailable'];
 const LONGEST_PAUSE_FACTOR = 30;
 const CHECK_MS = 10_000;
 
@@ -48,7 +45,7 @@ export class AdapterHealth implements OnModuleInit {
   }
 
   record({ status, failure }: Pick<TurnResult, 'status' | 'failure'>): void {
-    if (failure && PAUSING.includes(failure.kind)) this.beginPause(failure);
+    if (failure && policyOf(`executor_${failure.kind}`).pausesAdapter) this.beginPause(failure);
     else if (status !== 'stopped' && !this.isPaused()) this.pausesInARow = 0;
   }
 

@@ -13,6 +13,7 @@ import { Recovery } from './recovery.js';
 import { ActiveRuns } from './run/active-runs.js';
 import { HandOver } from './run/hand-over.js';
 import { RepositoryCommands } from './run/repository-commands.js';
+import { RunEnd } from './run/run-end.js';
 import { RunPosts } from './run/run-posts.js';
 import { Cancellation } from './run/steps/cancellation.js';
 import { Checks } from './run/steps/checks.js';
@@ -55,6 +56,7 @@ import { SkillsModule } from './skills/skills.module.js';
     Release,
     RepositoryCommands,
     RevisionWatch,
+    RunEnd,
     RunMetrics,
     RunPosts,
     Runner,

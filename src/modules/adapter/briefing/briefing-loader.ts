@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { messageOf } from '../../errors/errors.js';
+import { policyOf } from '../../errors/failure-table.js';
 import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { readTextFile } from '../../config/text-file.js';
@@ -11,7 +12,6 @@ import type { Run } from '../../protocol/runs.js';
 import type { Comment } from '../../protocol/tasks.js';
 import { withDeadline } from '../deadline.js';
 import { Executor } from '../executor.js';
-import { isExecutorSetupFault } from '../failure-reason.js';
 import type { BriefRequest } from '../turn-types.js';
 import type { Briefing } from './briefing.js';
 import { lastSession } from './session-checkpoint.js';
@@ -99,7 +99,7 @@ export class BriefingLoader {
     if (run.attempt === 1) return null;
     const { items } = await this.client.runs.list({ taskId: task.id, limit: 20 }, { signal });
     const last = items.find(
-      ({ id, failureReason }) => id !== run.id && !isExecutorSetupFault(failureReason ?? ''),
+      ({ id, failureReason }) => id !== run.id && !policyOf(failureReason).pausesAdapter,
     );
     return last?.status === 'failed' ? last : null;
   }

@@ -1,5 +1,5 @@
+import { policyOf } from '../../errors/failure-table.js';
 import type { Run } from '../../protocol/runs.js';
-import { countsAgainstTask, isInterruption } from '../run/failure-policy.js';
 
 /** Multiples of the back-off setting. */
 const LONGEST_PAUSE = 60;
@@ -21,10 +21,9 @@ export interface History {
 }
 
 const wentToPerson = ({ output }: Run): boolean => output?.blocked === true;
-const isCounted = (run: Run): boolean =>
-  run.status === 'failed' && countsAgainstTask(run.failureReason ?? '');
+const isCounted = (run: Run): boolean => run.status === 'failed' && policyOf(run.failureReason).counts;
 const wasInterrupted = (run: Run): boolean =>
-  run.status === 'running' || isInterruption(run.failureReason ?? '');
+  run.status === 'running' || !policyOf(run.failureReason).backsOff;
 
 function owedBy({ status, output }: Run): OwedCommit | null {
   const { commit, since } = Object(output?.pushOwed) as Record<string, unknown>;

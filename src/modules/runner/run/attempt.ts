@@ -11,11 +11,10 @@ import type { Workspace } from '../../workspace/workspace.js';
 import type { History } from '../intake/history.js';
 import type { Lease } from '../session/lease.js';
 import type { HeldClaim } from '../session/runner-session.js';
+import type { Outcome } from './run-result.js';
 import type { RunStop } from './run-stop.js';
 
 export type Step = 'prepare' | 'setup' | 'execute' | 'check' | 'commit' | 'publish' | 'report' | 'release';
-
-export type Outcome = 'succeeded' | 'push_owed' | 'blocked' | 'failed' | 'cancelled';
 
 export interface Assignment {
   readonly task: Task;

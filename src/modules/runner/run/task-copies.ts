@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { selectRepository } from '../../config/select-repository.js';
-import { CodedError, SettingsError } from '../../errors/errors.js';
+import { hasCode, SettingsError } from '../../errors/errors.js';
+import { RunFailure } from '../../errors/failure-table.js';
 import type { RunnerFile } from '../../config/runner-file.js';
 import type { Task } from '../../protocol/tasks.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
@@ -13,9 +14,9 @@ const LARGEST_RUNNER_FILE = 256 * 1024;
 
 /** Null when the fork point has none. The task's own branch has no say in how it is set up and checked. */
 export async function readRunnerFile(readBaseFile: ReadBaseFile): Promise<RunnerFile | null> {
-  const tooLarge = new CodedError('runner_config_invalid', `${RUNNER_FILE} is larger than 256 KiB.`);
+  const tooLarge = new RunFailure('runner_config_invalid', `${RUNNER_FILE} is larger than 256 KiB.`);
   const bytes = await readBaseFile(RUNNER_FILE).catch((error: unknown) => {
-    throw error instanceof CodedError && error.code === 'file_too_large' ? tooLarge : error;
+    throw hasCode(error, 'file_too_large') ? tooLarge : error;
   });
   if (!bytes) return null;
   if (bytes.length > LARGEST_RUNNER_FILE) throw tooLarge;
@@ -41,7 +42,7 @@ export class TaskCopies {
     const repository = selectRepository(pool, customFields);
     const { baseBranch = null } = customFields;
     if (baseBranch !== null && typeof baseBranch !== 'string') {
-      throw new CodedError(
+      throw new RunFailure(
         'invalid_base_branch',
         "The task's field baseBranch must be the name of a branch.",
       );

@@ -2,7 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { PoolMetrics } from '../../workspace/workspace.js';
 import { ActiveRuns } from '../run/active-runs.js';
-import type { Attempt, Outcome } from '../run/attempt.js';
+import type { Attempt } from '../run/attempt.js';
+import type { Outcome } from '../run/run-result.js';
 import { RunnerPool } from '../runner-pool.js';
 
 const OUTCOMES: readonly Outcome[] = ['succeeded', 'push_owed', 'blocked', 'failed', 'cancelled'];

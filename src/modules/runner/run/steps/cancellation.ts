@@ -5,9 +5,8 @@ import { collect } from '../../../control-plane/paging.js';
 import type { Attempt } from '../attempt.js';
 import { HandOver } from '../hand-over.js';
 import { handOverComment } from '../report-text.js';
+import { RunEnd } from '../run-end.js';
 import { RunPosts } from '../run-posts.js';
-
-const CLOSING_RETRY_SECONDS = 30;
 
 /** Ends a run that was asked to stop, or that a shutdown cut short. */
 @Injectable()
@@ -16,6 +15,7 @@ export class Cancellation {
     private readonly client: ControlPlaneClient,
     private readonly posts: RunPosts,
     private readonly handOver: HandOver,
+    private readonly end: RunEnd,
     private readonly log: Log,
   ) {}
 
@@ -30,7 +30,7 @@ export class Cancellation {
       );
       if (!attempt.lease.signal.aborted) await this.handOver.toPerson(attempt, comment);
     }
-    await this.client.runs.cancel(attempt.run.id, { reason }, { retry: CLOSING_RETRY_SECONDS });
+    await this.end.report(attempt, { outcome: 'cancelled', reason });
     this.log.info('Run cancelled', { reason });
   }
 

@@ -1,13 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Log } from '../../../logging/log.js';
-import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
 import type { JsonObject } from '../../../protocol/common.js';
 import type { Evidence, Publication } from '../../../publish/evidence.js';
 import { Publisher } from '../../../publish/publisher.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import type { Attempt } from '../attempt.js';
 import { redChecksComment, summaryOf, withNotes } from '../report-text.js';
+import { RunEnd } from '../run-end.js';
 import { RunPosts } from '../run-posts.js';
 import { Watchdog } from '../watchdog.js';
 import type { ChecksReport } from './checks.js';
@@ -27,7 +27,7 @@ export interface FinishedWork {
 export class HandIn {
   constructor(
     private readonly publisher: Publisher,
-    private readonly client: ControlPlaneClient,
+    private readonly end: RunEnd,
     private readonly posts: RunPosts,
     private readonly watchdog: Watchdog,
     private readonly unpublished: Unpublished,
@@ -47,7 +47,6 @@ export class HandIn {
       commit: evidence.head,
       published: publication.published,
       diffstat: evidence.diffstat,
-      usage: attempt.usage,
       ...(work.checks && { checks: work.checks }),
     };
     if ('message' in publication) return this.unpublished.close(attempt, publication, output);
@@ -55,13 +54,7 @@ export class HandIn {
   }
 
   async complete(attempt: Attempt, output: JsonObject): Promise<null> {
-    await Promise.all(attempt.pending);
-    await this.client.runs.succeed(
-      attempt.run.id,
-      { output, completeTask: true },
-      { signal: attempt.lease.signal },
-    );
-    attempt.outcome = 'succeeded';
+    await this.end.report(attempt, { outcome: 'succeeded', output });
     this.log.info('Run succeeded', {
       branch: output.branch,
       commit: output.commit,
@@ -74,7 +67,7 @@ export class HandIn {
     attempt.enter('report');
     await this.confirm(attempt);
     await this.posts.turnArtifacts(attempt);
-    return this.complete(attempt, { usage: attempt.usage });
+    return this.complete(attempt, {});
   }
 
   private async commit(attempt: Attempt, workspace: Workspace): Promise<Evidence> {

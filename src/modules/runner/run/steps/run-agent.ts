@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Briefing } from '../../../adapter/briefing/briefing.js';
 import { TurnRunner } from '../../../adapter/turn-runner.js';
 import type { FailedCheck } from '../../../adapter/turn-types.js';
-import { CodedError } from '../../../errors/errors.js';
+import { RunFailure } from '../../../errors/failure-table.js';
 import type { Attempt } from '../attempt.js';
 
 /** One turn of the agent. It throws unless the agent has finished its work. */
@@ -30,8 +30,8 @@ export class RunAgent {
     if (result.status === 'completed') return;
     signal.throwIfAborted();
     if (result.status === 'blocked')
-      throw new CodedError('executor_blocked', result.blockedReason || 'The agent gave no reason.');
+      throw new RunFailure('executor_blocked', result.blockedReason || 'The agent gave no reason.');
     const { kind, message } = result.failure ?? { kind: 'failed', message: 'The turn was stopped.' };
-    throw new CodedError(result.failure?.diskFull ? 'disk_full' : `executor_${kind}`, message);
+    throw new RunFailure(result.failure?.diskFull ? 'disk_full' : `executor_${kind}`, message);
   }
 }

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Log } from '../../../logging/log.js';
-import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
 import type { JsonObject } from '../../../protocol/common.js';
 import type { PushOutcome } from '../../../publish/evidence.js';
 import { BackOff } from '../../intake/back-off.js';
 import type { OwedCommit } from '../../intake/history.js';
 import type { Attempt } from '../attempt.js';
 import { HandOver } from '../hand-over.js';
+import { RunEnd } from '../run-end.js';
 
 type FailedPush = Extract<PushOutcome, { message: string }>;
 
@@ -14,7 +14,7 @@ type FailedPush = Extract<PushOutcome, { message: string }>;
 @Injectable()
 export class Unpublished {
   constructor(
-    private readonly client: ControlPlaneClient,
+    private readonly end: RunEnd,
     private readonly backOff: BackOff,
     private readonly handOver: HandOver,
     private readonly log: Log,
@@ -29,24 +29,24 @@ export class Unpublished {
       const reason = `The push has been owed since ${since}. ${push.message} Retry the task once the forge is back.`;
       return this.block(attempt, 'push_owed_expired', reason, { ...output, pushOwed });
     }
-    await this.succeed(attempt, { ...output, pushOwed, reason: push.message });
-    attempt.outcome = 'push_owed';
+    await this.end.report(attempt, {
+      outcome: 'push_owed',
+      output: { ...output, pushOwed, reason: push.message },
+    });
     this.log.warn('Run succeeded, but its push is owed', { commit: output.commit, reason: push.message });
     return 'push_owed';
   }
 
   private async block(attempt: Attempt, code: string, reason: string, output: JsonObject): Promise<string> {
-    await this.succeed(attempt, { ...output, code, reason, blocked: true });
-    attempt.outcome = 'blocked';
+    await this.end.report(attempt, {
+      outcome: 'blocked',
+      output: { ...output, code, reason, blocked: true },
+    });
     this.log.warn('The work cannot be published, and the task is blocked', { code, reason });
     await this.handOver.toPerson(
       attempt,
       `The work is committed, but could not be published (${code}): ${reason}`,
     );
     return code;
-  }
-
-  private async succeed({ run, lease }: Attempt, output: JsonObject): Promise<void> {
-    await this.client.runs.succeed(run.id, { output, completeTask: false }, { signal: lease.signal });
   }
 }
