@@ -50,6 +50,8 @@ describe('a host that forbids bubblewrap', () => {
   });
 
   it('refuses to start when the sandbox is required', async () => {
-    await expect(forbidding('required').processes.onModuleInit()).rejects.toThrow(/required.*No permissions/);
+    const { processes, sh } = forbidding('required');
+    await expect(processes.onModuleInit()).rejects.toThrow(/required.*No permissions/);
+    await expect(sh('echo fine')).rejects.toMatchObject({ code: 'sandbox_unavailable' });
   });
 });

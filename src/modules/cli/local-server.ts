@@ -1,16 +1,13 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SettingsError } from '../errors/errors.js';
 import type { Settings } from '../config/settings.js';
-import { FileLock } from '../process/file-lock.js';
+import { FileLock } from '../process/linux/file-lock.js';
 
 export interface LocalServer {
   readonly url: string;
   readonly operatorKey: string;
 }
-
-const HELD = 75;
 
 const fileOf = ({ host }: Settings, name: string): string => join(host.dataDir, 'server', name);
 
@@ -33,9 +30,6 @@ export async function announceServer(settings: Settings, url: string): Promise<(
 /** The built-in server of this data folder, if one is running. */
 export function findLocalServer(settings: Settings): LocalServer | null {
   const address = fileOf(settings, 'address');
-  // A shared lock, so that two commands that ask at once do not take each other for the server.
-  const held =
-    existsSync(address) && spawnSync('flock', ['-s', '-n', '-E', `${HELD}`, address, 'true']).status === HELD;
-  const url = held && readFileSync(address, 'utf8').trim();
+  const url = existsSync(address) && FileLock.isHeld(address) && readFileSync(address, 'utf8').trim();
   return url ? { url, operatorKey: readFileSync(fileOf(settings, 'operator.key'), 'utf8').trim() } : null;
 }

@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import { existsSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CodedError, hasCode, messageOf, SettingsError } from '../errors/errors.js';
-import { FileLock } from '../process/file-lock.js';
+import { FileLock } from '../process/linux/file-lock.js';
+import { deleteTree } from '../process/linux/file-trees.js';
 import { RemoteAddress } from './remote-address.js';
 import type { MirrorServices } from './remote-connection.js';
 import { Mirror } from './mirror.js';
 import { readConfig } from './mirror-store.js';
-import { deleteTree } from './scratch-space.js';
 
 const CLONE_WAIT_SECONDS = 3600;
 

@@ -1,7 +1,7 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifMissing } from '../errors/errors.js';
-import { FileLock } from '../process/file-lock.js';
+import { FileLock } from '../process/linux/file-lock.js';
 import type { Mirror } from './mirror.js';
 
 /** Of 256 folders of loose objects, one is counted. */

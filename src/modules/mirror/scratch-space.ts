@@ -1,6 +1,4 @@
-import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { mkdirSync, renameSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,7 +7,8 @@ import { ifMissing } from '../errors/errors.js';
 import { poolFolders } from '../config/folders.js';
 import { Log } from '../logging/log.js';
 import { Settings } from '../config/settings.js';
-import { FileLock } from '../process/file-lock.js';
+import { FileLock } from '../process/linux/file-lock.js';
+import { deleteTree } from '../process/linux/file-trees.js';
 
 const GATHER_MS = 1000;
 const MOST_GATHERED = 200;
@@ -119,14 +118,4 @@ export class ScratchSpace implements OnApplicationShutdown {
       .finally(() => this.deletions.delete(tracked));
     this.deletions.add(tracked);
   }
-}
-
-/** `rm` is several times faster than `fs.rm`. Read-only folders, as Go's module cache has, need a second pass. */
-export async function deleteTree(...paths: string[]): Promise<void> {
-  const script = 'rm -rf -- "$@" || { chmod -R u+rwX -- "$@"; rm -rf -- "$@"; }';
-  const [status] = (await once(
-    spawn('/bin/sh', ['-c', script, 'rm', ...paths], { stdio: 'ignore' }),
-    'exit',
-  )) as [number];
-  if (status !== 0) throw new Error(`Not all of ${paths.join(', ')} can be deleted.`);
 }

@@ -1,7 +1,6 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { execa } from 'execa';
 import { isDiskFull, messageOf } from '../errors/errors.js';
 import { runtimeFolder } from '../config/folders.js';
 import { Log } from '../logging/log.js';
@@ -9,10 +8,10 @@ import { Profile } from '../config/profile.js';
 import type { Readiness } from '../config/readiness.js';
 import { type Environment, Settings } from '../config/settings.js';
 import { allowedEnvironment, pickVariables } from './environment.js';
-import { Family, limitCanHoldMark, MARK_VARIABLE, newMark } from './family.js';
+import { ProcessTree, MARK_VARIABLE, markingCommand, newMark } from './linux/process-tree.js';
 import { findProgram } from './find-program.js';
-import { ProcessLedger } from './process-ledger.js';
-import { liveProcess } from './process-table.js';
+import { ProcessLedger } from './linux/process-ledger.js';
+import { liveProcess } from './linux/process-table.js';
 import {
   type ContainedProcess,
   ProcessError,
@@ -20,6 +19,7 @@ import {
   type ProcessRequest,
 } from './process-types.js';
 import { type Launch, RunningProcess } from './running-process.js';
+import { HostSandbox } from './sandbox/host-sandbox.js';
 import { Sandbox } from './sandbox/sandbox.js';
 
 const GRACE_SECONDS = 5;
@@ -28,20 +28,17 @@ const GRACE_SECONDS = 5;
 @Injectable()
 export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
   private readonly allowed: Environment;
-  private readonly prlimit: string | null;
   private readonly ledger: ProcessLedger;
-  private readonly sandbox: Sandbox;
   private readonly running = new Set<ContainedProcess>();
 
   constructor(
     private readonly settings: Settings,
     private readonly log: Log,
     profile: Profile,
+    private readonly sandbox: Sandbox = new HostSandbox(settings, log, profile),
   ) {
     this.allowed = allowedEnvironment(settings.environment, settings.agent.passEnv);
-    this.prlimit = limitCanHoldMark() ? findProgram('prlimit', `${this.allowed.PATH}:/usr/bin`) : null;
     this.ledger = new ProcessLedger(join(runtimeFolder(settings, profile.pool), 'processes'));
-    this.sandbox = new Sandbox(settings, log, profile);
   }
 
   /** Finds out whether the sandbox works. Outside Nest, call it before `readiness`. */
@@ -64,7 +61,10 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
   /** Starts a process that is spoken to over stdin and stdout. */
   async start(request: ProcessRequest): Promise<ContainedProcess> {
     const mark = newMark();
-    const launch = await this.launch(request, mark, await this.sandbox.isOn()).catch((error: unknown) => {
+    const sandboxed = await this.sandbox.isOn().catch((cause: unknown) => {
+      throw new ProcessError('sandbox_unavailable', messageOf(cause), { cause });
+    });
+    const launch = await this.launch(request, mark, sandboxed).catch((error: unknown) => {
       this.forget(mark);
       if (error instanceof ProcessError) throw error;
       const message = `${request.command} could not be started: ${messageOf(error)}`;
@@ -111,19 +111,22 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
     }
     const wrapper = sandboxed
       ? this.sandbox.wrapper({ ...request, program, graceSeconds, granted: credentials })
-      : this.marker(mark);
+      : markingCommand(mark);
     const [file = program, ...rest] = [...wrapper, program, ...args];
 
     this.ledger.add(mark, request.owner);
     // A session of its own keeps the process away from the daemon's terminal, and from its Ctrl-C.
-    const child = spawn(file, rest, { cwd, env, detached: true });
-    if (child.pid === undefined) await once(child, 'spawn');
+    const child = execa(file, rest, {
+      cwd,
+      env,
+      extendEnv: false,
+      detached: true,
+      buffer: false,
+      reject: false,
+    });
+    if (child.pid === undefined) throw new Error((await child).originalMessage);
     const { started } = liveProcess(child.pid ?? 0) ?? this.ledger.daemon;
-    return { child, family: new Family(mark, started, child.pid), sandboxed, graceSeconds };
-  }
-
-  private marker(mark: string): string[] {
-    return this.prlimit ? [this.prlimit, `--locks=${mark}:`, '--'] : [];
+    return { child, tree: new ProcessTree(mark, started, child.pid), sandboxed, graceSeconds };
   }
 
   private forget(mark: string): void {

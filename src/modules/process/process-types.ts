@@ -31,6 +31,8 @@ export interface ProcessRequest {
   readonly writable?: readonly string[];
   /** Paths that are shown read-only if they would be hidden, and are otherwise left as they are. */
   readonly revealed?: readonly string[];
+  /** Ports on which the daemon serves this process at 127.0.0.1. They stay reachable when its network is its own. */
+  readonly ports?: readonly number[];
   /** Written to stdin, which `run` then closes. */
   readonly input?: string;
   readonly onLine?: LineListener;

@@ -1,14 +1,14 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import type { Family } from './family.js';
+import type { Subprocess } from 'execa';
+import type { ProcessTree } from './linux/process-tree.js';
 import { OutputReader } from './output-reader.js';
-import type { LiveProcess } from './process-table.js';
+import type { LiveProcess } from './linux/process-table.js';
 import type { ContainedProcess, ProcessExit, ProcessRequest } from './process-types.js';
 
 export interface Launch {
-  readonly child: ChildProcessWithoutNullStreams;
-  readonly family: Family;
+  readonly child: Subprocess<{ buffer: false }>;
+  readonly tree: ProcessTree;
   /** `child` is bubblewrap, which exits only after everything in its PID namespace. */
   readonly sandboxed: boolean;
   readonly graceSeconds: number;
@@ -50,7 +50,7 @@ export class RunningProcess implements ContainedProcess {
     const exit = once(child, 'exit') as Promise<[number | null, NodeJS.Signals]>;
     try {
       const ending = await this.firstEnding(exit);
-      if (!sandboxed || ending !== 'exited' || child.signalCode) await this.endFamily();
+      if (!sandboxed || ending !== 'exited' || child.signalCode) await this.endTree();
       const [code, signal] = await exit;
       await Promise.all([stdout.finish(), stderr.finish()]);
       return { ending, exitCode: code ?? 128 + constants.signals[signal], stderrTail: stderr.tail() };
@@ -77,11 +77,11 @@ export class RunningProcess implements ContainedProcess {
     }
   }
 
-  private async endFamily(): Promise<void> {
-    const { child, family, sandboxed, graceSeconds } = this.launch;
+  private async endTree(): Promise<void> {
+    const { child, tree, sandboxed, graceSeconds } = this.launch;
     // SIGTERM to bubblewrap or to its init would kill the whole namespace with no grace.
     const isSandbox = ({ pid, parent }: LiveProcess): boolean => pid === child.pid || parent === child.pid;
-    await family.end(graceSeconds * 1000, sandboxed ? isSandbox : undefined);
+    await tree.end(graceSeconds * 1000, sandboxed ? isSandbox : undefined);
     // Without prlimit, a process that has replaced its environment carries no mark.
     child.kill('SIGKILL');
   }

@@ -1,6 +1,7 @@
 import { constants } from 'node:fs';
 import { open, readlink, realpath } from 'node:fs/promises';
 import { CodedError } from '../../errors/errors.js';
+import { descriptorPath } from '../../process/linux/process-table.js';
 
 /**
  * Reads up to `mostBytes` of a file that an agent named or wrote. The daemon sees more than the agent does,
@@ -19,7 +20,7 @@ export async function readAgentFile(
   const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
   try {
     // A link may have been swapped in since the first look.
-    assertInside(await readlink(`/proc/self/fd/${file.fd}`));
+    assertInside(await readlink(descriptorPath(file.fd)));
     const stats = await file.stat();
     if (!stats.isFile() || stats.nlink > 1) refuse('is not a plain file with one name');
     const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(stats.size, mostBytes)));

@@ -5,6 +5,7 @@ import { Log } from '../../logging/log.js';
 import { Redactor } from '../../portability/redactor.js';
 import { Secrets } from '../../portability/secrets.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
+import { changedSince } from '../../process/linux/file-trees.js';
 import type { Turn, TurnOutcome } from '../api/turn.js';
 import { TurnFailure } from '../api/turn-failure.js';
 import { DeadlinePassed, withDeadline } from '../deadline.js';
@@ -97,38 +98,12 @@ export class TurnDriver {
     const began = new Date();
     const turn = { ...given, ...launcher.forPlugin(), trace: record.forPlugin() };
     const outcome = checkedOutcome(await this.executor.adapter.run(turn));
-    if (record.deniedTools.size > 0 && !outcome.blocked && !(await this.changedSince(began, plan))) {
+    if (record.deniedTools.size > 0 && !outcome.blocked && !(await changedSince(plan.directory, began))) {
       const tools = [...record.deniedTools].join(', ');
       const message = `The agent changed nothing, and its permissions denied it ${tools}. Check the adapter's settings.`;
       throw new TurnFailure('tools_denied', message);
     }
     return outcome;
-  }
-
-  /** Asked only after a denial. A deletion shows as a change of its folder. */
-  private async changedSince(time: Date, { directory, task, signal }: TurnPlan): Promise<boolean> {
-    const args = [
-      '.',
-      '-name',
-      '.git',
-      '-prune',
-      '-o',
-      '-newerct',
-      `@${time.getTime() / 1000}`,
-      '-print',
-      '-quit',
-    ];
-    let changed = false;
-    const onOutput = (): boolean => (changed = true);
-    await this.processes.run({
-      command: 'find',
-      args,
-      cwd: directory,
-      owner: task.publicId,
-      signal,
-      onOutput,
-    });
-    return changed;
   }
 
   private logFile({ task, run, record }: TurnPlan): string {

@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import { cp, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { promisify } from 'node:util';
+import { execa } from 'execa';
 import { CodedError, hasCode } from '../../errors/errors.js';
 import type { Environment } from '../../config/settings.js';
 
@@ -45,12 +44,8 @@ export class Samples {
   }
 
   async git(name: string, ...args: string[]): Promise<string> {
-    const options = { cwd: this.folder, env: this.environment };
-    const running = promisify(execFile)(
-      'git',
-      [...IDENTITY, '--git-dir', this.forge(name), ...args],
-      options,
-    );
+    const options = { cwd: this.folder, env: this.environment, extendEnv: false };
+    const running = execa('git', [...IDENTITY, '--git-dir', this.forge(name), ...args], options);
     const { stdout } = await running.catch((error: unknown) => {
       throw hasCode(error, 'ENOENT')
         ? new CodedError('git_missing', 'The demo needs git. Install it.')

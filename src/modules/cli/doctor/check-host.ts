@@ -9,7 +9,7 @@ import type { Profile } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';
 import { Git } from '../../git/git.js';
 import { findProgram } from '../../process/find-program.js';
-import { Sandbox } from '../../process/sandbox/sandbox.js';
+import { HostSandbox } from '../../process/sandbox/host-sandbox.js';
 import { failure, type Finding, ok, warning } from './findings.js';
 
 /** The oldest release that the runner is tested with. */
@@ -85,7 +85,7 @@ export function checkPublishHook({ runner, environment }: Settings): Finding[] {
 }
 
 export async function checkSandbox({ settings, log }: Foundation, profile: Profile): Promise<Finding> {
-  const sandbox = new Sandbox(settings, log, profile);
+  const sandbox = new HostSandbox(settings, log, profile);
   const fix =
     settings.agent.sandbox === 'off'
       ? 'Unset CONTROL_PLANE_AGENT_SANDBOX.'

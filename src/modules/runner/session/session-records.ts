@@ -1,7 +1,7 @@
 import { readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifMissing } from '../../errors/errors.js';
-import { FileLock } from '../../process/file-lock.js';
+import { FileLock } from '../../process/linux/file-lock.js';
 
 const DRAFT = '.draft';
 

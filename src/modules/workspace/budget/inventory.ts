@@ -1,8 +1,8 @@
-import { execFile } from 'node:child_process';
 import { statfsSync } from 'node:fs';
 import { Injectable } from '@nestjs/common';
 import { hasCode } from '../../errors/errors.js';
 import { entryAt } from '../../git/plain-file.js';
+import { sizeOf } from '../../process/linux/file-trees.js';
 import { Takeover } from '../task-folder/takeover.js';
 import { TaskLocks } from '../task-folder/task-locks.js';
 import type { TaskRecord } from '../task-folder/task-record.js';
@@ -112,13 +112,4 @@ export class Inventory {
       if (this.spareBytes.has(spare)) this.spareBytes.set(spare, measured);
     }
   }
-}
-
-/** Files that vanish or cannot be read while `du` runs make it fail, and its total is still good. */
-function sizeOf(...folders: string[]): Promise<number> {
-  return new Promise((resolve) =>
-    execFile('du', ['-sxck', '--', ...folders], (_error, output) =>
-      resolve(1024 * (parseInt(output.trim().split('\n').at(-1) ?? '') || 0)),
-    ),
-  );
 }

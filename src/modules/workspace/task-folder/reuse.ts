@@ -1,10 +1,9 @@
-import { mkdirSync, readlinkSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { hasCode } from '../../errors/errors.js';
 import { copyIndex, entryAt, namesIn, readPlainFile } from '../../git/plain-file.js';
 import type { Mirror } from '../../mirror/mirror.js';
-import { listPids, readProcessFile } from '../../process/process-table.js';
+import { worksInside } from '../../process/linux/process-table.js';
 import { Copy, REPOSITORIES } from '../copy/copy.js';
 import { StagingRepositories } from '../copy/staging-repository.js';
 import { PoolLayout } from '../pool-layout.js';
@@ -134,17 +133,6 @@ export class Reuse {
 function clearLocks(taskFolder: TaskFolder): void {
   const locks = taskFolder.copies.flatMap(({ repository }) => (repository.intact ? repository.locks() : []));
   if (locks.length === 0) return;
-  const isHere = (pid: number): boolean =>
-    readProcessFile(pid, 'comm') === 'git\n' && `${folderOf(pid)}/`.startsWith(`${taskFolder.path}/`);
-  if (listPids().some(isHere)) throw busy(taskFolder.publicId);
+  if (worksInside('git', taskFolder.path)) throw busy(taskFolder.publicId);
   for (const lock of locks) rmSync(lock, { force: true, recursive: true });
-}
-
-function folderOf(pid: number): string {
-  try {
-    return readlinkSync(`/proc/${pid}/cwd`);
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES')) return '';
-    throw error;
-  }
 }

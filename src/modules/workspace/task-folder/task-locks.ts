@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { FileLock } from '../../process/file-lock.js';
+import { FileLock } from '../../process/linux/file-lock.js';
 import { PoolLayout } from '../pool-layout.js';
 import { WorkspaceError } from '../workspace-errors.js';
 

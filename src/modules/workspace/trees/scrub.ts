@@ -1,10 +1,9 @@
-import { execFile } from 'node:child_process';
 import { chmodSync, chownSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { fromRaw, joinRaw, parentOf, type RawPath, rawIn, splitRaw, toRaw } from '../../git/raw-paths.js';
 import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { allFinished } from '../../mirror/abortable.js';
+import { findEntries } from '../../process/linux/file-trees.js';
 import type { StagingRepository } from '../copy/staging-repository.js';
 import { changesBetween, factsAfter } from './checkout.js';
 import type { LooseTree } from './loose-tree.js';
@@ -125,7 +124,7 @@ export async function dropUnignored(
 }
 
 /** Parents first: `k` a folder to keep, `d<mode>:<user>:<group>` another folder, `f<inode>` an untouched file or link, `x` anything else. */
-async function listEntries(loose: LooseTree, keepPaths: readonly string[]): Promise<string> {
+function listEntries(loose: LooseTree, keepPaths: readonly string[]): Promise<string> {
   // File times come in ticks of some milliseconds. A change in the index's own tick counts as later.
   const indexTime = ((statSync(loose.index).mtimeMs - 1) / 1000).toFixed(3);
   const keep = keepPaths.flatMap((path) => [
@@ -154,10 +153,5 @@ async function listEntries(loose: LooseTree, keepPaths: readonly string[]): Prom
     '-printf',
     'x %P\\0',
   ];
-  const { stdout } = await promisify(execFile)('find', ['.', '-mindepth', '1', '-xdev', ...keep, ...rest], {
-    cwd: loose.tree,
-    encoding: 'buffer',
-    maxBuffer: 1 << 28,
-  });
-  return stdout.toString('latin1');
+  return findEntries(loose.tree, [...keep, ...rest]);
 }

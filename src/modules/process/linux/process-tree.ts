@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type LiveProcess, listPids, liveProcess, readProcessFile, sendSignal } from './process-table.js';
-import { ProcessError } from './process-types.js';
+import { findProgram } from '../find-program.js';
+import { ProcessError } from '../process-types.js';
 
 export const MARK_VARIABLE = 'CONTROL_PLANE_PROCESS_MARK';
 const KILL_PATIENCE_MS = 10_000;
@@ -12,24 +13,28 @@ const PID_ORDER_MS = 250;
 
 export const newMark = (): string => String(randomInt(2 ** 47, 2 ** 48 - 1));
 
-export const limitCanHoldMark = (): boolean =>
-  /^Max file locks +\S+ +unlimited/m.test(readProcessFile(process.pid, 'limits'));
+/** The words that, put before a program, give it the mark as a limit. */
+export function markingCommand(mark: string): string[] {
+  const canHold = /^Max file locks +\S+ +unlimited/m.test(readProcessFile(process.pid, 'limits'));
+  const prlimit = canHold && findProgram('prlimit', `/usr/bin:${process.env.PATH}`);
+  return prlimit ? [prlimit, `--locks=${mark}:`, '--'] : [];
+}
 
 /**
  * A started process and all its descendants. They inherit a random mark twice: as a variable, and as the value of
  * RLIMIT_LOCKS, which Linux does not enforce and which outlasts a new session, a new parent and a cleared environment.
  */
-export class Family {
+export class ProcessTree {
   /** Start times by pid, so that a member which sheds the mark and then loses its parent is still known. */
   private readonly seen = new Map<number, number>();
 
-  private readonly foundedAt = performance.now();
+  private readonly createdAt = performance.now();
 
   /** No member is older than `notBefore`, in clock ticks since boot. `founder` is a process that has just started. */
   constructor(
     private readonly mark: string,
     private readonly notBefore: number,
-    private readonly founder?: number,
+    private readonly root?: number,
   ) {}
 
   /**
@@ -61,8 +66,8 @@ export class Family {
     const members = new Set<LiveProcess>();
     // A member can fork and exit between the listing and its turn, so look again until nothing is new.
     for (let look = 0; look < MOST_LOOKS; look++) {
-      const young = performance.now() - this.foundedAt < PID_ORDER_MS;
-      const pids = listPids(young ? this.founder : undefined).filter((pid) => !examined.has(pid));
+      const young = performance.now() - this.createdAt < PID_ORDER_MS;
+      const pids = listPids(young ? this.root : undefined).filter((pid) => !examined.has(pid));
       if (pids.length === 0) break;
       for (const pid of pids) {
         examined.add(pid);

@@ -1,8 +1,7 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { CodedError, messageOf } from '../errors/errors.js';
+import { CodedError, messageOf } from '../../errors/errors.js';
 
 const HELD_ELSEWHERE = 75;
 
@@ -18,11 +17,13 @@ export class FileLock {
     mkdirSync(dirname(path), { recursive: true });
     const lock = new FileLock(openSync(path, 'a'));
     try {
-      const args = ['-x', '-E', `${HELD_ELSEWHERE}`, '-w', `${waitSeconds}`, '3'];
-      const child = spawn('flock', args, { stdio: ['ignore', 'ignore', 'ignore', lock.descriptor], signal });
-      const [status] = (await once(child, 'exit')) as [number | null];
-      if (status === 0) return lock;
-      if (status !== HELD_ELSEWHERE) throw new Error(`it ended with status ${status}`);
+      const args = ['-x', '-E', `${HELD_ELSEWHERE}`, '-w', `${waitSeconds}`, '0'];
+      const { execa } = await import('execa');
+      // Execa's types know only the standard descriptors.
+      const options = { stdin: lock.descriptor as 0, cancelSignal: signal, reject: false };
+      const { exitCode, stderr, code } = await execa('flock', args, options);
+      if (exitCode === 0) return lock;
+      if (exitCode !== HELD_ELSEWHERE) throw new Error(stderr || code || `it ended with status ${exitCode}`);
       lock.release();
       return null;
     } catch (cause) {
@@ -31,6 +32,14 @@ export class FileLock {
       const message = `flock cannot lock ${path}: ${messageOf(cause)}. It needs util-linux and a file system with locks.`;
       throw new CodedError('lock_unusable', message, { cause });
     }
+  }
+
+  /** Asks with a shared lock, so that two who ask at once do not take each other for the holder. */
+  static isHeld(path: string): boolean {
+    // Every operator's command asks this, and would start 90 ms later if it loaded execa.
+    return (
+      spawnSync('flock', ['-s', '-n', '-E', `${HELD_ELSEWHERE}`, path, 'true']).status === HELD_ELSEWHERE
+    );
   }
 
   release(): void {

@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { hasCode } from '../errors/errors.js';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { hasCode } from '../../errors/errors.js';
 
 export interface LiveProcess {
   readonly pid: number;
@@ -11,7 +11,8 @@ export interface LiveProcess {
 /** A file of /proc/<pid>; empty when the process has gone or is not ours to read. */
 export function readProcessFile(pid: number, name: string): string {
   try {
-    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
+    const path = `/proc/${pid}/${name}`;
+    return name === 'cwd' ? readlinkSync(path) : readFileSync(path, 'utf8');
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES', 'EPERM')) return '';
     throw error;
@@ -36,6 +37,15 @@ export function listPids(first = 1): number[] {
   const latest = Number(readFileSync('/proc/loadavg', 'utf8').split(' ')[4]);
   return latest >= first ? pids.filter((pid) => pid >= first) : pids;
 }
+
+/** Whether a process called `program` has its working folder in `folder`. */
+export function worksInside(program: string, folder: string): boolean {
+  const isInside = (pid: number): boolean => `${readProcessFile(pid, 'cwd')}/`.startsWith(`${folder}/`);
+  return listPids().some((pid) => readProcessFile(pid, 'comm') === `${program}\n` && isInside(pid));
+}
+
+/** A link to what this process has open. It is short, and no rename can redirect it. */
+export const descriptorPath = (descriptor: number): string => `/proc/self/fd/${descriptor}`;
 
 /** A process that has just ended, or that is another user's, is passed over. */
 export function sendSignal(pid: number, signal: NodeJS.Signals): void {

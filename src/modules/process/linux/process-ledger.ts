@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifMissing } from '../errors/errors.js';
-import { Family } from './family.js';
+import { ifMissing } from '../../errors/errors.js';
+import { ProcessTree } from './process-tree.js';
 import { liveProcess } from './process-table.js';
 
 const FOREIGN_RECORD_LIFE_MS = 30 * 86_400_000;
@@ -23,7 +23,7 @@ interface ProcessRecord {
   readonly writtenAt: number;
 }
 
-/** A file for each family that is running, so that a later daemon can end those of one that was killed. */
+/** A file for each process tree that is running, so that a later daemon can end those of one that was killed. */
 export class ProcessLedger {
   readonly daemon: Daemon = {
     pid: process.pid,
@@ -43,7 +43,7 @@ export class ProcessLedger {
     rmSync(this.fileOf(mark), { force: true });
   }
 
-  /** Ends the families whose daemon is dead, and answers how many processes that was. */
+  /** Ends the process trees whose daemon is dead, and answers how many processes that was. */
   async reap(owner?: string): Promise<number> {
     const names = (await readdir(this.folder).catch(ifMissing)) ?? [];
     const counts = await Promise.all(
@@ -62,7 +62,7 @@ export class ProcessLedger {
       return 0;
     }
     if (liveProcess(daemon.pid)?.started === daemon.started) return 0;
-    const count = await new Family(mark, daemon.started).end(REAP_GRACE_MS);
+    const count = await new ProcessTree(mark, daemon.started).end(REAP_GRACE_MS);
     this.remove(mark);
     return count;
   }
