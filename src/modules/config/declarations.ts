@@ -112,6 +112,8 @@ export const DECLARATIONS = {
   forge: {
     committer: optional(`${AGENT}COMMITTER`, identity, "`Name <address>` on the daemon's commits and merges and, when set, on the agent's. Default: `control-plane-agent <agent@control-plane.local>`."),
     signingKey: optional(`${AGENT}SIGNING_KEY`, signingKey, "An SSH key's path or an OpenPGP key's id. Every outgoing commit is signed with it."),
+    mergeMethod: setting(`${CP}MERGE_METHOD`, kind.choice('merge', 'squash', 'rebase'), 'merge', 'How an approved branch gets to its target. `rebase` fast-forwards where it can.'),
+    deleteMerged: optional(`${CP}DELETE_MERGED`, kind.toggle, "Delete a task's branch on the forge once it is merged. Default: off."),
     token: secret('FORGE_TOKEN', "The forge's access token. It goes to one host, and over HTTPS except on loopback."),
     tokenFile: optional('FORGE_TOKEN_FILE', kind.path, 'A file with that token, which outranks the variable. It is read for each use, so it can rotate.'),
     host: optional('FORGE_HOST', kind.matching(/^([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?$/i, 'a host with its port if any, such as git.example.com:8443'), "The host that gets the token. Default: the repository's."),

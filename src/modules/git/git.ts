@@ -20,6 +20,11 @@ export interface GitOptions extends ProcessOptions {
   readonly network?: boolean;
 }
 
+export interface SimpleOptions extends Pick<GitOptions, 'workTree' | 'signal'> {
+  /** An exit status that is no error when it comes with output, as that of a merge with conflicts. */
+  readonly answeringWith?: number;
+}
+
 export interface GitResult {
   readonly exitCode: number;
   readonly stdout: Buffer;
@@ -81,19 +86,22 @@ export class Git implements OnApplicationShutdown {
   }
 
   /** simple-git on a local repository, with the same environment. Any exit status but 0 is an error. */
-  async simple(gitDir: string): Promise<SimpleGit> {
+  async simple(gitDir: string, { workTree, signal, answeringWith }: SimpleOptions = {}): Promise<SimpleGit> {
     const { simpleGit } = await import('simple-git');
-    const env = this.environment({ gitDir });
+    const env = this.environment({ gitDir, workTree });
     return simpleGit({
-      baseDir: gitDir,
+      baseDir: workTree ?? gitDir,
+      abort: signal,
       allowEnvironment: Object.keys(env),
       allowConfig: Object.entries(env).flatMap(([name, key]) =>
         name.startsWith('GIT_CONFIG_KEY_') ? key : [],
       ),
-      errors: (error, { exitCode, stdErr }) =>
-        exitCode === 0
-          ? error
-          : Buffer.from(this.mask(Buffer.concat(stdErr).toString()) || `status ${exitCode}`),
+      errors: (error, { exitCode, stdOut, stdErr }) =>
+        exitCode === answeringWith && stdOut.length > 0
+          ? undefined
+          : exitCode === 0
+            ? error
+            : Buffer.from(this.mask(Buffer.concat(stdErr).toString()) || `status ${exitCode}`),
     }).env(env);
   }
 

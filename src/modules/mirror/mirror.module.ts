@@ -1,12 +1,13 @@
 import { Module } from '@nestjs/common';
 import { GitModule } from '../git/git.module.js';
 import { CommitWriter } from './commit-writer.js';
+import { HistoryRepositories } from './history/history-repository.js';
 import { MirrorRegistry } from './mirror-registry.js';
 import { ScratchSpace } from './scratch-space.js';
 
 @Module({
   imports: [GitModule],
-  providers: [ScratchSpace, MirrorRegistry, CommitWriter],
-  exports: [GitModule, ScratchSpace, MirrorRegistry, CommitWriter],
+  providers: [ScratchSpace, MirrorRegistry, CommitWriter, HistoryRepositories],
+  exports: [GitModule, ScratchSpace, MirrorRegistry, CommitWriter, HistoryRepositories],
 })
 export class MirrorModule {}
