@@ -72,7 +72,7 @@ describe('one attempt', () => {
     expect(files('T-1')).toEqual(['.gitignore', 'a.txt', 'real', 'src/b.txt']);
     expect(
       (await attempt('T-2', 'git stash list; git for-each-ref --format="%(refname:short)"')).output,
-    ).toBe('main\ntask/T-2');
+    ).toBe('main\ntask/T-2\norigin/HEAD\norigin/main');
   });
 
   it.each([

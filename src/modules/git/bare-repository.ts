@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GitConfig } from './git-environment.js';
+import { packedRefs } from './ref-files.js';
 
 export interface BareRepository {
   readonly objectFormat: string;
@@ -31,7 +32,7 @@ export function writeBareRepository(gitDir: string, repository: BareRepository):
         ];
   write('config', [...format, ...config, ['core.bare', 'true'] as const].map(configLines).join(''));
   if (shallow) write('shallow', shallow);
-  if (refs) write('packed-refs', [...refs].map(([name, id]) => `${id} ${name}\n`).join(''));
+  if (refs) write('packed-refs', packedRefs(refs));
   write('HEAD', `${head}\n`);
 }
 

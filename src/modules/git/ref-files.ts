@@ -30,11 +30,19 @@ export class RefFiles {
 
   /** Every direct ref in a namespace such as `refs/heads`. */
   list(namespace = 'refs'): Map<string, string> {
+    return new Map([...parsePackedRefs(this.packedText(), namespace), ...this.loose(namespace)]);
+  }
+
+  /** The packed refs that are not among `given`, which is the content of a `packed-refs` file. */
+  packedBeyond(given: string): [name: string, id: string][] {
+    if (this.packedText() === given) return [];
+    const known = new Map(parsePackedRefs(given));
+    return parsePackedRefs(this.packedText()).filter(([name, id]) => known.get(name) !== id);
+  }
+
+  /** The direct refs that have a file of their own. */
+  loose(namespace = 'refs'): Map<string, string> {
     const refs = new Map<string, string>();
-    for (const line of this.packedText().split('\n')) {
-      const [id = '', name] = line.split(' ');
-      if (name?.startsWith(`${namespace}/`) && isObjectId(id)) refs.set(name, id);
-    }
     const walk = (name: string): void => {
       const path = join(this.gitDir, name);
       if (entryAt(path)?.isDirectory()) return readdirSync(path).forEach((entry) => walk(`${name}/${entry}`));
@@ -97,6 +105,18 @@ export class RefFiles {
     const id = end < 0 ? '' : text.slice(text.lastIndexOf('\n', end) + 1, end);
     return isObjectId(id) ? id : null;
   }
+}
+
+/** The content of a `packed-refs` file. */
+export function packedRefs(refs: Iterable<readonly [name: string, id: string]>): string {
+  return [...refs].map(([name, id]) => `${id} ${name}\n`).join('');
+}
+
+export function parsePackedRefs(text: string, namespace = 'refs'): [name: string, id: string][] {
+  return text.split('\n').flatMap((line): [string, string][] => {
+    const [id = '', name] = line.split(' ');
+    return name?.startsWith(`${namespace}/`) && isObjectId(id) ? [[name, id]] : [];
+  });
 }
 
 export function symbolicTarget(text: string): string | null {

@@ -3,6 +3,7 @@ import { hasCode } from '../errors/errors.js';
 import { readPlainFile } from '../git/plain-file.js';
 import { RefFiles } from '../git/ref-files.js';
 import type { RemoteConnection } from './remote-connection.js';
+import { followTags, LIST_TAGS } from './tags.js';
 
 export interface Fetched {
   /** The tips of those branches asked for that the forge has, and of its default branch if `HEAD` was. */
@@ -25,7 +26,7 @@ export async function fetchBranches(
   const refspecs = names.flatMap((name) =>
     name === 'HEAD' ? '+HEAD*:refs/got/HEAD*' : optional(name, names),
   );
-  const { got, trace } = await fetchRefs(connection, refspecs, known);
+  const { got, trace } = await fetchRefs(connection, [...LIST_TAGS, ...refspecs], known);
 
   const branches = new Map<string, string>();
   for (const name of names) {
@@ -37,15 +38,18 @@ export async function fetchBranches(
   const defaultBranch = head ? (announcedDefault(trace) ?? (await askDefault(connection))) : null;
   if (head && defaultBranch) branches.set(defaultBranch, head);
   for (const [name, tip] of branches) await track(connection, name, tip);
+  await followTags(connection, trace);
   return { branches, defaultBranch };
 }
 
 /** Fetches every branch, and answers their tips by name. */
 export async function fetchAllBranches(connection: RemoteConnection): Promise<Map<string, string>> {
   const known = connection.store.refs.list(`refs/remotes/${connection.remote}`).keys();
-  const { got } = await fetchRefs(connection, ['+refs/heads/*:refs/got/*'], [...known].slice(0, 200));
+  const refspecs = [...LIST_TAGS, '+refs/heads/*:refs/got/*'];
+  const { got, trace } = await fetchRefs(connection, refspecs, [...known].slice(0, 200));
   const branches = new Map([...got].map(([ref, tip]) => [ref.slice('refs/got/'.length), tip]));
   for (const [name, tip] of branches) await track(connection, name, tip);
+  await followTags(connection, trace);
   return branches;
 }
 
@@ -84,10 +88,7 @@ function fetchRefs(
     await services.git.run([...FETCH, ...LEAN, '--stdin', remote], {
       ...options,
       input: `${refspecs.join('\n')}\n`,
-      env: {
-        ...options.env,
-        ...(refspecs.some((spec) => spec.startsWith('+HEAD')) && { GIT_TRACE_PACKET: traceFile }),
-      },
+      env: { ...options.env, GIT_TRACE_PACKET: traceFile },
     });
     return { got: new RefFiles(options.gitDir).list('refs/got'), trace: readPlainFile(traceFile) ?? '' };
   });

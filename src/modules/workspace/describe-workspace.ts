@@ -1,12 +1,19 @@
 import type { RepositoryConfig } from '../config/profile.js';
 import { namesIn } from '../git/plain-file.js';
 import type { TaskFolder } from './task-folder/task-folder.js';
+import type { TaskRecord } from './task-folder/task-record.js';
 import type { ReadBaseFile, Workspace, WorkspaceCheckpoint } from './workspace.js';
 
-/** `topNames` are those of the fork point's top folder, where known. A file under any other name costs no process. */
+function runnerFileRevision({ usesBaseRunnerFile, base, forkPoint }: TaskRecord): string {
+  return usesBaseRunnerFile ? base : forkPoint;
+}
+
+/** `topNames` are those of that revision's top folder, where known. A file under any other name costs no process. */
 export function baseFileReader({ store, record }: TaskFolder, topNames?: readonly string[]): ReadBaseFile {
   return async (path) =>
-    topNames?.includes(path.split('/')[0] ?? '') === false ? null : store.readFile(record.forkPoint, path);
+    topNames?.includes(path.split('/')[0] ?? '') === false
+      ? null
+      : store.readFile(runnerFileRevision(record), path);
 }
 
 /** The blob of a commit's `AGENTS.md`, which a catalog's checkpoints name. */
@@ -22,6 +29,7 @@ export async function describeWorkspace(
 ): Promise<Workspace> {
   const { publicId, branch, record, copies } = taskFolder;
   const { tip, forkPoint, baseBranch, finished } = record;
+  const revision = runnerFileRevision(record);
   const path = taskFolder.taskCopy?.path ?? taskFolder.path;
   const neighbours = copies
     .filter(({ state, present }) => state.kind === 'neighbour' && present)
@@ -41,7 +49,7 @@ export async function describeWorkspace(
     ...(repository.key && {
       repositoryKey: repository.key,
       baseRevision: forkPoint,
-      conventionsRevision: forkPoint,
+      conventionsRevision: revision,
       agentsMdBase: await agentsFileOf(taskFolder, forkPoint),
     }),
   };
@@ -63,6 +71,7 @@ export async function describeWorkspace(
     },
     checkpoint,
     finished: finished?.commit === tip ? finished : null,
-    readBaseFile: baseFileReader(taskFolder, !reused && tip === forkPoint ? namesIn(path) : undefined),
+    runnerFileRevision: revision,
+    readBaseFile: baseFileReader(taskFolder, !reused && tip === revision ? namesIn(path) : undefined),
   };
 }

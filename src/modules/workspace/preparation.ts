@@ -59,6 +59,8 @@ export class Preparation {
     try {
       const base = await fetching;
       const taskFolder = await this.branches.open(request, mirror, base);
+      taskFolder.processes = request.processes;
+      if (request.runnerFileFailed) taskFolder.update({ usesBaseRunnerFile: true });
       const maySquash = taskFolder.record.gated;
       if (taskFolder.exists) await this.reuse.mend(taskFolder, mirror, repository.directory);
       const reused = taskFolder.taskCopy?.present ?? false;
@@ -132,6 +134,8 @@ export class Preparation {
       const moved = copy.repository.refs.read(baseRef);
       if (!moved || taskFolder.isSafe(moved, copy)) copy.repository.setRef(baseRef, base);
     }
+    copy.repository.setOrigin(baseBranch, base);
+    if (copy === found) copy.repository.giveTags(mirror);
     if (base !== tip) await mirror.refs.write(pinRef(taskFolder, 'base'), base);
     if (forgeTip && forgeTip !== published) {
       await mirror.refs.write(pinRef(taskFolder, 'forge'), forgeTip);

@@ -1,6 +1,7 @@
 import type { RepositoryConfig, PoolConfig } from '../config/profile.js';
+import type { AgentProcesses } from './copy/copy.js';
 
-/** A file at the task's fork point; null when there is none. Throws `file_too_large` past 1 MiB. */
+/** A file at `Workspace.runnerFileRevision`; null when there is none. Throws `file_too_large` past 1 MiB. */
 export type ReadBaseFile = (path: string) => Promise<Buffer | null>;
 
 export interface AcquireRequest {
@@ -14,6 +15,10 @@ export interface AcquireRequest {
   readonly chooseNeighbours?: (readBaseFile: ReadBaseFile) => Promise<readonly string[]>;
   /** The `repositoryKey` of the task's last checkpoint, which another runner may have written. */
   readonly previousRepositoryKey?: string | null;
+  /** Whether the last attempt failed on the runner file or its `setup`. */
+  readonly runnerFileFailed?: boolean;
+  /** Runs the git filters that the copy defines. */
+  readonly processes?: AgentProcesses;
   readonly signal?: AbortSignal;
 }
 
@@ -73,6 +78,8 @@ export interface Workspace {
   readonly checkpoint: WorkspaceCheckpoint;
   /** When set, push and hand in without running the agent again. */
   readonly finished: FinishedCommit | null;
+  /** The fork point or, once its runner file has failed, the base. No agent wrote either. */
+  readonly runnerFileRevision: string;
   readonly readBaseFile: ReadBaseFile;
 }
 

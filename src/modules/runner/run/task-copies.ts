@@ -6,7 +6,7 @@ import type { RunnerFile } from '../../config/runner-file.js';
 import type { Task } from '../../protocol/tasks.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { WorkspacePool } from '../../workspace/workspace-pool.js';
-import type { ReadBaseFile, Workspace } from '../../workspace/workspace.js';
+import type { AcquireRequest, ReadBaseFile, Workspace } from '../../workspace/workspace.js';
 import { RunnerPool } from '../runner-pool.js';
 
 const RUNNER_FILE = '.agents/runner.yaml';
@@ -35,7 +35,7 @@ export class TaskCopies {
 
   async acquire(
     { publicId, customFields, claimEpoch }: Task,
-    options: { signal?: AbortSignal; previousRepositoryKey?: string | null } = {},
+    options: Pick<AcquireRequest, 'signal' | 'previousRepositoryKey' | 'runnerFileFailed'> = {},
   ): Promise<Workspace> {
     const pool = this.runnerPool.config;
     if (!pool) throw new SettingsError('The runner has no repository.');
@@ -55,6 +55,7 @@ export class TaskCopies {
       pool,
       repository,
       baseBranch,
+      processes: this.processes,
       chooseNeighbours: async (readBaseFile) => (await readRunnerFile(readBaseFile))?.neighbours ?? [],
     });
   }

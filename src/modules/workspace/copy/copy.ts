@@ -3,6 +3,7 @@ import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { entryAt, namesIn } from '../../git/plain-file.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
+import type { ContainedProcesses } from '../../process/contained-processes.js';
 import type { StoredMirror } from '../pool-layout.js';
 import type { TreeFacts } from '../trees/tree-facts.js';
 import { isRealFolder, PrivateRepository } from './private-repository.js';
@@ -19,6 +20,17 @@ export interface CopyState extends TreeFacts {
   readonly recyclable: boolean;
 }
 
+/** What a copy knows of its task folder. */
+export interface CopyHolder {
+  readonly publicId: string;
+  readonly path: string;
+  readonly stateDir: string;
+  readonly processes?: AgentProcesses;
+}
+
+/** Starts a program as the agent is started, in its sandbox. */
+export type AgentProcesses = Pick<ContainedProcesses, 'run'>;
+
 /** The name of a copy's private repository, and of the daemon's folder about it. */
 export function slotOf({ kind, path }: Pick<CopyState, 'kind' | 'path'>): string {
   return kind === 'task' ? 'task' : createHash('sha256').update(path).digest('hex').slice(0, 12);
@@ -34,14 +46,17 @@ export class Copy {
   private handedOut: string | undefined;
 
   constructor(
-    taskFolder: { readonly path: string; readonly stateDir: string },
+    readonly taskFolder: CopyHolder,
     readonly state: CopyState,
     readonly store: MirrorStore,
   ) {
     this.path = join(taskFolder.path, state.path);
     this.stateDir = join(taskFolder.stateDir, slotOf(state));
     this.index = join(this.stateDir, 'index');
-    this.repository = new PrivateRepository(join(taskFolder.path, REPOSITORIES, `${slotOf(state)}.git`));
+    this.repository = new PrivateRepository(
+      join(taskFolder.path, REPOSITORIES, `${slotOf(state)}.git`),
+      join(this.stateDir, 'tags'),
+    );
   }
 
   /** The tree is moved in last and moved out first, so one that is there is whole. */

@@ -3,12 +3,14 @@ import { dirname, join } from 'node:path';
 import { COMMITTER, type GitConfig } from '../../git/git-environment.js';
 import { LFS_FILTER } from '../../git/lfs.js';
 import { entryAt, filesUnder, namesIn, readPlainFile, replaceFile } from '../../git/plain-file.js';
-import { RefFiles, symbolicTarget } from '../../git/ref-files.js';
+import { packedRefs, parsePackedRefs, RefFiles, symbolicTarget } from '../../git/ref-files.js';
 import { isObjectId } from '../../git/ref-names.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
+import { packedTags } from '../../mirror/tags.js';
 import { Hold } from '../workspace-errors.js';
 
 const WORKTREE = 'worktrees/copy';
+const ORIGIN = 'refs/remotes/origin';
 
 const CONFIG: GitConfig = [
   ['user.name', COMMITTER.name],
@@ -48,7 +50,11 @@ export class PrivateRepository {
   readonly index: string;
   readonly refs: RefFiles;
 
-  constructor(readonly gitDir: string) {
+  /** `givenTags` is the daemon's file of the tags that came from the forge, which are not the agent's work. */
+  constructor(
+    readonly gitDir: string,
+    readonly givenTags: string,
+  ) {
     this.admin = join(gitDir, WORKTREE);
     this.objectsDir = join(gitDir, 'objects');
     this.lfsDir = join(gitDir, 'lfs/objects');
@@ -88,6 +94,7 @@ export class PrivateRepository {
     });
     this.write(`${WORKTREE}/commondir`, '../..');
     this.setHead(head);
+    this.giveTags(store);
   }
 
   /** Ties the repository to its mirror and its tree, wherever they now lie. */
@@ -115,6 +122,23 @@ export class PrivateRepository {
 
   setRef(name: string, commit: string): void {
     this.write(name, commit);
+  }
+
+  /** Brings the forge's tags up to date, and keeps the refs that the agent has packed among them. */
+  giveTags(store: MirrorStore): void {
+    const [tags, given] = [packedTags(store), readPlainFile(this.givenTags) ?? ''];
+    if (tags === given && (!tags || entryAt(join(this.gitDir, 'packed-refs')))) return;
+    const own = this.refs.packedBeyond(given);
+    const all = own.length > 0 ? packedRefs(new Map([...parsePackedRefs(tags), ...own])) : tags;
+    replaceFile(join(this.gitDir, 'packed-refs'), all);
+    replaceFile(this.givenTags, tags);
+  }
+
+  /** What a fetch would leave of the base. There is no remote behind these refs, so nothing can be pushed. */
+  setOrigin(branch: string | null, commit: string): void {
+    const ref = `${ORIGIN}/${branch ?? 'HEAD'}`;
+    this.write(ref, commit);
+    if (branch) this.write(`${ORIGIN}/HEAD`, `ref: ${ref}`);
   }
 
   /** Moves an index file in. */
@@ -145,10 +169,14 @@ export class PrivateRepository {
       ...column(`worktrees/${name}/logs/HEAD`, /^(\w+) .*\tcheckout: moving from [\da-f]{40,64} /gm),
       this.read(`worktrees/${name}/HEAD`).trim(),
     ]);
+    const refs = new Map([
+      ...this.refs.packedBeyond(readPlainFile(this.givenTags) ?? ''),
+      ...this.refs.loose(),
+    ]);
     const tips: (readonly [string, string])[] = [
       ...heads.map((id) => [id, 'detached'] as const),
       ...column('logs/refs/stash', /^\w+ (\w+) /gm).map((id) => [id, 'stash'] as const),
-      ...[...this.refs.list()].map(([name, id]) => [id, name.replace(/^refs\/(heads\/)?/, '')] as const),
+      ...[...refs].map(([name, id]) => [id, name.replace(/^refs\/(heads\/)?/, '')] as const),
     ];
     return new Map(tips.filter(([id]) => isObjectId(id)));
   }

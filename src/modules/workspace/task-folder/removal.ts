@@ -6,6 +6,7 @@ import { StagingRepositories } from '../copy/staging-repository.js';
 import type { TaskFolder } from './task-folder.js';
 import { Inspector } from './inspector.js';
 import { Placement } from './placement.js';
+import type { TaskRecord } from './task-record.js';
 import { WorkSaver } from './work-saver.js';
 
 /** Removes a task folder, once all the work in it is proved to be on lasting refs. */
@@ -37,6 +38,18 @@ export class Removal {
   async remove(taskFolder: TaskFolder, recycle = true): Promise<void> {
     await this.placement.remove(taskFolder, recycle);
     taskFolder.update({ safe: [], superseded: [], hold: null, gated: false, restore: null });
+  }
+
+  /** Removes a task folder that holds no work at all, so that the task can start afresh from today's base. */
+  async removeIfBlank(taskFolder: TaskFolder): Promise<void> {
+    const isBlank = ({ tip, forkPoint, published, savedRefs, restore }: TaskRecord): boolean =>
+      tip === forkPoint && !published && !restore && savedRefs.length === 0;
+    const isIdle = (): boolean =>
+      taskFolder.copies.every(({ repository }) => repository.locks().length === 0);
+    if (!taskFolder.taskCopy || !isBlank(taskFolder.record) || !isIdle()) return;
+    // Looking for work also saves commits, to the branch or beside it.
+    if ((await this.whyKept(taskFolder)).length === 0 && isBlank(taskFolder.record))
+      await this.remove(taskFolder);
   }
 
   /** Saves uncommitted changes to refs as well. Answers what would still be lost with the task folder. */

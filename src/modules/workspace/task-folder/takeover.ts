@@ -128,7 +128,10 @@ export class Takeover {
       staging.run(['read-tree', facts.commit], { indexFile: copy.index }),
     );
 
-    const draft = new PrivateRepository(realpathSync(LooseTree.empty(await this.scratch.path()).folder));
+    const draft = new PrivateRepository(
+      realpathSync(LooseTree.empty(await this.scratch.path()).folder),
+      copy.repository.givenTags,
+    );
     draft.create(store, head, facts.lfs);
     for (const name of namesIn(admin).filter((each) => OWN_STATE.test(each))) {
       cpSync(join(admin, name), join(draft.admin, name), { recursive: true, preserveTimestamps: true });

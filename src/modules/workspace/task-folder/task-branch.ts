@@ -40,6 +40,7 @@ export class TaskBranch {
       await this.giveUp(earlier, change);
       earlier = null;
     }
+    if (earlier && earlier.record.forkPoint !== base.commit) await this.removal.removeIfBlank(earlier);
 
     const inMirror = mirror.refs.read(`refs/heads/${branchOf(publicId)}`);
     const local =

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { hasCode } from '../../errors/errors.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
-import { Copy, type CopyState, REPOSITORIES, slotOf } from '../copy/copy.js';
+import { type AgentProcesses, Copy, type CopyState, REPOSITORIES, slotOf } from '../copy/copy.js';
 import { isRealFolder } from '../copy/private-repository.js';
 import { branchOf, type PoolLayout } from '../pool-layout.js';
 import { readStored, writeStored } from '../stored-json.js';
@@ -19,6 +19,8 @@ export class TaskFolder {
   readonly stateDir: string;
   readonly branch: string;
   readonly ref: string;
+  /** Set while a run holds the task. */
+  processes?: AgentProcesses;
   private readonly slots = new Map<string, Copy>();
 
   constructor(

@@ -36,6 +36,10 @@ export interface TaskRecord {
   /** Whether the gate has held this work since it was last committed. */
   readonly gated: boolean;
   readonly restore: Restore | null;
+  /** The runner file at the fork point has failed, so the base's is read in its place. */
+  readonly usesBaseRunnerFile?: boolean;
+  /** The tracked files that `setup` changes without any work of the task's, with what it made of them. */
+  readonly setupBaseline?: { readonly revision: string; readonly files: Readonly<Record<string, string>> };
 }
 
 type Origin = Pick<

@@ -54,7 +54,7 @@ export class Checks {
   async run(attempt: Attempt, file: RunnerFile | null, briefing: Briefing): Promise<ChecksReport | null> {
     const { workspace } = attempt;
     if (!this.profile.checks || !workspace) return null;
-    const revision = workspace.forkPoint;
+    const revision = workspace.runnerFileRevision;
     if (!file?.checks.length)
       return { status: 'none', revision, fixAttempted: false, durationSeconds: 0, results: [] };
 

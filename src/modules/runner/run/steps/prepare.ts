@@ -13,6 +13,10 @@ import { RunPosts } from '../run-posts.js';
 import { readRunnerFile, TaskCopies } from '../task-copies.js';
 import type { FinishedWork } from './hand-in.js';
 
+/** What a change to `.agents/runner.yaml` on the base can mend. */
+const RUNNER_FILE_FAILURES =
+  /^(runner_config_invalid|setup_failed|test_services_not_offered|neighbour_unknown|checks_moved_head)\b/;
+
 export interface Prepared {
   readonly briefing: Briefing;
   readonly runnerFile: RunnerFile | null;
@@ -55,7 +59,12 @@ export class Prepare {
     const { task, history, signal } = attempt;
     const previousRepositoryKey =
       config.repositoryField && history.last ? await this.lastRepositoryKey(attempt) : null;
-    return (attempt.workspace = await this.copies.acquire(task, { signal, previousRepositoryKey }));
+    const runnerFileFailed = RUNNER_FILE_FAILURES.test(history.last?.failureReason ?? '');
+    return (attempt.workspace = await this.copies.acquire(task, {
+      signal,
+      previousRepositoryKey,
+      runnerFileFailed,
+    }));
   }
 
   private async lastRepositoryKey({ run, signal }: Attempt): Promise<string | null> {

@@ -28,7 +28,7 @@ export class Setup {
     if (!file.setup) return;
 
     attempt.enter('setup');
-    const action = { action: 'setup.run', metadata: { revision: workspace.forkPoint } };
+    const action = { action: 'setup.run', metadata: { revision: workspace.runnerFileRevision } };
     const command = { line: file.setup, action, timeoutSeconds: COMMAND_SECONDS };
     const { exitCode, output } = await this.commands.run(attempt, workspace, command);
     if (exitCode === 0) return;
