@@ -1,12 +1,15 @@
 import { secretsInEnvironment, secretsInUrls } from '../portability/environment-secrets.js';
 import { Redactor } from '../portability/redactor.js';
 import { Secrets } from '../portability/secrets.js';
+import { secretFiles, settingsFiles, SIGNING_KEY_VARIABLE } from './credential-paths.js';
 import { DECLARATIONS, type Declaration } from './declarations.js';
 import type { Profile } from './profile.js';
-import type { Settings } from './settings.js';
+import type { Environment, Settings } from './settings.js';
 
-/** The secrets that the variables hold: declared ones, those named like one, and passwords in URLs. */
-export function createSecrets({ environment }: Settings): Secrets {
+/** Every credential that the settings lead to: in variables, in the files that they name, and in the usual places. */
+export function createSecrets(settings: Settings): Secrets {
+  // A key's id or path is public.
+  const environment: Environment = { ...settings.environment, [SIGNING_KEY_VARIABLE]: undefined };
   const declared = Object.values(DECLARATIONS)
     .flatMap((topic) => Object.values<Declaration<unknown>>(topic))
     .filter(({ secret }) => secret)
@@ -15,6 +18,8 @@ export function createSecrets({ environment }: Settings): Secrets {
     .filter((value) => !value.includes('://'));
   const secrets = new Secrets();
   for (const value of [...declared, ...secretsInEnvironment(environment)]) secrets.add(value);
+  for (const path of settingsFiles(settings)) secrets.addFile(path, 'settings');
+  for (const path of secretFiles(settings)) secrets.addFile(path);
   return secrets;
 }
 

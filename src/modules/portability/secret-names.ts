@@ -25,5 +25,9 @@ export function isPasswordName(name: string): boolean {
 
 /** Whether a value in a secret's place is plainly not one. */
 export function isHarmless(value: string): boolean {
-  return value.trim() === '' || PLACEHOLDER.test(value) || ORDINARY_WORDS.has(value.toLowerCase());
+  return value.trim() === '' || PLACEHOLDER.test(value) || isOrdinaryWord(value);
+}
+
+export function isOrdinaryWord(value: string): boolean {
+  return ORDINARY_WORDS.has(value.toLowerCase());
 }

@@ -1,3 +1,4 @@
+import { CredentialFiles, type FileContent } from './credential-files.js';
 import { KEY_MARK, mergeSpans, replaceSpans, SECRET_MARK, type Span } from './spans.js';
 
 const SHORTEST = 6;
@@ -5,28 +6,38 @@ const SHORTEST_FRAGMENT = 12;
 
 /** The secret values that this process holds. Whoever learns one registers it here, once. */
 export class Secrets {
-  private readonly formsByValue = new Map<string, readonly string[]>();
+  private readonly added = new Set<string>();
   private allForms: readonly string[] | null = null;
+  private readonly files = new CredentialFiles(() => (this.allForms = null));
 
-  /** Shorter values would match ordinary words, and are ignored. */
   add(value: string | null | undefined): void {
-    if (!value || value.length < SHORTEST || KEY_MARK.includes(value) || this.formsByValue.has(value)) return;
-    this.formsByValue.set(value, formsOf(value));
+    if (!value || !canBeHeld(value) || this.added.has(value)) return;
+    this.added.add(value);
     this.allForms = null;
+  }
+
+  /**
+   * Holds the credentials in a file, or in a folder's files, as they appear and change. The path need not exist yet.
+   * Returns the function that stops following it, after which its last values stay held.
+   */
+  addFile(path: string, content: FileContent = 'secret'): () => void {
+    return this.files.follow(path, content);
   }
 
   /** For a token that has expired, so that a long-lived process does not collect them. */
   forget(value: string): void {
-    if (this.formsByValue.delete(value)) this.allForms = null;
+    if (this.added.delete(value)) this.allForms = null;
   }
 
   values(): readonly string[] {
-    return [...this.formsByValue.keys()];
+    this.files.refresh();
+    return [...new Set([...this.added, ...this.files.values().filter(canBeHeld)])];
   }
 
   /** Each value as it is, and as a URL, JSON, base64 or hex would carry it. */
   forms(): readonly string[] {
-    return (this.allForms ??= [...new Set([...this.formsByValue.values()].flat())]);
+    this.files.refresh();
+    return (this.allForms ??= [...new Set(this.values().flatMap(formsOf))]);
   }
 
   occurIn(content: string | Buffer): boolean {
@@ -40,6 +51,11 @@ export class Secrets {
   mask(text: string): string {
     return replaceSpans(text, mergeSpans(this.find(text)));
   }
+}
+
+/** Shorter values would match ordinary words. */
+function canBeHeld(value: string): boolean {
+  return value.length >= SHORTEST && !KEY_MARK.includes(value);
 }
 
 function formsOf(value: string): string[] {
@@ -63,10 +79,10 @@ function base64Fragments(bytes: Buffer): string[] {
   });
 }
 
-/** A key of many lines is often printed line by line. Its armour and any prose in it are no secret. */
+/** A key of many lines is often printed line by line. Its armour, OpenSSH's fixed first line and any prose are no secret. */
 function linesOf(value: string): string[] {
   const lines = value.split('\n').map((line) => line.trim());
-  return lines.filter((line) => /^\S+$/.test(line) && !line.startsWith('-----'));
+  return lines.filter((line) => /^\S+$/.test(line) && !/^(?:-----|b3BlbnNzaC1rZXktdjE)/.test(line));
 }
 
 function occurrences(text: string, form: string): Span[] {
