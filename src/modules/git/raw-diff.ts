@@ -1,11 +1,26 @@
 import { type RawPath, splitRaw } from './raw-paths.js';
 
 export const GITLINK = '160000';
+/** The mode of what is not there. */
+export const ABSENT = '000000';
 
 /** With these, `diff-tree` and `diff-index` print what `parseRawDiff` reads, whatever `.gitmodules` says. */
 export const RAW_DIFF = ['-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
 
+/** Each commit's entries, oldest first. A merge lists only what differs from all its parents. */
+export const RAW_LOG = [
+  'log',
+  ...RAW_DIFF,
+  '--root',
+  '-c',
+  '--no-show-signature',
+  '--reverse',
+  '--format=%H',
+];
+
 export interface DiffEntry {
+  /** Empty outside a log. */
+  readonly commit: string;
   readonly path: RawPath;
   /** `A`, `D`, `M`, `T`, or `U` for unmerged. A merge commit has one letter for each parent. */
   readonly status: string;
@@ -15,20 +30,27 @@ export interface DiffEntry {
   readonly id: string;
 }
 
-export function parseRawDiff(output: Buffer): DiffEntry[] {
+/** Also reads `RAW_LOG`, and tells `onCommit` of each commit in it. */
+export function parseRawDiff(output: Buffer, onCommit?: (id: string) => void): DiffEntry[] {
   const fields = splitRaw(output);
   const entries: DiffEntry[] = [];
-  for (let at = 0; at + 1 < fields.length; at += 2) {
-    const words = (fields[at] ?? '').trim().replace(/^:+/, '').split(' ');
+  let commit = '';
+  for (let at = 0; at < fields.length; at++) {
+    const field = fields[at]?.trim() ?? '';
+    if (!field.startsWith(':')) {
+      if (field) onCommit?.((commit = field));
+      continue;
+    }
+    const words = field.replace(/^:+/, '').split(' ');
     const sides = (words.length - 1) / 2;
     const word = (index: number): string => words.at(index) ?? '';
-    const path = fields[at + 1] ?? '';
+    const before = { oldMode: word(0), oldId: word(sides) };
     entries.push({
-      path,
+      ...before,
+      commit,
+      path: fields[++at] ?? '',
       status: word(-1),
-      oldMode: word(0),
       mode: word(sides - 1),
-      oldId: word(sides),
       id: word(-2),
     });
   }

@@ -1,5 +1,6 @@
 import { CodedError } from '../../errors/errors.js';
 import type { Git, GitOptions } from '../../git/git.js';
+import { ABSENT, parseRawDiff, RAW_LOG } from '../../git/raw-diff.js';
 import { ByteReader } from './byte-reader.js';
 import type { Change, Outgoing } from './findings.js';
 
@@ -35,23 +36,12 @@ export class History {
 
   /** Oldest first. A merge lists only what differs from all its parents, since the rest came from one of them. */
   async changes(): Promise<{ commits: string[]; changes: Change[] }> {
-    const flags =
-      '-z --raw --root -c --no-abbrev --no-renames --no-show-signature --ignore-submodules=none --reverse';
     const range = [this.outgoing.head, ...this.known.map((commit) => `^${commit}`)];
-    const output = this.read(['log', ...flags.split(' '), '--format=%H', ...range, '--']);
+    const output = await this.git.bytes([...RAW_LOG, ...range, '--'], this.options);
     const commits: string[] = [];
-    const changes: Change[] = [];
-    for (let field; (field = (await output.field('\0'))?.trim()) !== undefined;) {
-      const parents = /^:*/.exec(field)?.[0].length ?? 0;
-      if (parents === 0) {
-        if (field) commits.push(field);
-        continue;
-      }
-      const columns = field.slice(parents).split(' ');
-      const [mode = '', object = ''] = [columns[parents], columns[2 * parents + 1]];
-      const path = (await output.field('\0')) ?? '';
-      if (mode !== '000000') changes.push({ commit: commits.at(-1) ?? '', path, mode, object });
-    }
+    const changes = parseRawDiff(output, (id) => commits.push(id))
+      .filter(({ mode }) => mode !== ABSENT)
+      .map(({ commit, path, mode, id }) => ({ commit, path, mode, object: id }));
     return { commits, changes };
   }
 

@@ -1,11 +1,11 @@
 import { rmdirSync, rmSync } from 'node:fs';
 import { hasCode } from '../../errors/errors.js';
 import { type IndexEntry, IndexFile, writeIndex } from '../../git/index-file.js';
+import { ABSENT } from '../../git/raw-diff.js';
 import { foldersOf, rawIn } from '../../git/raw-paths.js';
 import type { StagingRepository } from '../copy/staging-repository.js';
 import type { LooseTree } from './loose-tree.js';
 
-const DELETED = '000000';
 /** Wider than git's own rule. A tree with such a name goes through a fresh checkout, where git judges it. */
 const DOUBTFUL = /(^|[/\\])(\.{0,2}|(\.git|git~1)[ .]*|\.gitmodules[ .]+)([/\\:]|$)/i;
 
@@ -19,8 +19,8 @@ export async function rewriteFiles(
   entries: readonly IndexEntry[],
 ): Promise<string> {
   if (entries.some(({ path }) => DOUBTFUL.test(path))) throw new Error('A path is not plainly safe.');
-  const written = entries.filter(({ mode }) => mode !== DELETED);
-  const deleted = entries.filter(({ mode }) => mode === DELETED).map(({ path }) => path);
+  const written = entries.filter(({ mode }) => mode !== ABSENT);
+  const deleted = entries.filter(({ mode }) => mode === ABSENT).map(({ path }) => path);
   // A link goes before the paths that would lead through it.
   const paths = entries.map(({ path }) => path).sort();
   for (const path of paths) rmSync(rawIn(loose.tree, path), { force: true, recursive: true });
