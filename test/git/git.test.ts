@@ -8,6 +8,7 @@ import { scratch } from '../support/scratch.js';
 function open(env = {}) {
   const { settings, secrets } = testFoundation(scratch(), env);
   const git = new Git(settings, secrets);
+  git.keepShellsWarm();
   onTestFinished(() => git.onApplicationShutdown());
   return git;
 }

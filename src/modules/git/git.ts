@@ -105,6 +105,11 @@ export class Git implements OnApplicationShutdown {
     }).env(env);
   }
 
+  /** For the git of the pool, of which a process has one. Any other starts a shell when it needs one. */
+  keepShellsWarm(): void {
+    this.shells.enabled = true;
+  }
+
   onApplicationShutdown(): void {
     this.shells.close();
   }

@@ -17,7 +17,8 @@ export type Shell = ChildProcessWithoutNullStreams;
 export class WarmShells {
   private readonly idle = new Set<Shell>();
   private timer: NodeJS.Timeout | undefined;
-  private closed = false;
+  /** None are kept waiting until this is set. */
+  enabled = false;
 
   take(): Shell {
     const [shell = startShell()] = this.idle;
@@ -28,7 +29,7 @@ export class WarmShells {
   }
 
   close(): void {
-    this.closed = true;
+    this.enabled = false;
     for (const shell of this.idle) shell.stdin.end();
     this.idle.clear();
   }
@@ -40,7 +41,7 @@ export class WarmShells {
 
   /** A host that refuses a process here will refuse the next command too, which then says so. */
   private refill(): void {
-    if (this.closed || this.idle.size >= WANTED) return;
+    if (!this.enabled || this.idle.size >= WANTED) return;
     try {
       const shell = startShell();
       for (const handle of handlesOf(shell)) handle.unref();

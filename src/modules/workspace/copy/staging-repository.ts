@@ -134,7 +134,9 @@ export class StagingRepositories {
   constructor(
     private readonly git: Git,
     private readonly scratch: ScratchSpace,
-  ) {}
+  ) {
+    git.keepShellsWarm();
+  }
 
   /** `alternates` are further object folders of the daemon's own. */
   with<Result>(
