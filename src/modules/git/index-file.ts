@@ -13,7 +13,7 @@ export interface IndexEntry {
 }
 
 export interface Patched {
-  readonly content: readonly Buffer[];
+  write(path: string): void;
   /** The id of its top folder. */
   readonly tree: string;
   /** The trees of the folders that were touched. */
@@ -63,6 +63,27 @@ export class IndexFile {
     return new IndexFile(readFileSync(path), objectFormat);
   }
 
+  /** An index of these entries, with nothing known of their files: git will read or write each one. */
+  static of(entries: readonly IndexEntry[], objectFormat: string): IndexFile {
+    const records = entries
+      .toSorted((one, other) => (one.path < other.path ? -1 : 1))
+      .map(({ path, mode, id }) => {
+        const name = STAT.end + id.length / 2 + 2;
+        const record = Buffer.alloc((name + path.length + 8) & ~7);
+        record.writeUInt32BE(parseInt(mode, 8), STAT.mode);
+        record.write(id, STAT.end, 'hex');
+        record.writeUInt16BE(Math.min(path.length, NAME_LENGTH), name - 2);
+        record.write(path, name, 'latin1');
+        return record;
+      });
+    const parts = [header(SIGNATURE, entries.length), ...records];
+    return new IndexFile(Buffer.concat(withChecksum(parts, objectFormat)), objectFormat);
+  }
+
+  write(path: string): void {
+    writeParts(path, [this.bytes]);
+  }
+
   pathAt(at: number): RawPath {
     const start = this.startOf(at);
     return this.bytes.toString('latin1', start + STAT.end + this.idLength + 2, this.nameEnd(start));
@@ -84,10 +105,12 @@ export class IndexFile {
     return this.holds(at, path) ? this.entryAt(at) : null;
   }
 
-  /** An index that has, for each of `paths`, the entry that `source` has or else none. A file replaces a folder. */
-  patched(named: readonly RawPath[], source: IndexFile | null): Patched {
-    const paths = named.flatMap((path) => (source?.find(path) ? [path, ...this.pathsUnder(path)] : path));
-    const runs = this.splice([...new Set(paths)].sort(), source);
+  /** An index that has, for each of `paths`, the entry that one of `sources` has or else none. A file replaces a folder. */
+  patched(named: readonly RawPath[], sources: readonly IndexFile[]): Patched {
+    const paths = named.flatMap((path) =>
+      sources.some((source) => source.find(path)) ? [path, ...this.pathsUnder(path)] : path,
+    );
+    const runs = this.splice([...new Set(paths)].sort(), sources);
     const merged = joinRuns(runs, this.objectFormat);
     const changed = foldersOf(paths);
     const known = this.cachedTrees((folder) => changed.has(folder));
@@ -96,7 +119,7 @@ export class IndexFile {
     const entries = runs.map(({ index, from, to }) => index.entries(from, to));
     const parts = [header(SIGNATURE, merged.size), ...entries, header('TREE', top.bytes.length), top.bytes];
     const content = withChecksum(parts, this.objectFormat);
-    return { content, tree: top.id, trees: made };
+    return { write: (path) => writeParts(path, content), tree: top.id, trees: made };
   }
 
   /** Every folder that has an entry in it. For an index whose trees are all known, as after a checkout. */
@@ -104,15 +127,16 @@ export class IndexFile {
     return new Set(['', ...this.cachedTrees(() => true).keys()]);
   }
 
-  private splice(paths: readonly RawPath[], source: IndexFile | null): Run[] {
+  private splice(paths: readonly RawPath[], sources: readonly IndexFile[]): Run[] {
     const runs: Run[] = [];
     let next = 0;
     for (const path of paths) {
       const at = this.placeOf(path);
       runs.push({ index: this, from: next, to: at });
       next = this.holds(at, path) ? at + 1 : at;
+      const source = sources.find((each) => each.holds(each.placeOf(path), path));
       const from = source?.placeOf(path) ?? 0;
-      if (source?.holds(from, path)) runs.push({ index: source, from, to: from + 1 });
+      if (source) runs.push({ index: source, from, to: from + 1 });
     }
     return [...runs, { index: this, from: next, to: this.size }].filter(({ from, to }) => from < to);
   }
@@ -176,23 +200,7 @@ function joinRuns(runs: readonly Run[], objectFormat: string): EntryList {
   return { size, objectFormat, entryAt };
 }
 
-/** The content of an index of these entries, with nothing known of their files: git will read or write each one. */
-export function indexOf(entries: readonly IndexEntry[], objectFormat: string): Buffer[] {
-  const records = entries
-    .toSorted((one, other) => (one.path < other.path ? -1 : 1))
-    .map(({ path, mode, id }) => {
-      const name = STAT.end + id.length / 2 + 2;
-      const record = Buffer.alloc((name + path.length + 8) & ~7);
-      record.writeUInt32BE(parseInt(mode, 8), STAT.mode);
-      record.write(id, STAT.end, 'hex');
-      record.writeUInt16BE(Math.min(path.length, NAME_LENGTH), name - 2);
-      record.write(path, name, 'latin1');
-      return record;
-    });
-  return withChecksum([Buffer.concat([header(SIGNATURE, entries.length), ...records])], objectFormat);
-}
-
-export function writeIndex(path: string, content: readonly Buffer[]): void {
+function writeParts(path: string, content: readonly Buffer[]): void {
   // Writing over the old content spares the kernel freeing and allocating its pages.
   const file = openSync(path, constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW);
   try {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { GitError } from '../../git/git-error.js';
-import { type IndexEntry, IndexFile, writeIndex } from '../../git/index-file.js';
+import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { writeLooseObject } from '../../git/loose-objects.js';
 import { copyIndex, entryAt, namesIn } from '../../git/plain-file.js';
 import { type DiffEntry, GITLINK } from '../../git/raw-diff.js';
@@ -63,15 +63,15 @@ export async function takeSnapshot(staging: StagingRepository, copy: Copy): Prom
   const added = await addFiles(staging, copy, sorted.files, (path) =>
     unread.has(path) ? null : before.find(path),
   );
-  const { content, tree, trees } = before.patched(
+  const patched = before.patched(
     [...unread, ...sorted.files, ...sorted.deleted],
-    added.index,
+    added.index ? [added.index] : [],
   );
-  for (const object of trees) writeLooseObject(staging.objectsDir, object);
-  writeIndex(index, content);
+  for (const object of patched.trees) writeLooseObject(staging.objectsDir, object);
+  patched.write(index);
   return {
     ...found,
-    tree,
+    tree: patched.tree,
     index,
     fault: faultOf(staged, { ...sorted, unreadable: [...sorted.unreadable, ...added.refused] }),
   };

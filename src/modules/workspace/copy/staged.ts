@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { hasCode } from '../../errors/errors.js';
-import { indexOf, writeIndex } from '../../git/index-file.js';
+import { IndexFile } from '../../git/index-file.js';
 import { copyIndex, entryAt, namesIn } from '../../git/plain-file.js';
 import { type DiffEntry, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
 import { type RawPath, rawIn } from '../../git/raw-paths.js';
@@ -38,7 +38,7 @@ async function findNormalised(
     { path: `old${at}`, mode: oldMode, id: oldId },
     { path: `new${at}`, mode, id },
   ]);
-  writeIndex(indexFile, indexOf(sides, staging.store.objectFormat));
+  IndexFile.of(sides, staging.store.objectFormat).write(indexFile);
   const endings = await staging.git.run(
     ['ls-files', '--format=%(eolinfo:index) %(path)'],
     staging.reading(repository.objectsDir, { indexFile }),

@@ -7,7 +7,7 @@ import { Injectable } from '@nestjs/common';
 import { hasCode } from '../../errors/errors.js';
 import { Git, type GitOptions } from '../../git/git.js';
 import { LFS_FILTER } from '../../git/lfs.js';
-import { type IndexEntry, IndexFile, indexOf, writeIndex } from '../../git/index-file.js';
+import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { makeCommit, type NewCommit, writeLooseObject } from '../../git/loose-objects.js';
 import { GitError } from '../../git/git-error.js';
 import { filesUnder, replaceFile } from '../../git/plain-file.js';
@@ -86,7 +86,7 @@ export class StagingRepository {
     input?: Buffer,
   ): Promise<{ index: IndexFile; stderr: string }> {
     const indexFile = join(this.gitDir, 'few');
-    writeIndex(indexFile, indexOf(entries, this.store.objectFormat));
+    IndexFile.of(entries, this.store.objectFormat).write(indexFile);
     const { exitCode, stderr } = await this.git.attempt(args, this.options({ workTree, indexFile, input }));
     if (exitCode !== 0) throw GitError.from(args[0] ?? '', exitCode, stderr);
     return { index: IndexFile.read(indexFile, this.store.objectFormat), stderr };

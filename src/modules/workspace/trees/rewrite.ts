@@ -1,6 +1,6 @@
 import { rmdirSync, rmSync } from 'node:fs';
 import { hasCode } from '../../errors/errors.js';
-import { type IndexEntry, IndexFile, writeIndex } from '../../git/index-file.js';
+import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { ABSENT } from '../../git/raw-diff.js';
 import { foldersOf, rawIn } from '../../git/raw-paths.js';
 import type { StagingRepository } from '../copy/staging-repository.js';
@@ -33,9 +33,9 @@ export async function rewriteFiles(
       : null;
   writing?.catch(() => undefined);
   const whole = IndexFile.read(loose.index, staging.store.objectFormat);
-  const { content, tree } = whole.patched(paths, (await writing)?.index ?? null);
-  for (const file of [loose.index, loose.agentIndex]) writeIndex(file, content);
-  return tree;
+  const patched = whole.patched(paths, writing ? [(await writing).index] : []);
+  for (const file of [loose.index, loose.agentIndex]) patched.write(file);
+  return patched.tree;
 }
 
 function removeIfEmpty(folder: Buffer): void {
