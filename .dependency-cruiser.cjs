@@ -1,7 +1,9 @@
 /** A module may import the modules of later rows only. Modules in one row stay apart. */
 const layers = [
   ['cli'],
+  ['host'],
   ['runner', 'health', 'server'],
+  ['skills'],
   ['publish', 'adapter'],
   ['workspace'],
   ['neighbour'],

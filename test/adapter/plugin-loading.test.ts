@@ -2,12 +2,12 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PluginRegistry } from '../../src/modules/adapter/plugin-registry.js';
 import { SettingsError } from '../../src/modules/errors/errors.js';
-import { testFoundation } from '../support/foundation.js';
+import { testCore } from '../support/core.js';
 import { writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 
 const load = (plugins?: string) =>
-  PluginRegistry.load(testFoundation(scratch(), { CONTROL_PLANE_AGENT_PLUGINS: plugins }));
+  PluginRegistry.load(testCore(scratch(), { CONTROL_PLANE_AGENT_PLUGINS: plugins }));
 const withAdapter = (members: string) => `export default { apiVersion: 1, adapters: [{ ${members} }] }`;
 
 test('an unknown adapter is answered with the choices', async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { PromptWriter } from '../../src/modules/adapter/prompt/prompt-writer.js';
 import { Redactor } from '../../src/modules/portability/redactor.js';
-import { testFoundation } from '../support/foundation.js';
+import { testCore } from '../support/core.js';
 import { scratch } from '../support/scratch.js';
 
 const EMPTY = { instructions: null, comments: [], inputs: [], memory: null };
@@ -15,7 +15,7 @@ const memory = (...texts: string[]) => ({
 });
 
 function write(briefing: object, request: object = {}) {
-  const { settings, secrets } = testFoundation(scratch());
+  const { settings, secrets } = testCore(scratch());
   const task = { publicId: 'T-1', title: 'Mend it', description: 'In detail.' };
   const whole = { task, workspace: null, notes: [], briefing: { ...EMPTY, ...briefing }, ...request };
   return new PromptWriter(settings, new Redactor(secrets)).write(whole as any, null);

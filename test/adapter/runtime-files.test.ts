@@ -4,14 +4,14 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Executor } from '../../src/modules/adapter/executor.js';
 import { RuntimeFiles, safeName } from '../../src/modules/adapter/runtime-files.js';
-import { testFoundation, testProfile } from '../support/foundation.js';
+import { testCore, testProfile } from '../support/core.js';
 import { writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 
 /** Makes each file, with its folder, so many days old. Answers which of them a sweep leaves. */
 async function leftBySweep(ages: Record<string, number>, bytes = 1) {
   const folder = scratch();
-  const foundation = testFoundation(folder);
+  const core = testCore(folder);
   const root = join(folder, 'data/runtime');
   writeFiles(root, Object.fromEntries(Object.keys(ages).map((name) => [name, ''])));
   for (const [name, days] of Object.entries(ages)) {
@@ -19,8 +19,8 @@ async function leftBySweep(ages: Record<string, number>, bytes = 1) {
     truncateSync(join(root, name), bytes);
     for (const path of [name, join(name, '..')]) utimesSync(join(root, path), time, time);
   }
-  const executor = new Executor({ name: 'mine', run() {} }, null, foundation);
-  await new RuntimeFiles(foundation.settings, foundation.log, testProfile(), executor).sweep();
+  const executor = new Executor({ name: 'mine', run() {} }, null, core);
+  await new RuntimeFiles(core.settings, core.log, testProfile(), executor).sweep();
   return Object.keys(ages).filter((name) => existsSync(join(root, name)));
 }
 

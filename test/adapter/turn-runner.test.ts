@@ -5,15 +5,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { Module } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { AdapterModule } from '../../src/modules/adapter/adapter.module.js';
 import { TurnRunner } from '../../src/modules/adapter/turn-runner.js';
-import { ConfigModule } from '../../src/modules/config/config.module.js';
-import { ControlPlaneModule } from '../../src/modules/control-plane/control-plane.module.js';
 import { createClient } from '../../src/modules/control-plane/create-client.js';
-import { testFoundation, testProfile } from '../support/foundation.js';
+import { testCore, testProfile } from '../support/core.js';
+import { openRunnerModule } from '../support/runner-module.js';
 import { scratch } from '../support/scratch.js';
 import { pluginWith } from './support.js';
 
@@ -40,19 +37,14 @@ async function scriptedControlPlane(answers: Answers) {
 
 async function runnerWith(members: string, answers: Answers = {}, environment = {}) {
   const folder = scratch();
-  const foundation = testFoundation(folder, {
+  const core = testCore(folder, {
     CONTROL_PLANE_AGENT_PLUGINS: pluginWith(members),
     ...environment,
   });
   const { asked, url } = await scriptedControlPlane(answers);
   const profile = testProfile({ executor: { kind: 'mine', params: null, instructions: null } });
-  const client = createClient({ ...foundation, server: url, apiKey: 'cp_test_key' });
-  class Root {}
-  Module({
-    imports: [ConfigModule.forRoot(foundation, profile), ControlPlaneModule.forRoot(client), AdapterModule],
-  })(Root);
-  const context = await NestFactory.createApplicationContext(Root, { logger: false, abortOnError: false });
-  onTestFinished(() => context.close());
+  const client = createClient({ ...core, server: url, apiKey: 'cp_test_key' });
+  const context = await openRunnerModule(core, { profile, client: client }, AdapterModule);
   const turns = context.get(TurnRunner);
 
   const play = async (title = 'Mend it', lease = new AbortController().signal) => {

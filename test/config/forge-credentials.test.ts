@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
-import { cleanEnvironment } from '../support/foundation.js';
+import { cleanEnvironment } from '../support/core.js';
 import { scratch } from '../support/scratch.js';
 
 const HELPER = resolve(import.meta.dirname, '../../deploy/image/git-credential-forge');

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { createClient } from '../../src/modules/control-plane/create-client.js';
-import { testFoundation } from '../support/foundation.js';
+import { testCore } from '../support/core.js';
 import { scratch } from '../support/scratch.js';
 
 export const API_KEY = 'cp_0a1b2c3d_not-a-real-key';
@@ -46,10 +46,10 @@ export async function scriptedServer(otherwise: (request: Received) => Answer = 
 }
 
 export function testClient(variables: Record<string, string | undefined>, folder = scratch()) {
-  const foundation = testFoundation(folder, variables);
-  const client = createClient(foundation);
+  const core = testCore(folder, variables);
+  const client = createClient(core);
   onTestFinished(() => client.close());
-  return { ...foundation, client, folder };
+  return { ...core, client, folder };
 }
 
 export async function withKey(variables = {}, otherwise?: (request: Received) => Answer) {

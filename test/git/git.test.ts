@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
 import { Git } from '../../src/modules/git/git.js';
-import { testFoundation } from '../support/foundation.js';
+import { testCore } from '../support/core.js';
 import { scratch } from '../support/scratch.js';
 
 function open(env = {}) {
-  const { settings, secrets } = testFoundation(scratch(), env);
+  const { settings, secrets } = testCore(scratch(), env);
   const git = new Git(settings, secrets);
   git.keepShellsWarm();
   onTestFinished(() => git.onApplicationShutdown());

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openBench } from '../adapter/support.js';
 import { cpa, MAIN, startDaemon } from '../support/cpa.js';
-import { cleanEnvironment } from '../support/foundation.js';
+import { cleanEnvironment } from '../support/core.js';
 import { createForge, writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 import { startScriptedModel, type Step, TOKENS } from '../support/scripted-model.js';

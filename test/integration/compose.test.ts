@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { expect, it } from 'vitest';
 import { profileFromSettings } from '../../src/modules/config/env-profile.js';
 import { readSettings } from '../../src/modules/config/settings.js';
-import { cleanEnvironment } from '../support/foundation.js';
+import { cleanEnvironment } from '../support/core.js';
 import { scratch } from '../support/scratch.js';
 import { toolsFolder } from '../support/tools.js';
 

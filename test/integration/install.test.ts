@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { cleanEnvironment } from '../support/foundation.js';
+import { cleanEnvironment } from '../support/core.js';
 import { git } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 

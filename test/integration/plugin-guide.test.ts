@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import typescript from 'typescript';
 import { expect, test } from 'vitest';
 import { cpa, MAIN, startDaemon } from '../support/cpa.js';
-import { cleanEnvironment } from '../support/foundation.js';
+import { cleanEnvironment } from '../support/core.js';
 import { git, createForge, writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 

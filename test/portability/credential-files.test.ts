@@ -7,7 +7,7 @@ import { createSecrets } from '../../src/modules/config/redaction.js';
 import { readSettings } from '../../src/modules/config/settings.js';
 import { Secrets } from '../../src/modules/portability/secrets.js';
 import { noise, privateKey } from '../support/fake-secrets.js';
-import { cleanEnvironment } from '../support/foundation.js';
+import { cleanEnvironment } from '../support/core.js';
 import { writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 

@@ -4,7 +4,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
 import type { OutputLine } from '../../src/modules/process/process-types.js';
-import { cleanEnvironment, testProfile } from '../support/foundation.js';
+import { cleanEnvironment, testProfile } from '../support/core.js';
 import { containment, uniqueSleep } from './support.js';
 
 /** A separate runner process, from the build, that runs `script` and waits. */

@@ -4,7 +4,7 @@ import { onTestFinished } from 'vitest';
 import type { Profile } from '../../src/modules/config/profile.js';
 import { ContainedProcesses } from '../../src/modules/process/contained-processes.js';
 import type { ProcessRequest } from '../../src/modules/process/process-types.js';
-import { testFoundation, testProfile } from '../support/foundation.js';
+import { testCore, testProfile } from '../support/core.js';
 import { scratch } from '../support/scratch.js';
 
 export function containment(
@@ -12,7 +12,7 @@ export function containment(
   profile: Partial<Profile> = {},
   folder = scratch(),
 ) {
-  const { settings, log, logged } = testFoundation(folder, env);
+  const { settings, log, logged } = testCore(folder, env);
   const processes = new ContainedProcesses(settings, log, testProfile(profile));
   onTestFinished(() => processes.onApplicationShutdown());
   const cwd = join(folder, 'work');

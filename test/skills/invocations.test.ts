@@ -1,16 +1,13 @@
 import { fileURLToPath } from 'node:url';
-import { Module } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { ConfigModule } from '../../src/modules/config/config.module.js';
+import { describe, expect, it, vi } from 'vitest';
 import type { SkillsConfig } from '../../src/modules/config/profile.js';
-import { ControlPlaneModule } from '../../src/modules/control-plane/control-plane.module.js';
 import type { SkillImplementation } from '../../src/modules/protocol/skills.js';
-import { InvocationRunner } from '../../src/modules/runner/skills/invocation-runner.js';
-import { SkillWorkers } from '../../src/modules/runner/skills/skill-workers.js';
-import { SkillsModule } from '../../src/modules/runner/skills/skills.module.js';
+import { InvocationRunner } from '../../src/modules/skills/invocation-runner.js';
+import { SkillWorkers } from '../../src/modules/skills/skill-workers.js';
+import { SkillsModule } from '../../src/modules/skills/skills.module.js';
 import { uniqueSleep } from '../process/support.js';
-import { testProfile } from '../support/foundation.js';
+import { testProfile } from '../support/core.js';
+import { openRunnerModule } from '../support/runner-module.js';
 import { startServer } from '../support/server.js';
 
 const TOOLS = fileURLToPath(new URL('fixtures/tools.mjs', import.meta.url));
@@ -22,12 +19,7 @@ async function setUp(skills: Partial<SkillsConfig> = {}, env = {}) {
   const profile = testProfile({
     skills: { ...testProfile().skills, protocols: ['local'], local: [TOOLS], ...skills },
   });
-  class Root {}
-  Module({
-    imports: [ConfigModule.forRoot(server, profile), ControlPlaneModule.forRoot(runner), SkillsModule],
-  })(Root);
-  const context = await NestFactory.createApplicationContext(Root, { logger: false, abortOnError: false });
-  onTestFinished(() => context.close());
+  const context = await openRunnerModule(server, { profile, client: runner }, SkillsModule);
   const { id: sessionId } = await runner.sessions.open({ clientName: 'test' });
 
   let count = 0;

@@ -1,8 +1,9 @@
 import { Module, type ModuleMetadata } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { ScheduleModule } from '@nestjs/schedule';
 import { onTestFinished } from 'vitest';
-import { ConfigModule } from '../../src/modules/config/config.module.js';
+import { SharedModule } from '../../src/modules/host/context.js';
 import { createClient } from '../../src/modules/control-plane/create-client.js';
 import { LocalAccess } from '../../src/modules/server/access/local-access.js';
 import { Clock } from '../../src/modules/server/clock.js';
@@ -10,7 +11,7 @@ import { prepareServer } from '../../src/modules/server/http/prepare-server.js';
 import { ServerModule } from '../../src/modules/server/server.module.js';
 import { Database } from '../../src/modules/server/store/database.js';
 import { Expiry } from '../../src/modules/server/upkeep/expiry.js';
-import { testFoundation } from './foundation.js';
+import { testCore } from './core.js';
 import { scratch } from './scratch.js';
 
 export interface ServerOptions {
@@ -30,9 +31,11 @@ export async function openServer(
   folder: string,
   { env, port = 0, imports = [], prepare }: ServerOptions = {},
 ) {
-  const foundation = testFoundation(folder, env);
+  const core = testCore(folder, env);
   class TestHost {}
-  Module({ imports: [ConfigModule.forRoot(foundation), ServerModule, ...imports] })(TestHost);
+  Module({ imports: [SharedModule.forRoot(core), ScheduleModule.forRoot(), ServerModule, ...imports] })(
+    TestHost,
+  );
   const app = await NestFactory.create<NestFastifyApplication>(
     TestHost,
     new FastifyAdapter({ forceCloseConnections: true }),
@@ -53,13 +56,13 @@ export async function openServer(
     runner: await access.keyFor('runner'),
     exec: await access.keyFor('exec'),
   };
-  const clientFor = (apiKey: string) => createClient({ ...foundation, server: url, apiKey, retrySeconds: 0 });
+  const clientFor = (apiKey: string) => createClient({ ...core, server: url, apiKey, retrySeconds: 0 });
   let aheadMs = 0;
   app.get(Clock).now = () => new Date(Date.now() + aheadMs);
   let closed: Promise<void> | undefined;
 
   return {
-    ...foundation,
+    ...core,
     app,
     database: app.get(Database),
     url,

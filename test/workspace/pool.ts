@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { NestFactory } from '@nestjs/core';
 import { onTestFinished } from 'vitest';
-import { ConfigModule } from '../../src/modules/config/config.module.js';
+import { SharedModule } from '../../src/modules/host/context.js';
 import type { PoolConfig, RepositoryConfig } from '../../src/modules/config/profile.js';
 import { PublishModule } from '../../src/modules/publish/publish.module.js';
 import { Publisher } from '../../src/modules/publish/publisher.js';
@@ -12,7 +12,7 @@ import { Housekeeping } from '../../src/modules/workspace/budget/housekeeping.js
 import { TreeMarks } from '../../src/modules/workspace/tree-marks.js';
 import type { AcquireRequest, Workspace } from '../../src/modules/workspace/workspace.js';
 import { WorkspacePool } from '../../src/modules/workspace/workspace-pool.js';
-import { testFoundation } from '../support/foundation.js';
+import { testCore } from '../support/core.js';
 
 /** Built from pieces, so that no scanner takes this file for a leak. */
 export const TOKEN = ['ghp', 'x7Kq2mVb9LsT4wYh8NcR1dZf6GpJ3eUa5oXi'].join('_');
@@ -54,8 +54,8 @@ export async function openPool(
     superproject: null,
     ...more,
   };
-  const foundation = testFoundation(folder, { CONTROL_PLANE_AGENT_MIN_FREE_DISK: '1MB', ...env });
-  const imports = [ConfigModule.forRoot(foundation), PublishModule];
+  const core = testCore(folder, { CONTROL_PLANE_AGENT_MIN_FREE_DISK: '1MB', ...env });
+  const imports = [SharedModule.forRoot(core), PublishModule];
   const app = await NestFactory.createApplicationContext(
     { module: class Root {}, imports },
     { logger: false, abortOnError: false },
@@ -110,7 +110,7 @@ export async function openPool(
     attempt,
     abandon,
     close,
-    logged: foundation.logged,
+    logged: core.logged,
     marks: app.get(TreeMarks),
     housekeeping: app.get(Housekeeping),
   };

@@ -1,5 +1,4 @@
 import { Module } from '@nestjs/common';
-import { Log } from '../logging/log.js';
 import { Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { Secrets } from '../portability/secrets.js';
@@ -31,12 +30,6 @@ const NO_AGENT: Adapter = {
   imports: [ProcessModule],
   providers: [
     {
-      provide: PluginRegistry,
-      inject: [Settings, Log, Secrets],
-      useFactory: (settings: Settings, log: Log, secrets: Secrets) =>
-        PluginRegistry.load({ settings, log, secrets }),
-    },
-    {
       provide: Executor,
       inject: [PluginRegistry, Profile, Settings, Secrets],
       useFactory: (plugins: PluginRegistry, { executor }: Profile, settings: Settings, secrets: Secrets) =>
@@ -55,6 +48,6 @@ const NO_AGENT: Adapter = {
     TurnRunner,
     TurnStage,
   ],
-  exports: [PluginRegistry, TurnRunner],
+  exports: [TurnRunner],
 })
 export class AdapterModule {}

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pTimeout from 'p-timeout';
-import type { Foundation } from '../config/config.module.js';
+import type { CoreServices } from '../config/core-services.js';
 import { messageOf } from '../errors/errors.js';
 import type { Profile } from '../config/profile.js';
 import { createRedactor } from '../config/redaction.js';
@@ -19,13 +19,13 @@ const DIAGNOSIS_SECONDS = 60;
 export async function diagnoseAdapter(
   adapter: Adapter,
   profile: Profile,
-  foundation: Foundation,
+  core: CoreServices,
 ): Promise<CheckResult> {
-  const { settings, log, secrets } = foundation;
+  const { settings, log, secrets } = core;
   const cwd = await mkdtemp(join(tmpdir(), 'cpa-doctor-'));
   let launcher: AgentLauncher | undefined;
   try {
-    const executor = new Executor(adapter, profile.executor.params, foundation);
+    const executor = new Executor(adapter, profile.executor.params, core);
     if (executor.params.promptFile) await readTextFile(executor.params.promptFile);
     const processes = new ContainedProcesses(settings, log, profile);
     return await withDeadline(new AbortController().signal, DIAGNOSIS_SECONDS, (signal) => {

@@ -1,4 +1,4 @@
-import type { Foundation } from '../config/config.module.js';
+import type { CoreServices } from '../config/core-services.js';
 import type { Environment } from '../config/settings.js';
 import { pickVariables } from '../process/environment.js';
 import { findProgram } from '../process/find-program.js';
@@ -17,7 +17,7 @@ export class Executor implements Setup<AdapterParams> {
   constructor(
     readonly adapter: Adapter,
     described: Readonly<Record<string, unknown>> | null,
-    { settings: { environment }, secrets }: Pick<Foundation, 'settings' | 'secrets'>,
+    { settings: { environment }, secrets }: Pick<CoreServices, 'settings' | 'secrets'>,
   ) {
     const { credentials = [], variables = [] } = adapter;
     this.params = readParameters(adapter, described, environment);

@@ -1,6 +1,6 @@
-import type { INestApplicationContext, OnApplicationShutdown, Type } from '@nestjs/common';
+import type { INestApplicationContext, Type } from '@nestjs/common';
 import pTimeout from 'p-timeout';
-import type { Foundation } from '../config/config.module.js';
+import type { CoreServices } from '../config/core-services.js';
 import { DECLARATIONS } from '../config/declarations.js';
 import { messageOf, SettingsError } from '../errors/errors.js';
 import type { Adapter } from './api/adapter.js';
@@ -14,20 +14,20 @@ export const SKILLS_ONLY = 'skills';
 const LOAD_SECONDS = 30;
 
 /** The adapters and skill protocols of all plugins, built-in and named by the operator. */
-export class PluginRegistry implements OnApplicationShutdown {
+export class PluginRegistry {
   private readonly adaptersByName = new Map<string, Adapter>();
   private readonly protocolsByName = new Map<string, SkillProtocol>();
   private readonly contexts: INestApplicationContext[] = [];
 
   /** Needs no Nest context. A caller outside one must `close` the registry. */
-  static async load(foundation: Foundation): Promise<PluginRegistry> {
+  static async load(core: CoreServices): Promise<PluginRegistry> {
     const registry = new PluginRegistry();
     for (const exported of await Promise.all(builtInPlugins().map(importDefault))) {
-      await registry.add(exported, foundation);
+      await registry.add(exported, core);
     }
-    for (const specifier of new Set(foundation.settings.agent.plugins)) {
+    for (const specifier of new Set(core.settings.agent.plugins)) {
       try {
-        await withinLoadTime(registry.addOutside(specifier, foundation));
+        await withinLoadTime(registry.addOutside(specifier, core));
       } catch (error) {
         await registry.close();
         const { variable } = DECLARATIONS.agent.plugins;
@@ -66,22 +66,18 @@ export class PluginRegistry implements OnApplicationShutdown {
     await Promise.allSettled(this.contexts.splice(0).map((context) => context.close()));
   }
 
-  onApplicationShutdown(): Promise<void> {
-    return this.close();
-  }
-
-  private async addOutside(specifier: string, foundation: Foundation): Promise<void> {
+  private async addOutside(specifier: string, core: CoreServices): Promise<void> {
     const path = await locatePlugin(specifier);
     sharePackages();
-    await this.add(await importDefault(path), foundation);
+    await this.add(await importDefault(path), core);
   }
 
-  private async add(plugin: unknown, foundation: Foundation): Promise<void> {
+  private async add(plugin: unknown, core: CoreServices): Promise<void> {
     assertPlugin(plugin);
     let context: INestApplicationContext | undefined;
     if (plugin.module) {
       const { startPluginModule } = await import('./loading/plugin-context.js');
-      context = await startPluginModule(plugin.module, foundation);
+      context = await startPluginModule(plugin.module, core);
       this.contexts.push(context);
     }
     for (const adapter of instances(plugin.adapters, context)) {

@@ -3,7 +3,7 @@ import { createSecrets } from '../config/redaction.js';
 import type { Settings } from '../config/settings.js';
 import type { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { createClient } from '../control-plane/create-client.js';
-import { findLocalServer } from './local-server.js';
+import { findLocalServer } from '../host/local-server.js';
 
 /** Long enough to ride out a dropped connection, and short enough for a person at a prompt. */
 const RETRY_SECONDS = 1;

@@ -1,12 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import { CodedError, messageOf, SettingsError } from '../errors/errors.js';
 import { VERSION } from '../config/version.js';
+import { plain } from '../logging/plain-text.js';
 import { addAgentCommands } from './commands/agent.js';
 import { addDaemonCommands } from './commands/daemon.js';
 import { addDoctorCommand } from './commands/doctor.js';
 import { addTaskCommands } from './commands/task.js';
 import { addWorkspaceCommands } from './commands/workspace.js';
-import { plain } from './output.js';
 
 /**
  * Each `commands/*.ts` file declares its commands and loads their code only when one runs,

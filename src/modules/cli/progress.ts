@@ -1,5 +1,5 @@
 import type { Activity } from '../adapter/turn-types.js';
-import { plain } from './output.js';
+import { plain } from '../logging/plain-text.js';
 
 const LABEL_WIDTH = 10;
 

@@ -1,34 +1,30 @@
-import { type DynamicModule, Module } from '@nestjs/common';
-import { ConfigModule as NestConfigModule, registerAs } from '@nestjs/config';
+import { Module, type DynamicModule } from '@nestjs/common';
+import { ConfigService, ConfigModule as NestConfigModule } from '@nestjs/config';
 import { Secrets } from '../portability/secrets.js';
-import { Log } from '../logging/log.js';
-import { Profile } from './profile.js';
-import { Settings } from './settings.js';
+import { createSecrets } from './redaction.js';
+import { type SettingsSources, settingsFrom } from './settings-sources.js';
+import { Settings, type Environment } from './settings.js';
 
-/** What every Nest context in one process shares. */
-export interface Foundation {
-  readonly settings: Settings;
-  readonly log: Log;
-  readonly secrets: Secrets;
-}
-
-@Module({})
+@Module({
+  providers: [
+    {
+      provide: Settings,
+      inject: [ConfigService],
+      useFactory: (config: ConfigService) => config.getOrThrow<Settings>('settings'),
+    },
+    { provide: Secrets, inject: [Settings], useFactory: createSecrets },
+  ],
+  exports: [Settings, Secrets],
+})
 export class ConfigModule {
-  /** Makes `Settings`, `Log`, `Secrets` and, for a runner, `Profile` injectable everywhere. */
-  static forRoot({ settings, log, secrets }: Foundation, profile?: Profile): DynamicModule {
-    const namespace = registerAs('settings', () => settings);
-    const providers = [
-      { provide: Settings, useExisting: namespace.KEY },
-      { provide: Log, useValue: log },
-      { provide: Secrets, useValue: secrets },
-      ...(profile ? [{ provide: Profile, useValue: profile }] : []),
-    ];
-    return {
-      module: ConfigModule,
-      global: true,
-      imports: [NestConfigModule.forFeature(namespace)],
-      providers,
-      exports: providers.map(({ provide }) => provide),
-    };
+  /** Rejects with a `SettingsError` that names every bad variable. */
+  static async forRoot(sources: SettingsSources): Promise<DynamicModule> {
+    const loaded = await NestConfigModule.forRoot({
+      // A checkout's own `.env` is not ours to read, and `--settings` is read more strictly than dotenv would.
+      ignoreEnvFile: true,
+      validatePredefined: !sources.isolated,
+      validate: (variables: Environment) => ({ settings: settingsFrom(sources, variables) }),
+    });
+    return { module: ConfigModule, imports: [loaded] };
   }
 }

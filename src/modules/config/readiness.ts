@@ -1,3 +1,7 @@
+import type { Registry } from 'prom-client';
+
+export type Metrics = Awaited<ReturnType<Registry['getMetricsAsJSON']>>;
+
 /** One part's answer to "can the runner take work?", made from figures that are already in memory. */
 export interface Readiness {
   readonly ready: boolean;
@@ -7,11 +11,10 @@ export interface Readiness {
   readonly details: Readonly<Record<string, unknown>>;
 }
 
-/** A part of the process that the probes and `/metrics` speak for. */
+/** A runner, as the probes and `/metrics` see it. */
 export interface Monitored {
   readiness(): Readonly<Record<string, Readiness>>;
   /** Why only a restart can help; null while the part makes progress. */
   stuck?(): string | null;
-  /** In Prometheus's text format. */
-  metrics?(): Promise<string>;
+  metrics?(): Promise<Metrics>;
 }

@@ -1,34 +1,52 @@
 import { Injectable } from '@nestjs/common';
-import type { Monitored, Readiness } from '../config/readiness.js';
+import { AggregatorRegistry } from 'prom-client';
+import type { Readiness, Monitored } from '../config/readiness.js';
 
-/** The parts that this process runs at present. A runner comes and goes while the listener stays. */
+/** What the probes speak for: the host's own checks, and each runner under its agent's name. */
 @Injectable()
 export class HealthBoard {
-  private readonly parts = new Map<string, Monitored>();
+  private readonly hostChecks = new Map<string, () => Readiness>();
+  private readonly runners = new Map<string | undefined, Monitored>();
 
-  constructor() {
-    this.showWaiting('start', 'The process is starting.');
+  showHostCheck(name: string, check: () => Readiness): void {
+    this.hostChecks.set(name, check);
   }
 
-  show(name: string, part: Monitored): void {
-    this.parts.delete('start');
-    this.parts.set(name, part);
+  showRunner(agent: string | undefined, runner: Monitored): void {
+    this.runners.set(agent, runner);
   }
 
-  /** Shows a part that is not there yet, or no longer. */
-  showWaiting(name: string, cause: string): void {
-    this.show(name, { readiness: () => ({ [name]: { ready: false, cause, details: {} } }) });
+  /** Shows a runner that is not there yet, or no longer. */
+  showWaiting(agent: string | undefined, cause: string): void {
+    this.showRunner(agent, { readiness: () => ({ runner: { ready: false, cause, details: {} } }) });
   }
 
+  /** With several runners, a check is named after its agent too, as in `adapter:coder`. */
   readiness(): Record<string, Readiness> {
-    return Object.fromEntries([...this.parts.values()].flatMap((part) => Object.entries(part.readiness())));
+    const checks = [...this.hostChecks].map(([name, check]) => [name, check()] as const);
+    for (const [agent, runner] of this.runners) {
+      const suffix = this.runners.size > 1 ? `:${agent}` : '';
+      for (const [name, check] of Object.entries(runner.readiness())) checks.push([name + suffix, check]);
+    }
+    if (checks.length > 0) return Object.fromEntries(checks);
+    return { start: { ready: false, cause: 'The process is starting.', details: {} } };
   }
 
   stuck(): string | null {
-    return [...this.parts.values()].map((part) => part.stuck?.()).find(Boolean) ?? null;
+    return [...this.runners.values()].map((runner) => runner.stuck?.()).find(Boolean) ?? null;
   }
 
-  async metrics(): Promise<string[]> {
-    return Promise.all([...this.parts.values()].flatMap((part) => part.metrics?.() ?? []));
+  /** With several runners, each one's figures get the label `agent`. Those of the pool are given once. */
+  async metrics(): Promise<string> {
+    const all = [...this.runners].map(async ([agent, runner]) =>
+      ((await runner.metrics?.()) ?? []).map((metric) => {
+        if (this.runners.size === 1 || metric.aggregator === 'first') return metric;
+        return {
+          ...metric,
+          values: metric.values.map((each) => ({ ...each, labels: { ...each.labels, agent } })),
+        };
+      }),
+    );
+    return AggregatorRegistry.aggregate(await Promise.all(all)).metrics();
   }
 }

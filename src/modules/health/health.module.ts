@@ -1,6 +1,5 @@
 import { Module } from '@nestjs/common';
 import { TerminusModule } from '@nestjs/terminus';
-import { HealthBoard } from './health-board.js';
 import { HealthController } from './health.controller.js';
 import { MetricsController } from './metrics.controller.js';
 import { ProcessMetrics } from './process-metrics.js';
@@ -9,7 +8,6 @@ import { ProcessMetrics } from './process-metrics.js';
   // The runner logs a cause once, when it appears; Terminus would repeat it at every probe.
   imports: [TerminusModule.forRoot({ logger: false })],
   controllers: [HealthController, MetricsController],
-  providers: [HealthBoard, ProcessMetrics],
-  exports: [HealthBoard],
+  providers: [ProcessMetrics],
 })
 export class HealthModule {}

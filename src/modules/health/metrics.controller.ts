@@ -12,6 +12,6 @@ export class MetricsController {
   @Get()
   @Header('Content-Type', 'text/plain; version=0.0.4; charset=utf-8')
   async metrics(): Promise<string> {
-    return [await this.process.metrics(), ...(await this.board.metrics())].join('\n');
+    return [await this.process.metrics(), await this.board.metrics()].join('\n');
   }
 }

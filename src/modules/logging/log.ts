@@ -1,6 +1,6 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { Console } from 'node:console';
 import { Writable } from 'node:stream';
+import { storage, Store } from 'nestjs-pino/storage.js';
 import { type DestinationStream, type Logger, pino } from 'pino';
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -12,10 +12,14 @@ export interface LogOptions {
   readonly mask: (line: string) => string;
 }
 
+/** The fields of the run or the request that the caller works for, which nestjs-pino carries. */
+function context(): Fields | undefined {
+  return storage.getStore()?.logger.bindings();
+}
+
 /** The process's one log. Pass an error as the field `err`. */
 export class Log {
   readonly pino: Logger;
-  private readonly scope = new AsyncLocalStorage<Fields>();
 
   constructor({ level, destination, mask }: LogOptions) {
     this.pino = pino(
@@ -24,7 +28,6 @@ export class Log {
         base: undefined,
         timestamp: pino.stdTimeFunctions.isoTime,
         formatters: { level: (label) => ({ level: label }) },
-        mixin: () => ({ ...this.scope.getStore() }),
         hooks: { streamWrite: mask },
       },
       destination,
@@ -33,7 +36,7 @@ export class Log {
 
   /** Adds `fields` to every line that `work` logs, however deep. */
   within<Result>(fields: Fields, work: () => Result): Result {
-    return this.scope.run({ ...this.scope.getStore(), ...fields }, work);
+    return storage.run(new Store(this.pino.child({ ...context(), ...fields })), work);
   }
 
   /** Sends what a plugin prints with `console` to this log, where it is masked and spoils no command's output. */
@@ -48,18 +51,18 @@ export class Log {
   }
 
   debug(message: string, fields: Fields = {}): void {
-    this.pino.debug(fields, message);
+    this.pino.debug({ ...context(), ...fields }, message);
   }
 
   info(message: string, fields: Fields = {}): void {
-    this.pino.info(fields, message);
+    this.pino.info({ ...context(), ...fields }, message);
   }
 
   warn(message: string, fields: Fields = {}): void {
-    this.pino.warn(fields, message);
+    this.pino.warn({ ...context(), ...fields }, message);
   }
 
   error(message: string, fields: Fields = {}): void {
-    this.pino.error(fields, message);
+    this.pino.error({ ...context(), ...fields }, message);
   }
 }

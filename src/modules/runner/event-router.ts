@@ -7,7 +7,7 @@ import { Intake } from './intake/intake.js';
 import { RevisionWatch } from './intake/revision-watch.js';
 import { ActiveRuns } from './run/active-runs.js';
 import { Watchdog } from './run/watchdog.js';
-import { SkillWorkers } from './skills/skill-workers.js';
+import { SkillWorkers } from '../skills/skill-workers.js';
 
 /** Lets the event stream hurry what polling would find a little later. An event is only ever a cue to ask. */
 @Injectable()

@@ -2,7 +2,6 @@ import { Module } from '@nestjs/common';
 import { ScheduleModule } from '@nestjs/schedule';
 import { AdapterModule } from '../adapter/adapter.module.js';
 import { ProcessModule } from '../process/process.module.js';
-import { PublishModule } from '../publish/publish.module.js';
 import { EventRouter } from './event-router.js';
 import { BackOff } from './intake/back-off.js';
 import { Capability } from './intake/capability.js';
@@ -36,10 +35,10 @@ import { HostReadiness } from './status/host-readiness.js';
 import { RunMetrics } from './status/run-metrics.js';
 import { RunnerStatus } from './status/runner-status.js';
 import { StatusReporter } from './status/status-reporter.js';
-import { SkillsModule } from './skills/skills.module.js';
+import { SkillsModule } from '../skills/skills.module.js';
 
 @Module({
-  imports: [ScheduleModule.forRoot(), AdapterModule, ProcessModule, PublishModule, SkillsModule],
+  imports: [ScheduleModule.forRoot(), AdapterModule, ProcessModule, SkillsModule],
   providers: [
     ActiveRuns,
     BackOff,

@@ -12,7 +12,7 @@ import { Recovery } from './recovery.js';
 import { ActiveRuns } from './run/active-runs.js';
 import type { Attempt } from './run/attempt.js';
 import { RunnerSession } from './session/runner-session.js';
-import { SkillWorkers } from './skills/skill-workers.js';
+import { SkillWorkers } from '../skills/skill-workers.js';
 import { StatusReporter } from './status/status-reporter.js';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

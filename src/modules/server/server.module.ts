@@ -1,6 +1,5 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
-import { ScheduleModule } from '@nestjs/schedule';
 import { Log } from '../logging/log.js';
 import { Settings } from '../config/settings.js';
 import { Authenticator } from './access/authenticator.js';
@@ -39,7 +38,6 @@ import { Upkeep } from './upkeep/upkeep.js';
 
 /** The built-in Control Plane. Its application is created with `bodyParser: false` and passed to `prepareServer`. */
 @Module({
-  imports: [ScheduleModule.forRoot()],
   controllers: [
     AgentsController,
     ApprovalsController,

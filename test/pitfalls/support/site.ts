@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFailed, onTestFinished } from 'vitest';
 import { cpa } from '../../support/cpa.js';
-import { cleanEnvironment } from '../../support/foundation.js';
+import { cleanEnvironment } from '../../support/core.js';
 import { createForge, git } from '../../support/repositories.js';
 import { makeFolder, removeFolder } from '../../support/scratch.js';
 import { type Api, type Daemon, launch, operatorApi, type Variables } from './daemon.js';

@@ -7,7 +7,7 @@ import type { Outgoing } from '../../../src/modules/publish/gate/findings.js';
 import { holdFor } from '../../../src/modules/publish/gate/hold.js';
 import { OutgoingGate, SIZE_LIMIT } from '../../../src/modules/publish/gate/outgoing-gate.js';
 import { githubToken, noise, privateKey } from '../../support/fake-secrets.js';
-import { testFoundation } from '../../support/foundation.js';
+import { testCore } from '../../support/core.js';
 import { git, writeFiles } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 
@@ -26,7 +26,7 @@ function repository(baseFiles: Files = {}) {
     return git(path, 'rev-parse', 'HEAD');
   };
   const base = commit({ 'README.md': 'Hello\n', ...baseFiles });
-  const { settings, secrets } = testFoundation(folder);
+  const { settings, secrets } = testCore(folder);
   const runner = new Git(settings, secrets);
   const gate = new OutgoingGate(runner, secrets);
   const inspect = (extra: Partial<Outgoing> = {}) =>

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { onTestFinished } from 'vitest';
-import { ConfigModule } from '../../../src/modules/config/config.module.js';
+import { SharedModule } from '../../../src/modules/host/context.js';
 import type { RepositorySource } from '../../../src/modules/config/profile.js';
 import { MergeSkill } from '../../../src/modules/publish/merge/merge-skill.js';
 import { MergeModule } from '../../../src/modules/publish/merge/merge.module.js';
-import { testFoundation } from '../../support/foundation.js';
+import { testCore } from '../../support/core.js';
 import { createForge, git } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 
@@ -20,7 +20,7 @@ export async function mergeSkill(
   const repositories = [{ key: null, aliases: [], source, directory: 'service', baseRef: 'HEAD', publish }];
   class Root {}
   Module({
-    imports: [ConfigModule.forRoot(testFoundation(folder, env)), MergeModule],
+    imports: [SharedModule.forRoot(testCore(folder, env)), MergeModule],
   })(Root);
   const context = await NestFactory.createApplicationContext(Root, { logger: false, abortOnError: false });
   onTestFinished(() => context.close());

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { ConfigModule } from '../../../src/modules/config/config.module.js';
+import { SharedModule } from '../../../src/modules/host/context.js';
 import { guardListener } from '../../../src/modules/server/console/guard-listener.js';
 import { prepareConsole } from '../../../src/modules/server/console/prepare-console.js';
-import { testFoundation } from '../../support/foundation.js';
+import { testCore } from '../../support/core.js';
 import { writeFiles } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 
@@ -19,7 +19,7 @@ async function guarded(env = {}) {
     'beside.txt': 'Private',
   });
   const app = await NestFactory.create<NestFastifyApplication>(
-    ConfigModule.forRoot(testFoundation(folder, env)),
+    SharedModule.forRoot(testCore(folder, env)),
     new FastifyAdapter(),
     { logger: false },
   );

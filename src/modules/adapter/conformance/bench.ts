@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Foundation } from '../../config/config.module.js';
+import type { CoreServices } from '../../config/core-services.js';
 import { Log } from '../../logging/log.js';
 import type { Profile } from '../../config/profile.js';
 import { createRedactor, createSecrets } from '../../config/redaction.js';
@@ -50,7 +50,7 @@ export class Bench {
     environment: Environment,
   ): Promise<Bench> {
     const plugins = await PluginRegistry.load(
-      foundationOf({ ...environment, CONTROL_PLANE_AGENT_PLUGINS: plugin }),
+      coreOf({ ...environment, CONTROL_PLANE_AGENT_PLUGINS: plugin }),
     );
     const bench = new Bench(
       await realpath(await mkdtemp(join(tmpdir(), 'cpa-conformance-'))),
@@ -66,14 +66,14 @@ export class Bench {
   }
 
   executor(environment: Environment): Executor {
-    return new Executor(this.adapter, null, this.foundation(environment));
+    return new Executor(this.adapter, null, this.core(environment));
   }
 
   async play({ prompt, environment = {}, resumeId = null, signal }: BenchTurn): Promise<PlayedTurn> {
-    const foundation = this.foundation(environment);
-    const { settings, log, secrets } = foundation;
+    const core = this.core(environment);
+    const { settings, log, secrets } = core;
     const profile = { pool: null, skills: { local: [] } } as unknown as Profile;
-    const executor = new Executor(this.adapter, null, foundation);
+    const executor = new Executor(this.adapter, null, core);
     const redactor = createRedactor(settings, secrets);
     const files = new RuntimeFiles(settings, log, profile, executor);
     const processes = new ContainedProcesses(settings, log, profile);
@@ -107,12 +107,12 @@ export class Bench {
     await rm(this.root, { recursive: true, force: true });
   }
 
-  private foundation(environment: Environment): Foundation {
-    return foundationOf({ HOME: this.home, CONTROL_PLANE_DATA_DIR: join(this.root, 'data'), ...environment });
+  private core(environment: Environment): CoreServices {
+    return coreOf({ HOME: this.home, CONTROL_PLANE_DATA_DIR: join(this.root, 'data'), ...environment });
   }
 }
 
-function foundationOf(environment: Environment): Foundation {
+function coreOf(environment: Environment): CoreServices {
   const settings = readSettings({ PATH: process.env.PATH, ...environment });
   const secrets = createSecrets(settings);
   const log = new Log({ level: 'error', destination: process.stderr, mask: (line) => secrets.mask(line) });

@@ -1,6 +1,6 @@
 import { type DynamicModule, type INestApplicationContext, Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import type { Foundation } from '../../config/config.module.js';
+import type { CoreServices } from '../../config/core-services.js';
 import { VERSION } from '../../config/version.js';
 import { PluginHost } from '../api/plugin-host.js';
 
@@ -10,7 +10,7 @@ class PluginRoot {}
 /** Starts a plugin's module apart from the runner's, so that it can inject no lease and no token. */
 export function startPluginModule(
   module: Type | DynamicModule,
-  { settings, log, secrets }: Foundation,
+  { settings, log, secrets }: CoreServices,
 ): Promise<INestApplicationContext> {
   const host: PluginHost = {
     version: VERSION,

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { Settings } from '../../config/settings.js';
+import type { SettingsSources } from '../../config/settings-sources.js';
 import { descriptionFileFlag, descriptionFlag, jsonFlag, repeated } from './flags.js';
 
 /** Flags that stand for a variable, and win over it. */
@@ -26,7 +26,7 @@ const FLAGS: Record<keyof typeof VARIABLES, readonly [flag: string, meaning: str
 
 const REPO = 'the repository to work on: a URL, or the path of a checkout';
 
-type Handler<Given extends unknown[]> = (settings: Settings, ...given: Given) => Promise<void>;
+type Handler<Given extends unknown[]> = (sources: SettingsSources, ...given: Given) => Promise<void>;
 
 /** Adds the flags, and an action that loads its handler only when it runs. */
 function start<Given extends unknown[]>(
@@ -36,13 +36,13 @@ function start<Given extends unknown[]>(
 ): void {
   for (const name of names) command.option(FLAGS[name][0], `${FLAGS[name][1]} (${VARIABLES[name]})`);
   command.action(async (...given: unknown[]) => {
-    const { commandSettings } = await import('../command-settings.js');
+    const { settingsSources } = await import('../command-settings.js');
     const flags = names.map(
       (name) => [VARIABLES[name], command.getOptionValue(name) as string | undefined] as const,
     );
-    const settings = commandSettings(command, Object.fromEntries(flags));
+    const sources = settingsSources(command, Object.fromEntries(flags));
     const { asDaemon } = await import('../daemon/daemon-process.js');
-    await asDaemon(async () => (await load())(settings, ...(given as Given)));
+    await asDaemon(async () => (await load())(sources, ...(given as Given)));
   });
 }
 

@@ -1,17 +1,9 @@
 import { pickInstalledAgent } from '../../adapter/installed-agent.js';
-import type { Foundation } from '../../config/config.module.js';
 import { profileFromSettings } from '../../config/env-profile.js';
 import { SettingsError } from '../../errors/errors.js';
-import { MERGE_SKILL, namesMergeSkill } from '../../config/merge-skill.js';
 import type { Profile } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';
-import type { Agent } from '../../protocol/identity.js';
 import { note } from '../output.js';
-
-export async function agentProfile({ settings, log }: Foundation, agent: Agent): Promise<Profile> {
-  const { profileFromAgent } = await import('../../config/agent/agent-profile.js');
-  return profileFromAgent(agent, settings, (warning) => log.warn(warning));
-}
 
 /** The profile of `up` and `exec`: the variables, with `--repo` and an installed agent CLI to fill the gaps. */
 export async function localProfile(settings: Settings, forge: string | undefined): Promise<Profile> {
@@ -20,19 +12,6 @@ export async function localProfile(settings: Settings, forge: string | undefined
   if (!profile.pool)
     note('No repository is given (--repo), so the agent works in this folder and nothing is committed.');
   return { ...profile, executor: { ...profile.executor, kind } };
-}
-
-export function withMergeSkill(profile: Profile): Profile {
-  const { protocols, local } = profile.skills;
-  if (!profile.pool) return profile;
-  return {
-    ...profile,
-    skills: {
-      ...profile.skills,
-      protocols: [...new Set([...protocols, 'local'])],
-      local: local.some(namesMergeSkill) ? local : [...local, MERGE_SKILL.reference],
-    },
-  };
 }
 
 async function installedAdapter(settings: Settings): Promise<string> {

@@ -1,19 +1,22 @@
-import type { Settings } from '../../config/settings.js';
+import type { SettingsSources } from '../../config/settings-sources.js';
+import { startCore } from '../../host/core.js';
 import { secretsInUrls } from '../../portability/environment-secrets.js';
 import { print } from '../output.js';
-import { BuiltInServer } from './built-in-server.js';
-import { createFoundation } from './foundation.js';
-import { StopSignals } from './stop-signals.js';
+import { BuiltInServer } from '../../host/built-in-server.js';
+import { StopSignals } from '../../host/stop-signals.js';
 
 /** `cpa serve`: the built-in Control Plane alone. */
-export async function serve(settings: Settings, { repo = [] }: { repo?: readonly string[] }): Promise<void> {
-  const foundation = createFoundation(settings);
-  for (const password of repo.flatMap(secretsInUrls)) foundation.secrets.add(password);
-  const signals = new StopSignals({ patient: false });
-  const server = await BuiltInServer.start(foundation, repo);
+export async function serve(
+  sources: SettingsSources,
+  { repo = [] }: { repo?: readonly string[] },
+): Promise<void> {
+  const core = await startCore(sources);
+  for (const password of repo.flatMap(secretsInUrls)) core.secrets.add(password);
+  const signals = new StopSignals({ patient: false }).listen();
+  const server = await BuiltInServer.start(core, repo);
   try {
     print(`Console: ${await server.signInLink()}`);
-    foundation.log.info('Listening', { url: server.url });
+    core.log.info('Listening', { url: server.url });
     await signals.received();
   } finally {
     await server.close();

@@ -1,12 +1,14 @@
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import { type Environment, readSettings } from '../../config/settings.js';
-import { BuiltInServer } from '../daemon/built-in-server.js';
-import { createFoundation } from '../daemon/foundation.js';
-import { localProfile, withMergeSkill } from '../daemon/profiles.js';
-import { withRunner } from '../daemon/runner-context.js';
-import { StopSignals } from '../daemon/stop-signals.js';
+import type { Environment } from '../../config/settings.js';
+import { BuiltInServer } from '../../host/built-in-server.js';
+import { startCore } from '../../host/core.js';
+import { withMergeSkill } from '../../host/profiles.js';
+import { RunnerLauncher } from '../../host/runner-launcher.js';
+import { SupervisorModule } from '../../host/supervisor.module.js';
+import { localProfile } from '../daemon/profiles.js';
+import { StopSignals } from '../../host/stop-signals.js';
 import { print, printJson } from '../output.js';
 import { Samples } from './samples.js';
 import { Story } from './story.js';
@@ -26,7 +28,7 @@ const INTRODUCTION = [
 /** `cpa demo`: what `up` does, in a folder of its own and with none of this machine's settings. */
 export async function demo(options: DemoOptions): Promise<void> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'cpa-demo-')));
-  const signals = new StopSignals({ patient: false });
+  const signals = new StopSignals({ patient: false }).listen();
   try {
     await mkdir(join(folder, 'home'));
     const basics = {
@@ -53,7 +55,7 @@ async function runDaemon(
   signals: StopSignals,
   options: DemoOptions,
 ): Promise<void> {
-  const settings = readSettings({
+  const flags = {
     ...environment,
     CONTROL_PLANE_AGENT_ADAPTER: 'command',
     CONTROL_PLANE_COMMAND: 'node agent/scripted.mjs',
@@ -61,13 +63,17 @@ async function runDaemon(
     CONTROL_PLANE_AGENT_MIN_FREE_DISK: '20MB',
     CONTROL_PLANE_AGENT_PORT: '0',
     CONTROL_PLANE_LOG_LEVEL: 'error',
-  });
-  const foundation = createFoundation(settings);
-  const profile = withMergeSkill(await localProfile(settings, samples.forge('shop')));
-  const server = await BuiltInServer.start(foundation, profile.pool?.repositories ?? []);
+  };
+  const core = await startCore({ flags, isolated: true });
+  const profile = withMergeSkill(await localProfile(core.settings, samples.forge('shop')));
+  const server = await BuiltInServer.start(
+    core,
+    profile.pool?.repositories ?? [],
+    SupervisorModule.forRoot(signals),
+  );
   try {
     const client = server.client(await server.access.keyFor('runner'));
-    await withRunner({ foundation, client, signals, board: server.board }, profile, async (runner) => {
+    await server.host.app.get(RunnerLauncher).withRunner({ client, profile }, async (runner) => {
       const serving = runner.serve();
       try {
         await play(server, samples, signals, options);

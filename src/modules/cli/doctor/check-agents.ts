@@ -2,7 +2,7 @@ import type { Adapter } from '../../adapter/api/adapter.js';
 import { diagnoseAdapter } from '../../adapter/diagnosis.js';
 import { declarationsOf } from '../../adapter/loading/parameters.js';
 import { PluginRegistry, SKILLS_ONLY } from '../../adapter/plugin-registry.js';
-import type { Foundation } from '../../config/config.module.js';
+import type { CoreServices } from '../../config/core-services.js';
 import { DECLARATIONS, type Declaration } from '../../config/declarations.js';
 import type { Profile } from '../../config/profile.js';
 import type { Environment } from '../../config/settings.js';
@@ -14,22 +14,22 @@ import { explained, failure, failuresOf, type Finding, ok, warning } from './fin
 const UNDECLARED = ['CONTROL_PLANE_AGENT_KEY', 'CONTROL_PLANE_SETTINGS_FILE'];
 
 /** The plugins, the chosen adapter, each other agent CLI that is installed, and the skills. */
-export async function checkAgents(foundation: Foundation, profile: Profile): Promise<Finding[]> {
+export async function checkAgents(core: CoreServices, profile: Profile): Promise<Finding[]> {
   let plugins: PluginRegistry;
   try {
-    plugins = await PluginRegistry.load(foundation);
+    plugins = await PluginRegistry.load(core);
   } catch (error) {
     return failuresOf('plugins', error, 'Install the plugin, or take it out of CONTROL_PLANE_AGENT_PLUGINS.');
   }
   try {
-    const { environment } = foundation.settings;
+    const { environment } = core.settings;
     const others = plugins
       .adapters()
       .filter((adapter) => adapter.name !== profile.executor.kind && isInstalled(adapter, environment));
     const findings = await Promise.all([
-      checkChosen(plugins, foundation, profile),
-      ...others.map((adapter) => checkOther(adapter, foundation, profile)),
-      checkSkills(plugins, foundation, profile),
+      checkChosen(plugins, core, profile),
+      ...others.map((adapter) => checkOther(adapter, core, profile)),
+      checkSkills(plugins, core, profile),
     ]);
     return [...findings.flat(), ...unreadVariables(plugins.adapters(), environment)];
   } finally {
@@ -39,32 +39,32 @@ export async function checkAgents(foundation: Foundation, profile: Profile): Pro
 
 async function checkChosen(
   plugins: PluginRegistry,
-  foundation: Foundation,
+  core: CoreServices,
   profile: Profile,
 ): Promise<Finding[]> {
   const { kind } = profile.executor;
   if (kind === SKILLS_ONLY) return [ok('agent', 'This runner executes skills, and needs no agent.')];
-  if (!kind && foundation.settings.connection.server === null) {
+  if (!kind && core.settings.connection.server === null) {
     const fix = 'Install claude, codex or opencode, or choose another adapter with --adapter.';
     return [failure('agent', 'No agent CLI is installed.', fix)];
   }
   try {
-    return [await diagnose(plugins.adapter(kind), foundation, profile)];
+    return [await diagnose(plugins.adapter(kind), core, profile)];
   } catch (error) {
     return failuresOf('agent', error, 'Choose an adapter.');
   }
 }
 
-async function checkOther(adapter: Adapter, foundation: Foundation, profile: Profile): Promise<Finding> {
+async function checkOther(adapter: Adapter, core: CoreServices, profile: Profile): Promise<Finding> {
   const executor = { kind: adapter.name, params: null, instructions: null };
-  const finding = await diagnose(adapter, foundation, { ...profile, executor });
+  const finding = await diagnose(adapter, core, { ...profile, executor });
   const status = finding.status === 'ok' ? 'ok' : 'warning';
   return { ...finding, status, message: `${finding.message} This runner does not use it.` };
 }
 
-async function diagnose(adapter: Adapter, foundation: Foundation, profile: Profile): Promise<Finding> {
+async function diagnose(adapter: Adapter, core: CoreServices, profile: Profile): Promise<Finding> {
   const check = `agent ${adapter.name}`;
-  const { ready, cause = 'It is not ready.' } = await diagnoseAdapter(adapter, profile, foundation);
+  const { ready, cause = 'It is not ready.' } = await diagnoseAdapter(adapter, profile, core);
   if (!ready) return explained(check, cause, `Correct the settings of the adapter ${adapter.name}.`);
   return ok(check, adapter.diagnose ? 'Installed, with credentials.' : 'Ready.');
 }

@@ -1,10 +1,10 @@
-import type { Foundation } from '../../config/config.module.js';
+import type { CoreServices } from '../../config/core-services.js';
 import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { createClient } from '../../control-plane/create-client.js';
 import { reactionTo } from '../../control-plane/errors.js';
 import type { Agent } from '../../protocol/identity.js';
-import { findLocalServer } from '../local-server.js';
+import { findLocalServer } from '../../host/local-server.js';
 import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
 export interface ControlPlaneReport {
@@ -26,7 +26,7 @@ const RUNNER_PERMISSIONS = [
 ];
 
 /** Asks with the credentials that `cpa run` would use, and changes nothing. */
-export async function checkControlPlane({ settings, secrets }: Foundation): Promise<ControlPlaneReport> {
+export async function checkControlPlane({ settings, secrets }: CoreServices): Promise<ControlPlaneReport> {
   if (settings.connection.server === null) {
     const local = findLocalServer(settings);
     const message = local

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs
 import { dirname } from 'node:path';
 import bytes from 'bytes';
 import { split } from 'shlex';
-import type { Foundation } from '../../config/config.module.js';
+import type { CoreServices } from '../../config/core-services.js';
 import { messageOf } from '../../errors/errors.js';
 import { poolFolders } from '../../config/folders.js';
 import type { Profile } from '../../config/profile.js';
@@ -16,8 +16,8 @@ import { failure, type Finding, ok, warning } from './findings.js';
 const OLDEST_GIT = '2.39';
 
 /** What must hold before a mirror can be opened. */
-export async function checkHost(foundation: Foundation): Promise<Finding[]> {
-  return [checkSystem(foundation.settings), await checkGit(foundation), checkFolders(foundation.settings)];
+export async function checkHost(core: CoreServices): Promise<Finding[]> {
+  return [checkSystem(core.settings), await checkGit(core), checkFolders(core.settings)];
 }
 
 function checkSystem({ environment }: Settings): Finding {
@@ -29,7 +29,7 @@ function checkSystem({ environment }: Settings): Finding {
     : failure('system', 'flock is not on PATH.', 'Install the package util-linux.');
 }
 
-async function checkGit({ settings, secrets }: Foundation): Promise<Finding> {
+async function checkGit({ settings, secrets }: CoreServices): Promise<Finding> {
   const fix = `Install git ${OLDEST_GIT} or later.`;
   const answer = await new Git(settings, secrets).run(['version']).catch(() => '');
   const version = /\d+(\.\d+)+/.exec(answer)?.[0];
@@ -84,7 +84,7 @@ export function checkPublishHook({ runner, environment }: Settings): Finding[] {
   return [failure('publish hook', `${program} cannot be run, so every push would be refused.`, fix)];
 }
 
-export async function checkSandbox({ settings, log }: Foundation, profile: Profile): Promise<Finding> {
+export async function checkSandbox({ settings, log }: CoreServices, profile: Profile): Promise<Finding> {
   const sandbox = new HostSandbox(settings, log, profile);
   const fix =
     settings.agent.sandbox === 'off'

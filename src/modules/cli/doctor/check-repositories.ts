@@ -1,4 +1,4 @@
-import type { Foundation } from '../../config/config.module.js';
+import type { CoreServices } from '../../config/core-services.js';
 import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { PoolConfig, Profile, RepositoryConfig, RepositorySource } from '../../config/profile.js';
 import { Git } from '../../git/git.js';
@@ -17,13 +17,13 @@ type Further = (check: string, mirror: Mirror, base: Base) => Promise<Finding[]>
 const ACCESS_FIX = 'Check the address, and give git credentials for it: a credential helper or an SSH key.';
 
 /** Opens and fetches each mirror as a runner would, so a missing one is cloned. Nothing on a forge changes. */
-export async function checkRepositories(foundation: Foundation, profile: Profile): Promise<Finding[]> {
+export async function checkRepositories(core: CoreServices, profile: Profile): Promise<Finding[]> {
   if (!profile.pool) {
     if (profile.executor.kind === 'skills') return [];
     const fix = 'Give --repo, or set CONTROL_PLANE_AGENT_REPO or workingCopy in the Agent description.';
     return [warning('repository', 'None is named, so no work would be committed or pushed.', fix)];
   }
-  const { settings, secrets, log } = foundation;
+  const { settings, secrets, log } = core;
   const git = new Git(settings, secrets);
   const scratch = new ScratchSpace(settings, log);
   const mirrors = new MirrorRegistry(git, scratch, settings, secrets, log);

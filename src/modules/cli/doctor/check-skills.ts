@@ -1,17 +1,17 @@
 import type { PluginLog } from '../../adapter/api/plugin-host.js';
 import type { SkillHost } from '../../adapter/api/skill-protocol.js';
 import type { PluginRegistry } from '../../adapter/plugin-registry.js';
-import type { Foundation } from '../../config/config.module.js';
+import type { CoreServices } from '../../config/core-services.js';
 import { namesMergeSkill } from '../../config/merge-skill.js';
 import type { Profile } from '../../config/profile.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
-import { SkillHosting } from '../../runner/skills/skill-host.js';
+import { SkillHosting } from '../../skills/skill-host.js';
 import { failuresOf, type Finding, ok, warning } from './findings.js';
 
 /** Opens each skill protocol as a runner would, and calls no skill. */
 export async function checkSkills(
   plugins: PluginRegistry,
-  { settings, log }: Foundation,
+  { settings, log }: CoreServices,
   profile: Profile,
 ): Promise<Finding[]> {
   const host = new SkillHosting(

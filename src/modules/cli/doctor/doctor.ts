@@ -1,10 +1,9 @@
 import 'reflect-metadata';
 import type { Command } from 'commander';
-import type { Foundation } from '../../config/config.module.js';
-import { Log } from '../../logging/log.js';
-import { createRedactor, createSecrets, protectProfile } from '../../config/redaction.js';
-import type { Settings } from '../../config/settings.js';
-import { commandSettings } from '../command-settings.js';
+import type { CoreServices } from '../../config/core-services.js';
+import { createRedactor, protectProfile } from '../../config/redaction.js';
+import { startCore } from '../../host/core.js';
+import { settingsSources } from '../command-settings.js';
 import { print, printJson, table } from '../output.js';
 import { checkAgents } from './check-agents.js';
 import { checkControlPlane } from './check-control-plane.js';
@@ -30,23 +29,21 @@ export async function runDoctor(command: Command, options: DoctorOptions): Promi
 }
 
 async function examine(command: Command, options: DoctorOptions): Promise<Finding[]> {
-  let settings: Settings;
+  let core: CoreServices;
   try {
-    settings = commandSettings(command, { CONTROL_PLANE_AGENT_ADAPTER: options.adapter });
+    const sources = settingsSources(command, { CONTROL_PLANE_AGENT_ADAPTER: options.adapter });
+    core = await startCore(sources, () => ({ level: 'silent' }));
   } catch (error) {
     return failuresOf('settings', error, 'Correct it, and run this again.');
   }
-  const secrets = createSecrets(settings);
-  const mask = (text: string): string => secrets.mask(text);
-  const log = new Log({ level: 'silent', destination: process.stderr, mask });
-  log.takeOverConsole();
-  const findings = await checkAll({ settings, secrets, log }, options);
+  const mask = (text: string): string => core.secrets.mask(text);
+  const findings = await checkAll(core, options);
   return findings.map((each) => ({ ...each, message: mask(each.message), fix: each.fix && mask(each.fix) }));
 }
 
-async function checkAll(foundation: Foundation, choice: ProfileChoice): Promise<Finding[]> {
-  const { settings, secrets } = foundation;
-  const [host, controlPlane] = await Promise.all([checkHost(foundation), checkControlPlane(foundation)]);
+async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Finding[]> {
+  const { settings, secrets } = core;
+  const [host, controlPlane] = await Promise.all([checkHost(core), checkControlPlane(core)]);
   const { profile, findings } = await checkProfile(settings, choice, controlPlane.agent);
   const first = [...host, ...controlPlane.findings, ...findings];
   if (!profile) return first;
@@ -55,9 +52,9 @@ async function checkAll(foundation: Foundation, choice: ProfileChoice): Promise<
   // The other checks write in the pool, and would only repeat a failure of the host in other words.
   if (host.some(({ status }) => status === 'failure')) return first;
   const rest = await Promise.all([
-    checkSandbox(foundation, profile),
-    checkAgents(foundation, profile),
-    checkRepositories(foundation, profile),
+    checkSandbox(core, profile),
+    checkAgents(core, profile),
+    checkRepositories(core, profile),
   ]);
   return [...first, ...rest.flat(), ...checkPublishHook(settings)];
 }

@@ -1,10 +1,12 @@
-import type { Foundation } from '../../config/config.module.js';
+import type { CoreServices } from '../../config/core-services.js';
+import type { SettingsSources } from '../../config/settings-sources.js';
 import { CodedError, SettingsError } from '../../errors/errors.js';
 import type { Profile, RepositoryConfig } from '../../config/profile.js';
-import { createRedactor } from '../../config/redaction.js';
-import type { Settings } from '../../config/settings.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { createClient } from '../../control-plane/create-client.js';
+import { startCore } from '../../host/core.js';
+import { RunnerLauncher } from '../../host/runner-launcher.js';
+import { SupervisorModule } from '../../host/supervisor.module.js';
 import type { ReserveTaskBody } from '../../protocol/ext.js';
 import type { Task } from '../../protocol/tasks.js';
 import { LocalAccess } from '../../server/access/local-access.js';
@@ -13,11 +15,9 @@ import { prepareServer } from '../../server/http/prepare-server.js';
 import { ServerModule } from '../../server/server.module.js';
 import { TaskNumbersModule } from '../../server/tasks/task-numbers.module.js';
 import { publicIdFault } from '../../workspace/pool-layout.js';
-import { createFoundation } from '../daemon/foundation.js';
-import { type Listener, startListener } from '../daemon/listener.js';
+import { type Host, startHost } from '../../host/host.js';
 import { localProfile } from '../daemon/profiles.js';
-import { withRunner } from '../daemon/runner-context.js';
-import { StopSignals } from '../daemon/stop-signals.js';
+import { StopSignals } from '../../host/stop-signals.js';
 import { print, printJson } from '../output.js';
 import { readDescription } from '../task/add-task.js';
 import { describeResult, readResult } from './exec-result.js';
@@ -33,21 +33,22 @@ interface ExecOptions {
 }
 
 /** `cpa exec`: one attempt at one task, on a Control Plane that lives as long as the command. */
-export async function exec(settings: Settings, title: string, options: ExecOptions): Promise<void> {
+export async function exec(sources: SettingsSources, title: string, options: ExecOptions): Promise<void> {
   const progress = new LiveProgress(process.stderr);
-  const wantsLog = Boolean(settings.environment.CONTROL_PLANE_LOG_LEVEL?.trim());
-  const foundation = createFoundation(settings, wantsLog ? {} : { level: 'warn', destination: progress });
+  const core = await startCore(sources, ({ environment }) =>
+    environment.CONTROL_PLANE_LOG_LEVEL?.trim() ? {} : { level: 'warn', destination: progress },
+  );
   const request = await requestOf(title, options);
-  const profile = withoutSkills(await localProfile(settings, options.repo));
-  const signals = new StopSignals({ patient: false });
-  const listener = await startPrivateServer(foundation, options.id ? [] : (profile.pool?.repositories ?? []));
+  const profile = withoutSkills(await localProfile(core.settings, options.repo));
+  const signals = new StopSignals({ patient: false }).listen();
+  const host = await startPrivateServer(core, options.id ? [] : (profile.pool?.repositories ?? []), signals);
   try {
     const [operator, client] = await Promise.all([
-      clientFor(foundation, listener, 'operator'),
-      clientFor(foundation, listener, 'exec'),
+      clientFor(core, host, 'operator'),
+      clientFor(core, host, 'exec'),
     ]);
     const reserve = (): Promise<Task> => operator.ext<Task>('POST', '/tasks:reserve', request);
-    await withRunner({ foundation, client, signals }, profile, async (runner) => {
+    await host.app.get(RunnerLauncher).withRunner({ client, profile }, async (runner) => {
       const attempt = await runner.attemptOnce(options.id, reserve, (started) => progress.follow(started));
       const result = await readResult(operator, attempt.run);
       if (options.json) printJson(result);
@@ -59,7 +60,7 @@ export async function exec(settings: Settings, title: string, options: ExecOptio
       printJson({ task: null, run: null, checkpoints: [], artifacts: [] });
     throw error;
   } finally {
-    await listener.app.close();
+    await host.app.close();
   }
 }
 
@@ -81,12 +82,12 @@ function withoutSkills(profile: Profile): Profile {
 
 /** A new task is numbered after the task branches of `repositories`. */
 function startPrivateServer(
-  foundation: Foundation,
+  core: CoreServices,
   repositories: readonly RepositoryConfig[],
-): Promise<Listener> {
-  return startListener(foundation, {
-    redactor: createRedactor(foundation.settings, foundation.secrets),
-    modules: [ServerModule, TaskNumbersModule.forRoot(repositories)],
+  signals: StopSignals,
+): Promise<Host> {
+  return startHost(core, {
+    modules: [ServerModule, TaskNumbersModule.forRoot(repositories), SupervisorModule.forRoot(signals)],
     address: '127.0.0.1',
     ports: [0],
     async prepare(app) {
@@ -97,9 +98,9 @@ function startPrivateServer(
 }
 
 async function clientFor(
-  foundation: Foundation,
-  { app, url }: Listener,
+  core: CoreServices,
+  { app, url }: Host,
   name: 'operator' | 'exec',
 ): Promise<ControlPlaneClient> {
-  return createClient({ ...foundation, server: url, apiKey: await app.get(LocalAccess).keyFor(name) });
+  return createClient({ ...core, server: url, apiKey: await app.get(LocalAccess).keyFor(name) });
 }

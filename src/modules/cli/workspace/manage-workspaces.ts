@@ -1,25 +1,22 @@
 import { existsSync } from 'node:fs';
-import { NestFactory } from '@nestjs/core';
 import bytes from 'bytes';
 import type { Command } from 'commander';
-import { ConfigModule } from '../../config/config.module.js';
+import type { CoreServices } from '../../config/core-services.js';
 import { SettingsError } from '../../errors/errors.js';
 import { poolFolders } from '../../config/folders.js';
-import type { Settings } from '../../config/settings.js';
+import { withContext, SharedModule } from '../../host/context.js';
+import { startCore } from '../../host/core.js';
 import { PublishModule } from '../../publish/publish.module.js';
 import { PoolAdmin } from '../../workspace/pool-admin.js';
-import { commandSettings } from '../command-settings.js';
-import { createFoundation } from '../daemon/foundation.js';
+import { settingsSources } from '../command-settings.js';
 import { note, print, printJson, table } from '../output.js';
 import { duration } from '../progress.js';
 
-class WorkspaceCommand {}
-
 export async function listWorkspaces({ json }: { json?: boolean }, command: Command): Promise<void> {
-  const settings = commandSettings(command);
-  const { root } = poolFolders(settings);
+  const core = await quietCore(command);
+  const { root } = poolFolders(core.settings);
   const empty = { root, containers: [], spares: 0, bytes: 0, freeBytes: null };
-  const listing = existsSync(root) ? await withAdmin(settings, (admin) => admin.list()) : empty;
+  const listing = existsSync(root) ? await withAdmin(core, (admin) => admin.list()) : empty;
   if (json) return printJson(listing);
 
   const size = (count: number): string => bytes(count, { decimalPlaces: 1 }) ?? '';
@@ -44,13 +41,13 @@ export async function removeWorkspace(
   { json, force = false }: { json?: boolean; force?: boolean },
   command: Command,
 ): Promise<void> {
-  const settings = commandSettings(command);
-  const { root } = poolFolders(settings);
+  const core = await quietCore(command);
+  const { root } = poolFolders(core.settings);
   if (!existsSync(root))
     throw new SettingsError(
       `There is no pool in ${root}. Set CONTROL_PLANE_AGENT_WORKTREE_ROOT as the runner has it.`,
     );
-  const removed = await withAdmin(settings, (admin) => admin.remove(id, force));
+  const removed = await withAdmin(core, (admin) => admin.remove(id, force));
   if (json) return printJson(removed);
   for (const loss of removed.lost) note(`Not saved: ${loss}`);
   const where = removed.mirror ? ` Its work is in ${removed.mirror}:` : '';
@@ -60,18 +57,10 @@ export async function removeWorkspace(
   );
 }
 
-async function withAdmin<Result>(
-  settings: Settings,
-  work: (admin: PoolAdmin) => Promise<Result>,
-): Promise<Result> {
-  const imports = [ConfigModule.forRoot(createFoundation(settings, { level: 'warn' })), PublishModule];
-  const context = await NestFactory.createApplicationContext(
-    { module: WorkspaceCommand, imports },
-    { logger: false, abortOnError: false },
-  );
-  try {
-    return await work(context.get(PoolAdmin));
-  } finally {
-    await context.close();
-  }
+function quietCore(command: Command): Promise<CoreServices> {
+  return startCore(settingsSources(command), () => ({ level: 'warn' }));
+}
+
+function withAdmin<Result>(core: CoreServices, work: (admin: PoolAdmin) => Promise<Result>): Promise<Result> {
+  return withContext([SharedModule.forRoot(core), PublishModule], (context) => work(context.get(PoolAdmin)));
 }

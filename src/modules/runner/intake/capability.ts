@@ -8,7 +8,7 @@ import { reactionTo } from '../../control-plane/errors.js';
 import type { TaskType } from '../../protocol/task-types.js';
 import type { Task } from '../../protocol/tasks.js';
 import { RunnerPool } from '../runner-pool.js';
-import { SkillTasks } from '../skills/skill-tasks.js';
+import { SkillTasks } from '../../skills/skill-tasks.js';
 import { HostReadiness } from '../status/host-readiness.js';
 
 const UNREADABLE_MS = 60_000;

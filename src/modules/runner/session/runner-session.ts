@@ -9,7 +9,7 @@ import { Settings } from '../../config/settings.js';
 import { VERSION } from '../../config/version.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Claim } from '../../protocol/claims.js';
-import { SkillWorkers } from '../skills/skill-workers.js';
+import { SkillWorkers } from '../../skills/skill-workers.js';
 import { Lease } from './lease.js';
 import { type SessionRecord, SessionRecords } from './session-records.js';
 

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Metrics } from '../../config/readiness.js';
 import type { PoolMetrics } from '../../workspace/workspace.js';
 import { ActiveRuns } from '../run/active-runs.js';
 import type { Attempt } from '../run/attempt.js';
@@ -41,11 +42,11 @@ export class RunMetrics {
     this.sample('cpa_runs_active', 'Runs in flight.', () => active.size);
     if (!pool.config) return;
     for (const [figure, name, help] of POOL_FIGURES)
-      this.sample(name, help, () => pool.metrics()[figure] ?? 0);
+      this.sample(name, help, () => pool.metrics()[figure] ?? 0, 'first');
   }
 
-  text(): Promise<string> {
-    return this.registry.metrics();
+  collect(): Promise<Metrics> {
+    return this.registry.getMetricsAsJSON();
   }
 
   private follow(attempt: Attempt): void {
@@ -72,13 +73,13 @@ export class RunMetrics {
     return new Counter({ name, help, labelNames, registers: this.registers });
   }
 
-  /** A figure that is kept elsewhere, and read when asked for. */
-  private sample(name: string, help: string, read: () => number): void {
+  /** A figure that is kept elsewhere, and read when asked for. One that all runners share counts only the `first` time. */
+  private sample(name: string, help: string, read: () => number, aggregator: 'sum' | 'first' = 'sum'): void {
     const collect = (): void => {
       metric.reset();
       metric.inc(read());
     };
-    const options = { name, help, collect, registers: this.registers };
+    const options = { name, help, collect, aggregator, registers: this.registers };
     const metric = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
   }
 }

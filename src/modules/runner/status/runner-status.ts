@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Monitored, Readiness } from '../../config/readiness.js';
+import type { Monitored, Readiness, Metrics } from '../../config/readiness.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { Intake } from '../intake/intake.js';
 import { HostReadiness } from './host-readiness.js';
@@ -33,7 +33,7 @@ export class RunnerStatus implements Monitored {
     return this.intake.stuck();
   }
 
-  metrics(): Promise<string> {
-    return this.figures.text();
+  metrics(): Promise<Metrics> {
+    return this.figures.collect();
   }
 }

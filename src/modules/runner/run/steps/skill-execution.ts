@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { SkillTasks } from '../../skills/skill-tasks.js';
+import { SkillTasks } from '../../../skills/skill-tasks.js';
 import type { Attempt } from '../attempt.js';
 import { HandIn } from './hand-in.js';
 import { HandleFailure } from './handle-failure.js';

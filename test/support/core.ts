@@ -19,8 +19,8 @@ export function cleanEnvironment(folder: string, extra: Record<string, string | 
   };
 }
 
-/** What `ConfigModule.forRoot` takes. `logged` collects the log's lines. */
-export function testFoundation(folder: string, extra: Record<string, string | undefined> = {}) {
+/** What `SharedModule.forRoot` takes. `logged` collects the log's lines. */
+export function testCore(folder: string, extra: Record<string, string | undefined> = {}) {
   const secrets = new Secrets();
   const logged: string[] = [];
   const destination = { write: (line: string) => void logged.push(line) };

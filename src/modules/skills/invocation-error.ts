@@ -1,8 +1,8 @@
-import { SkillFailure } from '../../adapter/api/skill-protocol.js';
-import { messageOf } from '../../errors/errors.js';
-import type { JsonObject } from '../../protocol/common.js';
-import type { InvocationError } from '../../protocol/skills.js';
-import type { Redactor } from '../../portability/redactor.js';
+import { SkillFailure } from '../adapter/api/skill-protocol.js';
+import { messageOf } from '../errors/errors.js';
+import type { JsonObject } from '../protocol/common.js';
+import type { InvocationError } from '../protocol/skills.js';
+import type { Redactor } from '../portability/redactor.js';
 import { shapeFault } from './output-check.js';
 
 const CODE = /^[a-z0-9][a-z0-9_.-]{0,99}$/;

@@ -1,6 +1,6 @@
-import { CodedError } from '../../errors/errors.js';
-import type { JsonObject } from '../../protocol/common.js';
-import type { Execution } from '../../protocol/task-types.js';
+import { CodedError } from '../errors/errors.js';
+import type { JsonObject } from '../protocol/common.js';
+import type { Execution } from '../protocol/task-types.js';
 
 const PATH = /^\$(\.[^.[\]]+|\[\d+\])*$/;
 const STEP = /\.([^.[\]]+)|\[(\d+)\]/g;

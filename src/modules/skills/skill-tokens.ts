@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { SkillFailure } from '../../adapter/api/skill-protocol.js';
-import { messageOf, SettingsError } from '../../errors/errors.js';
-import { Profile } from '../../config/profile.js';
-import { Settings } from '../../config/settings.js';
-import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { SkillImplementation } from '../../protocol/skills.js';
+import { SkillFailure } from '../adapter/api/skill-protocol.js';
+import { messageOf, SettingsError } from '../errors/errors.js';
+import { Profile } from '../config/profile.js';
+import { Settings } from '../config/settings.js';
+import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
+import type { SkillImplementation } from '../protocol/skills.js';
 
 /** Tokens for skills' services: only for audiences that the operator lists, and only over https. */
 @Injectable()

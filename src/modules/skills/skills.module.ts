@@ -1,7 +1,5 @@
 import { Module } from '@nestjs/common';
-import { AdapterModule } from '../../adapter/adapter.module.js';
-import { ProcessModule } from '../../process/process.module.js';
-import { MergeModule } from '../../publish/merge/merge.module.js';
+import { ProcessModule } from '../process/process.module.js';
 import { InvocationRunner } from './invocation-runner.js';
 import { OutputCheck } from './output-check.js';
 import { ServedSkills } from './served-skills.js';
@@ -11,7 +9,7 @@ import { SkillTokens } from './skill-tokens.js';
 import { SkillWorkers } from './skill-workers.js';
 
 @Module({
-  imports: [AdapterModule, MergeModule, ProcessModule],
+  imports: [ProcessModule],
   providers: [
     InvocationRunner,
     OutputCheck,

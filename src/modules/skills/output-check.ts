@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { ValidateFunction } from 'ajv';
-import { SkillFailure } from '../../adapter/api/skill-protocol.js';
-import { messageOf } from '../../errors/errors.js';
-import { Log } from '../../logging/log.js';
-import type { JsonObject } from '../../protocol/common.js';
-import type { ClaimedInvocation } from '../../protocol/skills.js';
+import { SkillFailure } from '../adapter/api/skill-protocol.js';
+import { messageOf } from '../errors/errors.js';
+import { Log } from '../logging/log.js';
+import type { JsonObject } from '../protocol/common.js';
+import type { ClaimedInvocation } from '../protocol/skills.js';
 
 const MAX_BYTES = 256 * 1024;
 const MAX_DEPTH = 20;

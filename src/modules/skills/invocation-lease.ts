@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../../errors/errors.js';
-import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import { ControlPlaneError, reactionTo } from '../../control-plane/errors.js';
-import type { Invocation, InvocationLease } from '../../protocol/skills.js';
+import { hasCode } from '../errors/errors.js';
+import type { ControlPlaneClient } from '../control-plane/control-plane-client.js';
+import { ControlPlaneError, reactionTo } from '../control-plane/errors.js';
+import type { Invocation, InvocationLease } from '../protocol/skills.js';
 
 const LONGEST_BEAT_MS = 30_000;
 const SHORTEST_BEAT_MS = 200;

@@ -1,18 +1,16 @@
 import type { AddressInfo } from 'node:net';
-import type { DynamicModule, ModuleMetadata } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
-import { Logger, LoggerModule } from 'nestjs-pino';
-import { ConfigModule, type Foundation } from '../../config/config.module.js';
-import { hasCode, messageOf, SettingsError } from '../../errors/errors.js';
-import type { ErrorEnvelope } from '../../protocol/common.js';
-import { PortabilityModule } from '../../portability/portability.module.js';
-import type { Redactor } from '../../portability/redactor.js';
+import { Logger } from 'nestjs-pino';
+import type { CoreServices } from '../config/core-services.js';
+import { hasCode, messageOf, SettingsError } from '../errors/errors.js';
+import type { ErrorEnvelope } from '../protocol/common.js';
+import { type Imports, QUIET } from './context.js';
+import { HostModule } from './host.module.js';
 
-export interface ListenerOptions {
-  readonly redactor: Redactor;
-  readonly modules: NonNullable<ModuleMetadata['imports']>;
+export interface HostOptions {
+  readonly modules: Imports;
   /** Runs before the application starts. */
   readonly prepare?: (app: NestFastifyApplication) => Promise<void>;
   readonly address: string;
@@ -20,32 +18,18 @@ export interface ListenerOptions {
   readonly ports: readonly number[];
 }
 
-export interface Listener {
+export interface Host {
   readonly app: NestFastifyApplication;
   /** Reaches the listener from this machine. */
   readonly url: string;
 }
 
-class ListenerModule {}
-
-/** The process's one HTTP listener. It outlives the runners that come and go beside it. */
-export async function startListener(foundation: Foundation, options: ListenerOptions): Promise<Listener> {
-  const { pino } = foundation.log;
-  // Nest's own news, such as each route that it maps, is of no use to an operator.
-  const logger = pino.child({}, { level: pino.isLevelEnabled('warn') ? 'warn' : pino.level });
-  const root: DynamicModule = {
-    module: ListenerModule,
-    imports: [
-      ConfigModule.forRoot(foundation),
-      PortabilityModule.forRoot(options.redactor),
-      LoggerModule.forRoot({ pinoHttp: { logger, autoLogging: false }, forRoutes: [] }),
-      ...options.modules,
-    ],
-  };
+/** Starts the process's one application and its listener. It outlives the runners that come and go in it. */
+export async function startHost(core: CoreServices, options: HostOptions): Promise<Host> {
+  const root = HostModule.forRoot(core, options.modules);
   const adapter = new FastifyAdapter({ forceCloseConnections: true, frameworkErrors: refuseAddress });
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, {
-    logger: false,
-    abortOnError: false,
+    ...QUIET,
     bodyParser: false,
   });
   try {

@@ -6,14 +6,14 @@ import {
   type SkillHost,
   type SkillProcess,
   type SkillProcessOptions,
-} from '../../adapter/api/skill-protocol.js';
-import { runtimeFolder } from '../../config/folders.js';
-import { Log } from '../../logging/log.js';
-import { namesMergeSkill } from '../../config/merge-skill.js';
-import { Profile } from '../../config/profile.js';
-import { Settings } from '../../config/settings.js';
-import { VERSION } from '../../config/version.js';
-import { ContainedProcesses } from '../../process/contained-processes.js';
+} from '../adapter/api/skill-protocol.js';
+import { runtimeFolder } from '../config/folders.js';
+import { Log } from '../logging/log.js';
+import { namesMergeSkill } from '../config/merge-skill.js';
+import { Profile } from '../config/profile.js';
+import { Settings } from '../config/settings.js';
+import { VERSION } from '../config/version.js';
+import { ContainedProcesses } from '../process/contained-processes.js';
 
 const GRACE_SECONDS = 2;
 

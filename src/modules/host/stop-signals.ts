@@ -1,17 +1,20 @@
 import { constants } from 'node:os';
-import type { Runner } from '../../runner/runner.js';
+import type { Runner } from '../runner/runner.js';
 
 const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const;
 
-/** The first signal drains the runner, the second stops its runs, and the third ends the process. */
+/** The first signal drains the runners, the second stops their runs, and the third ends the process. */
 export class StopSignals {
   private readonly first = new AbortController();
   private count = 0;
-  private runner: Runner | null = null;
+  private readonly runners = new Set<Runner>();
 
   /** `patient: false` stops the runs at the first signal. */
-  constructor(private readonly options: { patient: boolean; onDrain?: () => void }) {
+  constructor(private readonly options: { patient: boolean; onDrain?: () => void }) {}
+
+  listen(): this {
     for (const name of SIGNALS) process.on(name, () => this.receive(constants.signals[name]));
+    return this;
   }
 
   get signal(): AbortSignal {
@@ -22,11 +25,14 @@ export class StopSignals {
     if (!this.signal.aborted) await new Promise((resolve) => this.signal.addEventListener('abort', resolve));
   }
 
-  /** Passes signals on to the runner, those that have come already too. */
-  steer(runner: Runner | null): void {
-    this.runner = runner;
-    if (this.count >= 1) runner?.drain();
-    if (this.count >= 2) runner?.stopRuns();
+  /** Passes signals on to the runner, those that have come already too, until it is removed. */
+  add(runner: Runner): void {
+    this.runners.add(runner);
+    this.tell(runner);
+  }
+
+  remove(runner: Runner): void {
+    this.runners.delete(runner);
   }
 
   /** Does what a first signal would. */
@@ -39,6 +45,11 @@ export class StopSignals {
     this.count = this.options.patient ? this.count + 1 : 2;
     if (!this.signal.aborted) this.options.onDrain?.();
     this.first.abort();
-    this.steer(this.runner);
+    for (const runner of this.runners) this.tell(runner);
+  }
+
+  private tell(runner: Runner): void {
+    if (this.count >= 1) runner.drain();
+    if (this.count >= 2) runner.stopRuns();
   }
 }

@@ -3,11 +3,11 @@ import {
   type SkillCaller,
   SkillFailure,
   type SkillResult,
-} from '../../adapter/api/skill-protocol.js';
-import { MERGE_SKILL } from '../../config/merge-skill.js';
-import type { PoolConfig } from '../../config/profile.js';
-import { MergeError } from '../../publish/merge/merge-error.js';
-import type { MergeSkill } from '../../publish/merge/merge-skill.js';
+} from '../adapter/api/skill-protocol.js';
+import { MERGE_SKILL } from '../config/merge-skill.js';
+import type { PoolConfig } from '../config/profile.js';
+import { MergeError } from '../publish/merge/merge-error.js';
+import type { MergeSkill } from '../publish/merge/merge-skill.js';
 
 /** Adds the merge to the local skills. It runs in the daemon, because it needs the mirrors and the forge's credentials. */
 export function withMergeSkill(

@@ -1,11 +1,11 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import pTimeout from 'p-timeout';
-import { messageOf } from '../../errors/errors.js';
-import { Log } from '../../logging/log.js';
-import { Profile } from '../../config/profile.js';
-import { Settings } from '../../config/settings.js';
-import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import type { ControlPlaneEvent } from '../../protocol/events.js';
+import { messageOf } from '../errors/errors.js';
+import { Log } from '../logging/log.js';
+import { Profile } from '../config/profile.js';
+import { Settings } from '../config/settings.js';
+import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
+import type { ControlPlaneEvent } from '../protocol/events.js';
 import { InvocationRunner } from './invocation-runner.js';
 import { ServedSkills } from './served-skills.js';
 

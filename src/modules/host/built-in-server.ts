@@ -1,0 +1,76 @@
+import type { CoreServices } from '../config/core-services.js';
+import type { RepositoryConfig } from '../config/profile.js';
+import type { ControlPlaneClient } from '../control-plane/control-plane-client.js';
+import { createClient } from '../control-plane/create-client.js';
+import { HealthBoard } from '../health/health-board.js';
+import { HealthModule } from '../health/health.module.js';
+import { LocalAccess } from '../server/access/local-access.js';
+import { ConsoleModule } from '../server/console/console.module.js';
+import { guardListener } from '../server/console/guard-listener.js';
+import { prepareConsole } from '../server/console/prepare-console.js';
+import { SignIn } from '../server/console/sign-in.js';
+import { prepareServer } from '../server/http/prepare-server.js';
+import { ServerModule } from '../server/server.module.js';
+import { Database } from '../server/store/database.js';
+import type { Imports } from './context.js';
+import { announceServer } from './local-server.js';
+import { type Host, startHost } from './host.js';
+
+/** The Control Plane, the console and the probes of `up` and `serve`. */
+export class BuiltInServer {
+  readonly access: LocalAccess;
+
+  private constructor(
+    private readonly core: CoreServices,
+    readonly host: Host,
+    private readonly withdraw: () => void,
+  ) {
+    this.access = host.app.get(LocalAccess);
+  }
+
+  /** `forges` are the repositories whose diffs the console may show. */
+  static async start(
+    core: CoreServices,
+    forges: readonly (RepositoryConfig | string)[],
+    ...modules: Imports
+  ): Promise<BuiltInServer> {
+    const { settings } = core;
+    const host = await startHost(core, {
+      modules: [HealthModule, ServerModule, ConsoleModule.forRoot({ forges }), ...modules],
+      address: settings.host.address,
+      ports: [settings.host.port],
+      async prepare(app) {
+        guardListener(app);
+        await prepareServer(app);
+        await prepareConsole(app);
+      },
+    });
+    try {
+      const server = new BuiltInServer(core, host, await announceServer(settings, host.url));
+      const database = host.app.get(Database);
+      host.app.get(HealthBoard).showHostCheck('database', () => database.readiness());
+      return server;
+    } catch (error) {
+      await host.app.close();
+      throw error;
+    }
+  }
+
+  get url(): string {
+    return this.host.url;
+  }
+
+  client(apiKey: string): ControlPlaneClient {
+    return createClient({ ...this.core, server: this.url, apiKey });
+  }
+
+  /** It signs one browser in, so it is printed and never logged. */
+  signInLink(path?: string): Promise<string> {
+    return this.host.app.get(SignIn).signInLink(this.core.settings.host.publicUrl ?? this.url, path);
+  }
+
+  async close(): Promise<void> {
+    this.withdraw();
+    await this.host.app.close();
+  }
+}

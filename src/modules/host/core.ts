@@ -1,0 +1,28 @@
+import { ConfigModule } from '../config/config.module.js';
+import type { CoreServices } from '../config/core-services.js';
+import type { SettingsSources } from '../config/settings-sources.js';
+import { Settings } from '../config/settings.js';
+import { type LogOptions, Log } from '../logging/log.js';
+import { standardError } from '../logging/standard-error.js';
+import { Secrets } from '../portability/secrets.js';
+import { withContext } from './context.js';
+
+/**
+ * Loads the settings and opens the log, which decide what else a command starts.
+ * Plugins run in this process, so an error that escapes one is logged and no more.
+ */
+export async function startCore(
+  sources: SettingsSources,
+  logOptions?: (settings: Settings) => Partial<LogOptions>,
+): Promise<CoreServices> {
+  const { settings, secrets } = await withContext([await ConfigModule.forRoot(sources)], (config) => ({
+    settings: config.get(Settings),
+    secrets: config.get(Secrets),
+  }));
+  const { level = settings.host.logLevel, destination = standardError() } = logOptions?.(settings) ?? {};
+  const log = new Log({ level, destination, mask: (line) => secrets.mask(line) });
+  log.takeOverConsole();
+  process.on('uncaughtException', (error) => log.error('An error escaped its task', { err: error }));
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  return { settings, log, secrets };
+}
