@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { reactionTo } from '../../src/modules/control-plane/errors.js';
-import { proxyFor } from '../../src/modules/control-plane/http/proxy.js';
+import { proxyFor } from '../../src/modules/config/proxy.js';
 import { collect } from '../../src/modules/control-plane/paging.js';
 import { scratch } from '../support/scratch.js';
 import {

@@ -1,4 +1,5 @@
 import { identity, signingKey } from './commit-settings.js';
+import { network } from './network-setting.js';
 import * as kind from './setting-kinds.js';
 
 export interface Declaration<Value> {
@@ -86,9 +87,11 @@ export const DECLARATIONS = {
   agent: {
     plugins: setting(`${AGENT}PLUGINS`, kind.list, '', 'Package names or paths of plugins.'),
     passEnv: setting(`${AGENT}PASS_ENV`, kind.list, '', 'Further variables that the agent may see.'),
-    sandbox: setting(`${AGENT}SANDBOX`, kind.choice('auto', 'required', 'off'), 'auto', 'Whether turns run inside bubblewrap: where it works, always, or never.'),
+    sandbox: setting(`${AGENT}SANDBOX`, kind.choice('auto', 'required', 'bubblewrap', 'landlock', 'off'), 'auto', 'What contains the agent, `setup` and checks. `auto` and `required` take the best that works, and refuse to start with none.'),
+    sandboxReadable: setting(`${AGENT}SANDBOX_READABLE`, kind.list, '', 'Further paths that the sandbox shows read-only.'),
     sandboxWritable: setting(`${AGENT}SANDBOX_WRITABLE`, kind.list, '', 'Further paths that the sandbox shows writable.'),
     sandboxHidden: setting(`${AGENT}SANDBOX_HIDDEN`, kind.list, '', 'Further paths that the sandbox hides.'),
+    network: setting(`${AGENT}NETWORK`, network, 'open', 'Or the only hosts that a run may reach. `registries` stands for the usual package registries, and `public` for any public address.'),
     runtimeDir: optional(`${AGENT}RUNTIME_DIR`, kind.path, 'Task inputs and raw logs. Default: `.runtime` in the pool, or `runtime` in the data folder.'),
     logRetentionDays: setting(`${AGENT}LOG_RETENTION_DAYS`, kind.integer(1, 3650), '14', 'Age at which raw logs are deleted.'),
     pause: setting(`${AGENT}PAUSE_SECONDS`, kind.seconds(), '60', 'Pause of the adapter after a quota, credential or provider failure; it doubles with each one, up to 30 times this.'),

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import type { SecureContext } from 'node:tls';
 import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { Environment } from '../../config/settings.js';
-import { proxyFor } from './proxy.js';
+import { proxyFor } from '../../config/proxy.js';
 
 /** How one origin is reached. */
 export interface Route {

@@ -1,6 +1,6 @@
 import { BlockList, isIP } from 'node:net';
-import { SettingsError } from '../../errors/errors.js';
-import type { Environment } from '../../config/settings.js';
+import { SettingsError } from '../errors/errors.js';
+import type { Environment } from './settings.js';
 
 /** The proxy that the usual variables name for `url`. Loopback is never reached through one. */
 export function proxyFor(url: URL, environment: Environment): URL | null {
