@@ -43,6 +43,32 @@ export async function resolveBase(mirror: Mirror, request: BaseRequest): Promise
   return { ...revision, staleBecause, forgeTip };
 }
 
+export interface RefreshRequest extends Pick<BaseRequest, 'signal'> {
+  readonly earlier: Revision;
+  /** Whether the base was asked for as `HEAD`. */
+  readonly followsDefault: boolean;
+  readonly taskBranch: string;
+}
+
+/** Fetches again a base that has been resolved. One that is gone stays as it was. Throws when the forge cannot be read. */
+export async function refreshBase(mirror: Mirror, forge: Remote, request: RefreshRequest): Promise<Base> {
+  const { earlier, followsDefault, taskBranch, signal } = request;
+  const { branch } = earlier;
+  const { branches } = await forge.fetch(branch ? [branch, taskBranch] : [taskBranch], signal);
+  const now = firstOf([branch], branches) ?? (followsDefault ? await defaultBase(mirror, forge, signal) : null);
+  return { ...(now ?? earlier), staleBecause: null, forgeTip: branches.get(taskBranch) ?? null };
+}
+
+/** The forge's default branch as it is now. Throws when the forge cannot be read. */
+export function defaultBase(mirror: Mirror, forge: Remote, signal?: AbortSignal): Promise<Revision | null> {
+  return fromForge(mirror, forge, { ref: 'HEAD', signal });
+}
+
+/** Whether the mirror has known the branch as the forge's default one. */
+export function wasDefault(mirror: Mirror, branch: string): boolean {
+  return branch === headBranch(mirror) || branch === lastDefault(mirror);
+}
+
 async function fromForge(mirror: Mirror, forge: Remote, request: BaseRequest): Promise<Revision | null> {
   const { ref, taskBranch, signal } = request;
   const name = branchName(mirror, request);

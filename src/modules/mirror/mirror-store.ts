@@ -26,6 +26,10 @@ export class MirrorStore {
     return this.git.run(args, { gitDir: this.gitDir, ...options });
   }
 
+  bytes(args: readonly string[]): Promise<Buffer> {
+    return this.git.bytes(args, { gitDir: this.gitDir });
+  }
+
   /** The commit that a revision names, if the mirror has it. */
   async commitOf(revision: string): Promise<string | null> {
     const args = ['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`];

@@ -13,6 +13,8 @@ export interface Evidence {
   readonly wip: boolean;
   /** Against the base. */
   readonly diffstat: Diffstat;
+  /** Why the forge could not be read for this commit, which is then not pushed. */
+  readonly forgeUnread: Error | null;
   /** Ignored files, and files beside the copy (`../plan.md`); 50 at the most. */
   readonly leftOut: readonly string[];
   /** Refs of the mirror that now hold side branches and stashes. */

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { WorkspaceModule } from '../workspace/workspace.module.js';
 import { EvidenceCommit } from './evidence-commit.js';
+import { FollowingCommit } from './following-commit.js';
 import { OutgoingGate } from './gate/outgoing-gate.js';
 import { MirrorGate } from './gate/mirror-gate.js';
 import { PublishHook } from './publish-hook.js';
@@ -8,7 +9,7 @@ import { Publisher } from './publisher.js';
 
 @Module({
   imports: [WorkspaceModule.gatedBy(MirrorGate, OutgoingGate)],
-  providers: [EvidenceCommit, PublishHook, Publisher],
+  providers: [EvidenceCommit, FollowingCommit, PublishHook, Publisher],
   exports: [WorkspaceModule, Publisher],
 })
 export class PublishModule {}

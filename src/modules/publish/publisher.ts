@@ -2,8 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { CodedError } from '../errors/errors.js';
 import { Log } from '../logging/log.js';
 import { GitError } from '../git/git-error.js';
+import type { PushResult } from '../mirror/remote-push.js';
 import type { Remote } from '../mirror/remote.js';
 import { MirrorRegistry } from '../mirror/mirror-registry.js';
+import { removalNotes } from '../workspace/task-folder/branch-notes.js';
 import { WorkSaver } from '../workspace/task-folder/work-saver.js';
 import { agentsFileOf } from '../workspace/describe-workspace.js';
 import type { Lease } from '../workspace/lease.js';
@@ -17,7 +19,7 @@ import type {
   PushOutcome,
   PushRequest,
 } from './evidence.js';
-import { EvidenceCommit } from './evidence-commit.js';
+import { FollowingCommit } from './following-commit.js';
 import { leftOutOf } from './left-out.js';
 import { PublishHook } from './publish-hook.js';
 
@@ -26,7 +28,7 @@ import { PublishHook } from './publish-hook.js';
 export class Publisher {
   constructor(
     private readonly pool: WorkspacePool,
-    private readonly evidence: EvidenceCommit,
+    private readonly following: FollowingCommit,
     private readonly saver: WorkSaver,
     private readonly mirrors: MirrorRegistry,
     private readonly hook: PublishHook,
@@ -38,17 +40,21 @@ export class Publisher {
     const lease = this.pool.leaseOf(workspace);
     const { taskFolder } = lease;
     try {
-      const committed = await this.evidence.make(lease, request);
+      const committed = await this.following.make(lease, request);
       if (taskFolder.record.hold) taskFolder.update({ hold: null });
       const withheld: string[] = [];
       for (const copy of taskFolder.copies)
         withheld.push(...(await this.saver.saveSideWork(taskFolder, copy)));
       lease.committed = true;
+      const leftOut = leftOutOf(taskFolder, committed, withheld);
+      const removals = removalNotes(taskFolder).filter((note) => !workspace.notes.includes(note));
       return {
         head: committed.head,
         wip: request.wip !== undefined,
         diffstat: committed.diffstat,
-        ...leftOutOf(taskFolder, committed, withheld),
+        forgeUnread: committed.forgeUnread,
+        ...leftOut,
+        notes: [...removals, ...leftOut.notes],
       };
     } catch (error) {
       const isHold = error instanceof CodedError && !(error instanceof GitError) && !request.signal?.aborted;
@@ -70,13 +76,14 @@ export class Publisher {
       request.confirm().then(() => noteFinished(workspace.finished?.pushOwed ?? false));
 
     let outcome: PushOutcome = { status: head ? 'no_remote' : 'no_changes' };
-    if (head && forge) outcome = await this.send(lease, forge, head, { ...request, confirm });
+    if (head && forge) outcome = await this.send(lease, forge, { ...evidence, head }, { ...request, confirm });
 
     if (outcome.status === 'published') {
       const { finished } = taskFolder.record;
       taskFolder.update({
         forgeTip: head,
         published: head,
+        ...(!wip && { notices: [] }),
         finished: finished && { ...finished, pushOwed: false },
       });
     } else if (outcome.status === 'unreachable') noteFinished(true);
@@ -98,7 +105,7 @@ export class Publisher {
       ...outcome,
       published,
       checkpoint,
-      artifact: head && !wip ? await this.artifact(workspace, head, published, forge !== null) : null,
+      artifact: head && !wip ? await this.artifact(lease, head, published, forge !== null) : null,
     };
   }
 
@@ -106,7 +113,7 @@ export class Publisher {
   private async send(
     { workspace, taskFolder }: Lease,
     forge: Remote,
-    commit: string,
+    { head: commit, forgeUnread }: Evidence & { head: string },
     { confirm, signal }: PushRequest,
   ): Promise<PushOutcome> {
     const { branch, repository } = workspace;
@@ -129,10 +136,10 @@ export class Publisher {
     if (veto) return rejected(`The publish hook refused the push: ${veto.reason}`);
 
     await confirm();
-    const result = await forge.push(commit, branch, {
+    const result: PushResult = forgeUnread ? { status: 'unreachable', detail: forgeUnread.message } : await forge.push(commit, branch, {
       expected: taskFolder.record.forgeTip,
       base: taskFolder.record.base,
-      baseBranch: workspace.baseBranch,
+      baseBranch: taskFolder.record.baseBranch,
       signal,
     });
     if (result.status === 'pushed') return { status: 'published' };
@@ -156,14 +163,20 @@ export class Publisher {
   }
 
   private async artifact(
-    { publicId, branch, baseBranch, repository }: Workspace,
+    { workspace: { publicId, branch, repository }, taskFolder: { record }, mirror }: Lease,
     commit: string,
     published: boolean,
     hasForge: boolean,
   ): Promise<CommitArtifact> {
+    const { base, baseBranch, forkPoint, requestedBase } = record;
     const target = hasForge && {
       repository: await this.mirrors.publicName(repository),
       ...(baseBranch && { targetBranch: baseBranch }),
+      // The runner that merges may be another, and the base may have been rewritten or renamed by then.
+      base: {
+        commit: base === forkPoint ? base : await mirror.mergeBase(commit, base),
+        isDefault: requestedBase === 'HEAD',
+      },
     };
     const metadata = { branch, commit, workspaceKey: publicId, published, ...target };
     return { type: 'commit', name: `${branch}@${commit.slice(0, 12)}`, uri: `git:${commit}`, metadata };

@@ -10,6 +10,7 @@ import { readGitlinks } from '../neighbour/gitlinks.js';
 import { NeighbourPins } from '../neighbour/neighbour-pins.js';
 import { NO_PINS, type Pins } from '../neighbour/pin.js';
 import { SubmodulePins } from '../neighbour/submodule-pins.js';
+import { BranchNotes } from './task-folder/branch-notes.js';
 import { CatchUp, forgeBranch } from './task-folder/catch-up.js';
 import type { TaskFolder } from './task-folder/task-folder.js';
 import { PinnedCopies } from './task-folder/pinned-copies.js';
@@ -33,6 +34,7 @@ export class Preparation {
     private readonly branches: TaskBranch,
     private readonly reuse: Reuse,
     private readonly catchUp: CatchUp,
+    private readonly branchNotes: BranchNotes,
     private readonly placement: Placement,
     private readonly neighbours: NeighbourPins,
     private readonly submodules: SubmodulePins,
@@ -68,6 +70,7 @@ export class Preparation {
         ...this.staleNote(base),
         ...(await this.catchUp.withForge(taskFolder, mirror, signal)),
         ...(await this.fill(taskFolder, mirror, request, pinning)),
+        ...(await this.branchNotes.of(taskFolder, signal)),
       ];
       const workspace = await describeWorkspace(taskFolder, repository, { reused, notes });
       return { workspace, taskFolder, mirror, maySquash, committed: false, unlock };

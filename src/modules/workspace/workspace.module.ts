@@ -5,6 +5,7 @@ import { DiskBudget } from './budget/disk-budget.js';
 import { Housekeeping } from './budget/housekeeping.js';
 import { Inventory } from './budget/inventory.js';
 import { PoolStatus } from './pool-status.js';
+import { BranchNotes } from './task-folder/branch-notes.js';
 import { CatchUp } from './task-folder/catch-up.js';
 import { Inspector } from './task-folder/inspector.js';
 import { PinnedCopies } from './task-folder/pinned-copies.js';
@@ -15,6 +16,7 @@ import { Takeover } from './task-folder/takeover.js';
 import { TaskBranch } from './task-folder/task-branch.js';
 import { TaskLocks } from './task-folder/task-locks.js';
 import { TreeRestorer } from './task-folder/tree-restorer.js';
+import { WorkCarrier } from './task-folder/work-carrier.js';
 import { WorkSaver } from './task-folder/work-saver.js';
 import { StagingRepositories } from './copy/staging-repository.js';
 import { PoolAdmin } from './pool-admin.js';
@@ -35,7 +37,8 @@ const INTERNAL = [
   Takeover,
   TaskBranch,
   Reuse,
-  CatchUp,
+  WorkCarrier,
+  BranchNotes,
   Preparation,
   Inventory,
   DiskBudget,
@@ -48,6 +51,7 @@ const EXPORTED = [
   PoolAdmin,
   StagingRepositories,
   WorkSaver,
+  CatchUp,
   Inspector,
   PinnedCopies,
 ];

@@ -5,6 +5,8 @@ export type MergeErrorCode =
   | 'repository_not_configured'
   | 'target_not_found'
   | 'unrelated_histories'
+  | 'base_rewritten'
+  | 'signing_failed'
   | 'checkout_dirty'
   | 'push_rejected'
   | 'target_busy'

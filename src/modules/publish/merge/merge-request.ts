@@ -1,9 +1,12 @@
 import { isBranchName } from '../../git/ref-names.js';
+import { branchOf, isPublicId } from '../../workspace/pool-layout.js';
 import { MergeError } from './merge-error.js';
 
 export interface MergeRequest {
   readonly repository: string;
   readonly branch: string;
+  /** Null for a branch that is not a task's. */
+  readonly publicId: string | null;
   /** The approved commit, possibly abbreviated, in lower case. */
   readonly commit: string;
   readonly target: string;
@@ -25,9 +28,11 @@ export function readMergeRequest(inputs: Readonly<Record<string, unknown>>): Mer
     (name) => isBranchName(name) && name !== branch,
   );
   const message = inputs.message == null ? '' : field('message', 'text', (text) => !text.includes('\0'));
+  const publicId = branch.slice(branchOf('').length);
   return {
     repository,
     branch,
+    publicId: isPublicId(publicId) && branchOf(publicId) === branch ? publicId : null,
     commit: commit.toLowerCase(),
     target,
     message: message.trim() || `Merge ${branch} into ${target}`,

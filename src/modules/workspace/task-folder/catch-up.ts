@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import type { Base } from '../../mirror/base.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { StagingRepositories } from '../copy/staging-repository.js';
-import { fetchLfs } from '../trees/checkout.js';
-import { usesLfs } from '../trees/tree-facts.js';
+import { few, Hold } from '../workspace-errors.js';
+import { bringsBack, removedSince, removedTips } from './removed-history.js';
 import type { TaskFolder } from './task-folder.js';
-import { Inspector } from './inspector.js';
-import { TreeRestorer } from './tree-restorer.js';
+import { type Carried, type Move, WorkCarrier } from './work-carrier.js';
 import { WorkSaver } from './work-saver.js';
 
 /** What the agent's repository calls the forge's task branch. */
@@ -13,31 +13,27 @@ export function forgeBranch({ branch }: TaskFolder): string {
   return `forge/${branch}`;
 }
 
-/** Brings a task's branch and copy up to what people have pushed to that branch. */
+/** Makes a task's branch and copy follow what people have done on the forge: added commits, or removed them. */
 @Injectable()
 export class CatchUp {
   constructor(
     private readonly stagingRepositories: StagingRepositories,
-    private readonly inspector: Inspector,
-    private readonly restorer: TreeRestorer,
+    private readonly carrier: WorkCarrier,
     private readonly saver: WorkSaver,
   ) {}
 
-  /** Answers a note when the two have diverged. The local work then stays as it is. */
+  /** Before a turn. Answers a note when the forge's branch has diverged; the local work then stays as it is. */
   async withForge(taskFolder: TaskFolder, mirror: Mirror, signal?: AbortSignal): Promise<string[]> {
-    const { tip, forgeTip, published, forkPoint, base } = taskFolder.record;
+    const move = { taskFolder, mirror, signal };
+    await this.shedRemoved({ ...move, despiteConflicts: true });
+    const { tip, forgeTip, published, forkPoint } = taskFolder.record;
     if (!forgeTip || forgeTip === published) return [];
-    if (await mirror.isAncestor(forgeTip, tip)) {
-      taskFolder.update({ published: forgeTip });
-      return [];
-    }
-    const isBehind = await mirror.isAncestor(tip, forgeTip);
-    // A person may have rebased the branch. That is followed too, if nothing here is unpublished.
-    if (isBehind || tip === published || tip === forkPoint) {
-      if (!isBehind && tip !== forkPoint) await this.saver.keep(taskFolder, taskFolder, tip, 'earlier');
-      if (await this.follow(taskFolder, mirror, forgeTip, signal)) {
-        if (!isBehind)
-          taskFolder.update({ forkPoint: (await mirror.mergeBase(forgeTip, base)) ?? forkPoint });
+    const head = taskFolder.taskCopy?.present ? taskFolder.taskCopy.repository.head() : null;
+    const isAtTip = !head || (head.ref === taskFolder.ref && head.commit === tip);
+    if (isAtTip && (tip === published || tip === forkPoint)) {
+      const isBehind = await mirror.isAncestor(tip, forgeTip);
+      if ((await this.carrier.carry({ ...move, onto: forgeTip, despiteConflicts: false })).moved) {
+        await this.settle(taskFolder, mirror, !isBehind);
         return [];
       }
     }
@@ -46,40 +42,82 @@ export class CatchUp {
     ];
   }
 
-  private async follow(
-    taskFolder: TaskFolder,
-    mirror: Mirror,
-    target: string,
-    signal?: AbortSignal,
-  ): Promise<boolean> {
-    const { tip, base } = taskFolder.record;
-    const copy = taskFolder.taskCopy;
-    if (!copy?.present) {
-      await taskFolder.moveBranch(target, { published: target });
-      return true;
-    }
-    if (copy.repository.head().ref !== taskFolder.ref || copy.repository.unfinished()) return false;
-    const planned = await this.stagingRepositories.with(mirror, { signal }, async (staging) => {
-      const { snapshot, head } = await this.inspector.inspect(staging, taskFolder, copy);
-      if (snapshot.fault || head !== tip) return false;
-      // Uncommitted changes are carried over, as a merge of two children of the old tip.
-      const trees = await staging.run([
-        'rev-parse',
-        ...[snapshot.tree ?? copy.state.commit, target].map((id) => `${id}^{tree}`),
-      ]);
-      const sides = trees
-        .split('\n')
-        .map((tree) => staging.commit({ tree, parents: [tip], message: 'Side' }));
-      const { exitCode, stdout } = await staging.git.attempt(
-        ['merge-tree', '--write-tree', '--no-messages', ...sides],
-        staging.options(),
-      );
-      if (exitCode !== 0) return false;
-      if (await usesLfs(mirror, target)) await fetchLfs({ mirror, commit: target, trusted: base, signal });
-      await this.restorer.plan(staging, taskFolder, { tree: stdout.toString().trim(), head: target });
-      return true;
-    });
-    await this.restorer.apply(taskFolder);
-    return planned;
+  /** Records what the forge has now. Answers whether a person has removed anything since it was last seen. */
+  async see(taskFolder: TaskFolder, mirror: Mirror, now: Base): Promise<boolean> {
+    const { record } = taskFolder;
+    const { commit: base, branch: baseBranch, forgeTip } = now;
+    if (base === record.base && baseBranch === record.baseBranch && forgeTip === record.forgeTip) return false;
+    const removed = await removedSince(mirror, record, now);
+    const safe = [...new Set([...record.safe, record.base, record.forgeTip ?? record.base])];
+    taskFolder.update({ ...removed, base, baseBranch, forgeTip, safe });
+    return removedTips(taskFolder.record).some((id) => !removedTips(record).includes(id));
   }
+
+  /** Before a commit. Throws a `Hold` when the work cannot be parted from what was removed. */
+  async dropRemoved(taskFolder: TaskFolder, mirror: Mirror, signal?: AbortSignal): Promise<void> {
+    if (removedTips(taskFolder.record).length === 0) return;
+    taskFolder.regainAccess();
+    const carried = await this.shedRemoved({ taskFolder, mirror, signal, despiteConflicts: false });
+    if (!carried?.conflicts) return;
+    throw new Hold(
+      'history_rewritten',
+      `A person has removed commits from the forge, and this work changes what they changed${inFiles(carried.conflicts)}. Nothing was pushed. The next attempt starts from what the forge has, with the rest of the work carried over.`,
+    );
+  }
+
+  /** Null when the task holds nothing that was removed. */
+  private async shedRemoved(move: Omit<Move, 'onto'>): Promise<Carried | null> {
+    const { taskFolder, mirror } = move;
+    const { tip, base, forgeTip, finished, dropped = [] } = taskFolder.record;
+    for (const commit of dropped) await this.saver.keep(taskFolder, taskFolder, commit, 'dropped');
+    await this.settle(taskFolder, mirror, false);
+    if (!(await this.holdsRemoved(taskFolder))) return null;
+
+    const onto = forgeTip ?? base;
+    const carried = await this.carrier.carry({ ...move, onto });
+    if (!carried.moved) return carried;
+    await this.settle(taskFolder, mirror, true);
+    const { tip: commit, notices = [] } = taskFolder.record;
+    const isStillFinished = finished?.commit === tip && !carried.conflicts && commit !== onto;
+    taskFolder.update({
+      finished: isStillFinished ? { ...finished, commit } : null,
+      notices: [...new Set([...notices, ...carriedNotes(taskFolder, carried)])],
+    });
+    return carried;
+  }
+
+  private async holdsRemoved(taskFolder: TaskFolder): Promise<boolean> {
+    const { record, store, taskCopy: copy } = taskFolder;
+    if (removedTips(record).length === 0) return false;
+    const head = copy?.present && copy.repository.intact ? copy.repository.head().commit : null;
+    if (!copy || !head || head === record.tip) return bringsBack(store, record, [record.tip]);
+    return this.stagingRepositories.with(store, {}, async (staging) => {
+      await this.saver.adopt(staging, taskFolder, copy, head);
+      return bringsBack(staging, record, [record.tip, head]);
+    });
+  }
+
+  /** Derives from the branch where it meets the forge's branch and the base, so a kill leaves nothing wrong. */
+  private async settle(taskFolder: TaskFolder, mirror: Mirror, hasMoved: boolean): Promise<void> {
+    const { record } = taskFolder;
+    const { tip, base, forgeTip } = record;
+    const isLost = removedTips(record).length > 0 && !(await mirror.isAncestor(record.forkPoint, tip));
+    const forkPoint = ((hasMoved || isLost) && (await mirror.mergeBase(tip, base))) || record.forkPoint;
+    const published = forgeTip && (await mirror.mergeBase(tip, forgeTip));
+    if (published !== record.published || forkPoint !== record.forkPoint)
+      taskFolder.update({ published, forkPoint, safe: [...new Set([...record.safe, record.forkPoint])] });
+  }
+}
+
+function carriedNotes({ record }: TaskFolder, { conflicts }: Carried): string[] {
+  const carried = `Commits that a person removed from the forge were taken out of this branch, and the task's own changes were carried onto what the forge has now. Do not merge them back.`;
+  if (!conflicts) return [carried];
+  return [
+    carried,
+    `The changes${inFiles(conflicts)} were built on removed commits and could not be carried over. Make them again if they are still wanted; the earlier work is in commit ${record.savedRefs.at(-1)?.slice(-12)}.`,
+  ];
+}
+
+function inFiles(files: readonly string[]): string {
+  return files.length > 0 ? ` in ${few(files)}` : '';
 }

@@ -5,6 +5,7 @@ import { copyIndex, entryAt, namesIn, readPlainFile } from '../../git/plain-file
 import type { Mirror } from '../../mirror/mirror.js';
 import { worksInside } from '../../process/linux/process-table.js';
 import { Copy, REPOSITORIES } from '../copy/copy.js';
+import type { PrivateRepository } from '../copy/private-repository.js';
 import { StagingRepositories } from '../copy/staging-repository.js';
 import { PoolLayout } from '../pool-layout.js';
 import { readFacts } from '../trees/tree-facts.js';
@@ -102,13 +103,8 @@ export class Reuse {
     if (!repository.intact) repository.create(store, `ref: ${taskFolder.ref}`, state.lfs);
     if (!entryAt(join(copy.path, '.git'))) await this.putBackMissing(taskFolder, copy);
     repository.link(store, copy.path);
+    makeWayFor(taskFolder.ref, repository);
     const { ref, commit } = repository.head();
-    if (ref?.startsWith('refs/heads/task/') && ref !== taskFolder.ref) {
-      throw new Hold(
-        'branch_switched',
-        `${state.path} is on branch ${ref.slice('refs/heads/'.length)}, expected ${taskFolder.branch}. Check that branch out again.`,
-      );
-    }
     await this.stagingRepositories.with(store, {}, async (staging) => {
       const own = repository.refs.read(taskFolder.ref);
       const exists = (id: string): Promise<boolean> =>
@@ -135,4 +131,15 @@ function clearLocks(taskFolder: TaskFolder): void {
   if (locks.length === 0) return;
   if (worksInside('git', taskFolder.path)) throw busy(taskFolder.publicId);
   for (const lock of locks) rmSync(lock, { force: true, recursive: true });
+}
+
+/** No branch `task` or `task/T-1/fix` can exist beside `task/T-1`, so the agent's gets another name. */
+function makeWayFor(ref: string, repository: PrivateRepository): void {
+  for (const [other, commit] of repository.refs.list('refs/heads')) {
+    if (!other.startsWith(`${ref}/`) && !ref.startsWith(`${other}/`)) continue;
+    const renamed = `refs/heads/earlier-${other.slice('refs/heads/'.length).replaceAll('/', '-')}`;
+    repository.setRef(renamed, commit);
+    if (repository.head().ref === other) repository.setHead(`ref: ${renamed}`);
+    repository.refs.removeLoose(other);
+  }
 }

@@ -8,6 +8,7 @@ import type { AcquireRequest } from '../workspace.js';
 import { WorkspaceError } from '../workspace-errors.js';
 import { TaskFolder } from './task-folder.js';
 import { Removal } from './removal.js';
+import { removedSince } from './removed-history.js';
 import { Takeover } from './takeover.js';
 import { newRecord, type TaskRecord } from './task-record.js';
 import { WorkSaver } from './work-saver.js';
@@ -50,8 +51,12 @@ export class TaskBranch {
       inMirror && inMirror !== local && !(local && (await mirror.isAncestor(inMirror, local)))
         ? inMirror
         : null;
-    const forgeTip = base.forgeTip ?? (mirror.forge ? null : moved);
     const record = earlier && local ? earlier.record : null;
+    // A forge that cannot be read has removed nothing, and a mirror that has no forge stands for one.
+    const seen = base.staleBecause || !mirror.forge ? record?.forgeTip : null;
+    const unchanged = seen && (await mirror.commitOf(seen));
+    const forgeTip = (mirror.forge ? null : moved) ?? unchanged ?? base.forgeTip;
+    const removed = await removedSince(mirror, earlier?.record, { commit: base.commit, forgeTip });
     // A branch with nothing on it and no copy starts again from the base as it is now.
     const isBlank = record && !earlier?.exists && local === record.forkPoint && !record.published;
     const tip = (isBlank ? null : local) ?? forgeTip ?? base.commit;
@@ -60,6 +65,7 @@ export class TaskBranch {
     const start = kept ?? {
       ...newRecord({ ...now, forkPoint, tip }),
       savedRefs: earlier?.record.savedRefs ?? [],
+      notices: earlier?.record.notices,
     };
 
     const taskFolder = new TaskFolder(this.layout, publicId, start, mirror);
@@ -69,6 +75,7 @@ export class TaskBranch {
       : [];
     await taskFolder.moveBranch(tip, {
       ...now,
+      ...removed,
       forgeTip,
       safe,
       lastUsedAt: Date.now(),

@@ -1,5 +1,6 @@
 import type { StoredMirror } from '../pool-layout.js';
 import type { FinishedCommit } from '../workspace.js';
+import type { RemovedHistory } from './removed-history.js';
 
 /** A change to a copy's files that has been decided. It is applied again until it has been applied whole. */
 export interface Restore {
@@ -9,7 +10,7 @@ export interface Restore {
 }
 
 /** What the pool remembers of a task. The mirror has every commit that is named here, `superseded` apart. */
-export interface TaskRecord {
+export interface TaskRecord extends Partial<RemovedHistory> {
   readonly repositoryKey: string | null;
   readonly mirror: StoredMirror;
   /** The base as the task or the settings name it; null when that is not known. */
@@ -30,6 +31,8 @@ export interface TaskRecord {
   readonly superseded: readonly string[];
   /** The mirror's refs that hold this task's side work. */
   readonly savedRefs: readonly string[];
+  /** What became of work that was built on removed commits. Each prompt says it, until work is published. */
+  readonly notices?: readonly string[];
   readonly lastUsedAt: number;
   readonly finished: FinishedCommit | null;
   readonly hold: { readonly code: string; readonly message: string } | null;
@@ -48,7 +51,7 @@ type Origin = Pick<
 >;
 
 export function newRecord(origin: Origin): TaskRecord {
-  const lists = { safe: [], superseded: [], savedRefs: [] };
+  const lists = { safe: [], superseded: [], savedRefs: [], purged: [], dropped: [] };
   return {
     ...origin,
     ...lists,
@@ -63,6 +66,6 @@ export function newRecord(origin: Origin): TaskRecord {
 }
 
 /** The commits that the forge has, and that the gate therefore passes over. */
-export function onForge({ base, forkPoint, forgeTip }: TaskRecord): string[] {
-  return [...new Set([base, forkPoint, forgeTip ?? base])];
+export function onForge({ base, forkPoint, forgeTip, purged }: TaskRecord): string[] {
+  return [...new Set([base, purged?.includes(forkPoint) ? base : forkPoint, forgeTip ?? base])];
 }

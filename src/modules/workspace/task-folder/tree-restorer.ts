@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
+import type { GitOptions } from '../../git/git.js';
 import { copyIndex } from '../../git/plain-file.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { takeSnapshot } from '../copy/snapshot.js';
@@ -37,6 +38,7 @@ export class TreeRestorer {
         tethered: true,
       });
       if (restore.head) {
+        await unstage(staging, restore.head, { workTree: copy.path, indexFile });
         copy.repository.installIndex(indexFile);
         copy.repository.setRef(taskFolder.ref, restore.head);
         await taskFolder.moveBranch(restore.head, { published: restore.head, safe: [...safe, tip] });
@@ -51,6 +53,14 @@ export class TreeRestorer {
     taskFolder.update({ restore: null });
     await this.scratch.discard(plannedIn(taskFolder));
   }
+}
+
+/** The agent's repository lacks the objects of uncommitted changes, so its index may not name them. */
+async function unstage(staging: StagingRepository, head: string, where: GitOptions): Promise<void> {
+  const forced = await staging.bytes(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'], where);
+  await staging.run(['read-tree', '--reset', head], where);
+  const add = ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  if (forced.length > 0) await staging.run(add, { ...where, input: forced, env: { GIT_LITERAL_PATHSPECS: '1' } });
 }
 
 function plannedIn({ stateDir }: TaskFolder): string {

@@ -2,8 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { CodedError } from '../../errors/errors.js';
 import type { Copy } from '../copy/copy.js';
 import { isRealFolder } from '../copy/private-repository.js';
+import { takeSnapshot } from '../copy/snapshot.js';
 import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
 import { CommitGate } from '../commit-gate.js';
+import { removedTips } from './removed-history.js';
 import type { TaskFolder } from './task-folder.js';
 import { onForge } from './task-record.js';
 
@@ -46,15 +48,16 @@ export class WorkSaver {
     await staging.adoptLfs(copy.repository.lfsDir);
   }
 
-  /** What the gate says of a commit on the staging repository. */
+  /** What the gate says of a commit on the staging repository. It passes over `excused`, and what the forge has. */
   objection(
     staging: StagingRepository,
     { record }: TaskFolder,
     { state }: Copy,
     head: string,
+    excused: readonly string[] = [],
   ): Promise<CodedError | null> {
     const { gitDir, signal, lfsDir, store } = staging;
-    const [base, known] = state.kind === 'task' ? [record.base, onForge(record)] : [state.commit, []];
+    const [base, known] = state.kind === 'task' ? [record.base, [...onForge(record), ...excused]] : [state.commit, []];
     return this.gate.objection({ gitDir, head, known, base, lfsFolders: [lfsDir, store.lfsDir], signal });
   }
 
@@ -66,7 +69,7 @@ export class WorkSaver {
     commit: string,
     name: string,
   ): Promise<CodedError | null> {
-    const objection = await this.objection(staging, taskFolder, copy, commit);
+    const objection = await this.objectionToSaving(staging, taskFolder, copy, commit);
     if (objection) return objection;
     await staging.moveTo(copy.store.gitDir);
     await this.keep(taskFolder, copy, commit, name);
@@ -75,10 +78,31 @@ export class WorkSaver {
 
   /** Gives a commit that the mirror has a ref of its own. The id is in the name, so none is ever overwritten. */
   async keep(taskFolder: TaskFolder, copy: Pick<Copy, 'store'>, commit: string, name: string): Promise<void> {
-    const ref = `refs/saved/${taskFolder.publicId}/${name.replace(/[^\w-]+/g, '-').slice(0, 80)}-${commit.slice(0, 12)}`;
+    const ref = savedRef(taskFolder, commit, name);
     await copy.store.refs.write(ref, commit);
     const { safe, savedRefs } = taskFolder.record;
-    taskFolder.update({ safe: [...safe, commit], savedRefs: [...new Set([...savedRefs, ref])] });
+    taskFolder.update({ safe: [...new Set([...safe, commit])], savedRefs: [...new Set([...savedRefs, ref])] });
+  }
+
+  /** Saves the task copy's files as they are on disk, as one commit. Answers whether the gate let it. */
+  saveFiles(taskFolder: TaskFolder, copy: Copy): Promise<boolean> {
+    return this.stagingRepositories.with(copy.store, {}, async (staging) => {
+      const snapshot = await takeSnapshot(staging, copy);
+      const tree = snapshot.tree ?? (await staging.run(['rev-parse', `${copy.state.commit}^{tree}`]));
+      const message = `${taskFolder.publicId}: uncommitted changes`;
+      const commit = staging.commit({ tree, parents: [taskFolder.record.tip], message });
+      return !(await this.saveAs(staging, taskFolder, copy, commit, 'uncommitted'));
+    });
+  }
+
+  /** History that a person has removed from the forge may not go out again, but the mirror has it anyway. */
+  private objectionToSaving(
+    staging: StagingRepository,
+    taskFolder: TaskFolder,
+    copy: Copy,
+    head: string,
+  ): Promise<CodedError | null> {
+    return this.objection(staging, taskFolder, copy, head, removedTips(taskFolder.record));
   }
 
   private async advanceBranch(taskFolder: TaskFolder, copy: Copy): Promise<void> {
@@ -87,7 +111,7 @@ export class WorkSaver {
     await this.stagingRepositories.with(copy.store, {}, async (staging) => {
       await this.adopt(staging, taskFolder, copy, commit);
       const isNext = await staging.isAncestor(taskFolder.record.tip, commit);
-      if (!isNext || (await this.objection(staging, taskFolder, copy, commit))) return;
+      if (!isNext || (await this.objectionToSaving(staging, taskFolder, copy, commit))) return;
       await staging.moveTo(copy.store.gitDir);
       await taskFolder.moveBranch(commit);
     });
@@ -129,6 +153,10 @@ export class WorkSaver {
   }
 
   private inMirror({ record }: TaskFolder, { state }: Copy): string[] {
-    return state.kind === 'task' ? [record.tip, ...onForge(record)] : [state.commit];
+    return state.kind === 'task' ? [record.tip, ...onForge(record), ...removedTips(record)] : [state.commit];
   }
+}
+
+export function savedRef({ publicId }: TaskFolder, commit: string, name: string): string {
+  return `refs/saved/${publicId}/${name.replace(/[^\w-]+/g, '-').slice(0, 80)}-${commit.slice(0, 12)}`;
 }

@@ -1,0 +1,62 @@
+import type { Base } from '../../mirror/base.js';
+import type { MirrorStore } from '../../mirror/mirror-store.js';
+import type { TaskRecord } from './task-record.js';
+
+/** The tips of histories that the forge once had, and that a person has removed. They never go out again. */
+export interface RemovedHistory {
+  /** From the base. */
+  readonly purged: readonly string[];
+  /** From the task's branch, by rewinding, rewriting or deleting it. */
+  readonly dropped: readonly string[];
+}
+
+/** Compares what a record remembers of the forge with what the forge has now. */
+export async function removedSince(
+  mirror: MirrorStore,
+  record: TaskRecord | undefined,
+  { commit: base, forgeTip }: Pick<Base, 'commit' | 'forgeTip'>,
+): Promise<RemovedHistory> {
+  if (!record) return { purged: [], dropped: [] };
+  const seen = [record.forgeTip, ...(record.dropped ?? [record.published])];
+  const [purged, dropped] = await Promise.all([
+    notIn(mirror, formerBases(record), [base]),
+    notIn(mirror, seen, [base, forgeTip ?? base]),
+  ]);
+  return { purged, dropped };
+}
+
+/** Commits that the base has had at some time. */
+export function formerBases({ base, forkPoint, purged = [] }: TaskRecord): string[] {
+  return [base, forkPoint, ...purged];
+}
+
+export function removedTips({ purged = [], dropped = [] }: TaskRecord): string[] {
+  return [...purged, ...dropped];
+}
+
+/** Those of the commits that the mirror has, and that none of `tips` contains. */
+export async function notIn(
+  mirror: MirrorStore,
+  commits: readonly (string | null)[],
+  tips: readonly string[],
+): Promise<string[]> {
+  const open = [...new Set(commits)].flatMap((id) => (id && !tips.includes(id) ? id : []));
+  if (open.length === 0) return [];
+  const listed = await mirror.run(['rev-list', '--ignore-missing', ...open, '--not', ...tips, '--']);
+  return open.filter((id) => listed.includes(id));
+}
+
+/** Whether a push of these commits would bring back one that a person has removed. */
+export async function bringsBack(
+  repository: { run(args: readonly string[]): Promise<string> },
+  record: TaskRecord,
+  heads: readonly string[],
+): Promise<boolean> {
+  const removed = removedTips(record);
+  if (removed.length === 0) return false;
+  const { base, forgeTip } = record;
+  const count = (more: readonly string[]): Promise<string> =>
+    repository.run(['rev-list', '--count', '--ignore-missing', ...heads, '--not', base, forgeTip ?? base, ...more]);
+  const [outgoing, own] = await Promise.all([count([]), count(removed)]);
+  return outgoing !== own;
+}
