@@ -107,12 +107,13 @@ describe('a reviewer pushes to the task branch', () => {
     expect(site.refsHolding('beside-the-reviewer')).not.toEqual([]);
   });
 
-  test('or deletes it: the next attempt publishes all the work again', async () => {
+  test('or deletes it: the next attempt starts from the base, and the deleted work is saved', async () => {
     const task = site.task();
-    await task.attempt('echo a > a.txt');
+    await task.attempt('echo on-a-deleted-branch > a.txt');
     site.forge.git('branch', '-D', task.branch);
     await task.sendBack('echo b > b.txt');
-    task.expectHandedIn(await task.finished(), ['A a.txt', 'A b.txt']);
+    task.expectHandedIn(await task.finished(), ['A b.txt']);
+    expect(site.refsHolding('on-a-deleted-branch').filter((ref) => task.prompt?.includes(ref))).toHaveLength(1);
   });
 });
 

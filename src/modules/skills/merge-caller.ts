@@ -1,3 +1,4 @@
+import { Injectable } from '@nestjs/common';
 import {
   type SkillCall,
   type SkillCaller,
@@ -6,24 +7,46 @@ import {
 } from '../adapter/api/skill-protocol.js';
 import { MERGE_SKILL } from '../config/merge-skill.js';
 import type { PoolConfig } from '../config/profile.js';
+import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
+import { ControlPlaneError } from '../control-plane/errors.js';
 import { MergeError } from '../publish/merge/merge-error.js';
-import type { MergeSkill } from '../publish/merge/merge-skill.js';
+import { MergeSkill } from '../publish/merge/merge-skill.js';
+import { combined, originIn, type TaskOrigin, UNKNOWN_ORIGIN } from '../publish/merge/task-origin.js';
 
-/** Adds the merge to the local skills. It runs in the daemon, because it needs the mirrors and the forge's credentials. */
-export function withMergeSkill(
-  local: SkillCaller,
-  skill: MergeSkill,
-  { repositories }: PoolConfig,
-): SkillCaller {
-  const merge = async ({ inputs, signal }: SkillCall): Promise<SkillResult> => {
+/** The merge runs in the daemon, because it needs the mirrors and the forge's credentials. */
+@Injectable()
+export class MergeCaller {
+  constructor(
+    private readonly skill: MergeSkill,
+    private readonly client: ControlPlaneClient,
+  ) {}
+
+  /** The local skills, and the merge. */
+  addTo(local: SkillCaller, pool: PoolConfig): SkillCaller {
+    return {
+      entrypoints: [...(local.entrypoints ?? []), MERGE_SKILL.entrypoint],
+      call: (call) => (call.entrypoint === MERGE_SKILL.entrypoint ? this.merge(call, pool) : local.call(call)),
+    };
+  }
+
+  private async merge({ inputs, signal }: SkillCall, { repositories }: PoolConfig): Promise<SkillResult> {
     try {
-      return { output: await skill.merge(inputs, repositories, signal) };
+      return { output: await this.skill.merge(inputs, repositories, signal, (id) => this.originOf(id)) };
     } catch (error) {
       throw error instanceof MergeError ? new SkillFailure(error.code, error.message, error) : error;
     }
-  };
-  return {
-    entrypoints: [...(local.entrypoints ?? []), MERGE_SKILL.entrypoint],
-    call: (call) => (call.entrypoint === MERGE_SKILL.entrypoint ? merge(call) : local.call(call)),
-  };
+  }
+
+  /** A runner that serves only skills may have no right to read tasks. */
+  private async originOf(publicId: string): Promise<TaskOrigin> {
+    try {
+      const { id: taskId } = await this.client.tasks.get(publicId);
+      const { items } = await this.client.artifacts.list({ taskId, type: 'commit', limit: 200 });
+      return combined(items.map(({ metadata }) => originIn(metadata)));
+    } catch (error) {
+      if (!(error instanceof ControlPlaneError)) throw error;
+      if (error.transient) throw new SkillFailure(error.code, error.message, { retryable: true });
+      return UNKNOWN_ORIGIN;
+    }
+  }
 }

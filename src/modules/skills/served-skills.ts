@@ -6,8 +6,7 @@ import { Log } from '../logging/log.js';
 import { namesMergeSkill } from '../config/merge-skill.js';
 import { Profile } from '../config/profile.js';
 import type { ClaimInvocationBody, SkillImplementation } from '../protocol/skills.js';
-import { MergeSkill } from '../publish/merge/merge-skill.js';
-import { withMergeSkill } from './merge-caller.js';
+import { MergeCaller } from './merge-caller.js';
 import { SkillHosting } from './skill-host.js';
 import { SkillTokens } from './skill-tokens.js';
 
@@ -22,7 +21,7 @@ export class ServedSkills implements OnModuleInit {
     private readonly plugins: PluginRegistry,
     private readonly hosting: SkillHosting,
     private readonly tokens: SkillTokens,
-    private readonly merge: MergeSkill,
+    private readonly merge: MergeCaller,
   ) {}
 
   async onModuleInit(): Promise<void> {
@@ -69,7 +68,7 @@ export class ServedSkills implements OnModuleInit {
       const caller = await protocol.open(this.hosting.host());
       const { pool, skills } = this.profile;
       const merges = name === 'local' && pool && skills.local.some(namesMergeSkill);
-      return merges && caller ? withMergeSkill(caller, this.merge, pool) : caller;
+      return merges && caller ? this.merge.addTo(caller, pool) : caller;
     } catch (error) {
       throw new SettingsError(`The skill protocol ${name} cannot start. ${messageOf(error)}`);
     }

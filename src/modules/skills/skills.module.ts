@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ProcessModule } from '../process/process.module.js';
 import { InvocationRunner } from './invocation-runner.js';
 import { OutputCheck } from './output-check.js';
+import { MergeCaller } from './merge-caller.js';
 import { ServedSkills } from './served-skills.js';
 import { SkillHosting } from './skill-host.js';
 import { SkillTasks } from './skill-tasks.js';
@@ -11,6 +12,7 @@ import { SkillWorkers } from './skill-workers.js';
 @Module({
   imports: [ProcessModule],
   providers: [
+    MergeCaller,
     InvocationRunner,
     OutputCheck,
     ServedSkills,

@@ -1,3 +1,4 @@
+import { isObjectId } from '../../git/ref-names.js';
 import { formerBases } from '../../workspace/task-folder/removed-history.js';
 import type { TaskRecord } from '../../workspace/task-folder/task-record.js';
 
@@ -13,6 +14,13 @@ export const UNKNOWN_ORIGIN: TaskOrigin = { bases: [], followsDefault: false };
 
 export function originOf(record: TaskRecord): TaskOrigin {
   return { bases: formerBases(record), followsDefault: record.requestedBase === 'HEAD' };
+}
+
+/** Reads the metadata of a `commit` artifact, which any runner may have written. */
+export function originIn({ base }: Readonly<Record<string, unknown>>): TaskOrigin {
+  const { commit, isDefault } = (base ?? {}) as Record<string, unknown>;
+  const bases = typeof commit === 'string' && isObjectId(commit) ? [commit] : [];
+  return { bases, followsDefault: isDefault === true };
 }
 
 export function combined(origins: readonly TaskOrigin[]): TaskOrigin {
