@@ -113,7 +113,9 @@ describe('a reviewer pushes to the task branch', () => {
     site.forge.git('branch', '-D', task.branch);
     await task.sendBack('echo b > b.txt');
     task.expectHandedIn(await task.finished(), ['A b.txt']);
-    expect(site.refsHolding('on-a-deleted-branch').filter((ref) => task.prompt?.includes(ref))).toHaveLength(1);
+    expect(site.refsHolding('on-a-deleted-branch').filter((ref) => task.prompt?.includes(ref))).toHaveLength(
+      1,
+    );
   });
 });
 

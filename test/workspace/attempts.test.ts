@@ -171,7 +171,12 @@ describe('a later attempt', () => {
     const stuck = await attempt('T-1', 'true');
     expect(stuck).toMatchObject({
       status: 'diverged',
-      workspace: { notes: [expect.stringContaining('git merge forge/task/T-1'), expect.stringMatching(/1 commit ahead.*conflicted with it in a\.txt/)] },
+      workspace: {
+        notes: [
+          expect.stringContaining('git merge forge/task/T-1'),
+          expect.stringMatching(/1 commit ahead.*conflicted with it in a\.txt/),
+        ],
+      },
     });
     const done = await attempt(
       'T-1',

@@ -55,7 +55,8 @@ export async function refreshBase(mirror: Mirror, forge: Remote, request: Refres
   const { earlier, followsDefault, taskBranch, signal } = request;
   const { branch } = earlier;
   const { branches } = await forge.fetch(branch ? [branch, taskBranch] : [taskBranch], signal);
-  const now = firstOf([branch], branches) ?? (followsDefault ? await defaultBase(mirror, forge, signal) : null);
+  const now =
+    firstOf([branch], branches) ?? (followsDefault ? await defaultBase(mirror, forge, signal) : null);
   return { ...(now ?? earlier), staleBecause: null, forgeTip: branches.get(taskBranch) ?? null };
 }
 

@@ -38,7 +38,10 @@ export class FollowingCommit {
   }
 }
 
-async function fetchAgain({ workspace, taskFolder, mirror }: Lease, { wip, signal }: CommitRequest): Promise<Base | null> {
+async function fetchAgain(
+  { workspace, taskFolder, mirror }: Lease,
+  { wip, signal }: CommitRequest,
+): Promise<Base | null> {
   if (!mirror.forge || !workspace.repository.publish) return null;
   const { base, baseBranch, requestedBase } = taskFolder.record;
   return refreshBase(mirror, mirror.forge, {

@@ -76,7 +76,8 @@ export class Publisher {
       request.confirm().then(() => noteFinished(workspace.finished?.pushOwed ?? false));
 
     let outcome: PushOutcome = { status: head ? 'no_remote' : 'no_changes' };
-    if (head && forge) outcome = await this.send(lease, forge, { ...evidence, head }, { ...request, confirm });
+    if (head && forge)
+      outcome = await this.send(lease, forge, { ...evidence, head }, { ...request, confirm });
 
     if (outcome.status === 'published') {
       const { finished } = taskFolder.record;
@@ -136,12 +137,14 @@ export class Publisher {
     if (veto) return rejected(`The publish hook refused the push: ${veto.reason}`);
 
     await confirm();
-    const result: PushResult = forgeUnread ? { status: 'unreachable', detail: forgeUnread.message } : await forge.push(commit, branch, {
-      expected: taskFolder.record.forgeTip,
-      base: taskFolder.record.base,
-      baseBranch: taskFolder.record.baseBranch,
-      signal,
-    });
+    const result: PushResult = forgeUnread
+      ? { status: 'unreachable', detail: forgeUnread.message }
+      : await forge.push(commit, branch, {
+          expected: taskFolder.record.forgeTip,
+          base: taskFolder.record.base,
+          baseBranch: taskFolder.record.baseBranch,
+          signal,
+        });
     if (result.status === 'pushed') return { status: 'published' };
     this.log.warn('The push failed', { branch, status: result.status, detail: result.detail });
     if (result.status === 'unreachable')

@@ -25,7 +25,8 @@ export class MergeCaller {
   addTo(local: SkillCaller, pool: PoolConfig): SkillCaller {
     return {
       entrypoints: [...(local.entrypoints ?? []), MERGE_SKILL.entrypoint],
-      call: (call) => (call.entrypoint === MERGE_SKILL.entrypoint ? this.merge(call, pool) : local.call(call)),
+      call: (call) =>
+        call.entrypoint === MERGE_SKILL.entrypoint ? this.merge(call, pool) : local.call(call),
     };
   }
 

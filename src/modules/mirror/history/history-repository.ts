@@ -115,6 +115,7 @@ export class HistoryRepositories {
     return this.scratch.with(async (folder) => {
       const [gitDir, workTree] = [join(folder, 'git'), join(folder, 'tree')];
       store.lend(gitDir, { head: 'ref: refs/heads/unborn' });
+      rmSync(join(gitDir, 'objects'), { recursive: true });
       symlinkSync(join(into.gitDir, 'objects'), join(gitDir, 'objects'));
       mkdirSync(workTree);
       const git = await this.git.simple(gitDir, { workTree, signal, answeringWith: CONFLICTED });

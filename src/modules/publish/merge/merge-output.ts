@@ -7,13 +7,24 @@ import type { MergedCommit } from './merged-commit.js';
 const CONFLICTS_NAMED = 20;
 
 export type MergeOutput =
-  | { readonly merged: true; readonly sha: string; readonly reason?: 'already_merged'; readonly details?: string }
+  | {
+      readonly merged: true;
+      readonly sha: string;
+      readonly reason?: 'already_merged';
+      readonly details?: string;
+    }
   | { readonly merged: false; readonly reason: 'conflict' | 'branch_moved'; readonly details: string };
 
-export function merged(sha: string, { leftOut }: MergedCommit, { targetName }: Tips, { branch, target }: MergeRequest): MergeOutput {
+export function merged(
+  sha: string,
+  { leftOut }: MergedCommit,
+  { targetName }: Tips,
+  { branch, target }: MergeRequest,
+): MergeOutput {
   const details = [
     targetName !== target && `${target} is now called ${targetName}.`,
-    leftOut && `Commits that were removed from ${targetName}, up to ${leftOut.slice(0, 12)}, were left out. They are still on ${branch} until it is deleted.`,
+    leftOut &&
+      `Commits that were removed from ${targetName}, up to ${leftOut.slice(0, 12)}, were left out. They are still on ${branch} until it is deleted.`,
   ].filter(Boolean);
   return { merged: true, sha, ...(details.length > 0 && { details: details.join(' ') }) };
 }
@@ -28,7 +39,11 @@ export function branchMoved(tips: Tips, { branch, commit }: MergeRequest): Merge
 }
 
 /** Throws for a branch that has purged commits: only a rewrite mends it, and the daemon rewrites nothing published. */
-export function conflict({ conflicts, leftOut }: MergedCommit, { targetName }: Tips, { branch }: MergeRequest): MergeOutput {
+export function conflict(
+  { conflicts, leftOut }: MergedCommit,
+  { targetName }: Tips,
+  { branch }: MergeRequest,
+): MergeOutput {
   const where = conflicts.length > 0 ? ` in ${few(conflicts, CONFLICTS_NAMED)}` : '';
   if (leftOut)
     throw new MergeError(
@@ -36,5 +51,9 @@ export function conflict({ conflicts, leftOut }: MergedCommit, { targetName }: T
       `${branch} has commits that were removed from ${targetName}, and without them it conflicts${where}. Run \`git rebase --onto origin/${targetName} ${leftOut.slice(0, 12)} ${branch}\` and force-push the branch, or delete it on the forge to have the work done again. Then retry the task.`,
     );
   const fix = `Run \`git merge ${targetName}\`, resolve the conflicts and commit the merge. Do not rebase.`;
-  return { merged: false, reason: 'conflict', details: `${branch} conflicts with ${targetName}${where}. ${fix}` };
+  return {
+    merged: false,
+    reason: 'conflict',
+    details: `${branch} conflicts with ${targetName}${where}. ${fix}`,
+  };
 }

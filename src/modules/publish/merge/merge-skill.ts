@@ -17,7 +17,14 @@ import { MergeError } from './merge-error.js';
 import { mergeMessage } from './merge-message.js';
 import { branchMoved, conflict, merged, type MergeOutput } from './merge-output.js';
 import { type MergeRequest, readMergeRequest } from './merge-request.js';
-import { type FailedPush, fetchTips, type Merging, pushError, pushMerged, type Tips } from './merge-target.js';
+import {
+  type FailedPush,
+  fetchTips,
+  type Merging,
+  pushError,
+  pushMerged,
+  type Tips,
+} from './merge-target.js';
 import { hasChange, mergedCommit } from './merged-commit.js';
 import { combined, originOf, type TaskOrigin, UNKNOWN_ORIGIN } from './task-origin.js';
 
@@ -129,12 +136,16 @@ export class MergeSkill {
     const { forge, branch, commit, publicId, signal } = merging;
     if (!this.settings.forge.deleteMerged || !publicId || !tip?.startsWith(commit)) return;
     const result = await forge.deleteBranch(branch, tip, signal);
-    if (result.status !== 'pushed') this.log.warn('The merged branch stays', { branch, detail: result.detail });
+    if (result.status !== 'pushed')
+      this.log.warn('The merged branch stays', { branch, detail: result.detail });
   }
 }
 
 /** Its full id. When the branch has left it, the forge may still have it, as it does for a pull request. */
-async function approvedCommit(tips: Tips, { mirror, forge, commit, signal }: Merging): Promise<string | null> {
+async function approvedCommit(
+  tips: Tips,
+  { mirror, forge, commit, signal }: Merging,
+): Promise<string | null> {
   if (tips.branch?.startsWith(commit)) return tips.branch;
   const known = await mirror.commitOf(commit);
   if (known?.startsWith(commit)) return known;

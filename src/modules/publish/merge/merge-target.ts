@@ -33,8 +33,10 @@ export async function fetchTips({ mirror, forge, branch, target, origin, signal 
   const tip = branches.get(target);
   if (tip) return { targetName: target, target: tip, branch: branches.get(branch) };
   // Work for any other branch that is gone was never meant for the default one.
-  const renamed = (origin.followsDefault || wasDefault(mirror, target)) && (await defaultBase(mirror, forge, signal));
-  if (!renamed || !renamed.branch) throw new MergeError('target_not_found', `The forge has no branch ${target}.`);
+  const renamed =
+    (origin.followsDefault || wasDefault(mirror, target)) && (await defaultBase(mirror, forge, signal));
+  if (!renamed || !renamed.branch)
+    throw new MergeError('target_not_found', `The forge has no branch ${target}.`);
   return { targetName: renamed.branch, target: renamed.commit, branch: branches.get(branch) };
 }
 
@@ -48,7 +50,11 @@ export async function pushMerged(commit: string, tips: Tips, merging: Merging): 
   return forge.push(commit, tips.targetName, { expected: tips.target, base: tips.target, config, signal });
 }
 
-export function pushError({ status, detail }: FailedPush, { targetName }: Tips, { address, branch }: Merging): MergeError {
+export function pushError(
+  { status, detail }: FailedPush,
+  { targetName }: Tips,
+  { address, branch }: Merging,
+): MergeError {
   if (status !== 'refused')
     return new MergeError('git_unavailable', `The merge could not be pushed: ${detail}`);
   const url = pullRequestUrl(address, branch, targetName);

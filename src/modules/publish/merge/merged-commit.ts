@@ -68,6 +68,7 @@ export async function hasChange(
   // It may have been changed further since, or reverted.
   const range = ['--first-parent', '--reverse', target, ...origins.map((id) => `^${id}`)];
   const earlier = await history.run('rev-list', ...range, '--', ...files.slice(0, MOST_PATHS).map(literal));
-  for (const id of earlier.split('\n').filter(Boolean).slice(0, MOST_TRIED)) if (!(await addedTo(id))) return true;
+  for (const id of earlier.split('\n').filter(Boolean).slice(0, MOST_TRIED))
+    if (!(await addedTo(id))) return true;
   return false;
 }

@@ -12,7 +12,11 @@ export class BranchNotes {
   constructor(private readonly histories: HistoryRepositories) {}
 
   async of(taskFolder: TaskFolder, signal?: AbortSignal): Promise<string[]> {
-    return [...headNote(taskFolder), ...removalNotes(taskFolder), ...(await this.baseNote(taskFolder, signal))];
+    return [
+      ...headNote(taskFolder),
+      ...removalNotes(taskFolder),
+      ...(await this.baseNote(taskFolder, signal)),
+    ];
   }
 
   private async baseNote({ record, store, branch }: TaskFolder, signal?: AbortSignal): Promise<string[]> {
@@ -31,7 +35,9 @@ export class BranchNotes {
     const moved = `At the start of this attempt ${name} was ${behind} ${behind === 1 ? 'commit' : 'commits'} ahead of this branch`;
     if (!conflicts) return [`${moved}, with no conflict.`];
     const where = conflicts.length > 0 ? ` in ${few(conflicts, 20)}` : '';
-    return [`${moved}, and conflicted with it${where}. Run "git merge ${name}" and resolve that; do not rebase.`];
+    return [
+      `${moved}, and conflicted with it${where}. Run "git merge ${name}" and resolve that; do not rebase.`,
+    ];
   }
 }
 
@@ -50,5 +56,7 @@ function headNote({ taskCopy, ref: expected, branch }: TaskFolder): string[] {
   const ref = taskCopy?.present ? taskCopy.repository.head().ref : expected;
   if (ref === expected) return [];
   const place = ref ? `the branch ${few([ref.replace('refs/heads/', '')])}` : 'a detached HEAD';
-  return [`An earlier attempt left the copy on ${place}. Only work that descends from ${branch} is handed in.`];
+  return [
+    `An earlier attempt left the copy on ${place}. Only work that descends from ${branch} is handed in.`,
+  ];
 }

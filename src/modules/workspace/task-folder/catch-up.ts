@@ -46,7 +46,8 @@ export class CatchUp {
   async see(taskFolder: TaskFolder, mirror: Mirror, now: Base): Promise<boolean> {
     const { record } = taskFolder;
     const { commit: base, branch: baseBranch, forgeTip } = now;
-    if (base === record.base && baseBranch === record.baseBranch && forgeTip === record.forgeTip) return false;
+    if (base === record.base && baseBranch === record.baseBranch && forgeTip === record.forgeTip)
+      return false;
     const removed = await removedSince(mirror, record, now);
     const safe = [...new Set([...record.safe, record.base, record.forgeTip ?? record.base])];
     taskFolder.update({ ...removed, base, baseBranch, forgeTip, safe });

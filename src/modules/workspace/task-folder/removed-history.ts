@@ -56,7 +56,16 @@ export async function bringsBack(
   if (removed.length === 0) return false;
   const { base, forgeTip } = record;
   const count = (more: readonly string[]): Promise<string> =>
-    repository.run(['rev-list', '--count', '--ignore-missing', ...heads, '--not', base, forgeTip ?? base, ...more]);
+    repository.run([
+      'rev-list',
+      '--count',
+      '--ignore-missing',
+      ...heads,
+      '--not',
+      base,
+      forgeTip ?? base,
+      ...more,
+    ]);
   const [outgoing, own] = await Promise.all([count([]), count(removed)]);
   return outgoing !== own;
 }

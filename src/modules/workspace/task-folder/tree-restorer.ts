@@ -57,10 +57,14 @@ export class TreeRestorer {
 
 /** The agent's repository lacks the objects of uncommitted changes, so its index may not name them. */
 async function unstage(staging: StagingRepository, head: string, where: GitOptions): Promise<void> {
-  const forced = await staging.bytes(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'], where);
+  const forced = await staging.bytes(
+    ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'],
+    where,
+  );
   await staging.run(['read-tree', '--reset', head], where);
   const add = ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  if (forced.length > 0) await staging.run(add, { ...where, input: forced, env: { GIT_LITERAL_PATHSPECS: '1' } });
+  if (forced.length > 0)
+    await staging.run(add, { ...where, input: forced, env: { GIT_LITERAL_PATHSPECS: '1' } });
 }
 
 function plannedIn({ stateDir }: TaskFolder): string {

@@ -69,12 +69,16 @@ export class WorkCarrier {
     const { snapshot, dirty } = await this.inspector.inspect(staging, taskFolder, copy);
     if (snapshot.fault) return UNFIT;
 
-    const { tree, conflicts } = await this.histories.with(mirror, { into: staging, signal }, async (history) => {
-      const files = snapshot.tree ?? (await history.treeOf(copy.state.commit));
-      const all = staging.commit({ tree: files, parents: [head], message: 'Files' });
-      const merged = await history.apply(onto, all, (await ownWork(history, all, others(move))).origins);
-      return { ...merged, tree: await history.preferring(onto, merged) };
-    });
+    const { tree, conflicts } = await this.histories.with(
+      mirror,
+      { into: staging, signal },
+      async (history) => {
+        const files = snapshot.tree ?? (await history.treeOf(copy.state.commit));
+        const all = staging.commit({ tree: files, parents: [head], message: 'Files' });
+        const merged = await history.apply(onto, all, (await ownWork(history, all, others(move))).origins);
+        return { ...merged, tree: await history.preferring(onto, merged) };
+      },
+    );
     const mayMove =
       !conflicts ||
       (move.despiteConflicts && (!(dirty || isHeld) || (await this.saver.saveFiles(taskFolder, copy))));
@@ -91,13 +95,18 @@ export class WorkCarrier {
   }
 
   /** Null unless the agent's HEAD could be handed in as the task's branch. */
-  private async adoptHead(taskFolder: TaskFolder, copy: Copy, staging: StagingRepository): Promise<string | null> {
+  private async adoptHead(
+    taskFolder: TaskFolder,
+    copy: Copy,
+    staging: StagingRepository,
+  ): Promise<string | null> {
     const { repository } = copy;
     const { tip } = taskFolder.record;
     const head = repository.intact && !repository.unfinished() ? repository.head().commit : null;
     if (!head) return null;
     const branch = repository.refs.read(taskFolder.ref) ?? tip;
-    for (const id of new Set([head, branch])) if (id !== tip) await this.saver.adopt(staging, taskFolder, copy, id);
+    for (const id of new Set([head, branch]))
+      if (id !== tip) await this.saver.adopt(staging, taskFolder, copy, id);
     return (await staging.isAncestor(branch, head)) ? head : null;
   }
 

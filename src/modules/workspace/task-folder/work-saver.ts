@@ -57,7 +57,8 @@ export class WorkSaver {
     excused: readonly string[] = [],
   ): Promise<CodedError | null> {
     const { gitDir, signal, lfsDir, store } = staging;
-    const [base, known] = state.kind === 'task' ? [record.base, [...onForge(record), ...excused]] : [state.commit, []];
+    const [base, known] =
+      state.kind === 'task' ? [record.base, [...onForge(record), ...excused]] : [state.commit, []];
     return this.gate.objection({ gitDir, head, known, base, lfsFolders: [lfsDir, store.lfsDir], signal });
   }
 
@@ -81,7 +82,10 @@ export class WorkSaver {
     const ref = savedRef(taskFolder, commit, name);
     await copy.store.refs.write(ref, commit);
     const { safe, savedRefs } = taskFolder.record;
-    taskFolder.update({ safe: [...new Set([...safe, commit])], savedRefs: [...new Set([...savedRefs, ref])] });
+    taskFolder.update({
+      safe: [...new Set([...safe, commit])],
+      savedRefs: [...new Set([...savedRefs, ref])],
+    });
   }
 
   /** Saves the task copy's files as they are on disk, as one commit. Answers whether the gate let it. */
