@@ -26,7 +26,7 @@ const SIGNS = {
     /(?:<\/(?:key|name)>\s{0,80}<(?:string|value)|["']?(?: [\w:-]{1,30}="[^"\n]{0,80}"){0,3})>(?:<!\[CDATA\[)?(?=[^<]{1,4096}<\/)/y,
   block: /["']?:[ \t]{1,8}[|>][+-]?\r?\n[ \t]{1,80}/y,
   assigned:
-    /(?:\\?["'])?[\])]?(?::[ ]?(?:str|string|String|SecretStr)(?= ?=))?[ \t]{0,40}(?:=>|[:?]=|\|\||\?\?|\?:|=(?!=)|:(?!:))[ \t]{0,40}(?:\[(?=["']))?/y,
+    /=(?=[=>][^\s"'])|(?:\\?["'])?[\])]?(?::[ ]?(?:str|string|String|SecretStr)(?= ?=))?[ \t]{0,40}(?:=>|[:?]=|\|\||\?\?|\?:|=(?!=)|:(?!:))[ \t]{0,40}(?:\[(?=["']))?/y,
   /** `define('NAME', 'value')`, and the fallback in `env('NAME', 'value')`. */
   argument: /["'],[ \t]{0,40}(?:default ?[=:] ?)?(?=["'])/y,
   spaced: /["']?[ \t]{1,40}|\((?=["'])/y,
@@ -121,7 +121,7 @@ function lineValue(text: string, index: number): Value {
     /[ \t](?:#|\\$|[A-Z_]{3,40}=)/,
     1,
   );
-  return { value: value.trimEnd(), index, quoted: false };
+  return { value: value.trimEnd().replace(/(?<=^(?:\w+|[[{][\]}])),$/, ''), index, quoted: false };
 }
 
 function inlineValue(text: string, index: number): Value {

@@ -15,6 +15,8 @@ interface TokenPattern {
 }
 
 const PREFIXED: readonly TokenPattern[] = [
+  // A GitHub App's token, whose JWT has dots in it.
+  { pattern: /ghs_\d{1,20}_[\w-]{8,65536}(?:\.[\w-]{1,65536}){0,2}/g },
   {
     pattern:
       /(?:gh[pousr]_|github_pat_|glpat-|iam_pat_|xox[a-z]-|xapp-\d-|sk-ant-|sk-proj-|[sr]k_live_|pypi-AgE)[\w-]{8,65536}/g,

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { ContentScanner, Hit } from './content-scanner.js';
+import { strictestPath } from './file-kinds.js';
 import { type Change, LINK_MODE, SUBMODULE_MODE, type Suspect } from './findings.js';
 import type { History, StoredObject } from './history.js';
 import { LARGEST_POINTER, lfsContent } from './lfs-content.js';
-import { holdsCredentials } from './secret-rules.js';
 
 const LONGEST_LINK = 4096;
 const NAMES_AT_ONCE = 500;
@@ -84,8 +84,7 @@ export class Inspection {
     uses: readonly (Change | null)[],
   ): Promise<Hit[]> {
     // Some rules go by the file's name.
-    const paths = uses.map((change) => change?.path ?? '');
-    const path = paths.find((name) => holdsCredentials(name) || name.endsWith('.npmrc')) ?? paths[0] ?? '';
+    const path = strictestPath(uses.map((change) => change?.path ?? ''));
     if (!Buffer.isBuffer(content)) return this.scanner.scan(content, path);
     const stored =
       content.length <= LARGEST_POINTER &&

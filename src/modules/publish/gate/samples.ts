@@ -13,6 +13,7 @@ export function isSample(secret: string): boolean {
   if (/x{16}|X{16}|\/T0+\/B0+\//.test(secret) || isPhrase(secret) || isStockPassword(secret)) return true;
   const [, password, host = ''] = CREDENTIALS.exec(secret) ?? [];
   if (password === undefined) return false;
+  if (secret.includes('://anonymous:')) return !isIssued(password);
   return isStockPassword(password) || (NO_REAL_HOST.test(host) && !isIssued(password));
 }
 

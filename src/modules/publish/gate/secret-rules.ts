@@ -1,11 +1,11 @@
-import { findAssignedSecrets } from '../../portability/assignments.js';
-import { looksGenerated } from '../../portability/generated.js';
 import { findPrivateKeys } from '../../portability/private-keys.js';
 import type { Secrets } from '../../portability/secrets.js';
 import type { Span } from '../../portability/spans.js';
-import { findPrefixedTokens, findTokens, findUrlCredentials } from '../../portability/token-patterns.js';
+import { findPrefixedTokens, findUrlCredentials } from '../../portability/token-patterns.js';
+import { encodedKeys, secretFormats } from './format-rules.js';
 import { isIssued, isSample } from './samples.js';
 import { loadSecretlintRules } from './secretlint-rules.js';
+import { secretSettings } from './setting-rules.js';
 
 export interface Match {
   readonly index: number;
@@ -19,7 +19,7 @@ export type Rule = (text: string, path: string) => Match[];
 
 /** Formats that secretlint lacks, or misses straight after a letter, as in `\n…` or a binary file. Azure's emulator has a public key. */
 const FORMATS: readonly (readonly [string, RegExp])[] = [
-  ['a GitHub token', /gh[pousr]_[A-Za-z\d]{36}|github_pat_\w{82}/g],
+  ['a GitHub token', /gh[pousr]_[A-Za-z\d]{36}|ghs_\d{1,20}_eyJ[\w.-]{30,4000}|github_pat_\w{82}/g],
   ['a GitLab token', /glpat-[\w-]{20,200}/g],
   ['an Anthropic key', /sk-ant-[a-z]{3,5}\d\d-[\w-]{32,200}/g],
   ['an OpenAI key', /sk-(?:proj|svcacct|admin)-[\w-]{40,200}/g],
@@ -27,6 +27,8 @@ const FORMATS: readonly (readonly [string, RegExp])[] = [
   ['a Google API key', /\bAIza[\w-]{35}(?![\w-])/g],
   ['a Stripe key', /[sr]k_live_[A-Za-z\d]{20,200}/g],
   ['an Azure storage key', /(?<=AccountKey=)(?!Eby8vdM02xNO)[A-Za-z\d+/]{86}==/g],
+  ['a webhook address', /(?:discord(?:app)?\.com\/api\/webhooks\/\d{10,24}\/[\w-]{60,80}|\.webhook\.office\.com\/webhookb2\/[\w@/-]{100,300})/g],
+  ['an Azure access signature', /(?<=[?&;]sig=)[A-Za-z\d%]{43,90}(?<=%3[Dd])/g],
   ['an age key', /AGE-SECRET-KEY-1[A-Z\d]{58}/g],
   ['a platform access token', /iam_pat_[\da-f]{12}_[\w-]{16,200}/g],
   ['a Control Plane key', /\bcp_[\da-f]{8,16}_[\w-]{24,200}/g],
@@ -34,18 +36,6 @@ const FORMATS: readonly (readonly [string, RegExp])[] = [
 
 const SHORTEST_TOKEN = 30;
 const LONGEST_TOKEN = 400;
-
-/** Files that exist to hold credentials. */
-const CREDENTIALS_FILE =
-  /(?:^|\/)(?:\.env(?:rc|[.-][\w.-]+)?|[\w.-]+\.(?:env|tfvars)|\.(?:netrc|pypirc|dev\.vars)|\.?(?:credentials|secrets)(?:\.(?:json|ya?ml|toml|ini|txt|properties))?)$/i;
-const TEMPLATE = /(?:^|[/._-])(?:example|sample|template|dist)(?:\.\w+)?$/i;
-/** Tests and manuals make up random keys. */
-const SHOWS_SAMPLES =
-  /(?:^|[/._-])(?:tests?|testdata|specs?|fixtures?|mocks?|examples?|samples?|docs?|md|rst)(?:$|[/._-])/i;
-
-export function holdsCredentials(path: string): boolean {
-  return CREDENTIALS_FILE.test(path) && !TEMPLATE.test(path);
-}
 
 /** All the gate's rules as one. They are stricter than the redactor's, because a false match holds up a task. */
 export async function loadSecretRules(secrets: Secrets): Promise<Rule> {
@@ -56,7 +46,9 @@ export async function loadSecretRules(secrets: Secrets): Promise<Rule> {
     ...privateKeys(text),
     ...secretlint(text, path).filter(({ secret }) => !isSample(secret)),
     ...issuedTokens(text),
-    ...(holdsCredentials(path) ? generatedValues(text) : SHOWS_SAMPLES.test(path) ? [] : namedKeys(text)),
+    ...encodedKeys(text),
+    ...secretFormats(text, path),
+    ...secretSettings(text, path),
   ];
 }
 
@@ -93,34 +85,6 @@ function issuedTokens(text: string): Match[] {
       ({ secret }) => /^[\w%+=.~-]{16,}$/.test(secret) && isIssued(secret),
     ),
   ];
-}
-
-/** Whatever redaction would take for a secret, if it looks generated and is neither public nor encrypted. */
-function generatedValues(text: string): Match[] {
-  const spans = [...findAssignedSecrets(text), ...findTokens(text)].filter((span) => !isPublic(text, span));
-  return matchesOf(text, spans, 'a secret in a file of credentials').filter(
-    ({ secret }) =>
-      (looksGenerated(secret) || (/[A-Za-z\d+/]{12}/.test(secret) && /\d/.test(secret))) &&
-      !isSample(secret) &&
-      !/^(?:ENC\[|encrypted:)/.test(secret),
-  );
-}
-
-/** A long random value under a secret's name. Hashes and ids have one case of letters, and pass. */
-function namedKeys(text: string): Match[] {
-  const spans = findAssignedSecrets(text).filter((span) => !isPublic(text, span));
-  return matchesOf(text, spans, 'a generated key').filter(
-    ({ secret }) =>
-      /^[A-Za-z\d+/]{32,128}={0,2}$/.test(secret) &&
-      [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(secret)) &&
-      isIssued(secret),
-  );
-}
-
-function isPublic(text: string, { start }: Span): boolean {
-  return /(?:(?:public|publishable)\w*|(?:page|next|continuation)_?token)\W{1,8}$/i.test(
-    text.slice(Math.max(0, start - 80), start),
-  );
 }
 
 function matchesOf(text: string, spans: readonly Span[], what: string): Match[] {
