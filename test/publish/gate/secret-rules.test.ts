@@ -21,7 +21,9 @@ describe('credentials are held', () => {
   });
 
   it('in a new .env, with 12 random characters and symbols', async () => {
-    const signs = [...'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!@#$%^&*()-_=+[]{};:,.<>?/|~'];
+    const signs = [
+      ...'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!@#$%^&*()-_=+[]{};:,.<>?/|~',
+    ];
     const password = fc.array(fc.noBias(fc.constantFrom(...signs)), { minLength: 12, maxLength: 12 });
     const missed = [];
     for (const value of fc.sample(password, { seed: 1, numRuns: 1000 })) {

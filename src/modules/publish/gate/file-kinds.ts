@@ -22,7 +22,10 @@ const PROGRAMS = 'py|[cm]?[jt]s|php|rb|exs?|lua|pl|r|groovy|go|rs|java|kt|cs|swi
 
 /** Where a value needs no quotes. A file with no extension is a tool's own format, or a script. */
 const DATA_FILE = anyOf(String.raw`[^/]*\.(?:${DATA}|${SCRIPTS})|\.?[^./]+|dockerfile\.[\w-]+`);
-const PROGRAM = new RegExp(String.raw`\.(?:${PROGRAMS}|gradle|kts|sbt|bicep|pp)$|(?:Jenkins|Vagrant|Fast)file$`, 'i');
+const PROGRAM = new RegExp(
+  String.raw`\.(?:${PROGRAMS}|gradle|kts|sbt|bicep|pp)$|(?:Jenkins|Vagrant|Fast)file$`,
+  'i',
+);
 /** Programs that frameworks read as their settings. */
 const SETTINGS_PROGRAM = anyOf(
   String.raw`(?:[^/]*[._-]|local|app)?(?:settings|conf|config|configuration|credentials?|creds|secrets?|env|environment|knexfile|ormconfig|data-source)(?:[._-][\w.-]+)?\.(?:${PROGRAMS})`,
@@ -58,6 +61,7 @@ export function isProgram(path: string): boolean {
 /** Of the paths that have one content, the one under which most is held. */
 export function strictestPath(paths: readonly string[]): string {
   if (paths.length < 2) return paths[0] ?? '';
-  const rank = (path: string): number => STRICTEST_FIRST.indexOf(kindOfFile(path)) * 2 + Number(showsSamples(path));
+  const rank = (path: string): number =>
+    STRICTEST_FIRST.indexOf(kindOfFile(path)) * 2 + Number(showsSamples(path));
   return paths.reduce((strictest, path) => (rank(path) < rank(strictest) ? path : strictest));
 }

@@ -35,8 +35,14 @@ const STORES: readonly (readonly [string, RegExp])[] = [
   ['a KeePass database', /^\x03\xD9\xA2\x9A.\xFB\x4B\xB5/s],
   // Tag 1 is a private key's entry, and the identifiers are those of PKCS #12's key bags. A store of certificates passes.
   ['a Java key store', /^(?:\xFE\xED\xFE\xED|\xCE\xCE\xCE\xCE)\0\0\0.\0\0..\0\0\0[\x01\x03]/s],
-  ['a PKCS #12 key store', /^0(?:\x82..|\x80)\x02\x01\x030[^]*?\x2A\x86\x48\x86\xF7\x0D\x01\x0C\x0A\x01[\x01\x02]/s],
-  ['a private key', /^0(?:\x82..|\x81.|[^\x80-\xFF])\x02\x01(?:\0(?:\x02[\x81\x82]|0.\x06)|\x01\x04[\x20\x30\x42])/s],
+  [
+    'a PKCS #12 key store',
+    /^0(?:\x82..|\x80)\x02\x01\x030[^]*?\x2A\x86\x48\x86\xF7\x0D\x01\x0C\x0A\x01[\x01\x02]/s,
+  ],
+  [
+    'a private key',
+    /^0(?:\x82..|\x81.|[^\x80-\xFF])\x02\x01(?:\0(?:\x02[\x81\x82]|0.\x06)|\x01\x04[\x20\x30\x42])/s,
+  ],
   ['a Kerberos keytab', /^\x05\x02\0\0..\0[\x01-\x04]\0.[A-Z\d.-]{3}/s],
 ];
 

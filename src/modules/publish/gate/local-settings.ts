@@ -2,7 +2,8 @@ import { wordsOf } from '../../portability/setting-names.js';
 import type { Setting } from '../../portability/setting-values.js';
 
 const REACH = 600;
-const LOOPBACK = /(?:^|[\s"'=/@(>:])(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\]?|host\.docker\.internal|\(localdb\)|h2:mem)(?![\w.-])/i;
+const LOOPBACK =
+  /(?:^|[\s"'=/@(>:])(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\]?|host\.docker\.internal|\(localdb\)|h2:mem)(?![\w.-])/i;
 const NEIGHBOUR =
   /([\w.-]{0,60}?)(?:(host(?:name)?|server|url|uri|addr(?:ess)?|machine|data source|endpoint)|user(?:_?name)?|login|db|database)["']?(?:[ \t]{0,20}(?:=>|[:=>,])[ \t]{0,20}| )([^\s;<][^\n;<]{0,119})/gi;
 

@@ -27,7 +27,10 @@ const FORMATS: readonly (readonly [string, RegExp])[] = [
   ['a Google API key', /\bAIza[\w-]{35}(?![\w-])/g],
   ['a Stripe key', /[sr]k_live_[A-Za-z\d]{20,200}/g],
   ['an Azure storage key', /(?<=AccountKey=)(?!Eby8vdM02xNO)[A-Za-z\d+/]{86}==/g],
-  ['a webhook address', /(?:discord(?:app)?\.com\/api\/webhooks\/\d{10,24}\/[\w-]{60,80}|\.webhook\.office\.com\/webhookb2\/[\w@/-]{100,300})/g],
+  [
+    'a webhook address',
+    /(?:discord(?:app)?\.com\/api\/webhooks\/\d{10,24}\/[\w-]{60,80}|\.webhook\.office\.com\/webhookb2\/[\w@/-]{100,300})/g,
+  ],
   ['an Azure access signature', /(?<=[?&;]sig=)[A-Za-z\d%]{43,90}(?<=%3[Dd])/g],
   ['an age key', /AGE-SECRET-KEY-1[A-Z\d]{58}/g],
   ['a platform access token', /iam_pat_[\da-f]{12}_[\w-]{16,200}/g],

@@ -20,7 +20,8 @@ const FALLBACK = /^\$\{[\w.]+:[-=]?([^?+}][^}]*)\}$/;
 /** Checksums and public keys. */
 const NO_KEY = /^(?:sha\d+[-:]|pk[_.]|ssh-|age1)/;
 
-const PASSWORD_IN_URL = /\b([a-z][a-z\d+]{1,20}):\/\/([^\s/:@"']{0,100}):([^\s/"']{1,200})@([\w.[\]:-]{1,200})/gi;
+const PASSWORD_IN_URL =
+  /\b([a-z][a-z\d+]{1,20}):\/\/([^\s/:@"']{0,100}):([^\s/"']{1,200})@([\w.[\]:-]{1,200})/gi;
 /** Commands and addresses that take a password by its place. */
 const PASSWORD_BY_PLACE =
   /(?:\bcurl [^\n]{0,200}?(?:-u|--user)[ =]["']?[^\s:"']{1,100}:|\b(?:mysql|mysqldump|mariadb) [^\n]{0,200}? -p["']?|\b(?:sshpass|(?:docker|podman|helm registry) login[^\n]{0,200}?) -p ?["']?|\bredis-cli [^\n]{0,200}?-a ["']?|jdbc:oracle:thin:\w{1,40}\/(?=\S{1,100}@)|\b\w{1,40}:(?=[^\s:]{1,100}@tcp\())([^\s"']{1,200})(?!.{0,200}(?:localhost|127\.0\.0\.1))/g;
@@ -30,19 +31,29 @@ export function secretSettings(text: string, path: string): Match[] {
   const file = kindOfFile(path);
   if (file === 'samples') return [];
   const needsQuotes = isProgram(path);
-  const settings = findSettings(text).map(withFallback).filter(({ quoted }) => quoted || !needsQuotes);
+  const settings = findSettings(text)
+    .map(withFallback)
+    .filter(({ quoted }) => quoted || !needsQuotes);
   if (file === 'source') return settings.filter(isGeneratedKey).map(matchOf('a generated key'));
   const what = `a secret in a file of ${file}`;
   if (showsSamples(path)) return settings.filter(isGeneratedValue).map(matchOf(what));
   const isSecret = (setting: Setting): boolean =>
     isSecretValue(setting, file === 'credentials') &&
-    (setting.kind !== 'password' || isIssued(setting.value) && setting.value.length >= 16 || !isForLocalUse(text, setting));
+    (setting.kind !== 'password' ||
+      (isIssued(setting.value) && setting.value.length >= 16) ||
+      !isForLocalUse(text, setting));
   return [...settings.filter(isSecret), ...unnamedPasswords(text)].map(matchOf(what));
 }
 
 function isSecretValue(setting: Setting, inCredentials: boolean): boolean {
   const { name, kind, value } = setting;
-  if (readable(value).length < SHORTEST || isPlaceholder(value) || SENTENCE.test(value) || VERSION.test(value)) return false;
+  if (
+    readable(value).length < SHORTEST ||
+    isPlaceholder(value) ||
+    SENTENCE.test(value) ||
+    VERSION.test(value)
+  )
+    return false;
   if (SEALED.test(value) || isEncodedPlaceholder(value)) return false;
   if (kind === 'password') return true;
   if (kind === 'key') return isKeyMaterial(setting, inCredentials);
@@ -53,7 +64,9 @@ function isSecretValue(setting: Setting, inCredentials: boolean): boolean {
 }
 
 function isEncodedPlaceholder(value: string): boolean {
-  const plain = /^[A-Za-z\d+/]{6,80}={0,2}$/.test(value) ? Buffer.from(value, 'base64').toString('latin1') : '';
+  const plain = /^[A-Za-z\d+/]{6,80}={0,2}$/.test(value)
+    ? Buffer.from(value, 'base64').toString('latin1')
+    : '';
   return /^[ -~]{4,}\n?$/.test(plain) && isPlaceholder(plain.trim());
 }
 
@@ -78,10 +91,15 @@ function isGeneratedKey({ kind, value }: Setting): boolean {
 
 function unnamedPasswords(text: string): Pick<Setting, 'value' | 'index'>[] {
   const inUrls = [...text.matchAll(PASSWORD_IN_URL)]
-    .filter(([, , user = '', password = '', host = '']) => !isLoopback(host) && password.replace(/\d{1,3}$/, '') !== user)
+    .filter(
+      ([, , user = '', password = '', host = '']) =>
+        !isLoopback(host) && password.replace(/\d{1,3}$/, '') !== user,
+    )
     .map(({ 3: value = '', index }) => ({ value, index }));
   const byPlace = [...text.matchAll(PASSWORD_BY_PLACE)]
-    .filter(({ 0: whole, index }) => !isLoopback(whole) && !/^[^\s"']/.test(text.charAt(index + whole.length)))
+    .filter(
+      ({ 0: whole, index }) => !isLoopback(whole) && !/^[^\s"']/.test(text.charAt(index + whole.length)),
+    )
     .map(({ 1: value = '', index }) => ({ value: value.replace(/@(?:tcp\(|\/\/).*/, ''), index }));
   return [...inUrls, ...byPlace].filter(
     ({ value }) => value.length >= SHORTEST && !isPlaceholder(value) && !/^\$[{(]|^\{\{/.test(value),

@@ -5,10 +5,13 @@ import { noise } from '../../../support/fake-secrets.js';
 export type Kind = [name: string, path: string, content: (password: string) => string | Buffer];
 
 export const base64 = (text: string | Buffer) => Buffer.from(text).toString('base64');
-export const hex = (length: number, seed = '') => createHash('sha512').update(seed).digest('hex').slice(0, length);
+export const hex = (length: number, seed = '') =>
+  createHash('sha512').update(seed).digest('hex').slice(0, length);
 export const json = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
 export const jwt = (seed: string) =>
-  [{ alg: 'RS256' }, { sub: seed }].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.') + `.${noise(86, seed)}`;
+  [{ alg: 'RS256' }, { sub: seed }]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+    .join('.') + `.${noise(86, seed)}`;
 export const url = (scheme: string, user: string, password: string, rest: string) =>
   `${scheme}://${user}:${encodeURIComponent(password)}@${rest}`;
 
