@@ -10,6 +10,7 @@ export default defineConfig({
     maxWorkers: 3,
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    globalSetup: ['test/support/compile.ts'],
     setupFiles: ['reflect-metadata'],
     expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 50 } },
     projects: [

@@ -5,8 +5,7 @@ import { apiAnswers } from './api-answers.mjs';
 const run = (tool, ...args) => execFileSync(`node_modules/.bin/${tool}`, args, { stdio: 'inherit' });
 
 rmSync('dist', { recursive: true, force: true });
-// `npm run typecheck` checks the types; the build only emits.
-run('tsc', '--noCheck');
+run('nest', 'build');
 run('vite', 'build', 'web');
 writeFileSync('dist/api-answers.json', apiAnswers());
 chmodSync('dist/main.js', 0o755);

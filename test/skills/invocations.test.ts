@@ -110,13 +110,13 @@ describe('the workers', () => {
   it('do not poll while events cue them', async () => {
     const { server, invoke, workers, sessionId } = await setUp();
     const claims = vi.spyOn(server.runner.skills, 'claim');
-    const cued = vi.fn(() => true);
-    workers.start({ sessionId, busy: () => false, cued });
-    await expect.poll(() => cued.mock.calls.length).toBeGreaterThan(40);
+    const hasEvents = vi.fn(() => true);
+    workers.start({ sessionId, busy: () => false, hasEvents });
+    await expect.poll(() => hasEvents.mock.calls.length).toBeGreaterThan(40);
     expect(claims.mock.calls.length).toBeLessThan(3);
 
     const { read } = await invoke({ protocol: 'local', entrypoint: 'tools:greet' });
-    cued.mockReturnValue(false);
+    hasEvents.mockReturnValue(false);
     await expect.poll(async () => (await read()).status).toBe('succeeded');
   });
 });

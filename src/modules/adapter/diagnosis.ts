@@ -2,11 +2,13 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pTimeout from 'p-timeout';
-import type { CoreServices } from '../config/core-services.js';
+import { Injectable } from '@nestjs/common';
+import type { ExecutorConfig } from '../config/profile.js';
+import { Settings } from '../config/settings.js';
 import { messageOf } from '../errors/errors.js';
-import type { Profile } from '../config/profile.js';
 import { createRedactor } from '../config/redaction.js';
 import { readTextFile } from '../config/text-file.js';
+import { Secrets } from '../portability/secrets.js';
 import { ContainedProcesses } from '../process/contained-processes.js';
 import type { Adapter, CheckResult } from './api/adapter.js';
 import { withDeadline } from './deadline.js';
@@ -16,31 +18,35 @@ import { AgentLauncher } from './turn/agent-launcher.js';
 const DIAGNOSIS_SECONDS = 60;
 
 /** Whether an adapter's settings are good, and its agent installed and logged in as a turn would find it. */
-export async function diagnoseAdapter(
-  adapter: Adapter,
-  profile: Profile,
-  core: CoreServices,
-): Promise<CheckResult> {
-  const { settings, log, secrets } = core;
-  const cwd = await mkdtemp(join(tmpdir(), 'cpa-doctor-'));
-  let launcher: AgentLauncher | undefined;
-  try {
-    const executor = new Executor(adapter, profile.executor.params, core);
-    if (executor.params.promptFile) await readTextFile(executor.params.promptFile);
-    const processes = new ContainedProcesses(settings, log, profile);
-    return await withDeadline(new AbortController().signal, DIAGNOSIS_SECONDS, (signal) => {
-      launcher = new AgentLauncher(processes, createRedactor(settings, secrets), executor, {
-        cwd,
-        owner: 'doctor',
-        signal,
+@Injectable()
+export class AdapterDiagnosis {
+  constructor(
+    private readonly processes: ContainedProcesses,
+    private readonly settings: Settings,
+    private readonly secrets: Secrets,
+  ) {}
+
+  async of(adapter: Adapter, params: ExecutorConfig['params']): Promise<CheckResult> {
+    const { processes, settings, secrets } = this;
+    const cwd = await mkdtemp(join(tmpdir(), 'cpa-doctor-'));
+    let launcher: AgentLauncher | undefined;
+    try {
+      const executor = new Executor(adapter, params, { settings, secrets });
+      if (executor.params.promptFile) await readTextFile(executor.params.promptFile);
+      return await withDeadline(new AbortController().signal, DIAGNOSIS_SECONDS, (signal) => {
+        launcher = new AgentLauncher(processes, createRedactor(settings, secrets), executor, {
+          cwd,
+          owner: 'doctor',
+          signal,
+        });
+        return pTimeout(ask(executor, launcher), { milliseconds: Infinity, signal });
       });
-      return pTimeout(ask(executor, launcher), { milliseconds: Infinity, signal });
-    });
-  } catch (error) {
-    return { ready: false, cause: secrets.mask(messageOf(error)) };
-  } finally {
-    await launcher?.settled();
-    await rm(cwd, { recursive: true, force: true });
+    } catch (error) {
+      return { ready: false, cause: secrets.mask(messageOf(error)) };
+    } finally {
+      await launcher?.settled();
+      await rm(cwd, { recursive: true, force: true });
+    }
   }
 }
 

@@ -44,7 +44,7 @@ export class Runner {
     this.skills.start({
       sessionId: async () => (await this.session.current()).id,
       busy: () => this.runs.size > 0,
-      cued: () => this.eventRouter.connected,
+      hasEvents: () => this.eventRouter.connected,
     });
     const end = await this.intake.run();
     this.log.info('No more tasks are taken', { cause: end, runs: this.runs.size });

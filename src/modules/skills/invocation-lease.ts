@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../errors/errors.js';
+import { LeaseKeeper, type LeaseTerm } from '../control-plane/lease-keeper.js';
+import { hasCode, CodedError } from '../errors/errors.js';
 import type { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { ControlPlaneError, reactionTo } from '../control-plane/errors.js';
 import type { Invocation, InvocationLease } from '../protocol/skills.js';
@@ -15,27 +15,23 @@ export function isLeaseLoss(error: unknown): boolean {
   );
 }
 
-/** Renews the lease until `signal` aborts. Resolves earlier only when the lease is lost or has run out. */
-export async function holdLease(
+export function keepLease(
   client: ControlPlaneClient,
   invocation: Invocation,
   lease: InvocationLease,
-  signal: AbortSignal,
-): Promise<void> {
-  let expiry = expiryOf(invocation);
-  while (!signal.aborted && performance.now() < expiry) {
-    try {
-      const pause = Math.min(LONGEST_BEAT_MS, Math.max(SHORTEST_BEAT_MS, (expiry - performance.now()) / 3));
-      await sleep(pause, undefined, { signal });
-      expiry = expiryOf(await client.skills.heartbeat(invocation.id, lease, { signal, retry: false }));
-    } catch (error) {
-      if (isLeaseLoss(error)) return;
-    }
-  }
+): LeaseKeeper {
+  const lapse = (): Error => new CodedError('lease_lost', "The skill call's lease has lapsed.");
+  return new LeaseKeeper(termOf(invocation), {
+    heartbeat: (signal) =>
+      client.skills.heartbeat(invocation.id, lease, { signal, retry: false }).then(termOf),
+    refusal: (error) => (isLeaseLoss(error) ? lapse() : null),
+    lapse,
+  });
 }
 
 /** Both times are the server's, so a wrong clock on this host does no harm. */
-function expiryOf({ leaseExpiresAt, heartbeatAt, updatedAt }: Invocation): number {
+function termOf({ leaseExpiresAt, heartbeatAt, updatedAt }: Invocation): LeaseTerm {
   const renewed = Math.max(Date.parse(updatedAt), Date.parse(heartbeatAt ?? updatedAt));
-  return performance.now() + (leaseExpiresAt ? Date.parse(leaseExpiresAt) - renewed : Infinity);
+  const lostAfter = leaseExpiresAt ? Date.parse(leaseExpiresAt) - renewed : Infinity;
+  return { lostAfter, renewAfter: Math.min(LONGEST_BEAT_MS, Math.max(SHORTEST_BEAT_MS, lostAfter / 3)) };
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import pTimeout from 'p-timeout';
 import { type SkillCaller, SkillFailure } from '../adapter/api/skill-protocol.js';
+import { LeaseKeeper } from '../control-plane/lease-keeper.js';
 import { hasCode, messageOf } from '../errors/errors.js';
 import { Log } from '../logging/log.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
@@ -9,7 +10,7 @@ import { ControlPlaneError } from '../control-plane/errors.js';
 import type { JsonObject } from '../protocol/common.js';
 import type { ClaimedInvocation, InvocationLease, SkillContract } from '../protocol/skills.js';
 import { toInvocationError } from './invocation-error.js';
-import { holdLease, isLeaseLoss } from './invocation-lease.js';
+import { keepLease, isLeaseLoss } from './invocation-lease.js';
 import { OutputCheck, shapeFault, violation } from './output-check.js';
 import { ServedSkills } from './served-skills.js';
 import { SkillTokens } from './skill-tokens.js';
@@ -24,7 +25,7 @@ export const timeoutOf = (contract: SkillContract | null): number => contract?.t
 /** Takes one claimed invocation to its report. */
 @Injectable()
 export class InvocationRunner implements OnModuleDestroy {
-  private readonly active = new Map<AbortController, string>();
+  private readonly active = new Map<LeaseKeeper, string>();
 
   constructor(
     private readonly client: ControlPlaneClient,
@@ -41,9 +42,8 @@ export class InvocationRunner implements OnModuleDestroy {
       { skill: `${skill.name}@${skill.version}`, invocationId: invocation.id },
       async () => {
         const lease = { fencingToken: invocation.fencingToken, sessionId };
-        const held = new AbortController();
+        const held = keepLease(this.client, invocation, lease);
         this.active.set(held, invocation.id);
-        void holdLease(this.client, invocation, lease, held.signal).then(() => held.abort());
         try {
           const outcome = await this.call(claimed, held.signal).catch((error: unknown) => ({ error }));
           held.signal.throwIfAborted();
@@ -54,7 +54,7 @@ export class InvocationRunner implements OnModuleDestroy {
           else this.log.error("A skill's result could not be reported", { err: error });
         } finally {
           this.active.delete(held);
-          held.abort();
+          held.lose();
         }
       },
     );
@@ -62,11 +62,11 @@ export class InvocationRunner implements OnModuleDestroy {
 
   /** Aborts the invocation at once, if it is running here. */
   abandon(invocationId: string): void {
-    for (const [held, id] of this.active) if (id === invocationId) held.abort();
+    for (const [held, id] of this.active) if (id === invocationId) held.lose();
   }
 
   onModuleDestroy(): void {
-    for (const held of this.active.keys()) held.abort();
+    for (const held of this.active.keys()) held.lose();
   }
 
   private async call(claimed: ClaimedInvocation, held: AbortSignal): Promise<Outcome> {

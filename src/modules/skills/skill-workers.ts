@@ -15,7 +15,7 @@ export interface WorkerContext {
   /** Whether a task is in work. Only a skill concurrency of 0 asks. */
   busy(): boolean;
   /** Whether `wake` is being called for each new invocation, so that polling is only a fallback. */
-  cued?(): boolean;
+  hasEvents?(): boolean;
 }
 
 /** No event tells of an attempt that another runner gave up or lost. */
@@ -59,7 +59,7 @@ export class SkillWorkers implements OnModuleDestroy {
     this.wake();
   }
 
-  /** A cancelled invocation is aborted at once. Any other event, or none, is a cue to claim. */
+  /** A cancelled invocation is aborted at once. Any other event, or none, is a reason to claim. */
   wake(event?: ControlPlaneEvent | null): void {
     if (event?.type === 'skill.invocation_cancelled') return this.runner.abandon(event.entityId);
     this.lookAgain = true;
@@ -87,7 +87,7 @@ export class SkillWorkers implements OnModuleDestroy {
   }
 
   private poll(context: WorkerContext): void {
-    if (!context.cued?.() || performance.now() >= this.quietUntil) this.wake();
+    if (!context.hasEvents?.() || performance.now() >= this.quietUntil) this.wake();
   }
 
   private async claimAll(context: WorkerContext): Promise<void> {

@@ -1,72 +1,85 @@
+import { Injectable, Module, type DynamicModule } from '@nestjs/common';
 import type { Adapter } from '../../adapter/api/adapter.js';
-import { diagnoseAdapter } from '../../adapter/diagnosis.js';
+import { AdapterDiagnosis } from '../../adapter/diagnosis.js';
 import { declarationsOf } from '../../adapter/loading/parameters.js';
 import { PluginRegistry, SKILLS_ONLY } from '../../adapter/plugin-registry.js';
-import type { CoreServices } from '../../config/core-services.js';
+import { PluginsModule } from '../../adapter/plugins.module.js';
 import { DECLARATIONS, type Declaration } from '../../config/declarations.js';
-import type { Profile } from '../../config/profile.js';
-import type { Environment } from '../../config/settings.js';
+import { Profile, type ExecutorConfig } from '../../config/profile.js';
+import { type Environment, Settings } from '../../config/settings.js';
+import { withContext } from '../../host/context.js';
 import { findProgram } from '../../process/find-program.js';
+import { ProcessModule } from '../../process/process.module.js';
+import { SkillHosting } from '../../skills/skill-host.js';
 import { checkSkills } from './check-skills.js';
 import { explained, failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
 /** The image's entry point reads the first, and `--settings` sets the second. */
 const UNDECLARED = ['CONTROL_PLANE_AGENT_KEY', 'CONTROL_PLANE_SETTINGS_FILE'];
 
-/** The plugins, the chosen adapter, each other agent CLI that is installed, and the skills. */
-export async function checkAgents(core: CoreServices, profile: Profile): Promise<Finding[]> {
-  let plugins: PluginRegistry;
-  try {
-    plugins = await PluginRegistry.load(core);
-  } catch (error) {
-    return failuresOf('plugins', error, 'Install the plugin, or take it out of CONTROL_PLANE_AGENT_PLUGINS.');
-  }
-  try {
-    const { environment } = core.settings;
-    const others = plugins
+/** The chosen adapter, and each other agent CLI that is installed. */
+@Injectable()
+class AgentChecks {
+  constructor(
+    private readonly plugins: PluginRegistry,
+    private readonly diagnosis: AdapterDiagnosis,
+    private readonly settings: Settings,
+    private readonly profile: Profile,
+  ) {}
+
+  async all(): Promise<Finding[]> {
+    const others = this.plugins
       .adapters()
-      .filter((adapter) => adapter.name !== profile.executor.kind && isInstalled(adapter, environment));
+      .filter(
+        (adapter) =>
+          adapter.name !== this.profile.executor.kind && isInstalled(adapter, this.settings.environment),
+      );
+    return (await Promise.all([this.chosen(), ...others.map((adapter) => this.other(adapter))])).flat();
+  }
+
+  private async chosen(): Promise<Finding[]> {
+    const { kind, params } = this.profile.executor;
+    if (kind === SKILLS_ONLY) return [ok('agent', 'This runner executes skills, and needs no agent.')];
+    if (!kind && this.settings.connection.server === null) {
+      const fix = 'Install claude, codex or opencode, or choose another adapter with --adapter.';
+      return [failure('agent', 'No agent CLI is installed.', fix)];
+    }
+    try {
+      return [await this.diagnose(this.plugins.adapter(kind), params)];
+    } catch (error) {
+      return failuresOf('agent', error, 'Choose an adapter.');
+    }
+  }
+
+  private async other(adapter: Adapter): Promise<Finding> {
+    const finding = await this.diagnose(adapter, null);
+    const status = finding.status === 'ok' ? 'ok' : 'warning';
+    return { ...finding, status, message: `${finding.message} This runner does not use it.` };
+  }
+
+  private async diagnose(adapter: Adapter, params: ExecutorConfig['params']): Promise<Finding> {
+    const check = `agent ${adapter.name}`;
+    const { ready, cause = 'It is not ready.' } = await this.diagnosis.of(adapter, params);
+    if (!ready) return explained(check, cause, `Correct the settings of the adapter ${adapter.name}.`);
+    return ok(check, adapter.diagnose ? 'Installed, with credentials.' : 'Ready.');
+  }
+}
+
+@Module({ imports: [PluginsModule, ProcessModule], providers: [AdapterDiagnosis, AgentChecks, SkillHosting] })
+class AgentChecksModule {}
+
+/** The plugins, the agents and the skills. */
+export function checkAgents(shared: DynamicModule): Promise<Finding[]> {
+  return withContext([shared, AgentChecksModule], async (context) => {
+    const plugins = context.get(PluginRegistry);
     const findings = await Promise.all([
-      checkChosen(plugins, core, profile),
-      ...others.map((adapter) => checkOther(adapter, core, profile)),
-      checkSkills(plugins, core, profile),
+      context.get(AgentChecks).all(),
+      checkSkills(plugins, context.get(SkillHosting).host(), context.get(Profile)),
     ]);
-    return [...findings.flat(), ...unreadVariables(plugins.adapters(), environment)];
-  } finally {
-    await plugins.close();
-  }
-}
-
-async function checkChosen(
-  plugins: PluginRegistry,
-  core: CoreServices,
-  profile: Profile,
-): Promise<Finding[]> {
-  const { kind } = profile.executor;
-  if (kind === SKILLS_ONLY) return [ok('agent', 'This runner executes skills, and needs no agent.')];
-  if (!kind && core.settings.connection.server === null) {
-    const fix = 'Install claude, codex or opencode, or choose another adapter with --adapter.';
-    return [failure('agent', 'No agent CLI is installed.', fix)];
-  }
-  try {
-    return [await diagnose(plugins.adapter(kind), core, profile)];
-  } catch (error) {
-    return failuresOf('agent', error, 'Choose an adapter.');
-  }
-}
-
-async function checkOther(adapter: Adapter, core: CoreServices, profile: Profile): Promise<Finding> {
-  const executor = { kind: adapter.name, params: null, instructions: null };
-  const finding = await diagnose(adapter, core, { ...profile, executor });
-  const status = finding.status === 'ok' ? 'ok' : 'warning';
-  return { ...finding, status, message: `${finding.message} This runner does not use it.` };
-}
-
-async function diagnose(adapter: Adapter, core: CoreServices, profile: Profile): Promise<Finding> {
-  const check = `agent ${adapter.name}`;
-  const { ready, cause = 'It is not ready.' } = await diagnoseAdapter(adapter, profile, core);
-  if (!ready) return explained(check, cause, `Correct the settings of the adapter ${adapter.name}.`);
-  return ok(check, adapter.diagnose ? 'Installed, with credentials.' : 'Ready.');
+    return [...findings.flat(), ...unreadVariables(plugins.adapters(), context.get(Settings).environment)];
+  }).catch((error: unknown) =>
+    failuresOf('plugins', error, 'Install the plugin, or take it out of CONTROL_PLANE_AGENT_PLUGINS.'),
+  );
 }
 
 function isInstalled(adapter: Adapter, environment: Environment): boolean {

@@ -1,15 +1,18 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import bytes from 'bytes';
+import type { DynamicModule } from '@nestjs/common';
 import { split } from 'shlex';
 import type { CoreServices } from '../../config/core-services.js';
 import { messageOf } from '../../errors/errors.js';
 import { poolFolders } from '../../config/folders.js';
-import type { Profile } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';
 import { Git } from '../../git/git.js';
+import { GitModule } from '../../git/git.module.js';
+import { withContext, SharedModule } from '../../host/context.js';
 import { findProgram } from '../../process/find-program.js';
-import { HostSandbox } from '../../process/sandbox/host-sandbox.js';
+import { ProcessModule } from '../../process/process.module.js';
+import { Sandbox } from '../../process/sandbox/sandbox.js';
 import { failure, type Finding, ok, warning } from './findings.js';
 
 /** The oldest release that the runner is tested with. */
@@ -29,9 +32,14 @@ function checkSystem({ environment }: Settings): Finding {
     : failure('system', 'flock is not on PATH.', 'Install the package util-linux.');
 }
 
-async function checkGit({ settings, secrets }: CoreServices): Promise<Finding> {
+async function checkGit(core: CoreServices): Promise<Finding> {
   const fix = `Install git ${OLDEST_GIT} or later.`;
-  const answer = await new Git(settings, secrets).run(['version']).catch(() => '');
+  const answer = await withContext([SharedModule.forRoot(core), GitModule], (context) =>
+    context
+      .get(Git)
+      .run(['version'])
+      .catch(() => ''),
+  );
   const version = /\d+(\.\d+)+/.exec(answer)?.[0];
   if (!version) return failure('git', 'There is no working git on PATH.', fix);
   return version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0
@@ -84,15 +92,16 @@ export function checkPublishHook({ runner, environment }: Settings): Finding[] {
   return [failure('publish hook', `${program} cannot be run, so every push would be refused.`, fix)];
 }
 
-export async function checkSandbox({ settings, log }: CoreServices, profile: Profile): Promise<Finding> {
-  const sandbox = new HostSandbox(settings, log, profile);
+export async function checkSandbox(settings: Settings, shared: DynamicModule): Promise<Finding> {
   const fix =
     settings.agent.sandbox === 'off'
       ? 'Unset CONTROL_PLANE_AGENT_SANDBOX.'
       : findProgram('bwrap', settings.environment.PATH)
         ? 'Allow user namespaces on this host, or give the runner a container of its own.'
         : 'Install the package bubblewrap.';
+  let sandbox: Sandbox;
   try {
+    sandbox = await withContext([shared, ProcessModule], (context) => context.get(Sandbox));
     if (await sandbox.isOn()) return ok('sandbox', 'Agents run inside bubblewrap.');
   } catch (error) {
     return failure('sandbox', messageOf(error), fix);

@@ -1,25 +1,16 @@
 import type { PluginLog } from '../../adapter/api/plugin-host.js';
 import type { SkillHost } from '../../adapter/api/skill-protocol.js';
 import type { PluginRegistry } from '../../adapter/plugin-registry.js';
-import type { CoreServices } from '../../config/core-services.js';
 import { namesMergeSkill } from '../../config/merge-skill.js';
 import type { Profile } from '../../config/profile.js';
-import { ContainedProcesses } from '../../process/contained-processes.js';
-import { SkillHosting } from '../../skills/skill-host.js';
 import { failuresOf, type Finding, ok, warning } from './findings.js';
 
 /** Opens each skill protocol as a runner would, and calls no skill. */
 export async function checkSkills(
   plugins: PluginRegistry,
-  { settings, log }: CoreServices,
+  host: SkillHost,
   profile: Profile,
 ): Promise<Finding[]> {
-  const host = new SkillHosting(
-    settings,
-    profile,
-    log,
-    new ContainedProcesses(settings, log, profile),
-  ).host();
   const merges = profile.pool ? profile.skills.local.filter(namesMergeSkill) : [];
   const findings = [...new Set(profile.skills.protocols)].map((name) =>
     checkProtocol(plugins, name, host, name === 'local' ? merges : []),
