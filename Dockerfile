@@ -18,8 +18,7 @@ RUN apt-get update \
   && useradd --uid 10001 --gid 10001 --home-dir /home/runner --no-create-home --no-log-init runner \
   && install -d -o runner -g runner /runner /runner/home \
   && ln -s ../runner/home /home/runner \
-  && ln -s cpa /usr/local/bin/control-plane-agent \
-  && git config --system credential.helper forge
+  && ln -s cpa /usr/local/bin/control-plane-agent
 
 # npm packages, separated by spaces: @anthropic-ai/claude-code, @openai/codex, opencode-ai. Empty for none.
 ARG AGENT_CLIS=@anthropic-ai/claude-code

@@ -110,7 +110,7 @@ export const DECLARATIONS = {
     spares: setting(`${AGENT}SPARES`, kind.toggle, 'on', 'Recycle released trees, so that the next task starts at once.'),
     keepPaths: setting(`${AGENT}KEEP_PATHS`, kind.list, '', 'Ignored folders, such as `node_modules`, that a spare keeps.'),
     fetchTimeout: setting(`${AGENT}FETCH_SECONDS`, kind.seconds(0.1), '120', 'How long a fetch may make no progress.'),
-    pushTimeout: setting(`${AGENT}PUSH_SECONDS`, kind.seconds(0.1), '300', 'Deadline of a push.'),
+    pushTimeout: setting(`${AGENT}PUSH_SECONDS`, kind.seconds(0.1), '300', 'How long a push may make no progress.'),
   },
   forge: {
     committer: optional(`${AGENT}COMMITTER`, identity, "`Name <address>` on the daemon's commits and merges and, when set, on the agent's. Default: `control-plane-agent <agent@control-plane.local>`."),

@@ -1,7 +1,7 @@
 import { repositoryKey } from './agent/working-copy.js';
 import { Optional, readAs, Required, section } from './documents/fields.js';
 import { type FieldProblem, sentences } from './documents/problems.js';
-import { listOf, mapOf, matching, oneOf, text } from './documents/rules.js';
+import { flag, listOf, mapOf, matching, oneOf, text } from './documents/rules.js';
 import { parseYaml } from './documents/yaml.js';
 import { CodedError } from '../errors/errors.js';
 
@@ -14,6 +14,10 @@ const variableName = matching(/^[A-Za-z_]\w{0,99}$/, "a variable's name");
 const serviceValue = matching(
   /^([^{}]|\{\{|\}\}|\{(user|password|host|port|database)\})*$/,
   'text whose only placeholders are {user}, {password}, {host}, {port} and {database}',
+);
+const messageTemplate = matching(
+  /^(?=\s*\S)([^{}\p{Cc}]|[\n\t]|\{(title|id)\}){1,2000}$/u,
+  'text of up to 2000 characters, in quotes, whose only placeholders are {title} and {id}',
 );
 
 const RESERVED_VARIABLES = [
@@ -49,6 +53,14 @@ export class RunnerCheck {
   services: readonly string[] = [];
 }
 
+export class CommitSection {
+  @Optional(messageTemplate, "The message of the daemon's commits, with {title} and {id} for the task's.")
+  message?: string;
+
+  @Optional(flag, 'Whether each attempt goes out as one commit.')
+  squash: boolean = false;
+}
+
 /** A repository's `.agents/runner.yaml`. */
 export class RunnerFile {
   @Required(oneOf(1), 'The version of this format.')
@@ -65,6 +77,9 @@ export class RunnerFile {
 
   @Optional(listOf(section(RunnerCheck), 100), "Commands that run, in order, after the agent's turn.")
   checks: readonly RunnerCheck[] = [];
+
+  @Optional(section(CommitSection), "What the forge's rules ask of commits.")
+  commit?: CommitSection;
 }
 
 /** Throws `runner_config_invalid`, with the path of each mistake. */

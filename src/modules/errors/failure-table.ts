@@ -77,6 +77,7 @@ const FAILURES = {
   object_missing: COUNTS,
   mirror_busy: WAITS,
   forge_unreachable: WAITS,
+  forge_access_refused: WAITS,
   base_not_found: BLOCKS,
   repository_empty: BLOCKS,
   base_changed: COUNTS,

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Identity, SigningKey } from '../config/commit-settings.js';
 import { Settings } from '../config/settings.js';
-import { CodedError, hasCode, messageOf } from '../errors/errors.js';
+import { hasCode, messageOf } from '../errors/errors.js';
+import { RunFailure } from '../errors/failure-table.js';
 import { COMMITTER } from '../git/git-environment.js';
 import { Git, type GitOptions } from '../git/git.js';
 import type { NewCommit } from '../git/loose-objects.js';
@@ -81,15 +82,43 @@ export class CommitWriter {
     });
   }
 
-  private async signed(args: string[], options: GitOptions, { format, key }: SigningKey): Promise<string> {
-    const signer = SIGNER_VARIABLES.flatMap((name): [string, string][] => {
-      const value = this.settings.environment[name];
-      return value ? [[name, value]] : [];
+  /** The ids of those commits that the configured key has not signed. There are none when no key is set. */
+  async lackingSignature(target: CommitTarget, commits: readonly StoredCommit[]): Promise<Set<string>> {
+    const ids = commits.map(({ id }) => id);
+    const [first] = commits;
+    if (!this.settings.forge.signingKey || !first) return new Set();
+    const keys = await this.signersOf(target, ids);
+    if (keys.size === 0) return new Set(ids);
+    // The setting may name the key in many ways. A fresh signature shows what git calls it.
+    const sample = await this.write(target, { tree: first.tree, parents: first.parents, message: 'Sample' });
+    const own = (await this.signersOf(target, [sample])).get(sample);
+    return new Set(ids.filter((id) => !own || keys.get(id) !== own));
+  }
+
+  /** The key of each commit that has a sound signature. */
+  private async signersOf({ gitDir, signal }: CommitTarget, ids: string[]): Promise<Map<string, string>> {
+    const { stdout } = await this.git.attempt(['log', '--no-walk', '--stdin', '--format=%H %G? %GK'], {
+      gitDir,
+      signal,
+      input: `${ids.join('\n')}\n`,
+      env: this.signerVariables,
+      config: [['gpg.ssh.allowedSignersFile', '/dev/null']],
+      timeoutSeconds: SIGNING_SECONDS,
     });
+    const sound = stdout.toString().matchAll(/^(\w+) [GU] (.+)$/gm);
+    return new Map([...sound].map(([, id = '', key = '']) => [id, key]));
+  }
+
+  private get signerVariables(): Record<string, string> {
+    const { environment } = this.settings;
+    return Object.fromEntries(SIGNER_VARIABLES.flatMap((name) => (environment[name] ? [[name, environment[name]]] : [])));
+  }
+
+  private async signed(args: string[], options: GitOptions, { format, key }: SigningKey): Promise<string> {
     try {
       return await this.git.run([...args, `--gpg-sign=${key}`], {
         ...options,
-        env: { ...options.env, ...Object.fromEntries(signer) },
+        env: { ...options.env, ...this.signerVariables },
         config: [['gpg.format', format]],
         timeoutSeconds: SIGNING_SECONDS,
       });
@@ -97,7 +126,7 @@ export class CommitWriter {
       if (!hasCode(cause, 'git_failed', 'git_timeout')) throw cause;
       const kind = format === 'ssh' ? 'an SSH key' : 'an OpenPGP key';
       const fix = `CONTROL_PLANE_AGENT_SIGNING_KEY must name ${kind} that the runner can use without a passphrase.`;
-      throw new CodedError('signing_failed', `A commit could not be signed. ${fix} ${messageOf(cause)}`, {
+      throw new RunFailure('signing_failed', `A commit could not be signed. ${fix} ${messageOf(cause)}`, {
         cause,
       });
     }

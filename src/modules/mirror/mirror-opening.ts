@@ -2,8 +2,11 @@ import { createHash } from 'node:crypto';
 import { existsSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CodedError, hasCode, messageOf, SettingsError } from '../errors/errors.js';
+import { RunFailure } from '../errors/failure-table.js';
 import { FileLock } from '../process/linux/file-lock.js';
 import { deleteTree } from '../process/linux/file-trees.js';
+import { accessRefusal, explained, isAccessRefusal } from './forge-failure.js';
+import { gitCredentials } from './git-credentials.js';
 import { RemoteAddress } from './remote-address.js';
 import type { MirrorServices } from './remote-connection.js';
 import { Mirror } from './mirror.js';
@@ -78,20 +81,24 @@ async function clone(services: MirrorServices, address: RemoteAddress, staging: 
     '--origin=origin',
     '--progress',
   ];
+  const { config, env } = await gitCredentials(address, services.token);
   try {
     await git.run(['clone', ...flags, '--', address.url, staging], {
-      ...address.access,
-      env: { ...address.access.env, GIT_DEFAULT_REF_FORMAT: 'files' },
+      config,
+      env: { ...env, GIT_DEFAULT_REF_FORMAT: 'files' },
       cwd: dirname(staging),
       network: true,
       signal: closing,
       timeoutSeconds: address.localPath ? CLONE_WAIT_SECONDS : settings.pool.fetchTimeout,
       renewOnProgress: true,
     });
-  } catch (cause) {
+  } catch (error) {
+    const cause = await explained(services, address, error);
     if (!hasCode(cause, 'git_failed', 'git_timeout')) throw cause;
-    const message = `${address.name} cannot be cloned. Check its address and the runner's credentials. ${messageOf(cause)}`;
-    throw new CodedError('forge_unreachable', message, { cause });
+    const [code, advice] = isAccessRefusal(cause)
+      ? (['forge_access_refused', accessRefusal(messageOf(cause))] as const)
+      : (['forge_unreachable', `Check its address and the runner's network. ${messageOf(cause)}`] as const);
+    throw new RunFailure(code, `${address.name} cannot be cloned. ${advice}`, { cause });
   }
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { SingleFlight } from '../concurrency/single-flight.js';
-import { SettingsError } from '../errors/errors.js';
+import { messageOf, SettingsError } from '../errors/errors.js';
 import { poolFolders } from '../config/folders.js';
 import { Log } from '../logging/log.js';
 import type { RepositoryConfig, RepositorySource, PoolConfig } from '../config/profile.js';
@@ -11,10 +11,12 @@ import { Settings } from '../config/settings.js';
 import { Git } from '../git/git.js';
 import { Secrets } from '../portability/secrets.js';
 import { unlessAborted } from './abortable.js';
+import { ForgeToken } from './forge-token.js';
 import { RemoteAddress } from './remote-address.js';
 import type { MirrorServices } from './remote-connection.js';
 import type { Mirror } from './mirror.js';
 import { openLocalMirror, openOwnMirror } from './mirror-opening.js';
+import { mirrorReadiness, type MirrorState } from './mirror-readiness.js';
 import { tidyMirror } from './mirror-upkeep.js';
 import { ScratchSpace } from './scratch-space.js';
 
@@ -22,7 +24,9 @@ interface Entry {
   readonly source: RepositorySource;
   readonly opening: Promise<Mirror>;
   mirror?: Mirror;
-  failed?: boolean;
+  /** Why it could not be opened. It stands until a new try has succeeded. */
+  failure?: string;
+  opened?: boolean;
 }
 
 /** Turns a repository's source into its mirror. All runners of a process, and its server, share one. */
@@ -39,14 +43,14 @@ export class MirrorRegistry implements OnModuleDestroy {
     private readonly settings: Settings,
     secrets: Secrets,
     private readonly log: Log,
+    token: ForgeToken,
   ) {
-    this.services = { git, scratch, settings, secrets, closing: this.closing.signal };
+    this.services = { git, scratch, settings, secrets, token, closing: this.closing.signal };
   }
 
   /** A path that is no usable repository stops the start. A forge that is down does not. */
   async openRequired(pool: PoolConfig): Promise<void> {
-    for (const { source } of pool.repositories)
-      addressOf(source).secrets.forEach((secret) => this.services.secrets.add(secret));
+    await this.register(pool.repositories);
     const checks = requiredBy(pool).map((source) => {
       const opening = this.open(source).catch((err: unknown) => {
         if (err instanceof SettingsError && addressOf(source).localPath) throw err;
@@ -58,22 +62,31 @@ export class MirrorRegistry implements OnModuleDestroy {
       if (outcome.status === 'rejected') throw outcome.reason;
   }
 
-  /** Clones the mirror if need be. Throws `forge_unreachable`, or a `SettingsError` for an unusable repository. */
+  /** Takes note of the passwords and the hosts of a runner's repositories, before any forge is asked. */
+  async register(repositories: readonly RepositoryConfig[]): Promise<void> {
+    for (const { source } of repositories) {
+      addressOf(source).secrets.forEach((secret) => this.services.secrets.add(secret));
+      // A mirror that is not usable is reported where it is needed.
+      await this.forgeAddress(source).catch(() => null);
+    }
+  }
+
+  /** Clones the mirror if need be. Throws `forge_unreachable`, `forge_access_refused`, or a `SettingsError` for an unusable repository. */
   open(source: RepositorySource, signal?: AbortSignal): Promise<Mirror> {
     const key = JSON.stringify(source.kind === 'forge' ? source.url : [source.path, source.remote]);
     const known = this.entries.get(key);
-    if (known && !isBroken(known)) return unlessAborted(known.opening, signal);
+    if (known && !(known.opened && isBroken(known))) return unlessAborted(known.opening, signal);
 
     const { mirrorsDir } = poolFolders(this.settings);
     const opening =
       source.kind === 'forge'
         ? openOwnMirror(this.services, mirrorsDir, source.url)
         : openLocalMirror(this.services, source.path, source.remote);
-    const entry: Entry = { source, opening };
+    const entry: Entry = { source, opening, failure: known?.failure };
     this.entries.set(key, entry);
     opening.then(
-      (mirror) => (entry.mirror = mirror),
-      () => (entry.failed = true),
+      (mirror) => Object.assign(entry, { opened: true, mirror, failure: undefined }),
+      (error) => Object.assign(entry, { opened: true, failure: messageOf(error) }),
     );
     return unlessAborted(opening, signal);
   }
@@ -96,35 +109,21 @@ export class MirrorRegistry implements OnModuleDestroy {
     return null;
   }
 
+  /** One repository of a catalog does not hold up the tasks of the others. */
   readiness(pool: PoolConfig): Readiness {
-    const entries = [...this.entries.values()];
-    const required = requiredBy(pool).map((source) => addressOf(source).identity);
-    const broken = entries.find(
-      (entry) => isBroken(entry) && required.includes(addressOf(entry.source).identity),
+    const [required, repositories] = [requiredBy(pool), pool.repositories.map(({ source }) => source)].map((sources) =>
+      this.entriesOf(sources).map(stateOf).filter(({ obstacle }) => obstacle),
     );
-    const mirrors = entries.map((entry) => {
-      const forge = entry.mirror?.forge;
-      return {
-        name: addressOf(entry.source).name,
-        valid: entry.mirror !== undefined && !isBroken(entry),
-        lastFetchAgeSeconds: forge?.lastFetchAt ? Math.round((Date.now() - forge.lastFetchAt) / 1000) : null,
-        forge: forge?.lastFailure
-          ? 'unreachable'
-          : forge?.lastFetchAt
-            ? 'reachable'
-            : forge
-              ? 'untried'
-              : 'none',
-      };
-    });
-    const cause =
-      broken && `There is no usable mirror of ${addressOf(broken.source).name}. The log says why.`;
-    return { ready: !broken, ...(cause && { cause }), details: { mirrors } };
+    const allRefused = repositories?.length === pool.repositories.length && repositories.every(({ forge }) => forge?.refusal);
+    return mirrorReadiness([...this.entries.values()].map(stateOf), required?.[0] ?? (allRefused ? repositories[0] : undefined));
   }
 
+  /** Tries again to make the mirrors that are missing, and the credentials that a forge has refused. */
   async retryBroken(pool: PoolConfig): Promise<void> {
-    for (const source of requiredBy(pool))
-      await this.open(source).catch((err: unknown) => this.log.warn('A mirror is not usable', { err }));
+    const warn = (err: unknown): void => this.log.warn('A mirror is not usable', { err });
+    for (const source of requiredBy(pool)) await this.open(source).catch(warn);
+    for (const { mirror } of this.entriesOf([...requiredBy(pool), ...pool.repositories.map(({ source }) => source)]))
+      await mirror?.forge?.recheckAccess().catch(warn);
   }
 
   @Interval(300_000)
@@ -152,8 +151,14 @@ export class MirrorRegistry implements OnModuleDestroy {
   }
 
   private async forgeAddress(source: RepositorySource): Promise<RemoteAddress | null> {
-    if (source.kind === 'forge') return new RemoteAddress(source.url);
-    return (await (await this.open(source)).forge?.address()) ?? null;
+    const address = source.kind === 'forge' ? addressOf(source) : await (await this.open(source)).forge?.address();
+    if (address) this.services.token.addRepository(address);
+    return address ?? null;
+  }
+
+  private entriesOf(sources: readonly RepositorySource[]): Entry[] {
+    const identities = sources.map((source) => addressOf(source).identity);
+    return [...this.entries.values()].filter(({ source }) => identities.includes(addressOf(source).identity));
   }
 }
 
@@ -168,6 +173,15 @@ function addressOf(source: RepositorySource): RemoteAddress {
   return new RemoteAddress(source.kind === 'forge' ? source.url : source.path);
 }
 
-function isBroken({ failed, mirror }: Entry): boolean {
-  return failed === true || (mirror !== undefined && !existsSync(mirror.objectsDir));
+function stateOf(entry: Entry): MirrorState {
+  const { source, mirror, failure } = entry;
+  const { name } = addressOf(source);
+  const forge = mirror?.forge ?? null;
+  const unusable = isBroken(entry) && `There is no usable mirror of ${name}. ${failure ?? 'Its folder has gone.'}`;
+  const obstacle = unusable || (forge?.refusal ? `${name}: ${forge.refusal}` : null);
+  return { name, forge, obstacle, valid: mirror !== undefined && !unusable };
+}
+
+function isBroken({ failure, mirror }: Entry): boolean {
+  return failure !== undefined || (mirror !== undefined && !existsSync(mirror.objectsDir));
 }

@@ -1,13 +1,14 @@
 import { Module } from '@nestjs/common';
 import { GitModule } from '../git/git.module.js';
 import { CommitWriter } from './commit-writer.js';
+import { ForgeToken } from './forge-token.js';
 import { HistoryRepositories } from './history/history-repository.js';
 import { MirrorRegistry } from './mirror-registry.js';
 import { ScratchSpace } from './scratch-space.js';
 
 @Module({
   imports: [GitModule],
-  providers: [ScratchSpace, MirrorRegistry, CommitWriter, HistoryRepositories],
-  exports: [GitModule, ScratchSpace, MirrorRegistry, CommitWriter, HistoryRepositories],
+  providers: [ScratchSpace, MirrorRegistry, CommitWriter, HistoryRepositories, ForgeToken],
+  exports: [GitModule, ScratchSpace, MirrorRegistry, CommitWriter, HistoryRepositories, ForgeToken],
 })
 export class MirrorModule {}

@@ -1,12 +1,9 @@
 import { basename, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
-import type { GitConfig } from '../git/git-environment.js';
 
 const WITH_SCHEME = /^([a-z][a-z\d+.-]*:\/\/)(?:([^/]*)@)?(.*)$/is;
 const SCP_STYLE = /^(?:[^/@]+@)?[^/:]+:/;
-
-const CREDENTIAL_HELPER = `!f() { test "$1" != get || printf 'username=%s\\npassword=%s\\n' "$CPA_FORGE_USER" "$CPA_FORGE_PASSWORD"; }; f`;
 
 /** A forge's URL or path, with any credentials set apart. */
 export class RemoteAddress {
@@ -41,22 +38,27 @@ export class RemoteAddress {
   }
 
   get secrets(): string[] {
-    const [user, password] = this.credentials;
+    const [user = '', password] = this.login ?? [];
     return this.userInfo ? [this.userInfo, password || user] : [];
   }
 
-  /** Hands the credentials to git through a helper, so that they are in no file and no command line. */
-  get access(): { config: GitConfig; env: Record<string, string> } {
-    if (!this.userInfo) return { config: [], env: {} };
-    const [user, password] = this.credentials;
-    const key = `credential.${this.origin}.helper`;
-    return {
-      config: [
-        [key, ''],
-        [key, CREDENTIAL_HELPER],
-      ],
-      env: { CPA_FORGE_USER: user, CPA_FORGE_PASSWORD: password },
-    };
+  /** The credentials that an HTTP address holds. */
+  get login(): readonly [user: string, password: string] | null {
+    if (!this.userInfo) return null;
+    const [user = '', ...password] = this.userInfo.split(':');
+    return [unescape(user), unescape(password.join(':'))];
+  }
+
+  /** Null unless the forge is reached over HTTP or HTTPS. */
+  get origin(): string | null {
+    return /^https?:/i.test(this.url) ? (URL.parse(this.url)?.origin ?? null) : null;
+  }
+
+  /** Where the forge answers HTTP requests, with the port if that is known. Null for a folder. */
+  get host(): string | null {
+    if (this.localPath) return null;
+    const url = URL.parse(WITH_SCHEME.test(this.url) ? this.url : `ssh://${this.url.split(':')[0]}`);
+    return (this.origin ? url?.host : url?.hostname.toLowerCase()) || null;
   }
 
   /** A submodule's URL as git reads it: relative to this one, and with these credentials on the same host. */
@@ -70,17 +72,8 @@ export class RemoteAddress {
             ? resolved.replace(/\/[^/:]*$|(?<=:)[^/:]*$/, '')
             : resolved.replace(/(?<!:)$/, '/') + step;
     }
-    const inherits = this.userInfo && resolved.startsWith(`${this.origin}/`);
+    const inherits = this.userInfo && resolved.startsWith(`${this.url.split('/', 3).join('/')}/`);
     return inherits ? resolved.replace('://', () => `://${this.userInfo}@`) : resolved;
-  }
-
-  private get origin(): string {
-    return this.url.split('/').slice(0, 3).join('/');
-  }
-
-  private get credentials(): [user: string, password: string] {
-    const [user = '', ...password] = (this.userInfo ?? '').split(':');
-    return [unescape(user), unescape(password.join(':'))];
   }
 }
 

@@ -6,15 +6,20 @@ import { GitError } from '../git/git-error.js';
 import type { Git, GitOptions } from '../git/git.js';
 import type { GitConfig } from '../git/git-environment.js';
 import type { Secrets } from '../portability/secrets.js';
+import { explain, explained } from './forge-failure.js';
+import type { ForgeToken } from './forge-token.js';
+import { gitCredentials } from './git-credentials.js';
 import { RemoteAddress } from './remote-address.js';
 import type { MirrorStore } from './mirror-store.js';
 import type { ScratchSpace } from './scratch-space.js';
+import { whileGrowing } from './stall-watch.js';
 
 export interface MirrorServices {
   readonly git: Git;
   readonly scratch: ScratchSpace;
   readonly settings: Settings;
   readonly secrets: Secrets;
+  readonly token: ForgeToken;
   /** Aborted when the process shuts down. */
   readonly closing: AbortSignal;
 }
@@ -22,6 +27,9 @@ export interface MirrorServices {
 export interface ViewOptions extends GitOptions {
   readonly gitDir: string;
   readonly config: GitConfig;
+  readonly signal: AbortSignal;
+  /** How long a transfer may make no progress. */
+  readonly timeoutSeconds: number;
 }
 
 /**
@@ -48,12 +56,30 @@ export class RemoteConnection {
     return (pushUrls ?? urls).map(parse);
   }
 
+  /** The configured repository, or else the one that the mirror's remote pushes to. */
+  async address(): Promise<RemoteAddress | undefined> {
+    return this.configured ?? (await this.pushAddresses())[0];
+  }
+
+  async explain(stderr: string, verdict: string): Promise<string> {
+    return explain(this.services, await this.address(), stderr, verdict);
+  }
+
+  /** Runs a command that reads from the forge. Its error has the forge's own words. */
+  async read(args: readonly string[], options: ViewOptions): Promise<string> {
+    try {
+      return await this.services.git.run(args, options);
+    } catch (error) {
+      throw await explained(this.services, await this.address(), error);
+    }
+  }
+
   async view<Result>(
     content: Partial<Pick<BareRepository, 'head' | 'refs'>>,
     work: (options: ViewOptions) => Promise<Result>,
   ): Promise<Result> {
     const { store, remote } = this;
-    const access = this.configured?.access;
+    const access = await gitCredentials(this.configured, this.services.token);
     await this.pushAddresses();
     return this.services.scratch.with((gitDir) => {
       const config: GitConfig = [['include.path', join(store.gitDir, 'config')]];
@@ -64,11 +90,12 @@ export class RemoteConnection {
         network: true,
         signal: this.services.closing,
         timeoutSeconds: this.services.settings.pool.fetchTimeout,
-        env: { GIT_OBJECT_DIRECTORY: store.objectsDir, ...access?.env },
+        renewOnProgress: true,
+        env: { GIT_OBJECT_DIRECTORY: store.objectsDir, ...access.env },
         config: [
           [`remote.${remote}.mirror`, 'false'],
           ['fetch.writeCommitGraph', 'false'],
-          ...(access?.config ?? []),
+          ...access.config,
         ],
       });
     });
@@ -78,10 +105,16 @@ export class RemoteConnection {
   async lfs(args: readonly string[], view: ViewOptions): Promise<void> {
     mkdirSync(this.store.lfsDir, { recursive: true });
     symlinkSync(dirname(this.store.lfsDir), join(view.gitDir, 'lfs'));
-    const { exitCode, stdout, stderr } = await this.services.git.attempt(['lfs', ...args], {
-      ...view,
-      config: [...view.config, ['lfs.storage', 'lfs']],
-    });
+    const progress = join(view.gitDir, 'lfs-progress');
+    const { exitCode, stdout, stderr } = await whileGrowing(progress, view.timeoutSeconds, (stalled) =>
+      this.services.git.attempt(['lfs', ...args], {
+        ...view,
+        timeoutSeconds: undefined,
+        signal: AbortSignal.any([view.signal, stalled]),
+        env: { ...view.env, GIT_LFS_PROGRESS: progress },
+        config: [...view.config, ['lfs.storage', 'lfs']],
+      }),
+    );
     // It lists missing content on stdout.
     const missing = stdout.toString().match(/\(missing\) .*/g) ?? [];
     if (exitCode !== 0) throw GitError.from('lfs', exitCode, [...missing, stderr].join('\n'));

@@ -11,7 +11,7 @@ export interface Fetched {
   readonly defaultBranch: string | null;
 }
 
-const FETCH = ['fetch', '--quiet', '--no-tags', '--no-prune', '--no-recurse-submodules', '--refmap='];
+const FETCH = ['fetch', '--progress', '--no-tags', '--no-prune', '--no-recurse-submodules', '--refmap='];
 const LEAN = ['--no-write-fetch-head', '--no-auto-maintenance', '--no-show-forced-updates'];
 const NAME_CHARACTERS = [...'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/'];
 
@@ -80,13 +80,15 @@ function fetchRefs(
   refspecs: readonly string[],
   known: readonly string[],
 ): Promise<{ got: Map<string, string>; trace: string }> {
-  const { store, remote, services } = connection;
+  const { store, remote } = connection;
   const haves = new Set(['HEAD', ...known].flatMap((name) => store.refs.read(name) ?? []));
   const refs = [...haves].map((id) => [`refs/have/${id}`, id] as const);
   return connection.view({ refs }, async (options) => {
     const traceFile = join(options.gitDir, 'trace');
-    await services.git.run([...FETCH, ...LEAN, '--stdin', remote], {
+    await connection.read([...FETCH, ...LEAN, '--stdin', remote], {
       ...options,
+      // Git reports progress as it stores a pack, and none as it unpacks one, which would look like a stall.
+      config: [...options.config, ['fetch.unpackLimit', '1']],
       input: `${refspecs.join('\n')}\n`,
       env: { ...options.env, GIT_TRACE_PACKET: traceFile },
     });
@@ -102,7 +104,7 @@ function announcedDefault(trace: string): string | null {
 
 async function askDefault(connection: RemoteConnection): Promise<string | null> {
   const args = ['ls-remote', '--symref', connection.remote, 'HEAD'];
-  const listing = await connection.view({}, (options) => connection.services.git.run(args, options));
+  const listing = await connection.view({}, (options) => connection.read(args, options));
   return /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(listing)?.[1] ?? null;
 }
 

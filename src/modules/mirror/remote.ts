@@ -1,9 +1,11 @@
 import { messageOf } from '../errors/errors.js';
+import { RunFailure } from '../errors/failure-table.js';
 import { unlessAborted } from './abortable.js';
+import { accessRefusal, isAccessRefusal } from './forge-failure.js';
 import type { RemoteAddress } from './remote-address.js';
 import type { RemoteConnection } from './remote-connection.js';
 import { fetchAllBranches, fetchBranches, type Fetched, fetchRevision } from './remote-fetch.js';
-import { pushCommit, type PushOptions, type PushResult } from './remote-push.js';
+import { pushCommit, type PushOptions, type PushResult, tryPush } from './remote-push.js';
 
 /** Past this age of the last fetch, the forge may hold only commits that the mirror has never seen. */
 const NEGOTIATE_AFTER_MS = 10_000;
@@ -13,6 +15,8 @@ export class Remote {
   lastFetchAt: number | null = null;
   /** Why the last fetch failed, if it did. */
   lastFailure: string | null = null;
+  private readRefused = false;
+  private refusedPush: { commit: string; detail: string } | null = null;
   private running: Promise<unknown> = Promise.resolve();
   private next: { names: Set<string>; result: Promise<Fetched> } | undefined;
 
@@ -24,7 +28,24 @@ export class Remote {
 
   /** The configured repository, or else the one that the mirror's remote pushes to. */
   async address(): Promise<RemoteAddress | null> {
-    return this.connection.configured ?? (await this.connection.pushAddresses())[0] ?? null;
+    return (await this.connection.address()) ?? null;
+  }
+
+  /** Set while the forge refuses the runner's credentials, for a fetch or for a push. */
+  get refusal(): string | null {
+    const words = this.readRefused ? this.lastFailure : this.refusedPush?.detail;
+    return words ? accessRefusal(words) : null;
+  }
+
+  /** Work on a repository that cannot take it would be paid for and then wait. */
+  assertAccess(): void {
+    if (this.refusal) throw new RunFailure('forge_access_refused', this.refusal);
+  }
+
+  /** Tries again what the forge has refused, without changing anything there. */
+  async recheckAccess(): Promise<void> {
+    if (this.readRefused) await this.fetch(['HEAD']).catch(() => undefined);
+    if (!this.readRefused && this.refusedPush) await this.tryPush(this.refusedPush.commit);
   }
 
   /** Whether the mirror's settings would send a push anywhere but to the configured repository. */
@@ -65,21 +86,24 @@ export class Remote {
 
   /** Downloads the LFS content of `commit`, from where the `.lfsconfig` of `trusted` says. */
   async fetchLfs(commit: string, trusted: string, signal?: AbortSignal): Promise<void> {
-    const { settings } = this.connection.services;
     await this.connection.view({ head: trusted }, (options) =>
       this.connection.lfs(['fetch', this.remote, commit], {
         ...options,
         signal: signal ?? options.signal,
-        timeoutSeconds: settings.pool.fetchTimeout + settings.pool.pushTimeout,
       }),
     );
   }
 
   /** Pushes one commit of the mirror to one branch, LFS content first, and only as a fast-forward of the expected tip. */
-  push(commit: string, branch: string, options: PushOptions): Promise<PushResult> {
+  async push(commit: string, branch: string, options: PushOptions): Promise<PushResult> {
     // Without negotiation git sends the whole history to a forge none of whose tips it knows.
     const negotiate = Date.now() - (this.lastFetchAt ?? 0) > NEGOTIATE_AFTER_MS;
-    return pushCommit(this.connection, commit, branch, { ...options, negotiate });
+    return this.noteAccess(commit, await pushCommit(this.connection, commit, branch, { ...options, negotiate }));
+  }
+
+  /** A dry run, which shows whether the runner may push at all. */
+  async tryPush(commit: string): Promise<PushResult> {
+    return this.noteAccess(commit, await tryPush(this.connection, commit));
   }
 
   /** Deletes a branch that is still at `expected`. One that is gone already counts as `pushed`. */
@@ -90,11 +114,17 @@ export class Remote {
     return now && !now.branches.has(branch) ? { status: 'pushed' } : result;
   }
 
+  private noteAccess(commit: string, result: PushResult): PushResult {
+    if (result.status === 'refused' && result.cause === 'access') this.refusedPush = { commit, detail: result.detail };
+    else if (result.status !== 'unreachable') this.refusedPush = null;
+    return result;
+  }
+
   private inTurn<Result>(fetch: () => Promise<Result>): Promise<Result> {
     const result = this.running.then(fetch);
     this.running = result.then(
-      () => ([this.lastFetchAt, this.lastFailure] = [Date.now(), null]),
-      (error) => (this.lastFailure = messageOf(error)),
+      () => ([this.lastFetchAt, this.lastFailure, this.readRefused] = [Date.now(), null, false]),
+      (error) => ([this.lastFailure, this.readRefused] = [messageOf(error), isAccessRefusal(error)]),
     );
     return result;
   }

@@ -3,21 +3,52 @@ import type { Secrets } from '../portability/secrets.js';
 import { mergeSpans, replaceSpans } from '../portability/spans.js';
 import type { CommitRequest } from './evidence.js';
 
+const DEFAULT_TEMPLATE = '{id}: {title}';
 const WIP_TRAILER = 'Control-Plane-WIP: true';
+const ENDS_IN_TRAILERS = /\n(\n[\w-]+: .*)+$/;
 
-/** A secret in the title is masked: no attempt could take it out, so the gate would hold the task for ever. */
-export function commitMessage(publicId: string, { title, wip }: CommitRequest, secrets: Secrets): string {
-  const line = (text: string): string => {
-    const masked = replaceSpans(text, mergeSpans([...secrets.find(text), ...findTokens(text)]), text.length);
-    return masked.replace(/[\p{Cc}\s]+/gu, ' ').trim();
-  };
-  return wip === undefined
-    ? `${publicId}: ${line(title)}`
-    : `${publicId}: work in progress (${line(wip)})\n\n${WIP_TRAILER}`;
+/** The messages of the daemon's commits for one task. */
+export class CommitMessages {
+  constructor(
+    private readonly publicId: string,
+    private readonly request: CommitRequest,
+    private readonly secrets: Secrets,
+    private readonly template = DEFAULT_TEMPLATE,
+  ) {}
+
+  get hasTemplate(): boolean {
+    return this.template !== DEFAULT_TEMPLATE;
+  }
+
+  /** For the commit that is being made. */
+  get current(): string {
+    const { title, wip } = this.request;
+    return wip === undefined ? this.fill(this.template, title) : this.unfinished(wip);
+  }
+
+  /** An earlier message as the template would have it. Those that the agent wrote stay as they are. */
+  reworded(message: string, ownMessages: readonly string[]): string {
+    if (!this.hasTemplate) return message;
+    if (isWorkInProgress(message))
+      return this.unfinished(/work in progress \((.*?)\)/.exec(message)?.[1] ?? 'stopped');
+    const { title } = this.request;
+    const isOwn = [this.fill(DEFAULT_TEMPLATE, title), ...ownMessages].includes(message.trimEnd());
+    return isOwn ? this.fill(this.template, title) : message;
+  }
+
+  private unfinished(why: string): string {
+    const text = this.fill(this.template, `work in progress (${why})`);
+    return `${text}${ENDS_IN_TRAILERS.test(text) ? '\n' : '\n\n'}${WIP_TRAILER}`;
+  }
+
+  /** A secret in the title is masked: no attempt could take it out, so the gate would hold the task for ever. */
+  private fill(template: string, title: string): string {
+    const spans = mergeSpans([...this.secrets.find(title), ...findTokens(title)]);
+    const line = replaceSpans(title, spans, title.length).replace(/[\p{Cc}\s]+/gu, ' ').trim();
+    return template.trim().replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? this.publicId : line));
+  }
 }
 
-/** Whether a commit with this message can be handed in as it is. */
-export function isResultMessage(message: string, publicId: string): boolean {
-  const id = publicId.replaceAll('.', '\\.');
-  return new RegExp(`(?<![\\w-])${id}(?![\\w-])`).test(message) && !message.includes(WIP_TRAILER);
+export function isWorkInProgress(message: string): boolean {
+  return message.includes(WIP_TRAILER);
 }

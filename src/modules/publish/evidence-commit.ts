@@ -13,8 +13,10 @@ import { type Snapshot, takeSnapshot } from '../workspace/copy/snapshot.js';
 import { type StagingRepository, StagingRepositories } from '../workspace/copy/staging-repository.js';
 import type { Lease } from '../workspace/lease.js';
 import { type AgentHead, readAgentHead } from './agent-head.js';
-import { commitMessage, isResultMessage } from './commit-message.js';
+import { CommitMessages, isWorkInProgress } from './commit-message.js';
+import { CommitRules } from './commit-rules.js';
 import type { CommitRequest, Diffstat } from './evidence.js';
+import { type Outgoing, OutgoingHistory } from './outgoing-history.js';
 import { reviewTree } from './tree-review.js';
 
 export interface Committed {
@@ -22,6 +24,7 @@ export interface Committed {
   readonly head: string | null;
   readonly diffstat: Diffstat;
   readonly ignored: readonly string[];
+  /** Whether the commits were squashed because one of them may not be pushed. */
   readonly squashed: boolean;
 }
 
@@ -31,7 +34,9 @@ interface Work {
   readonly copy: Copy;
   readonly head: AgentHead;
   readonly snapshot: Snapshot;
-  readonly message: string;
+  readonly messages: CommitMessages;
+  /** Whether the repository wants one commit for each attempt. */
+  readonly asOneCommit: boolean;
 }
 
 const NO_DIFF: Diffstat = { files: 0, insertions: 0, deletions: 0 };
@@ -44,6 +49,8 @@ export class EvidenceCommit {
     private readonly saver: WorkSaver,
     private readonly pinned: PinnedCopies,
     private readonly secrets: Secrets,
+    private readonly rules: CommitRules,
+    private readonly outgoing: OutgoingHistory,
   ) {}
 
   make({ taskFolder, maySquash }: Lease, request: CommitRequest): Promise<Committed> {
@@ -61,17 +68,21 @@ export class EvidenceCommit {
       if (!hasCommits && !snapshot.tree && head.commit === copy.state.commit) return nothing();
 
       const { commit, tree } = await this.propose(work, hasCommits, request);
+      const outgoing = { ...work, record: taskFolder.record, head: commit, upstream: head.upstream };
+      // The forge would refuse again what an earlier commit still holds, though the agent has removed it.
+      const refused = taskFolder.record.refused === true && (await this.outgoing.holdsDroppedFiles(outgoing));
+      const squashes = work.asOneCommit || refused;
       const [diffstat, objection] = await allFinished([
         reviewTree(staging, taskFolder, copy, head.upstream, tree),
-        this.saver.objection(staging, taskFolder, copy, commit),
+        squashes ? null : this.saver.objection(staging, taskFolder, copy, commit),
       ]);
       if (!hasCommits && diffstat.files === 0) return nothing();
-      if (!objection) return { ...outcome, diffstat, head: await this.land(work, commit, head.containsTip) };
+      if (!objection && !squashes) return { ...outcome, diffstat, head: await this.conform(work, outgoing) };
 
-      taskFolder.update({ gated: true });
-      if (!maySquash) throw objection;
-      const squash = await this.squash(work, tree);
-      return { ...outcome, diffstat, squashed: true, head: squash === head.upstream ? null : squash };
+      if (objection) taskFolder.update({ gated: true });
+      if (objection && !maySquash) throw objection;
+      const squash = await this.squash(work, outgoing);
+      return { ...outcome, diffstat, squashed: !work.asOneCommit, head: squash === head.upstream ? null : squash };
     });
   }
 
@@ -92,9 +103,10 @@ export class EvidenceCommit {
       ({ gitlinks }) => new Map([...gitlinks].map(([path, id]) => [`${copy.state.path}/${path}`, id])),
       () => new Map<string, string>(),
     );
-    const [head, snapshot] = await allFinished([
+    const [head, snapshot, rules] = await allFinished([
       readAgentHead(staging, this.saver, taskFolder, copy),
       reading,
+      this.rules.of(taskFolder),
       this.pinned.check(taskFolder, pointers, request.signal),
     ]);
     return {
@@ -103,49 +115,58 @@ export class EvidenceCommit {
       copy,
       head,
       snapshot,
-      message: commitMessage(taskFolder.publicId, request, this.secrets),
+      messages: new CommitMessages(taskFolder.publicId, request, this.secrets, rules.message),
+      asOneCommit: rules.squash,
     };
   }
 
-  /** The agent's own last commit serves if it holds all the work and names the task. Otherwise one is put on top. */
+  /** The agent's own last commit serves if it holds all the work. Otherwise one is put on top. */
   private async propose(
-    { staging, taskFolder, copy, head, snapshot, message }: Work,
+    { staging, copy, head, snapshot, messages }: Work,
     hasCommits: boolean,
     { wip }: CommitRequest,
   ): Promise<{ commit: string; tree: string }> {
     const tree = snapshot.tree ?? (await staging.run(['rev-parse', `${copy.state.commit}^{tree}`]));
     if (hasCommits) {
       const text = await staging.run(['cat-file', 'commit', head.commit]);
-      const serves =
-        wip !== undefined || isResultMessage(text.slice(text.indexOf('\n\n')), taskFolder.publicId);
+      const serves = wip !== undefined || !isWorkInProgress(text);
       if (serves && text.startsWith(`tree ${tree}\n`)) return { commit: head.commit, tree };
     }
-    return { commit: staging.commit({ tree, parents: [head.commit], message }), tree };
+    return { commit: staging.commit({ tree, parents: [head.commit], message: messages.current }), tree };
   }
 
-  /** The one rewrite: a history that the gate has held gives way to a single commit of the mended files. */
-  private async squash(work: Work, tree: string): Promise<string> {
-    const { staging, taskFolder, copy, head, message } = work;
-    const { published, tip, superseded } = taskFolder.record;
-    const onto = published ?? head.upstream;
-    const parents = (await staging.isAncestor(head.upstream, onto)) ? [onto] : [onto, head.upstream];
-    const isEmpty = !published && tree === (await staging.run(['rev-parse', `${onto}^{tree}`]));
-    const commit = isEmpty ? onto : staging.commit({ tree, parents, message });
+  private async conform(work: Work, outgoing: Outgoing): Promise<string> {
+    const commit = await this.outgoing.conform(outgoing);
+    if (commit === outgoing.head) return this.land(work, commit, work.head.containsTip);
+    return this.replace(work, commit);
+  }
+
+  /** The history gives way to a single commit of the files as they are now. */
+  private async squash(work: Work, outgoing: Outgoing): Promise<string> {
+    const { staging, taskFolder, copy } = work;
+    const commit = await this.outgoing.squash(outgoing);
     const objection = await this.saver.objection(staging, taskFolder, copy, commit);
     if (objection) throw objection;
 
-    // The held commits lie on this staging repository, so the new one moves to a clean one before it goes to the mirror.
+    // Commits that the gate would hold may lie on this staging repository, so the new one moves to a clean one before it goes to the mirror.
     return this.stagingRepositories.with(taskFolder.store, {}, async (clean) => {
       await clean.adopt(staging.objectsDir, [commit], onForge(taskFolder.record));
       if (entryAt(staging.lfsDir)) await clean.adoptLfs(staging.lfsDir, await lfsObjectsOf(staging, commit));
-      taskFolder.update({ superseded: [...superseded, head.commit] });
-      return this.land({ ...work, staging: clean }, commit, await clean.isAncestor(tip, commit));
+      return this.replace({ ...work, staging: clean }, commit);
     });
+  }
+
+  /** Lands a commit in place of the agent's, which then need no saving. */
+  private async replace(work: Work, commit: string): Promise<string> {
+    const { staging, taskFolder, head } = work;
+    const { tip, superseded } = taskFolder.record;
+    if (head.commit !== tip) taskFolder.update({ superseded: [...superseded, head.commit] });
+    return this.land(work, commit, await staging.isAncestor(tip, commit));
   }
 
   /** In this order, a kill at any point leaves what looks like the agent's own staging or its own commit. */
   private async land(
-    { staging, taskFolder, copy, snapshot }: Work,
+    { staging, taskFolder, copy, snapshot, messages }: Work,
     commit: string,
     containsTip: boolean,
   ): Promise<string> {
@@ -157,7 +178,8 @@ export class EvidenceCommit {
     repository.installIndex(index);
     repository.setRef(taskFolder.ref, commit);
     repository.setHead(`ref: ${taskFolder.ref}`);
-    await taskFolder.moveBranch(commit, { gated: false, hold: null });
+    const ownMessages = [...new Set([...(taskFolder.record.ownMessages ?? []), messages.current])];
+    await taskFolder.moveBranch(commit, { gated: false, hold: null, ...(messages.hasTemplate && { ownMessages }) });
     return commit;
   }
 }

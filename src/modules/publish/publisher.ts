@@ -19,6 +19,7 @@ import type {
   PushOutcome,
   PushRequest,
 } from './evidence.js';
+import { failedPush, untriedPush } from './failed-push.js';
 import { FollowingCommit } from './following-commit.js';
 import { leftOutOf } from './left-out.js';
 import { PublishHook } from './publish-hook.js';
@@ -84,12 +85,13 @@ export class Publisher {
       taskFolder.update({
         forgeTip: head,
         published: head,
+        refused: false,
         ...(!wip && { notices: [] }),
         finished: finished && { ...finished, pushOwed: false },
       });
     } else if (outcome.status === 'unreachable') noteFinished(true);
-    // The agent may have to mend what the forge objects to.
-    else if (!wip) taskFolder.update({ finished: null });
+    // The agent may have to mend what the forge objects to, unless that is the runner's credentials.
+    else if (!wip && !(outcome.status === 'refused' && forge?.refusal)) taskFolder.update({ finished: null });
 
     const published = outcome.status === 'published';
     const checkpoint = {
@@ -110,7 +112,6 @@ export class Publisher {
     };
   }
 
-  /** Git's own words go to the log alone, since they hold addresses and paths. */
   private async send(
     { workspace, taskFolder }: Lease,
     forge: Remote,
@@ -138,7 +139,7 @@ export class Publisher {
 
     await confirm();
     const result: PushResult = forgeUnread
-      ? { status: 'unreachable', detail: forgeUnread.message }
+      ? untriedPush(forgeUnread)
       : await forge.push(commit, branch, {
           expected: taskFolder.record.forgeTip,
           base: taskFolder.record.base,
@@ -147,22 +148,8 @@ export class Publisher {
         });
     if (result.status === 'pushed') return { status: 'published' };
     this.log.warn('The push failed', { branch, status: result.status, detail: result.detail });
-    if (result.status === 'unreachable')
-      return {
-        status: 'unreachable',
-        message: `The forge is unreachable, so ${branch} is not pushed yet.`,
-      };
-    return result.status === 'diverged'
-      ? {
-          status: 'diverged',
-          code: 'push_diverged',
-          message: `${branch} has diverged: the forge has commits that this work lacks, and a push is never forced. The next attempt can merge them.`,
-        }
-      : {
-          status: 'refused',
-          code: 'push_refused',
-          message: `The forge refused ${branch}. Check its hooks and branch rules; the runner's log has its answer.`,
-        };
+    if (result.status === 'refused' && result.cause === 'content') taskFolder.update({ refused: true });
+    return failedPush(branch, result);
   }
 
   private async artifact(

@@ -60,6 +60,7 @@ export class Preparation {
     const unlock = await this.locks.forRun(publicId);
     try {
       const base = await fetching;
+      mirror.forge?.assertAccess();
       const taskFolder = await this.branches.open(request, mirror, base);
       taskFolder.processes = request.processes;
       if (request.runnerFileFailed) taskFolder.update({ usesBaseRunnerFile: true });

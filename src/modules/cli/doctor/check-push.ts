@@ -1,17 +1,13 @@
-import { randomUUID } from 'node:crypto';
 import { accessSync, constants } from 'node:fs';
 import { messageOf } from '../../errors/errors.js';
 import type { RepositoryConfig } from '../../config/profile.js';
-import { RemoteAddress } from '../../mirror/remote-address.js';
-import { RemoteConnection, type MirrorServices } from '../../mirror/remote-connection.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { failure, type Finding, ok, warning } from './findings.js';
 
 /** A dry run. It passes the forge's check of write access, but reaches neither its hooks nor its branch rules. */
 export async function checkPush(
   check: string,
-  services: MirrorServices,
-  { source, publish }: RepositoryConfig,
+  { publish }: RepositoryConfig,
   mirror: Mirror,
   commit: string,
 ): Promise<Finding> {
@@ -24,23 +20,15 @@ export async function checkPush(
     const fix = `Remove the pushurl of ${forge.remote} from ${mirror.gitDir}/config.`;
     return failure(check, 'The mirror pushes to another repository than the configured one.', fix);
   }
-  const address = source.kind === 'forge' ? new RemoteAddress(source.url) : null;
-  const args = [
-    'push',
-    '--dry-run',
-    '--no-verify',
-    forge.remote,
-    `${commit}:refs/heads/task/doctor-${randomUUID()}`,
-  ];
+  const fix = "Give the runner's user, token or SSH key write access to the repository.";
   try {
     const localPath = (await forge.address())?.localPath;
     if (localPath) accessSync(localPath, constants.W_OK);
-    await new RemoteConnection(services, mirror, forge.remote, address).view({ head: commit }, (options) =>
-      services.git.run(args, options),
-    );
-    return ok(check, 'The forge accepts a push (tried as a dry run).');
+    const result = await forge.tryPush(commit);
+    if (result.status === 'pushed') return ok(check, 'The forge accepts a push (tried as a dry run).');
+    if (result.status === 'refused') return failure(check, `The forge does not accept a push: ${result.detail}`, fix);
+    return failure(check, `The forge did not answer a push: ${result.detail}`, 'Try again once it is back.');
   } catch (error) {
-    const fix = "Give the runner's user, token or SSH key write access to the repository.";
     return failure(check, `The forge does not accept a push: ${messageOf(error)}`, fix);
   }
 }

@@ -3,6 +3,7 @@ import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { PoolConfig, Profile, RepositoryConfig, RepositorySource } from '../../config/profile.js';
 import { Git } from '../../git/git.js';
 import { type Base, resolveBase } from '../../mirror/base.js';
+import { ForgeToken } from '../../mirror/forge-token.js';
 import { RemoteAddress } from '../../mirror/remote-address.js';
 import type { MirrorServices } from '../../mirror/remote-connection.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
@@ -14,7 +15,7 @@ import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
 type Further = (check: string, mirror: Mirror, base: Base) => Promise<Finding[]>;
 
-const ACCESS_FIX = 'Check the address, and give git credentials for it: a credential helper or an SSH key.';
+const ACCESS_FIX = 'Check the address, and give git credentials for it: FORGE_TOKEN, a credential helper or an SSH key.';
 
 /** Opens and fetches each mirror as a runner would, so a missing one is cloned. Nothing on a forge changes. */
 export async function checkRepositories(core: CoreServices, profile: Profile): Promise<Finding[]> {
@@ -26,9 +27,11 @@ export async function checkRepositories(core: CoreServices, profile: Profile): P
   const { settings, secrets, log } = core;
   const git = new Git(settings, secrets);
   const scratch = new ScratchSpace(settings, log);
-  const mirrors = new MirrorRegistry(git, scratch, settings, secrets, log);
-  const services = { git, scratch, settings, secrets, closing: new AbortController().signal };
+  const token = new ForgeToken(settings, secrets);
+  const mirrors = new MirrorRegistry(git, scratch, settings, secrets, log, token);
+  const services = { git, scratch, settings, secrets, token, closing: new AbortController().signal };
   try {
+    await mirrors.register(profile.pool.repositories);
     return await new RepositoryChecks(mirrors, services, profile.pool, profile.checks).all();
   } finally {
     await mirrors.onModuleDestroy();
@@ -64,7 +67,7 @@ class RepositoryChecks {
       source,
       baseRef,
       async (check, mirror, { commit }) => [
-        await checkPush(check, this.services, repository, mirror, commit),
+        await checkPush(check, repository, mirror, commit),
         ...(await checkContent(check, this.services.settings, mirror, commit, this.runsChecks)),
       ],
     );

@@ -3,42 +3,41 @@ import { sql } from 'kysely';
 import { messageOf } from '../../errors/errors.js';
 import { Log } from '../../logging/log.js';
 import type { RepositoryConfig, RepositorySource } from '../../config/profile.js';
-import { Git, type GitOptions } from '../../git/git.js';
-import { GitModule } from '../../git/git.module.js';
+import { Git } from '../../git/git.js';
+import { ForgeToken } from '../../mirror/forge-token.js';
+import { gitCredentials } from '../../mirror/git-credentials.js';
+import { MirrorModule } from '../../mirror/mirror.module.js';
+import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { RemoteAddress } from '../../mirror/remote-address.js';
 import { ServerModule } from '../server.module.js';
 import { Database } from '../store/database.js';
 
-const SOURCES = Symbol('sources');
+const REPOSITORIES = Symbol('repositories');
 const WAIT_SECONDS = 5;
 const NUMBERED_BRANCH = /\trefs\/heads\/task\/TASK-(\d{6,9})$/gm;
-
-function placeOf(source: RepositorySource): [remote: string, options: GitOptions] {
-  if (source.kind === 'mirror') return [source.remote ?? '.', { cwd: source.path }];
-  const { url, access } = new RemoteAddress(source.url);
-  return [url, access];
-}
 
 /**
  * Makes new tasks' numbers start after those of the forges' task branches. A new or a restored database
  * would otherwise give out a number again, and that task would go on from another task's branch.
  */
-@Module({ imports: [ServerModule, GitModule] })
+@Module({ imports: [ServerModule, MirrorModule] })
 export class TaskNumbersModule implements OnModuleInit {
   constructor(
-    @Inject(SOURCES) private readonly sources: readonly RepositorySource[],
+    @Inject(REPOSITORIES) private readonly repositories: readonly RepositoryConfig[],
     private readonly database: Database,
     private readonly git: Git,
+    private readonly mirrors: MirrorRegistry,
+    private readonly token: ForgeToken,
     private readonly log: Log,
   ) {}
 
   static forRoot(repositories: readonly RepositoryConfig[]): DynamicModule {
-    const useValue = repositories.map(({ source }) => source);
-    return { module: TaskNumbersModule, providers: [{ provide: SOURCES, useValue }] };
+    return { module: TaskNumbersModule, providers: [{ provide: REPOSITORIES, useValue: repositories }] };
   }
 
   async onModuleInit(): Promise<void> {
-    const value = Math.max(0, ...(await Promise.all(this.sources.map((source) => this.highestIn(source)))));
+    await this.mirrors.register(this.repositories);
+    const value = Math.max(0, ...(await Promise.all(this.repositories.map(({ source }) => this.highestIn(source)))));
     if (value === 0) return;
     await this.database.transact((work) =>
       work.sql
@@ -57,9 +56,11 @@ export class TaskNumbersModule implements OnModuleInit {
   /** A forge that is down does not stop the start. */
   private async highestIn(source: RepositorySource): Promise<number> {
     try {
-      const [remote, options] = placeOf(source);
-      const branches = await this.git.run(['ls-remote', '--heads', '--', remote, 'task/TASK-*'], {
-        ...options,
+      const address = source.kind === 'forge' ? new RemoteAddress(source.url) : null;
+      const [remote, cwd] = source.kind === 'mirror' ? [source.remote, source.path] : [address?.url];
+      const branches = await this.git.run(['ls-remote', '--heads', '--', remote ?? '.', 'task/TASK-*'], {
+        ...(await gitCredentials(address, this.token)),
+        cwd,
         network: true,
         timeoutSeconds: WAIT_SECONDS,
       });

@@ -38,6 +38,10 @@ export interface TaskRecord extends Partial<RemovedHistory> {
   readonly hold: { readonly code: string; readonly message: string } | null;
   /** Whether the gate has held this work since it was last committed. */
   readonly gated: boolean;
+  /** Whether the forge has refused this work for what it holds, and has taken none since. */
+  readonly refused?: boolean;
+  /** The messages that the daemon has given its own commits, so that they can follow a new template. */
+  readonly ownMessages?: readonly string[];
   readonly restore: Restore | null;
   /** The runner file at the fork point has failed, so the base's is read in its place. */
   readonly usesBaseRunnerFile?: boolean;
