@@ -3,7 +3,7 @@ import { cpa } from '../support/cpa.js';
 import { scratch } from '../support/scratch.js';
 import { git } from '../support/repositories.js';
 import { processesOf } from './support/processes.js';
-import { sharedSite } from './support/site.js';
+import { ownSite, sharedSite } from './support/site.js';
 import type { Attempt } from './support/task.js';
 
 const site = sharedSite(async (site) => {
@@ -52,13 +52,17 @@ describe('the push fails', () => {
   });
 
   test('because the forge asks for a password: nothing prompts, and the work is kept', async () => {
+    // A refused credential stops a runner's intake, so this one is not shared.
+    const site = ownSite();
+    await site.overHttp();
+    await site.up();
     const task = site.task();
     const attempt = await task.attemptAround(
       'echo behind-a-password > a.txt; pause',
       () => (site.http.state = 'locked'),
     );
-    expect(attempt.commit?.published).not.toBe(true);
-    expect(attempt.task.systemStatusCategory).not.toBe('terminal_success');
+    expect(attempt.run.output.code).toBe('push_refused');
+    expect(attempt.task.systemStatusCategory).toBe('blocked');
     expect(site.refsHolding('behind-a-password')).toContain(`refs/heads/${task.branch}`);
     expect(processesOf(site.folder).filter(({ command }) => command.includes('remote-http'))).toEqual([]);
   });

@@ -11,10 +11,12 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 
 /** Forges give these with the statuses of a refusal. They are about the moment, and not about the commit. */
 const OUTAGE = anyOf(
-  /commit_refs|secondary rate limit|rate limit (exceeded|reached)|exceeded (a|the|your) rate limit/,
-  /^(remote: )?((GitLab|Gitea|Forgejo|ERROR|fatal): )*(Internal (Server Error|API|Server Connection)|Service Unavailable)/,
-  /^remote: .*(No space left on device|read-only GitLab instance|try again later|undergoing maintenance)/,
+  /^(remote: )?(fatal error in commit_refs|((GitLab|Gitea|Forgejo|error|fatal): )*(Internal (Server|API)|Service Unavailable))/,
+  /^remote: .*(: No space left on device|read-only GitLab instance)/,
 );
+
+/** A hook may quote a commit's message, so these count only when no ref has been judged. */
+const BUSY = /rate limit|too many requests|try again later|(for|undergoing) maintenance/i;
 
 /** Reasons that the receiving git gives when it could not store a ref or a pack, as after a lost race. */
 const NOT_STORED = anyOf(
@@ -47,13 +49,13 @@ const NOISE = anyOf(
 
 /** Whether git failed because the forge does not accept the runner's credentials, or it has none. */
 export function refusesAccess(stderr: string): boolean {
-  return NO_ACCESS.test(stderr) && !OUTAGE.test(stderr);
+  return NO_ACCESS.test(stderr) && !OUTAGE.test(stderr) && !BUSY.test(stderr);
 }
 
 /** `verdict` is the summary of `git push --porcelain` for the ref, and is empty when git got none. */
 export function classifyPush(verdict: string, stderr: string): PushFailure {
   if (/^\[rejected\] \((stale info|fetch first|non-fast-forward)\)/.test(verdict)) return { status: 'diverged' };
-  if (OUTAGE.test(stderr)) return { status: 'unreachable' };
+  if (OUTAGE.test(stderr) || (!verdict && BUSY.test(stderr))) return { status: 'unreachable' };
   // A forge that has judged the ref has let the runner in, whatever its hooks then print.
   if (!verdict && refusesAccess(stderr)) return { status: 'refused', cause: 'access' };
   const rejected = verdict.includes('rejected]') && !NOT_STORED.test(verdict);

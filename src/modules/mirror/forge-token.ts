@@ -3,7 +3,6 @@ import { Settings } from '../config/settings.js';
 import { readTextFile } from '../config/text-file.js';
 import { messageOf } from '../errors/errors.js';
 import { entryAt } from '../git/plain-file.js';
-import { Secrets } from '../portability/secrets.js';
 import type { RemoteAddress } from './remote-address.js';
 
 const TOKEN = /^[\x21-\x7e]{1,8192}$/;
@@ -22,7 +21,6 @@ export class ForgeToken {
 
   constructor(
     private readonly settings: Settings,
-    private readonly secrets: Secrets,
   ) {}
 
   /** For repositories that the operator has named. A submodule's address is no reason to trust a host. */
@@ -61,7 +59,6 @@ export class ForgeToken {
       const stored = (await readTextFile(tokenFile)).trim();
       if (!TOKEN.test(stored))
         return { token, problem: 'FORGE_TOKEN_FILE must hold the token alone, in at most 8192 characters.' };
-      this.secrets.add(stored);
       return { token: stored, problem: null };
     } catch (error) {
       return { token, problem: `FORGE_TOKEN_FILE: ${messageOf(error)}` };

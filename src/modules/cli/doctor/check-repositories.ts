@@ -9,6 +9,7 @@ import type { MirrorServices } from '../../mirror/remote-connection.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
+import { checkCommits } from './check-commits.js';
 import { checkContent } from './check-content.js';
 import { checkPush } from './check-push.js';
 import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
@@ -27,7 +28,7 @@ export async function checkRepositories(core: CoreServices, profile: Profile): P
   const { settings, secrets, log } = core;
   const git = new Git(settings, secrets);
   const scratch = new ScratchSpace(settings, log);
-  const token = new ForgeToken(settings, secrets);
+  const token = new ForgeToken(settings);
   const mirrors = new MirrorRegistry(git, scratch, settings, secrets, log, token);
   const services = { git, scratch, settings, secrets, token, closing: new AbortController().signal };
   try {
@@ -68,6 +69,7 @@ class RepositoryChecks {
       baseRef,
       async (check, mirror, { commit }) => [
         await checkPush(check, repository, mirror, commit),
+        ...(await checkCommits(check, this.services, mirror, commit)),
         ...(await checkContent(check, this.services.settings, mirror, commit, this.runsChecks)),
       ],
     );
