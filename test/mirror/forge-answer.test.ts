@@ -2,7 +2,8 @@ import { expect, it } from 'vitest';
 import { classifyPush, forgeWords } from '../../src/modules/mirror/forge-answer.js';
 
 const DECLINED = '[remote rejected] (pre-receive hook declined)';
-const http = (status: number) => `fatal: unable to access 'https://forge.invalid/a.git/': The requested URL returned error: ${status}`;
+const http = (status: number) =>
+  `fatal: unable to access 'https://forge.invalid/a.git/': The requested URL returned error: ${status}`;
 
 it.each([
   ['[remote rejected] (failure)', 'remote: fatal error in commit_refs', 'unreachable'],
@@ -22,7 +23,11 @@ it.each([
   ['', 'error: RPC failed; HTTP 403 curl 22 The requested URL returned error: 403', 'content'],
   ['[remote rejected] (unpacker error)', 'remote: fatal: pack exceeds maximum allowed size', 'content'],
   [DECLINED, 'remote: The message "fix Authentication failed for admins" breaks the pattern', 'content'],
-  [DECLINED, 'remote: The message "handle rate limit exceeded, try again later" breaks the pattern', 'content'],
+  [
+    DECLINED,
+    'remote: The message "handle rate limit exceeded, try again later" breaks the pattern',
+    'content',
+  ],
   ['[remote rejected] (push declined due to repository rule violations)', '', 'content'],
   ['[rejected] (stale info)', '', 'diverged'],
 ])('takes %j with %j for: %s', (verdict, stderr, expected) => {

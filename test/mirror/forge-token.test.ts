@@ -20,8 +20,15 @@ async function loginAt(url: string, token: ForgeToken) {
   const address = new RemoteAddress(url);
   const { config, env } = await gitCredentials(address, token);
   try {
-    const options = { env: { ...gitEnvironment({ PATH: process.env.PATH }, false, config), ...env }, input: `url=${address.url}\n` };
-    const answer = execFileSync('git', ['credential', 'fill'], { ...options, cwd: '/', stdio: 'pipe' }).toString();
+    const options = {
+      env: { ...gitEnvironment({ PATH: process.env.PATH }, false, config), ...env },
+      input: `url=${address.url}\n`,
+    };
+    const answer = execFileSync('git', ['credential', 'fill'], {
+      ...options,
+      cwd: '/',
+      stdio: 'pipe',
+    }).toString();
     return /username=(.*)\npassword=(.*)/.exec(answer)!.slice(1).join(':');
   } catch {
     return null;
@@ -51,7 +58,12 @@ it('reads the file for each use, and falls back on the variable when it holds no
   const file = join(scratch(), 'token');
   const token = tokenFor({ FORGE_TOKEN_FILE: file });
   expect(await token.current()).toBe('token');
-  for (const [content, expected] of [['first\r\n', 'first'], ['second', 'second'], ['two\nlines', 'token'], ['x'.repeat(8193), 'token']]) {
+  for (const [content, expected] of [
+    ['first\r\n', 'first'],
+    ['second', 'second'],
+    ['two\nlines', 'token'],
+    ['x'.repeat(8193), 'token'],
+  ]) {
     writeFileSync(file, content);
     expect(await token.current()).toBe(expected);
   }

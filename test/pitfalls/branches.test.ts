@@ -113,12 +113,12 @@ describe('git stopped on a conflict', () => {
 });
 
 describe('the agent commits by itself', () => {
-  test('its commits stay as they are, and the evidence commit has the id', async () => {
+  test('its commits stay as they are, with no empty one on top', async () => {
     const task = site.task();
     const attempt = await task.attempt('echo a > a.txt; commit "My own words"; git rev-parse HEAD');
     task.expectHandedIn(attempt, ['A a.txt']);
-    expect(task.messages()).toEqual([expect.stringContaining(task.id), 'My own words\n']);
-    expect(attempt.report).toContain(site.forge.git('rev-parse', `${task.branch}~`));
+    expect(task.messages()).toEqual(['My own words\n']);
+    expect(attempt.report).toContain(site.forge.git('rev-parse', task.branch));
   });
 
   test('a replace ref does not change what is pushed', async () => {

@@ -111,7 +111,9 @@ export class CommitWriter {
 
   private get signerVariables(): Record<string, string> {
     const { environment } = this.settings;
-    return Object.fromEntries(SIGNER_VARIABLES.flatMap((name) => (environment[name] ? [[name, environment[name]]] : [])));
+    return Object.fromEntries(
+      SIGNER_VARIABLES.flatMap((name) => (environment[name] ? [[name, environment[name]]] : [])),
+    );
   }
 
   private async signed(args: string[], options: GitOptions, { format, key }: SigningKey): Promise<string> {

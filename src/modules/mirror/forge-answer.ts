@@ -7,7 +7,8 @@ export type PushFailure =
   | { readonly status: 'diverged' | 'unreachable' }
   | { readonly status: 'refused'; readonly cause: RefusalCause };
 
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'im');
+const anyOf = (...patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join('|'), 'im');
 
 /** Forges give these with the statuses of a refusal. They are about the moment, and not about the commit. */
 const OUTAGE = anyOf(
@@ -54,22 +55,37 @@ export function refusesAccess(stderr: string): boolean {
 
 /** `verdict` is the summary of `git push --porcelain` for the ref, and is empty when git got none. */
 export function classifyPush(verdict: string, stderr: string): PushFailure {
-  if (/^\[rejected\] \((stale info|fetch first|non-fast-forward)\)/.test(verdict)) return { status: 'diverged' };
+  if (/^\[rejected\] \((stale info|fetch first|non-fast-forward)\)/.test(verdict))
+    return { status: 'diverged' };
   if (OUTAGE.test(stderr) || (!verdict && BUSY.test(stderr))) return { status: 'unreachable' };
   // A forge that has judged the ref has let the runner in, whatever its hooks then print.
   if (!verdict && refusesAccess(stderr)) return { status: 'refused', cause: 'access' };
   const rejected = verdict.includes('rejected]') && !NOT_STORED.test(verdict);
-  return rejected || BAD_CONTENT.test(stderr) ? { status: 'refused', cause: 'content' } : { status: 'unreachable' };
+  return rejected || BAD_CONTENT.test(stderr)
+    ? { status: 'refused', cause: 'content' }
+    : { status: 'unreachable' };
 }
 
 /** What the forge and git said, on one line, without progress, colours, rules of dashes or repeats. */
 export function forgeWords(stderr: string, verdict = ''): string {
   const lines = stripVTControlCharacters(stderr)
     .split(/[\r\n]+/)
-    .map((line) => line.replace(/^remote:/, '').replace(/[\p{Cc}\p{Cf}\s]+/gu, ' ').trim())
+    .map((line) =>
+      line
+        .replace(/^remote:/, '')
+        .replace(/[\p{Cc}\p{Cf}\s]+/gu, ' ')
+        .trim(),
+    )
     .filter((line) => /[\p{L}\p{N}]/u.test(line) && !NOISE.test(line))
-    .map((line) => line.replace(/^((error|fatal): )+/i, '').replace(/([-=*#—])\1{3,}/g, '').trim());
+    .map((line) =>
+      line
+        .replace(/^((error|fatal): )+/i, '')
+        .replace(/([-=*#—])\1{3,}/g, '')
+        .trim(),
+    );
   const reason = /\(.*\)$/.exec(verdict)?.[0] ?? verdict;
-  const size = /(error:|HTTP) 413/.test(stderr) ? 'The push is larger than the forge, or a proxy before it, accepts.' : '';
+  const size = /(error:|HTTP) 413/.test(stderr)
+    ? 'The push is larger than the forge, or a proxy before it, accepts.'
+    : '';
   return [...new Set([size, ...lines, reason])].filter(Boolean).join(' ');
 }

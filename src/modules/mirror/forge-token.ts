@@ -19,9 +19,7 @@ interface Reading {
 export class ForgeToken {
   private readonly repositoryHosts = new Set<string>();
 
-  constructor(
-    private readonly settings: Settings,
-  ) {}
+  constructor(private readonly settings: Settings) {}
 
   /** For repositories that the operator has named. A submodule's address is no reason to trust a host. */
   addRepository({ host }: RemoteAddress): void {
@@ -47,14 +45,16 @@ export class ForgeToken {
     if (!origin) return null;
     if (!token) return problem;
     const [trusted] = this.origins;
-    if (!trusted) return 'The repositories lie on several hosts, so FORGE_HOST must say which one gets the token.';
+    if (!trusted)
+      return 'The repositories lie on several hosts, so FORGE_HOST must say which one gets the token.';
     return this.origins.includes(origin) ? null : `The token goes to ${trusted} alone, and not to ${origin}.`;
   }
 
   private async read(): Promise<Reading> {
     const { token, tokenFile } = this.settings.forge;
     if (!tokenFile) return { token, problem: null };
-    if (!entryAt(tokenFile)) return { token, problem: 'The file that FORGE_TOKEN_FILE names does not exist.' };
+    if (!entryAt(tokenFile))
+      return { token, problem: 'The file that FORGE_TOKEN_FILE names does not exist.' };
     try {
       const stored = (await readTextFile(tokenFile)).trim();
       if (!TOKEN.test(stored))

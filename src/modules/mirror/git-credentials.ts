@@ -14,7 +14,10 @@ export interface GitCredentials {
  * Hands credentials to git through helpers, each bound to one origin, so that they are in no file and no command
  * line, and do not follow a redirect. A password in the address outranks the token.
  */
-export async function gitCredentials(address: RemoteAddress | null, forgeToken: ForgeToken): Promise<GitCredentials> {
+export async function gitCredentials(
+  address: RemoteAddress | null,
+  forgeToken: ForgeToken,
+): Promise<GitCredentials> {
   const logins = new Map<string, readonly [user: string, password: string]>();
   const token = await forgeToken.current();
   if (token) for (const origin of forgeToken.origins) logins.set(origin, [TOKEN_USER, token]);

@@ -10,7 +10,10 @@ export interface MirrorState {
 }
 
 /** `blocking` is the mirror that keeps the runner from taking work, if one does. */
-export function mirrorReadiness(states: readonly MirrorState[], blocking: MirrorState | undefined): Readiness {
+export function mirrorReadiness(
+  states: readonly MirrorState[],
+  blocking: MirrorState | undefined,
+): Readiness {
   const mirrors = states.map(({ name, valid, forge, obstacle }) => ({
     name,
     valid,

@@ -111,18 +111,28 @@ export class MirrorRegistry implements OnModuleDestroy {
 
   /** One repository of a catalog does not hold up the tasks of the others. */
   readiness(pool: PoolConfig): Readiness {
-    const [required, repositories] = [requiredBy(pool), pool.repositories.map(({ source }) => source)].map((sources) =>
-      this.entriesOf(sources).map(stateOf).filter(({ obstacle }) => obstacle),
+    const [required, repositories] = [requiredBy(pool), pool.repositories.map(({ source }) => source)].map(
+      (sources) =>
+        this.entriesOf(sources)
+          .map(stateOf)
+          .filter(({ obstacle }) => obstacle),
     );
-    const allRefused = repositories?.length === pool.repositories.length && repositories.every(({ forge }) => forge?.refusal);
-    return mirrorReadiness([...this.entries.values()].map(stateOf), required?.[0] ?? (allRefused ? repositories[0] : undefined));
+    const allRefused =
+      repositories?.length === pool.repositories.length && repositories.every(({ forge }) => forge?.refusal);
+    return mirrorReadiness(
+      [...this.entries.values()].map(stateOf),
+      required?.[0] ?? (allRefused ? repositories[0] : undefined),
+    );
   }
 
   /** Tries again to make the mirrors that are missing, and the credentials that a forge has refused. */
   async retryBroken(pool: PoolConfig): Promise<void> {
     const warn = (err: unknown): void => this.log.warn('A mirror is not usable', { err });
     for (const source of requiredBy(pool)) await this.open(source).catch(warn);
-    for (const { mirror } of this.entriesOf([...requiredBy(pool), ...pool.repositories.map(({ source }) => source)]))
+    for (const { mirror } of this.entriesOf([
+      ...requiredBy(pool),
+      ...pool.repositories.map(({ source }) => source),
+    ]))
       await mirror?.forge?.recheckAccess().catch(warn);
   }
 
@@ -151,7 +161,8 @@ export class MirrorRegistry implements OnModuleDestroy {
   }
 
   private async forgeAddress(source: RepositorySource): Promise<RemoteAddress | null> {
-    const address = source.kind === 'forge' ? addressOf(source) : await (await this.open(source)).forge?.address();
+    const address =
+      source.kind === 'forge' ? addressOf(source) : await (await this.open(source)).forge?.address();
     if (address) this.services.token.addRepository(address);
     return address ?? null;
   }
@@ -177,7 +188,8 @@ function stateOf(entry: Entry): MirrorState {
   const { source, mirror, failure } = entry;
   const { name } = addressOf(source);
   const forge = mirror?.forge ?? null;
-  const unusable = isBroken(entry) && `There is no usable mirror of ${name}. ${failure ?? 'Its folder has gone.'}`;
+  const unusable =
+    isBroken(entry) && `There is no usable mirror of ${name}. ${failure ?? 'Its folder has gone.'}`;
   const obstacle = unusable || (forge?.refusal ? `${name}: ${forge.refusal}` : null);
   return { name, forge, obstacle, valid: mirror !== undefined && !unusable };
 }

@@ -92,11 +92,7 @@ export class RemoteConnection {
         timeoutSeconds: this.services.settings.pool.fetchTimeout,
         renewOnProgress: true,
         env: { GIT_OBJECT_DIRECTORY: store.objectsDir, ...access.env },
-        config: [
-          [`remote.${remote}.mirror`, 'false'],
-          ['fetch.writeCommitGraph', 'false'],
-          ...access.config,
-        ],
+        config: [[`remote.${remote}.mirror`, 'false'], ['fetch.writeCommitGraph', 'false'], ...access.config],
       });
     });
   }

@@ -40,7 +40,14 @@ export async function pushCommit(
   connection: RemoteConnection,
   commit: string | null,
   branch: string,
-  { expected, base, baseBranch, signal, negotiate, config = [] }: PushOptions & { readonly negotiate: boolean },
+  {
+    expected,
+    base,
+    baseBranch,
+    signal,
+    negotiate,
+    config = [],
+  }: PushOptions & { readonly negotiate: boolean },
 ): Promise<PushResult> {
   const { services, store, remote } = connection;
   if (commit && expected && !(await store.isAncestor(expected, commit)))

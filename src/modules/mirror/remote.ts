@@ -98,7 +98,10 @@ export class Remote {
   async push(commit: string, branch: string, options: PushOptions): Promise<PushResult> {
     // Without negotiation git sends the whole history to a forge none of whose tips it knows.
     const negotiate = Date.now() - (this.lastFetchAt ?? 0) > NEGOTIATE_AFTER_MS;
-    return this.noteAccess(commit, await pushCommit(this.connection, commit, branch, { ...options, negotiate }));
+    return this.noteAccess(
+      commit,
+      await pushCommit(this.connection, commit, branch, { ...options, negotiate }),
+    );
   }
 
   /** A dry run, which shows whether the runner may push at all. */
@@ -115,7 +118,8 @@ export class Remote {
   }
 
   private noteAccess(commit: string, result: PushResult): PushResult {
-    if (result.status === 'refused' && result.cause === 'access') this.refusedPush = { commit, detail: result.detail };
+    if (result.status === 'refused' && result.cause === 'access')
+      this.refusedPush = { commit, detail: result.detail };
     else if (result.status !== 'unreachable') this.refusedPush = null;
     return result;
   }

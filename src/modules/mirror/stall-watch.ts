@@ -11,7 +11,8 @@ export async function whileGrowing<Result>(
   let size: number | bigint | undefined;
   const timer = setInterval(() => {
     const now = entryAt(file)?.size;
-    if (now === size) stall.abort(new GitError('git_timeout', `The transfer made no progress for ${seconds} s.`));
+    if (now === size)
+      stall.abort(new GitError('git_timeout', `The transfer made no progress for ${seconds} s.`));
     size = now;
   }, seconds * 1000);
   try {

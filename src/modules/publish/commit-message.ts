@@ -44,7 +44,9 @@ export class CommitMessages {
   /** A secret in the title is masked: no attempt could take it out, so the gate would hold the task for ever. */
   private fill(template: string, title: string): string {
     const spans = mergeSpans([...this.secrets.find(title), ...findTokens(title)]);
-    const line = replaceSpans(title, spans, title.length).replace(/[\p{Cc}\s]+/gu, ' ').trim();
+    const line = replaceSpans(title, spans, title.length)
+      .replace(/[\p{Cc}\s]+/gu, ' ')
+      .trim();
     return template.trim().replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? this.publicId : line));
   }
 }

@@ -82,7 +82,12 @@ export class EvidenceCommit {
       if (objection) taskFolder.update({ gated: true });
       if (objection && !maySquash) throw objection;
       const squash = await this.squash(work, outgoing);
-      return { ...outcome, diffstat, squashed: !work.asOneCommit, head: squash === head.upstream ? null : squash };
+      return {
+        ...outcome,
+        diffstat,
+        squashed: !work.asOneCommit,
+        head: squash === head.upstream ? null : squash,
+      };
     });
   }
 
@@ -179,7 +184,11 @@ export class EvidenceCommit {
     repository.setRef(taskFolder.ref, commit);
     repository.setHead(`ref: ${taskFolder.ref}`);
     const ownMessages = [...new Set([...(taskFolder.record.ownMessages ?? []), messages.current])];
-    await taskFolder.moveBranch(commit, { gated: false, hold: null, ...(messages.hasTemplate && { ownMessages }) });
+    await taskFolder.moveBranch(commit, {
+      gated: false,
+      hold: null,
+      ...(messages.hasTemplate && { ownMessages }),
+    });
     return commit;
   }
 }

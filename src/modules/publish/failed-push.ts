@@ -5,7 +5,9 @@ import type { PushOutcome } from './evidence.js';
 /** A push is not tried when the fetch before it has failed, and it counts as having failed the same way. */
 export function untriedPush(fetchError: Error): PushResult {
   const detail = fetchError.message;
-  return isAccessRefusal(fetchError) ? { status: 'refused', cause: 'access', detail } : { status: 'unreachable', detail };
+  return isAccessRefusal(fetchError)
+    ? { status: 'refused', cause: 'access', detail }
+    : { status: 'unreachable', detail };
 }
 
 /** What people are told of a push that did not go through. */
@@ -18,7 +20,10 @@ export function failedPush(branch: string, result: Exclude<PushResult, { status:
     return { status: 'refused', code: 'push_refused', message };
   }
   if (result.status === 'unreachable')
-    return { status: 'unreachable', message: `The forge is unreachable, so ${branch} is not pushed yet. ${result.detail}` };
+    return {
+      status: 'unreachable',
+      message: `The forge is unreachable, so ${branch} is not pushed yet. ${result.detail}`,
+    };
   return {
     status: 'diverged',
     code: 'push_diverged',

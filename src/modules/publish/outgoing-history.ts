@@ -47,7 +47,8 @@ export class OutgoingHistory {
         message.trimEnd() === commit.message.trimEnd() &&
         signature(author) === signature(commit.author) &&
         signature(committer ?? commit.committer) === signature(commit.committer);
-      if (!meetsRules) newIds.set(commit.id, await this.writer.write(staging, { ...commit, parents, author, message }));
+      if (!meetsRules)
+        newIds.set(commit.id, await this.writer.write(staging, { ...commit, parents, author, message }));
     }
     return newIds.get(head) ?? head;
   }
@@ -58,7 +59,8 @@ export class OutgoingHistory {
     const commits = await this.writer.read(staging, rangeOf(outgoing));
     const tree = commits.at(-1)?.tree;
     if (!tree) return head;
-    if (commits.length === 1 && commits[0]?.message.trimEnd() === messages.current) return this.conform(outgoing);
+    if (commits.length === 1 && commits[0]?.message.trimEnd() === messages.current)
+      return this.conform(outgoing);
 
     const parents = await parentsOf(outgoing, commits);
     const [below = head] = parents;
@@ -102,9 +104,13 @@ function rangeOf({ head, upstream, record }: Outgoing): string[] {
 }
 
 /** The newest of the forge's commits that the work stands on: the task's branch first, then a base that it has merged. */
-async function parentsOf({ staging, upstream }: Outgoing, commits: readonly StoredCommit[]): Promise<string[]> {
+async function parentsOf(
+  { staging, upstream }: Outgoing,
+  commits: readonly StoredCommit[],
+): Promise<string[]> {
   const own = new Set(commits.map(({ id }) => id));
   const below = [...new Set(commits.flatMap(({ parents }) => parents))].filter((id) => !own.has(id));
-  const newest = below.length > 1 ? (await staging.run(['merge-base', '--independent', ...below])).split('\n') : below;
+  const newest =
+    below.length > 1 ? (await staging.run(['merge-base', '--independent', ...below])).split('\n') : below;
   return newest.sort((a, b) => Number(a === upstream) - Number(b === upstream));
 }

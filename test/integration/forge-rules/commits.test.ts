@@ -19,11 +19,13 @@ const demand = (site: Site, format: string, pattern: string, flags: string[] = [
     fi
   done`);
 
-test("an agent that commits all its work has only its own commits pushed, as they are", async () => {
+test('an agent that commits all its work has only its own commits pushed, as they are', async () => {
   const site = ownSite();
   demand(site, '%s', '^feat: ');
   const task = site.task();
-  const attempt = await task.exec(`echo f > f; commit 'feat: add f'; git rev-parse HEAD > '${site.scripts}/made'`);
+  const attempt = await task.exec(
+    `echo f > f; commit 'feat: add f'; git rev-parse HEAD > '${site.scripts}/made'`,
+  );
   task.expectHandedIn(attempt, ['A f']);
   expect(task.messages()).toEqual(['feat: add f\n']);
   expect(task.tip).toBe(readFileSync(join(site.scripts, 'made'), 'utf8').trim());
@@ -37,7 +39,8 @@ test('after a refusal the settings rewrite what is unpublished, and nothing else
   const published = task.tip;
 
   demand(site, '%G? %ae %ce %s', `^G ${EMAIL} ${EMAIL} (feat|chore): `, key.verify);
-  const work = "echo 2 > second; git add -A; git commit -qsm 'feat: second' --author='A <a@example.invalid>'; echo 3 > third";
+  const work =
+    "echo 2 > second; git add -A; git commit -qsm 'feat: second' --author='A <a@example.invalid>'; echo 3 > third";
   const env = { CONTROL_PLANE_AGENT_COMMITTER: COMMITTER, CONTROL_PLANE_AGENT_SIGNING_KEY: unknown.path };
   declare(site, "{ message: 'Wrong {title}' }");
   expect((await task.exec(work, env)).run.output.code).toBe('push_refused');
@@ -62,7 +65,10 @@ test('squash gives one commit for each attempt, an owed push keeps its id, and t
   demand(site, '%G? %ce', `^G ${EMAIL}$`, key.verify);
   await site.up({ CONTROL_PLANE_AGENT_COMMITTER: COMMITTER, CONTROL_PLANE_AGENT_SIGNING_KEY: key.path });
   const task = site.task();
-  const owed = await task.attemptAround('echo a > a; commit one; echo b > b; commit two; echo c > c; pause', () => (site.http.state = 'down'));
+  const owed = await task.attemptAround(
+    'echo a > a; commit one; echo b > b; commit two; echo c > c; pause',
+    () => (site.http.state = 'down'),
+  );
   site.http.state = 'up';
   task.expectHandedIn(await task.attempt('exit 1'), ['A a', 'A b', 'A c']);
   expect(task.tip).toBe(owed.run.output.commit);
@@ -73,7 +79,9 @@ test('squash gives one commit for each attempt, an owed push keeps its id, and t
   expect(log(site, task.branch, '%H')[0]).toBe(owed.run.output.commit);
 
   await expect.poll(async () => (await site.cpa(['task', 'approve', task.id])).exitCode).toBe(0);
-  await expect.poll(() => site.forge.git(...key.verify, 'log', '-1', '--format=%G? %cn %P', 'main')).toMatch(/^G Build Bot \w+ \w+$/);
+  await expect
+    .poll(() => site.forge.git(...key.verify, 'log', '-1', '--format=%G? %cn %P', 'main'))
+    .toMatch(/^G Build Bot \w+ \w+$/);
 });
 
 test('an OpenPGP key signs, and the agent can read no signing key', async () => {
@@ -81,19 +89,31 @@ test('an OpenPGP key signs, and the agent can read no signing key', async () => 
   const GNUPGHOME = join(site.folder, 'g');
   mkdirSync(GNUPGHOME, { mode: 0o700 });
   const env = { PATH: process.env.PATH, GNUPGHOME };
-  execFileSync('gpg', ['-q', '--batch', '--passphrase', '', '--quick-gen-key', COMMITTER, 'ed25519'], { env, stdio: 'ignore' });
-  const sandboxed = { CONTROL_PLANE_AGENT_COMMITTER: COMMITTER, CONTROL_PLANE_AGENT_SANDBOX: 'required', CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: site.folder };
+  execFileSync('gpg', ['-q', '--batch', '--passphrase', '', '--quick-gen-key', COMMITTER, 'ed25519'], {
+    env,
+    stdio: 'ignore',
+  });
+  const sandboxed = {
+    CONTROL_PLANE_AGENT_COMMITTER: COMMITTER,
+    CONTROL_PLANE_AGENT_SANDBOX: 'required',
+    CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: site.folder,
+  };
 
   const task = site.task();
   const look = `ls '${GNUPGHOME}/private-keys-v1.d' > seen 2>/dev/null || true; commit look`;
-  task.expectHandedIn(await task.exec(look, { ...sandboxed, GNUPGHOME, CONTROL_PLANE_AGENT_SIGNING_KEY: EMAIL }), ['A seen']);
+  task.expectHandedIn(
+    await task.exec(look, { ...sandboxed, GNUPGHOME, CONTROL_PLANE_AGENT_SIGNING_KEY: EMAIL }),
+    ['A seen'],
+  );
   expect(task.published('seen')).toBe('');
   execFileSync('git', ['verify-commit', task.branch], { cwd: site.forge.path, env, stdio: 'pipe' });
 
   const { path } = sshKey(join(site.folder, 'keys', 'signing'));
   const other = site.task();
   const count = `cat '${path}' 2>/dev/null | wc -c > seen`;
-  other.expectHandedIn(await other.exec(count, { ...sandboxed, CONTROL_PLANE_AGENT_SIGNING_KEY: path }), ['A seen']);
+  other.expectHandedIn(await other.exec(count, { ...sandboxed, CONTROL_PLANE_AGENT_SIGNING_KEY: path }), [
+    'A seen',
+  ]);
   expect(other.published('seen')).toBe('0');
 });
 

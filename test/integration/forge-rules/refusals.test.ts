@@ -18,23 +18,35 @@ const readiness = async (site: Site) => {
 };
 
 describe.each(Object.entries(GITS))('with %s', (_, PATH) => {
-  test.each([401, 403, 404])('a push that gets %i is refused at once, for its credentials', async (status) => {
-    const site = ownSite();
-    (await frontOf(site)).refuse = { at: 'receive-pack', status, text: 'This token may not write.' };
-    const { run, task } = await site.task().exec('echo a > a', { PATH, FORGE_TOKEN: 'read-only-token' });
-    expect(run.output).toMatchObject({ code: 'push_refused', reason: expect.stringMatching(/credentials.*This token may not write/) });
-    expect(task.systemStatusCategory).toBe('blocked');
-  });
+  test.each([401, 403, 404])(
+    'a push that gets %i is refused at once, for its credentials',
+    async (status) => {
+      const site = ownSite();
+      (await frontOf(site)).refuse = { at: 'receive-pack', status, text: 'This token may not write.' };
+      const { run, task } = await site.task().exec('echo a > a', { PATH, FORGE_TOKEN: 'read-only-token' });
+      expect(run.output).toMatchObject({
+        code: 'push_refused',
+        reason: expect.stringMatching(/credentials.*This token may not write/),
+      });
+      expect(task.systemStatusCategory).toBe('blocked');
+    },
+  );
 
   test('a push that is too large is refused, and one that meets an outage or a race is owed', async () => {
     const site = ownSite();
     const front = await frontOf(site);
     await site.up({ PATH });
     const outputOf = async () => (await site.task().attempt('echo a > a')).run.output;
-    const owed = (words: string | RegExp) => ({ pushOwed: expect.anything(), reason: expect.stringMatching(words) });
+    const owed = (words: string | RegExp) => ({
+      pushOwed: expect.anything(),
+      reason: expect.stringMatching(words),
+    });
 
     front.refuse = { at: '/git-receive-pack', status: 413 };
-    expect(await outputOf()).toMatchObject({ code: 'push_refused', reason: expect.stringContaining('larger than the forge') });
+    expect(await outputOf()).toMatchObject({
+      code: 'push_refused',
+      reason: expect.stringContaining('larger than the forge'),
+    });
     front.refuse = { at: 'receive-pack', status: 429 };
     expect(await outputOf()).toMatchObject(owed('429'));
     front.refuse = null;
@@ -44,7 +56,9 @@ describe.each(Object.entries(GITS))('with %s', (_, PATH) => {
     // The branch appears between the forge's list of refs and its update. A local forge runs the same git.
     const local = ownSite();
     local.forgeHook('read old new ref; env -u GIT_QUARANTINE_PATH git update-ref $ref main');
-    expect((await local.task().exec('echo a > a', { PATH })).run.output).toMatchObject(owed(/reference already exists|failed to update ref/));
+    expect((await local.task().exec('echo a > a', { PATH })).run.output).toMatchObject(
+      owed(/reference already exists|failed to update ref/),
+    );
     expect(await readiness(site)).toMatch(/^200/);
   });
 
@@ -139,8 +153,13 @@ describe('FORGE_TOKEN', () => {
     const site = ownSite();
     const front = await frontOf(site);
     front.token = 'the-forge-token';
-    const doctor = async (env: object) => String((await site.cpa(['doctor', ...site.repoFlag()], { FORGE_TOKEN: front.token!, ...env })).stdout).replace(/\s+/g, ' ');
-    expect(await doctor({ FORGE_HOST: 'forge.invalid' })).toContain('The token goes to https://forge.invalid alone');
+    const doctor = async (env: object) =>
+      String(
+        (await site.cpa(['doctor', ...site.repoFlag()], { FORGE_TOKEN: front.token!, ...env })).stdout,
+      ).replace(/\s+/g, ' ');
+    expect(await doctor({ FORGE_HOST: 'forge.invalid' })).toContain(
+      'The token goes to https://forge.invalid alone',
+    );
     expect([...front.passwords]).toEqual([]);
     front.refuse = { at: 'receive-pack', status: 403, text: 'Write access is not granted.' };
     expect(await doctor({})).toContain('The forge does not accept a push: Write access is not granted.');

@@ -26,7 +26,8 @@ export async function checkPush(
     if (localPath) accessSync(localPath, constants.W_OK);
     const result = await forge.tryPush(commit);
     if (result.status === 'pushed') return ok(check, 'The forge accepts a push (tried as a dry run).');
-    if (result.status === 'refused') return failure(check, `The forge does not accept a push: ${result.detail}`, fix);
+    if (result.status === 'refused')
+      return failure(check, `The forge does not accept a push: ${result.detail}`, fix);
     return failure(check, `The forge did not answer a push: ${result.detail}`, 'Try again once it is back.');
   } catch (error) {
     return failure(check, `The forge does not accept a push: ${messageOf(error)}`, fix);

@@ -16,7 +16,8 @@ import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
 type Further = (check: string, mirror: Mirror, base: Base) => Promise<Finding[]>;
 
-const ACCESS_FIX = 'Check the address, and give git credentials for it: FORGE_TOKEN, a credential helper or an SSH key.';
+const ACCESS_FIX =
+  'Check the address, and give git credentials for it: FORGE_TOKEN, a credential helper or an SSH key.';
 
 /** Opens and fetches each mirror as a runner would, so a missing one is cloned. Nothing on a forge changes. */
 export async function checkRepositories(core: CoreServices, profile: Profile): Promise<Finding[]> {

@@ -63,7 +63,8 @@ export class MergeSkill {
       return await queue.add(() => this.mergeUntilSettled(merging));
     } catch (error) {
       if (hasCode(error, 'signing_failed')) throw new MergeError('signing_failed', messageOf(error));
-      const isGitFault = error instanceof GitError || hasCode(error, 'forge_unreachable', 'forge_access_refused');
+      const isGitFault =
+        error instanceof GitError || hasCode(error, 'forge_unreachable', 'forge_access_refused');
       throw isGitFault ? new MergeError('git_unavailable', messageOf(error)) : error;
     }
   }

@@ -37,7 +37,10 @@ export class TaskNumbersModule implements OnModuleInit {
 
   async onModuleInit(): Promise<void> {
     await this.mirrors.register(this.repositories);
-    const value = Math.max(0, ...(await Promise.all(this.repositories.map(({ source }) => this.highestIn(source)))));
+    const value = Math.max(
+      0,
+      ...(await Promise.all(this.repositories.map(({ source }) => this.highestIn(source)))),
+    );
     if (value === 0) return;
     await this.database.transact((work) =>
       work.sql
