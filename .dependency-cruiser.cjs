@@ -11,6 +11,7 @@ const layers = [
   ['git'],
   ['process', 'control-plane'],
   ['config'],
+  ['validation'],
   ['logging', 'protocol'],
   ['portability'],
   ['errors', 'concurrency'],

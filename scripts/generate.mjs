@@ -2,13 +2,14 @@
 import 'reflect-metadata';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { AgentDescription } from '../dist/modules/config/agent/description.js';
-import { schemaOf } from '../dist/modules/config/documents/fields.js';
+import { schemaOf } from '../dist/modules/validation/classes.js';
+import { withComments } from './field-comments.mjs';
 import { settingsPage } from './settings-page.mjs';
 
 const schema = {
   $schema: 'http://json-schema.org/draft-07/schema#',
   title: 'Agent description',
-  ...schemaOf(AgentDescription),
+  ...withComments(schemaOf(AgentDescription), 'src/modules/config/agent'),
 };
 const files = {
   'config/agent.schema.json': `${JSON.stringify(schema, null, 2)}\n`,

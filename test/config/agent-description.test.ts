@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { checkAgentDescription } from '../../src/modules/config/agent/check-description.js';
 import { readDescriptionFile } from '../../src/modules/config/agent/description-file.js';
-import { sentences } from '../../src/modules/config/documents/problems.js';
+import { sentences } from '../../src/modules/validation/problems.js';
 import { description, writeDescription } from '../support/descriptions.js';
 import { scratch } from '../support/scratch.js';
 

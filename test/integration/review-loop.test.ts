@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
-import { stateOf } from '../../src/modules/cli/task/task-state.js';
+import { stateOf } from '../../src/modules/protocol/task-state.js';
 import { skillOperator } from '../skills/support.js';
 import { cpa, startDaemon } from '../support/cpa.js';
 import { git } from '../support/repositories.js';

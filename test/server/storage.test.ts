@@ -92,10 +92,9 @@ describe('the data folder', () => {
 describe('the listener', () => {
   it('describes each call in its OpenAPI document', async () => {
     const { url } = await startServer();
-    const { paths } = (await (await fetch(`${url}/openapi.json`)).json()) as any;
-    expect(
-      paths['/api/v1/tasks/{ref}:claim'].post.requestBody.content['application/json'].schema,
-    ).toMatchObject({
+    const { paths, components } = (await (await fetch(`${url}/openapi.json`)).json()) as any;
+    const { $ref } = paths['/api/v1/tasks/{ref}:claim'].post.requestBody.content['application/json'].schema;
+    expect(components.schemas[$ref.split('/').at(-1)]).toMatchObject({
       additionalProperties: false,
       required: ['sessionId'],
       properties: { intent: { type: 'string', maxLength: 500 } },

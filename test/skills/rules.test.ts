@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { executionInputs } from '../../src/modules/skills/execution-inputs.js';
-import { shapeFault } from '../../src/modules/skills/output-check.js';
+import { shapeFault } from '../../src/modules/protocol/skill-data.js';
 import { isPublicAddress } from '../../src/plugins/skills/remote/addresses.js';
 
 describe('isPublicAddress', () => {

@@ -79,6 +79,7 @@ function whatToSay(view: TaskView): Said | null {
   } = view;
   if (state === 'review') return forReview(view);
   if (state === 'done') return forDone(view);
+  if (view.wait) return { color: 'gray', icon: CircleAlert, title: 'Waiting', body: view.wait.message };
   if (
     run?.status === 'running' &&
     run.fencingToken <= view.task.claimEpoch &&

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { DECLARATIONS } from './declarations.js';
-import { sentences } from './documents/problems.js';
+import { sentences } from '../validation/problems.js';
 import { poolFolders } from './folders.js';
 import { folderProblems, NEIGHBOURS_NEED_SUPERPROJECT, refProblems, tidyFolder } from './pool-rules.js';
 import type {

@@ -1,5 +1,5 @@
 import { DECLARATIONS } from './declarations.js';
-import { sentences } from './documents/problems.js';
+import { sentences } from '../validation/problems.js';
 import { poolFromVariables } from './env-pool.js';
 import { SettingsError } from '../errors/errors.js';
 import type { Profile, SkillsConfig } from './profile.js';

@@ -1,5 +1,5 @@
 // Rules that a pool obeys whether it comes from variables or from an Agent description.
-import type { FieldProblem } from './documents/problems.js';
+import type { FieldProblem } from '../validation/problems.js';
 
 const LONGEST_FOLDER = 200;
 

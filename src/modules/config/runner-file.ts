@@ -1,24 +1,34 @@
-import { repositoryKey } from './agent/working-copy.js';
-import { Optional, readAs, Required, section } from './documents/fields.js';
-import { type FieldProblem, sentences } from './documents/problems.js';
-import { flag, listOf, mapOf, matching, oneOf, text } from './documents/rules.js';
+import { RepositoryKey } from './agent/working-copy.js';
+import { readDocument } from '../validation/classes.js';
+import {
+  Choice,
+  Dictionary,
+  type Field,
+  Flag,
+  List,
+  Nested,
+  Optional,
+  Pattern,
+  Text,
+} from '../validation/fields.js';
+import { type FieldProblem, sentences } from '../validation/problems.js';
 import { parseYaml } from './documents/yaml.js';
 import { CodedError } from '../errors/errors.js';
 
-const shellLine = matching(/\S/, 'a shell command (put a number, true or false in quotes)');
-const serviceName = matching(
-  /^[a-z0-9]([a-z0-9-]{0,29}[a-z0-9])?$/,
-  'up to 31 lower-case letters, digits or inner dashes',
-);
-const variableName = matching(/^[A-Za-z_]\w{0,99}$/, "a variable's name");
-const serviceValue = matching(
-  /^([^{}]|\{\{|\}\}|\{(user|password|host|port|database)\})*$/,
-  'text whose only placeholders are {user}, {password}, {host}, {port} and {database}',
-);
-const messageTemplate = matching(
-  /^(?=\s*\S)([^{}\p{Cc}]|[\n\t]|\{(title|id)\}){1,2000}$/u,
-  'text of up to 2000 characters, in quotes, whose only placeholders are {title} and {id}',
-);
+const ShellLine = (): Field => Pattern(/\S/, 'a shell command');
+const ServiceName = (): Field =>
+  Pattern(/^[a-z0-9]([a-z0-9-]{0,29}[a-z0-9])?$/, 'up to 31 lower-case letters, digits or inner dashes');
+const VariableName = (): Field => Pattern(/^[A-Za-z_]\w{0,99}$/, "a variable's name");
+const ServiceValue = (): Field =>
+  Pattern(
+    /^([^{}]|\{\{|\}\}|\{(user|password|host|port|database)\})*$/,
+    'text whose only placeholders are {user}, {password}, {host}, {port} and {database}',
+  );
+const MessageTemplate = (): Field =>
+  Pattern(
+    /^(?=\s*\S)([^{}\p{Cc}]|[\n\t]|\{(title|id)\}){1,2000}$/u,
+    'text of up to 2000 characters, in quotes, whose only placeholders are {title} and {id}',
+  );
 
 const RESERVED_VARIABLES = [
   /^(PATH|HOME|SHELL|ENV|BASH_ENV|PERL5OPT|RUBYOPT|JAVA_TOOL_OPTIONS|_JAVA_OPTIONS|REQUESTS_CA_BUNDLE)$/,
@@ -29,64 +39,60 @@ const RESERVED_VARIABLES = [
 ];
 
 export class TestService {
-  @Required(text(63), "The fleet node's template for the service.")
-  template!: string;
+  /** The fleet node's template for the service. */
+  @Text(63, 1) template!: string;
 
-  @Optional(mapOf(variableName, serviceValue, 100), 'Variables that tell commands how to reach it.')
-  env: ReadonlyMap<string, string> = new Map();
+  /** Variables that tell commands how to reach it. */
+  @Optional() @Dictionary(VariableName(), ServiceValue(), 100) env: ReadonlyMap<string, string> = new Map();
 }
 
 export class RunnerCheck {
-  @Required(
-    matching(
-      /^[a-z0-9][a-z0-9._-]{0,62}$/,
-      'up to 63 lower-case letters, digits, dots, dashes or underscores',
-    ),
-    'The name under which its result is reported.',
-  )
+  /** The name under which its result is reported. */
+  @Pattern(/^[a-z0-9][a-z0-9._-]{0,62}$/, 'up to 63 lower-case letters, digits, dots, dashes or underscores')
   name!: string;
 
-  @Required(shellLine, 'A shell command. It passes when it exits with 0.')
-  run!: string;
+  /** A shell command. It passes when it exits with 0. */
+  @ShellLine() run!: string;
 
-  @Optional(listOf(serviceName, 10), 'The services that it needs.')
-  services: readonly string[] = [];
+  /** The services that it needs. */
+  @Optional() @List(ServiceName(), 10) services: readonly string[] = [];
 }
 
 export class CommitSection {
-  @Optional(messageTemplate, "The message of the daemon's commits, with {title} and {id} for the task's.")
-  message?: string;
+  /** The message of the daemon's commits, with {title} and {id} for the task's. */
+  @Optional() @MessageTemplate() message?: string;
 
-  @Optional(flag, 'Whether each attempt goes out as one commit.')
-  squash: boolean = false;
+  /** Whether each attempt goes out as one commit. */
+  @Optional() @Flag() squash: boolean = false;
 }
 
 /** A repository's `.agents/runner.yaml`. */
 export class RunnerFile {
-  @Required(oneOf(1), 'The version of this format.')
-  version!: 1;
+  /** The version of this format. */
+  @Choice(1) version!: 1;
 
-  @Optional(listOf(repositoryKey, 50), 'Catalog keys of the repositories to place beside the copy.')
-  neighbours: readonly string[] = [];
+  /** Catalog keys of the repositories to place beside the copy. */
+  @Optional() @List(RepositoryKey(), 50) neighbours: readonly string[] = [];
 
-  @Optional(shellLine, "A shell command that runs before the agent's turn.")
-  setup?: string;
+  /** A shell command that runs before the agent's turn. */
+  @Optional() @ShellLine() setup?: string;
 
-  @Optional(mapOf(serviceName, section(TestService), 10), 'Test services, which the host must provide.')
-  services: ReadonlyMap<string, TestService> = new Map();
+  /** Test services, which the host must provide. */
+  @Optional() @Dictionary(ServiceName(), Nested(TestService), 10) services: ReadonlyMap<string, TestService> =
+    new Map();
 
-  @Optional(listOf(section(RunnerCheck), 100), "Commands that run, in order, after the agent's turn.")
-  checks: readonly RunnerCheck[] = [];
+  /** Commands that run, in order, after the agent's turn. */
+  @Optional() @List(Nested(RunnerCheck), 100) checks: readonly RunnerCheck[] = [];
 
-  @Optional(section(CommitSection), "What the forge's rules ask of commits.")
-  commit?: CommitSection;
+  /** What the forge's rules ask of commits. */
+  @Optional() @Nested(CommitSection) commit?: CommitSection;
 }
 
 /** Throws `runner_config_invalid`, with the path of each mistake. */
 export function parseRunnerFile(source: string): RunnerFile {
   const parsed = parseYaml(source, '$');
   refuse(parsed.problems);
-  const { instance: file, problems } = readAs(RunnerFile, parsed.value ?? {}, '$');
+  const { instance: file, problems } = readDocument(RunnerFile, parsed.value ?? {}, '$');
   refuse(problems);
   refuse([
     ...repeats(file.neighbours, (index) => `$.neighbours[${index}]`),

@@ -1,4 +1,4 @@
-import { childPath, type FieldProblem } from './documents/problems.js';
+import { childPath, type FieldProblem } from '../validation/problems.js';
 
 const MOST_VARIABLES = 50;
 const LONGEST_VALUE = 2000;

@@ -3,7 +3,7 @@ import { messageOf } from '../errors/errors.js';
 import type { JsonObject } from '../protocol/common.js';
 import type { InvocationError } from '../protocol/skills.js';
 import type { Redactor } from '../portability/redactor.js';
-import { shapeFault } from './output-check.js';
+import { shapeFault } from '../protocol/skill-data.js';
 
 const CODE = /^[a-z0-9][a-z0-9_.-]{0,99}$/;
 const MAX_BODY = 256;

@@ -8,10 +8,11 @@ import { Log } from '../logging/log.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../control-plane/errors.js';
 import type { JsonObject } from '../protocol/common.js';
+import { shapeFault } from '../protocol/skill-data.js';
 import type { ClaimedInvocation, InvocationLease, SkillContract } from '../protocol/skills.js';
 import { toInvocationError } from './invocation-error.js';
 import { keepLease, isLeaseLoss } from './invocation-lease.js';
-import { OutputCheck, shapeFault, violation } from './output-check.js';
+import { OutputCheck, violation } from './output-check.js';
 import { ServedSkills } from './served-skills.js';
 import { SkillTokens } from './skill-tokens.js';
 

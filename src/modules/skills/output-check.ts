@@ -4,11 +4,10 @@ import { SkillFailure } from '../adapter/api/skill-protocol.js';
 import { messageOf } from '../errors/errors.js';
 import { Log } from '../logging/log.js';
 import type { JsonObject } from '../protocol/common.js';
+import { shapeFault } from '../protocol/skill-data.js';
 import type { ClaimedInvocation } from '../protocol/skills.js';
+import { schemaCompiler } from '../validation/json-schema.js';
 
-const MAX_BYTES = 256 * 1024;
-const MAX_DEPTH = 20;
-const MAX_NODES = 5000;
 const MAX_ERRORS = 20;
 
 type Skill = ClaimedInvocation['skill'];
@@ -35,17 +34,9 @@ export class OutputCheck {
   }
 
   private async compile({ name, contract }: Skill): Promise<ValidateFunction | null> {
-    const [{ Ajv2020 }, formats] = await Promise.all([import('ajv/dist/2020.js'), import('ajv-formats')]);
-    const ajv = new Ajv2020({
-      allErrors: true,
-      strict: false,
-      validateSchema: false,
-      meta: false,
-      logger: false,
-    });
-    formats.default.default(ajv);
+    const compile = await schemaCompiler('runner');
     try {
-      return ajv.compile({ ...contract.outputs, $async: false });
+      return compile(contract.outputs);
     } catch (error) {
       // Such as a pattern in Python's dialect. The Control Plane checks every output again.
       this.log.warn("A skill's output schema is left to the Control Plane", {
@@ -55,21 +46,6 @@ export class OutputCheck {
       return null;
     }
   }
-}
-
-/** Why the protocol would not take `value` as an object of data, or null. */
-export function shapeFault(value: unknown): string | null {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return 'must be a JSON object';
-  let nodes = 1;
-  let level: unknown[] = [value];
-  for (let depth = 1; level.length > 0; depth++) {
-    if (depth > MAX_DEPTH) return `is nested deeper than ${MAX_DEPTH} levels`;
-    const children = level.flatMap((item) => Object.values<unknown>(item as JsonObject));
-    nodes += children.length;
-    if (nodes > MAX_NODES) return `has more than ${MAX_NODES} values`;
-    level = children.filter((child) => typeof child === 'object' && child !== null);
-  }
-  return Buffer.byteLength(JSON.stringify(value)) > MAX_BYTES ? 'is larger than 256 KiB' : null;
 }
 
 export function violation(errors: readonly { path: string; message: string }[]): SkillFailure {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import Libsql from 'libsql';
 import { expect, onTestFinished, test } from 'vitest';
-import { stateOf } from '../../../src/modules/cli/task/task-state.js';
+import { stateOf } from '../../../src/modules/protocol/task-state.js';
 import { launch, operatorApi } from '../../pitfalls/support/daemon.js';
 import { ownSite, type Site } from '../../pitfalls/support/site.js';
 import { startPostgres } from '../../support/postgres.js';

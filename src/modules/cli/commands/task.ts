@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { TASK_STATES } from '../task/task-state.js';
+import { TASK_STATES } from '../../protocol/task-state.js';
 import { descriptionFileFlag, descriptionFlag, jsonFlag, positive, repeated } from './flags.js';
 import { withClient } from './with-client.js';
 

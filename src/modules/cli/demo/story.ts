@@ -5,7 +5,7 @@ import { CODING_TASK } from '../../protocol/ext.js';
 import type { Task } from '../../protocol/tasks.js';
 import { describeResult, readResult, type RunResult } from '../exec/exec-result.js';
 import { describeFailure } from '../task/run-facts.js';
-import { stateOf, type TaskState } from '../task/task-state.js';
+import { stateOf, type TaskState } from '../../protocol/task-state.js';
 
 const POLL_MS = 50;
 const PATIENCE_MS = 120_000;

@@ -4,6 +4,7 @@ import type { ControlPlaneClient } from '../../control-plane/control-plane-clien
 import { createClient } from '../../control-plane/create-client.js';
 import { reactionTo } from '../../control-plane/errors.js';
 import type { Agent } from '../../protocol/identity.js';
+import { RUNNER_PERMISSIONS } from '../../protocol/permissions.js';
 import { findLocalServer } from '../../host/local-server.js';
 import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
@@ -15,15 +16,6 @@ export interface ControlPlaneReport {
 
 const CHECK = 'control plane';
 const ANSWER_MS = 15_000;
-const RUNNER_PERMISSIONS = [
-  'sessions.open',
-  'tasks.read',
-  'tasks.write',
-  'tasks.claim',
-  'artifacts.read',
-  'artifacts.write',
-  'task_types.read',
-];
 
 /** Asks with the credentials that `cpa run` would use, and changes nothing. */
 export async function checkControlPlane({ settings, secrets }: CoreServices): Promise<ControlPlaneReport> {

@@ -6,7 +6,7 @@ import type { Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson } from '../output.js';
 import { checksAreRed } from './run-facts.js';
-import { stateOf } from './task-state.js';
+import { stateOf } from '../../protocol/task-state.js';
 import { cancelByProtocol, retryByProtocol } from './status-changes.js';
 
 interface Decision {

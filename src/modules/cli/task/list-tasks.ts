@@ -5,7 +5,7 @@ import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson, table } from '../output.js';
 import { duration, oneLine } from '../progress.js';
 import { checksAreRed } from './run-facts.js';
-import { STATE_CATEGORIES, stateOf, type TaskState } from './task-state.js';
+import { STATE_CATEGORIES, stateOf, type TaskState } from '../../protocol/task-state.js';
 
 interface ListOptions {
   readonly state?: TaskState;

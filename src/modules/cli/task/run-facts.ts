@@ -1,4 +1,4 @@
-import { type Data, isData } from '../../config/documents/problems.js';
+import { type Data, isData } from '../../validation/problems.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { Run } from '../../protocol/runs.js';

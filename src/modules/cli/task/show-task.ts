@@ -15,7 +15,7 @@ import {
   describeDiffstat,
   describeFailure,
 } from './run-facts.js';
-import { stateOf, type TaskState } from './task-state.js';
+import { stateOf, type TaskState } from '../../protocol/task-state.js';
 
 /** Lists run newest first, except the comments. */
 interface TaskRecord {

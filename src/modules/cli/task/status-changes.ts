@@ -4,7 +4,7 @@ import { CodedError, hasCode } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Task, TransitionTarget } from '../../protocol/tasks.js';
 import { note } from '../output.js';
-import { stateOf } from './task-state.js';
+import { stateOf } from '../../protocol/task-state.js';
 
 /** A runner looks for a cancel request every 30 s at the least. */
 const STOP_WAIT_MS = 60_000;

@@ -9,7 +9,7 @@ import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson } from '../output.js';
 import { progressLine } from '../progress.js';
 import { type LogEntry, RunLog } from './run-log.js';
-import { stateOf } from './task-state.js';
+import { stateOf } from '../../protocol/task-state.js';
 
 interface LogOptions {
   readonly follow?: boolean;

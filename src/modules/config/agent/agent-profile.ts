@@ -1,4 +1,4 @@
-import { type Data, type FieldProblem, sentences } from '../documents/problems.js';
+import { type Data, type FieldProblem, sentences } from '../../validation/problems.js';
 import { SettingsError } from '../../errors/errors.js';
 import type { Profile, SkillsConfig } from '../profile.js';
 import type { Settings } from '../settings.js';

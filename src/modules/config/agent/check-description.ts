@@ -1,5 +1,5 @@
-import { readAs } from '../documents/fields.js';
-import { type FieldProblem, isData, UNKNOWN_FIELD, valuesIn } from '../documents/problems.js';
+import { readDocument } from '../../validation/classes.js';
+import { type FieldProblem, isData, UNKNOWN_FIELD, valuesIn } from '../../validation/problems.js';
 import { originProblems, skillEnvProblems } from '../skill-rules.js';
 import { AgentDescription, AgentSpec, type Executor } from './description.js';
 import { workingCopyProblems } from './working-copy-problems.js';
@@ -13,7 +13,7 @@ export function checkAgentDescription(value: unknown): {
   description: AgentDescription;
   problems: FieldProblem[];
 } {
-  const { instance: description, problems } = readAs(AgentDescription, value, '');
+  const { instance: description, problems } = readDocument(AgentDescription, value, '');
   if (problems.length > 0 || !isData(value)) return { description, problems };
   const { spec } = description;
   if (Buffer.byteLength(JSON.stringify(value.spec)) > LARGEST_SPEC) {
@@ -33,7 +33,7 @@ export function checkAgentDescription(value: unknown): {
  * newer one may know more fields, except in `workingCopy`, which it stores unread.
  */
 export function checkRevision(value: unknown): { spec: AgentSpec; problems: FieldProblem[] } {
-  const { instance: spec, problems } = readAs(AgentSpec, value, 'spec');
+  const { instance: spec, problems } = readDocument(AgentSpec, value, 'spec');
   const relevant = problems.filter(({ path, message }) =>
     message === UNKNOWN_FIELD ? path.startsWith('spec.workingCopy.') : READ_BY_RUNNER.test(path),
   );

@@ -5,7 +5,7 @@ import {
   isData,
   sentences,
   shapeProblems,
-} from '../documents/problems.js';
+} from '../../validation/problems.js';
 import { parseYaml } from '../documents/yaml.js';
 import { SettingsError } from '../../errors/errors.js';
 import type { Environment } from '../settings.js';

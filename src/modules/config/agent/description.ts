@@ -1,168 +1,175 @@
-import { Optional, Required, section } from '../documents/fields.js';
-import type { Data } from '../documents/problems.js';
-import { data, either, flag, listOf, matching, oneOf, text, whole } from '../documents/rules.js';
-import { type WorkingCopy, workingCopy } from './working-copy.js';
+import {
+  Choice,
+  type Field,
+  Flag,
+  Int,
+  List,
+  Nested,
+  Optional,
+  Pattern,
+  PlainObject,
+  Text,
+  WordOr,
+} from '../../validation/fields.js';
+import type { Data } from '../../validation/problems.js';
+import { type WorkingCopy, WorkingCopyField } from './working-copy.js';
 
-const name = text(200);
-const names = listOf(text(2000), 200);
-const label = matching(/^[\w./-]{1,253}(=[\w.-]{0,63})?$/, 'a label, as name or name=value');
-const secretName = matching(
-  /^[A-Za-z0-9][\w.-]{0,62}$/,
-  'a file name of up to 63 letters, digits, dots, dashes or underscores',
-);
+const ShortText = (): Field => Text(200, 1);
+const Texts = (): Field => List(Text(2000, 1), 200);
+const Label = (): Field => Pattern(/^[\w./-]{1,253}(=[\w.-]{0,63})?$/, 'a label, as name or name=value');
+const SecretName = (): Field =>
+  Pattern(
+    /^[A-Za-z0-9][\w.-]{0,62}$/,
+    'a file name of up to 63 letters, digits, dots, dashes or underscores',
+  );
 
 export class IamIdentity {
-  @Optional(names, 'Audiences for which the agent may get a token.')
-  audiences: readonly string[] = [];
+  /** Audiences for which the agent may get a token. */
+  @Optional() @Texts() audiences: readonly string[] = [];
 
-  @Optional(names, 'The most scopes that its tokens may carry.')
-  scopeCeiling: readonly string[] = [];
+  /** The most scopes that its tokens may carry. */
+  @Optional() @Texts() scopeCeiling: readonly string[] = [];
 }
 
 export class Identity {
-  @Required(oneOf('agent', 'service'), 'The kind of principal.')
-  kind!: 'agent' | 'service';
+  /** The kind of principal. */
+  @Choice('agent', 'service') kind!: 'agent' | 'service';
 
-  @Required(listOf(name, 200, 1), 'What its key may do. Serving skills needs skills.execute.')
-  permissions!: readonly string[];
+  /** What its key may do. Serving skills needs skills.execute. */
+  @List(ShortText(), 200, 1) permissions!: readonly string[];
 
-  @Optional(names, 'Roles that it holds.')
-  roles: readonly string[] = [];
+  /** Roles that it holds. */
+  @Optional() @Texts() roles: readonly string[] = [];
 
-  @Optional(names, 'Capabilities that tasks may require.')
-  capabilities: readonly string[] = [];
+  /** Capabilities that tasks may require. */
+  @Optional() @Texts() capabilities: readonly string[] = [];
 
-  @Optional(section(IamIdentity), 'Limits on its IAM tokens.')
-  iam?: IamIdentity;
+  /** Limits on its IAM tokens. */
+  @Optional() @Nested(IamIdentity) iam?: IamIdentity;
 }
 
 export class WorkSection {
-  @Optional(name, 'Take only tasks of this Control Plane workspace.')
-  workspace?: string;
+  /** Take only tasks of this Control Plane workspace. */
+  @Optional() @ShortText() workspace?: string;
 
-  @Optional(name, 'Take only tasks of this project.')
-  project?: string;
+  /** Take only tasks of this project. */
+  @Optional() @ShortText() project?: string;
 
-  @Optional(flag, "Include the project's subprojects.")
-  includeSubprojects: boolean = false;
+  /** Include the project's subprojects. */
+  @Optional() @Flag() includeSubprojects: boolean = false;
 
-  @Optional(flag, 'Take only tasks assigned to this agent. Always true with a catalog.')
-  onlyAssigned: boolean = true;
+  /** Take only tasks assigned to this agent. Always true with a catalog. */
+  @Optional() @Flag() onlyAssigned: boolean = true;
 
-  @Optional(listOf(name, 50), 'Keys of the task types to take; empty means any.')
-  taskTypes: readonly string[] = [];
+  /** Keys of the task types to take; empty means any. */
+  @Optional() @List(ShortText(), 50) taskTypes: readonly string[] = [];
 }
 
 export class Executor {
-  @Required(
-    name,
-    'The adapter, built in or from a plugin, or "skills" for an agent that takes no coding tasks.',
-  )
-  kind!: string;
+  /** The adapter, built in or from a plugin, or "skills" for an agent that takes no coding tasks. */
+  @ShortText() kind!: string;
 
-  @Optional(text(255), 'The image that runs the agent, by tag or digest.')
-  image?: string;
+  /** The image that runs the agent, by tag or digest. */
+  @Optional() @Text(255, 1) image?: string;
 
-  @Optional(text(65_536, 0), 'Conventions added to every prompt.')
-  instructions?: string;
+  /** Conventions added to every prompt. */
+  @Optional() @Text(65_536) instructions?: string;
 
-  @Optional(data, "The adapter's parameters. The adapter checks them when the runner starts.")
-  params: Data = {};
+  /** The adapter's parameters. The adapter checks them when the runner starts. */
+  @Optional() @PlainObject() params: Data = {};
 }
 
 export class Skills {
-  @Optional(names, 'Protocols to serve. Default: local, when local skills are named.')
-  protocols?: readonly string[];
+  /** Protocols to serve. Default: local, when local skills are named. */
+  @Optional() @Texts() protocols?: readonly string[];
 
-  @Optional(names, 'Local skills: entry points or packages.')
-  local: readonly string[] = [];
+  /** Local skills: entry points or packages. */
+  @Optional() @Texts() local: readonly string[] = [];
 
-  @Optional(names, 'Origins that http skills may call.')
-  httpOrigins: readonly string[] = [];
+  /** Origins that http skills may call. */
+  @Optional() @Texts() httpOrigins: readonly string[] = [];
 
-  @Optional(names, 'Origins that mcp skills may call.')
-  mcpOrigins: readonly string[] = [];
+  /** Origins that mcp skills may call. */
+  @Optional() @Texts() mcpOrigins: readonly string[] = [];
 
-  @Optional(names, 'Audiences for which a skill may get a token.')
-  audiences: readonly string[] = [];
+  /** Audiences for which a skill may get a token. */
+  @Optional() @Texts() audiences: readonly string[] = [];
 
-  @Optional(whole(1, 32), 'Skill calls at once.')
-  concurrency: number = 1;
+  /** Skill calls at once. */
+  @Optional() @Int(1, 32) concurrency: number = 1;
 
-  @Optional(names, 'Skills that the agent may invoke. Only the Control Plane reads this.')
-  invoke: readonly string[] = [];
+  /** Skills that the agent may invoke. Only the Control Plane reads this. */
+  @Optional() @Texts() invoke: readonly string[] = [];
 }
 
 export class Resources {
-  @Optional(whole(1, 1024), 'Processor cores for each replica.')
-  cpus?: number;
+  /** Processor cores for each replica. */
+  @Optional() @Int(1, 1024) cpus?: number;
 
-  @Optional(whole(64, 262_144), 'Memory for each replica, in MiB.')
-  memoryMb?: number;
+  /** Memory for each replica, in MiB. */
+  @Optional() @Int(64, 262_144) memoryMb?: number;
 }
 
 export class Placement {
-  @Optional(listOf(label, 50), 'Labels that a node must have.')
-  requires: readonly string[] = [];
+  /** Labels that a node must have. */
+  @Optional() @List(Label(), 50) requires: readonly string[] = [];
 
-  @Optional(listOf(secretName, 50), 'Secrets that appear as files under /run/secrets.')
-  secrets: readonly string[] = [];
+  /** Secrets that appear as files under /run/secrets. */
+  @Optional() @List(SecretName(), 50) secrets: readonly string[] = [];
 
-  @Optional(section(Resources), 'What each replica needs, and may use at the most.')
-  resources: Resources = new Resources();
+  /** What each replica needs, and may use at the most. */
+  @Optional() @Nested(Resources) resources: Resources = new Resources();
 
-  @Optional(whole(0, 20), 'How many runners serve this agent.')
-  replicas: number = 1;
+  /** How many runners serve this agent. */
+  @Optional() @Int(0, 20) replicas: number = 1;
 
-  @Optional(whole(0, 14_400), 'How long runs may go on after a stop signal.')
-  drainSeconds: number = 14_400;
+  /** How long runs may go on after a stop signal. */
+  @Optional() @Int(0, 14_400) drainSeconds: number = 14_400;
 }
 
 export class AgentSpec {
-  @Required(name, 'The name that people see.')
-  displayName!: string;
+  /** The name that people see. */
+  @ShortText() displayName!: string;
 
-  @Optional(text(2000, 0), 'What the agent is for.')
-  description?: string;
+  /** What the agent is for. */
+  @Optional() @Text(2000) description?: string;
 
-  @Required(section(Identity), 'Its principal and rights.')
-  identity!: Identity;
+  /** Its principal and rights. */
+  @Nested(Identity) identity!: Identity;
 
-  @Optional(section(WorkSection), 'Which tasks it takes.')
-  work: WorkSection = new WorkSection();
+  /** Which tasks it takes. */
+  @Optional() @Nested(WorkSection) work: WorkSection = new WorkSection();
 
-  @Optional(section(Executor), 'What does the work. Required unless placement is "none".')
-  executor?: Executor;
+  /** What does the work. Required unless placement is "none". */
+  @Optional() @Nested(Executor) executor?: Executor;
 
-  @Optional(workingCopy, 'One repository, or a catalog from which each task picks.')
-  workingCopy?: WorkingCopy;
+  /** One repository, or a catalog from which each task picks. */
+  @Optional() @WorkingCopyField() workingCopy?: WorkingCopy;
 
-  @Optional(section(Skills), 'The skills that it serves.')
-  skills?: Skills;
+  /** The skills that it serves. */
+  @Optional() @Nested(Skills) skills?: Skills;
 
-  @Optional(either(oneOf('none'), section(Placement)), 'Where it runs; "none" if you start it yourself.')
-  placement: Placement | 'none' = new Placement();
+  /** Where it runs; "none" if you start it yourself. */
+  @Optional() @WordOr('none', Nested(Placement)) placement: Placement | 'none' = new Placement();
 
-  @Optional(oneOf('running', 'stopped'), 'A stopped agent takes no work.')
-  state: 'running' | 'stopped' = 'running';
+  /** A stopped agent takes no work. */
+  @Optional() @Choice('running', 'stopped') state: 'running' | 'stopped' = 'running';
 
-  @Optional(names, 'Keys of connections. The runner does not read them.')
-  connections: readonly string[] = [];
+  /** Keys of connections. The runner does not read them. */
+  @Optional() @Texts() connections: readonly string[] = [];
 }
 
 export class AgentDescription {
-  @Required(oneOf('taimen.ai/v1'), 'The version of this format.')
-  apiVersion!: string;
+  /** The version of this format. */
+  @Choice('taimen.ai/v1') apiVersion!: string;
 
-  @Required(oneOf('Agent'), 'The kind of object.')
-  kind!: string;
+  /** The kind of object. */
+  @Choice('Agent') kind!: string;
 
-  @Required(
-    matching(/^[a-z0-9][a-z0-9-]{1,62}$/, '2 to 63 lower-case letters, digits or dashes, with no dash first'),
-    "The agent's lasting name.",
-  )
+  /** The agent's lasting name. */
+  @Pattern(/^[a-z0-9][a-z0-9-]{1,62}$/, '2 to 63 lower-case letters, digits or dashes, with no dash first')
   key!: string;
 
-  @Required(section(AgentSpec), 'The description itself. Each change to it makes a revision.')
-  spec!: AgentSpec;
+  /** The description itself. Each change to it makes a revision. */
+  @Nested(AgentSpec) spec!: AgentSpec;
 }

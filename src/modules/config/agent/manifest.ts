@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Data } from '../documents/problems.js';
+import type { Data } from '../../validation/problems.js';
 import type { Placement } from './description.js';
 
 export interface ManifestInput {

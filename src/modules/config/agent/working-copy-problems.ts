@@ -1,4 +1,4 @@
-import type { FieldProblem } from '../documents/problems.js';
+import type { FieldProblem } from '../../validation/problems.js';
 import { folderProblems, NEIGHBOURS_NEED_SUPERPROJECT, refProblems, tidyFolder } from '../pool-rules.js';
 import { holdsCredentials, isUrl, repositoryName, urlFault } from '../repository-address.js';
 import { RepositoryCatalog, type SingleRepository, type WorkingCopy } from './working-copy.js';

@@ -1,85 +1,95 @@
-import { Optional, Required, section } from '../documents/fields.js';
-import { anything, either, flag, listOf, mapOf, matching, text } from '../documents/rules.js';
+import {
+  Anything,
+  Dictionary,
+  type Field,
+  Flag,
+  List,
+  Nested,
+  Optional,
+  Pattern,
+  Text,
+} from '../../validation/fields.js';
 
-const address = text(2000);
-const folder = text(200);
-const ref = text(255);
-const alias = matching(
-  /^[A-Za-zА-Яа-яЁё0-9._-]{1,63}$/,
-  'up to 63 Latin or Cyrillic letters, digits, dots, dashes or underscores',
-);
+const Address = (): Field => Text(2000, 1);
+const Folder = (): Field => Text(200, 1);
+const Ref = (): Field => Text(255, 1);
+const Alias = (): Field =>
+  Pattern(
+    /^[A-Za-zА-Яа-яЁё0-9._-]{1,63}$/,
+    'up to 63 Latin or Cyrillic letters, digits, dots, dashes or underscores',
+  );
 
-export const repositoryKey = matching(
-  /^[a-z0-9][a-z0-9-]{0,62}$/,
-  'up to 63 lower-case letters, digits or dashes',
-);
+export const RepositoryKey = (): Field =>
+  Pattern(/^[a-z0-9][a-z0-9-]{0,62}$/, 'up to 63 lower-case letters, digits or dashes');
 
 export class SingleRepository {
-  @Required(address, 'URL of the repository, or an absolute path.')
-  repository!: string;
+  /** URL of the repository, or an absolute path. */
+  @Address() repository!: string;
 
-  @Optional(folder, "The copy's folder in a task's container. Default: the repository's name.")
-  directory?: string;
+  /** The copy's folder in a task's container. Default: the repository's name. */
+  @Optional() @Folder() directory?: string;
 
-  @Optional(ref, 'The branch that tasks start from.')
-  baseRef: string = 'HEAD';
+  /** The branch that tasks start from. */
+  @Optional() @Ref() baseRef: string = 'HEAD';
 
-  @Optional(mapOf(folder, address, 50), 'Submodule paths of the superproject, each with its URL.')
+  /** Submodule paths of the superproject, each with its URL. */
+  @Optional()
+  @Dictionary(Pattern(/^.{1,200}$/, 'text of 1 to 200 characters'), Address(), 50)
   neighbours: ReadonlyMap<string, string> = new Map();
 
-  @Optional(address, 'URL of the repository that pins the neighbours.')
-  superproject?: string;
+  /** URL of the repository that pins the neighbours. */
+  @Optional() @Address() superproject?: string;
 
-  @Optional(flag, 'Push task branches.')
-  publish: boolean = true;
+  /** Push task branches. */
+  @Optional() @Flag() publish: boolean = true;
 
-  @Optional(flag, 'Run the checks of .agents/runner.yaml before hand-in.')
-  checks: boolean = false;
+  /** Run the checks of .agents/runner.yaml before hand-in. */
+  @Optional() @Flag() checks: boolean = false;
 
-  @Optional(anything, "Ignored. Review belongs to a task's type.")
-  review?: unknown;
+  /** Ignored. Review belongs to a task's type. */
+  @Optional() @Anything() review?: unknown;
 }
 
 export class CatalogEntry {
-  @Required(address, 'URL with no credentials, query or fragment, or an absolute path.')
-  url!: string;
+  /** URL with no credentials, query or fragment, or an absolute path. */
+  @Address() url!: string;
 
-  @Optional(ref, 'The branch that tasks start from.')
-  baseRef: string = 'HEAD';
+  /** The branch that tasks start from. */
+  @Optional() @Ref() baseRef: string = 'HEAD';
 
-  @Optional(folder, "The copy's folder in a task's container. Default: the entry's key.")
-  directory?: string;
+  /** The copy's folder in a task's container. Default: the entry's key. */
+  @Optional() @Folder() directory?: string;
 
-  @Optional(flag, "Push task branches. Default: the catalog's value.")
-  publish?: boolean;
+  /** Push task branches. Default: the catalog's value. */
+  @Optional() @Flag() publish?: boolean;
 
-  @Optional(listOf(alias, 50), 'Other names by which a task may ask for this repository.')
-  aliases: readonly string[] = [];
+  /** Other names by which a task may ask for this repository. */
+  @Optional() @List(Alias(), 50) aliases: readonly string[] = [];
 }
 
 export class RepositoryCatalog {
-  @Required(
-    matching(/^[A-Za-z][A-Za-z0-9_]{0,62}$/, 'a letter and then up to 62 letters, digits or underscores'),
-    'The custom field in which a task names its repository.',
-  )
+  /** The custom field in which a task names its repository. */
+  @Pattern(/^[A-Za-z][A-Za-z0-9_]{0,62}$/, 'a letter and then up to 62 letters, digits or underscores')
   repositoryField!: string;
 
-  @Required(mapOf(repositoryKey, section(CatalogEntry), 50, 1), 'The repositories, by key.')
-  repositories!: ReadonlyMap<string, CatalogEntry>;
+  /** The repositories, by key. */
+  @Dictionary(RepositoryKey(), Nested(CatalogEntry), 50, 1) repositories!: ReadonlyMap<string, CatalogEntry>;
 
-  @Optional(repositoryKey, 'Key of the entry that pins neighbours.')
-  superproject?: string;
+  /** Key of the entry that pins neighbours. */
+  @Optional() @RepositoryKey() superproject?: string;
 
-  @Optional(flag, 'Push task branches.')
-  publish: boolean = true;
+  /** Push task branches. */
+  @Optional() @Flag() publish: boolean = true;
 
-  @Optional(flag, 'Run the checks of .agents/runner.yaml before hand-in.')
-  checks: boolean = false;
+  /** Run the checks of .agents/runner.yaml before hand-in. */
+  @Optional() @Flag() checks: boolean = false;
 }
 
 export type WorkingCopy = SingleRepository | RepositoryCatalog;
 
-export const workingCopy = either(
-  section(RepositoryCatalog, (fields) => 'repositories' in fields || 'repositoryField' in fields),
-  section(SingleRepository),
-);
+export const WorkingCopyField = (): Field =>
+  Nested(
+    SingleRepository,
+    RepositoryCatalog,
+    (fields) => 'repositories' in fields || 'repositoryField' in fields,
+  );

@@ -1,6 +1,6 @@
 import { isMap, isSeq, parseDocument } from 'yaml';
 import { messageOf } from '../../errors/errors.js';
-import { childPath, type FieldProblem } from './problems.js';
+import { childPath, type FieldProblem } from '../../validation/problems.js';
 
 export const LARGEST_DOCUMENT = 256 * 1024;
 

@@ -6,6 +6,13 @@ import type { Principal } from '../store/records.js';
 import { hashOf } from './keys.js';
 import { findPrincipal } from './principals.js';
 
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set on every request to the API before its body is read. */
+    caller?: Principal;
+  }
+}
+
 /** Another way to sign in. It answers `undefined` for a request that does not use it, and may throw. */
 export type Scheme = (request: FastifyRequest) => Principal | undefined | Promise<Principal | undefined>;
 

@@ -12,24 +12,24 @@ export function hashOf(key: string): string {
 
 /** Makes `key` valid. Whatever key was in `slot` before stops working. */
 export async function registerKey(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   key: string,
   principalId: string,
   slot: string | null,
 ): Promise<void> {
   const id = hashOf(key);
-  const known = await work.apiKeys.find(id);
+  const known = await uow.apiKeys.find(id);
   if (known?.slot === slot && known.principalId === principalId) return;
-  await work.sql
+  await uow.sql
     .deleteFrom('apiKeys')
     .where((eb) => eb('id', '=', id).or('slot', '=', slot))
     .execute();
-  await work.apiKeys.insert({ id, principalId, slot, createdAt: work.now });
+  await uow.apiKeys.insert({ id, principalId, slot, createdAt: uow.now });
 }
 
 /** Revokes the keys that were issued to the principal. One in the data folder is replaced by deleting its file. */
-export async function revokeKeys(work: UnitOfWork, principalId: string): Promise<void> {
-  await work.sql
+export async function revokeKeys(uow: UnitOfWork, principalId: string): Promise<void> {
+  await uow.sql
     .deleteFrom('apiKeys')
     .where('principalId', '=', principalId)
     .where('slot', 'is', null)

@@ -3,8 +3,8 @@ import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import writeFileAtomic from 'write-file-atomic';
-import { hasCode, ifMissing, messageOf, SettingsError } from '../../errors/errors.js';
 import { Settings } from '../../config/settings.js';
+import { hasCode, ifMissing, messageOf, SettingsError } from '../../errors/errors.js';
 import { Secrets } from '../../portability/secrets.js';
 import { Database, serverFolder } from '../store/database.js';
 import { newKey, registerKey } from './keys.js';
@@ -79,11 +79,11 @@ export class LocalAccess implements OnModuleInit {
     const key = checked(await this.readOrCreate(path, newKey), path);
     this.secrets.add(key);
     const installation = await this.readOrCreate(join(this.folder, 'installation'), randomUUID);
-    await this.database.transact(async (work) => {
-      await work.takeTurn('catalog');
+    await this.database.transact(async (uow) => {
+      await uow.acquireLock('catalog');
       const ownSlot = `${installation.trim()}/${name}`;
-      if (supplied) await work.sql.deleteFrom('apiKeys').where('slot', '=', ownSlot).execute();
-      await registerKey(work, key, principalId, supplied ? `supplied/${name}` : ownSlot);
+      if (supplied) await uow.sql.deleteFrom('apiKeys').where('slot', '=', ownSlot).execute();
+      await registerKey(uow, key, principalId, supplied ? `supplied/${name}` : ownSlot);
     });
     return key;
   }

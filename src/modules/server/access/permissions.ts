@@ -1,16 +1,6 @@
+import type { Permission } from '../../protocol/permissions.js';
 import { forbidden } from '../http/api-error.js';
 import type { Principal } from '../store/records.js';
-
-export type Permission =
-  | 'sessions.open'
-  | `tasks.${'read' | 'write' | 'claim'}`
-  | `artifacts.${'read' | 'write'}`
-  | 'task_types.read'
-  | 'events.read'
-  | `skills.${'invoke' | 'execute'}`
-  | `approvals.${'read' | 'decide' | 'manage'}`
-  | 'claims.manage'
-  | 'admin';
 
 /** Only a person can hold these, whatever a record says. */
 export const HUMAN_ONLY: readonly string[] = ['approvals.decide', 'admin'] satisfies Permission[];

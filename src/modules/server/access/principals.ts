@@ -1,3 +1,4 @@
+import { RUNNER_PERMISSIONS } from '../../protocol/permissions.js';
 import type { Principal } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
@@ -17,24 +18,13 @@ function principal(
   return { id: builtInId(number), kind, displayName, status: 'active', permissions, agentId: null };
 }
 
-const RUNNER_PERMISSIONS = [
-  'sessions.open',
-  'tasks.read',
-  'tasks.write',
-  'tasks.claim',
-  'artifacts.read',
-  'artifacts.write',
-  'task_types.read',
-  'events.read',
-  'skills.invoke',
-  'skills.execute',
-];
+const LOCAL_RUNNER = [...RUNNER_PERMISSIONS, 'events.read', 'skills.invoke', 'skills.execute'];
 
 /** The author of what the server does by itself. It has no key. */
 export const SERVICE = principal(2, 'service', 'Control Plane', []);
 
 export const OPERATOR = principal(3, 'human', 'Operator', [
-  ...RUNNER_PERMISSIONS,
+  ...LOCAL_RUNNER,
   'approvals.read',
   'approvals.decide',
   'approvals.manage',
@@ -44,14 +34,14 @@ export const OPERATOR = principal(3, 'human', 'Operator', [
 
 export const LOCAL_PRINCIPALS = {
   operator: OPERATOR,
-  runner: principal(4, 'agent', 'Runner', RUNNER_PERMISSIONS),
-  exec: principal(5, 'agent', 'cpa exec', RUNNER_PERMISSIONS),
+  runner: principal(4, 'agent', 'Runner', LOCAL_RUNNER),
+  exec: principal(5, 'agent', 'cpa exec', LOCAL_RUNNER),
 } as const;
 
 export type LocalName = keyof typeof LOCAL_PRINCIPALS;
 
 const BUILT_IN_PRINCIPALS: readonly Principal[] = [SERVICE, ...Object.values(LOCAL_PRINCIPALS)];
 
-export async function findPrincipal(work: UnitOfWork, id: string): Promise<Principal | undefined> {
-  return BUILT_IN_PRINCIPALS.find((builtIn) => builtIn.id === id) ?? work.principals.find(id);
+export async function findPrincipal(uow: UnitOfWork, id: string): Promise<Principal | undefined> {
+  return BUILT_IN_PRINCIPALS.find((builtIn) => builtIn.id === id) ?? uow.principals.find(id);
 }

@@ -4,18 +4,18 @@ import { INTERNAL, type StoredArtifact, type StoredTask, type Upload } from '../
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export async function addArtifact(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask | undefined,
   body: Omit<ArtifactBody, 'task' | 'contentRef'>,
   upload?: Upload,
 ): Promise<Artifact> {
   const content = body.content ?? null;
-  const artifact = await work.artifacts.insert({
-    ...work.identity(),
+  const artifact = await uow.artifacts.insert({
+    ...uow.identity(),
     workspaceId: body.workspaceId ?? task?.workspaceId ?? null,
     taskId: task?.id ?? null,
     runId: body.runId ?? null,
-    createdByPrincipalId: work.caller.id,
+    createdByPrincipalId: uow.caller.id,
     type: body.type,
     name: body.name,
     uri: body.uri ?? null,
@@ -26,15 +26,15 @@ export async function addArtifact(
     mediaType: upload?.mediaType ?? null,
     sha256: upload?.digest?.sha256 ?? null,
     typeVersion: null,
-    createdAt: work.now,
+    createdAt: uow.now,
     [INTERNAL]: { uploadId: upload?.id ?? null, inlineBytes: content ? sizeOf(content) : 0 },
   });
-  if (content) await work.artifactBodies.insert({ id: artifact.id, content });
-  work.emitFor(task, 'artifact.created', artifact, { type: artifact.type, runId: artifact.runId });
+  if (content) await uow.artifactBodies.insert({ id: artifact.id, content });
+  uow.emitFor(task, 'artifact.created', artifact, { type: artifact.type, runId: artifact.runId });
   return { ...artifact, content };
 }
 
-export async function withContent(work: UnitOfWork, artifact: StoredArtifact): Promise<Artifact> {
-  const body = artifact[INTERNAL].inlineBytes > 0 ? await work.artifactBodies.find(artifact.id) : undefined;
+export async function withContent(uow: UnitOfWork, artifact: StoredArtifact): Promise<Artifact> {
+  const body = artifact[INTERNAL].inlineBytes > 0 ? await uow.artifactBodies.find(artifact.id) : undefined;
   return { ...artifact, content: body?.content ?? null };
 }

@@ -34,17 +34,17 @@ async function* inChunks(stream: Readable): AsyncGenerator<Buffer> {
 }
 
 /** Marks the caller's upload as part of an artifact, so that it is kept. */
-export async function useUpload(work: UnitOfWork, contentRef: string): Promise<Upload> {
+export async function useUpload(uow: UnitOfWork, contentRef: string): Promise<Upload> {
   const upload =
     contentRef.startsWith(REFERENCE_PREFIX) &&
-    (await work.uploads.find(contentRef.slice(REFERENCE_PREFIX.length)));
-  if (!upload || !upload.digest || upload.principalId !== work.caller.id || upload.usableUntil <= work.now) {
+    (await uow.uploads.find(contentRef.slice(REFERENCE_PREFIX.length)));
+  if (!upload || !upload.digest || upload.principalId !== uow.caller.id || upload.usableUntil <= uow.now) {
     throw unprocessable(
       'content_ref_not_found',
       "contentRef is not an upload of the caller's from the last 24 hours.",
     );
   }
-  return work.uploads.update(upload, { used: true });
+  return uow.uploads.update(upload, { used: true });
 }
 
 /** Keeps uploaded bytes in the database, a chunk at a time, so that no transaction waits for the network. */
@@ -56,7 +56,7 @@ export class Uploads {
     const id = randomUUID();
     const usableUntil = after(now, USABLE_SECONDS);
     const upload: Upload = { id, principalId: caller.id, mediaType, digest: null, usableUntil, used: false };
-    await this.database.transact((work) => work.uploads.insert(upload));
+    await this.database.transact((uow) => uow.uploads.insert(upload));
     const hash = createHash('sha256');
     let sizeBytes = 0;
     for await (const bytes of inChunks(stream)) {
@@ -64,10 +64,10 @@ export class Uploads {
       sizeBytes += bytes.length;
       checkUploadSize(sizeBytes);
       hash.update(bytes);
-      await this.database.transact((work) => work.sql.insertInto('uploadChunks').values(chunk).execute());
+      await this.database.transact((uow) => uow.sql.insertInto('uploadChunks').values(chunk).execute());
     }
     const digest = { sha256: hash.digest('hex'), sizeBytes };
-    await this.database.transact((work) => work.uploads.update(upload, { digest }));
+    await this.database.transact((uow) => uow.uploads.update(upload, { digest }));
     return { contentRef: REFERENCE_PREFIX + id, mediaType, ...digest, expiresAt: usableUntil };
   }
 

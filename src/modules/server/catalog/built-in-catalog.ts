@@ -76,12 +76,11 @@ export class BuiltInCatalog implements OnModuleInit {
   constructor(private readonly database: Database) {}
 
   onModuleInit(): Promise<void> {
-    return this.database.transact(async (work) => {
-      await work.takeTurn('catalog');
-      if (!(await work.skills.find({ name: MERGE.name, version: MERGE.version })))
-        await addSkill(work, MERGE);
+    return this.database.transact(async (uow) => {
+      await uow.acquireLock('catalog');
+      if (!(await uow.skills.find({ name: MERGE.name, version: MERGE.version }))) await addSkill(uow, MERGE);
       for (const type of TYPES) {
-        if (!(await work.taskTypes.newest({ key: type.key }))) await addTaskType(work, type);
+        if (!(await uow.taskTypes.newest({ key: type.key }))) await addTaskType(uow, type);
       }
     });
   }

@@ -6,29 +6,27 @@ import {
   Anything,
   Choice,
   Flag,
-  Free,
   Int,
   List,
   Name,
-  Of,
+  Nested,
   Optional,
   Pattern,
+  PlainObject,
   Text,
-  Texts,
-} from '../http/fields.js';
-import { BodyShape } from '../http/shapes.js';
-import { CheckShape } from '../review/acceptance.js';
+} from '../../validation/fields.js';
+import { CheckDto } from '../review/acceptance.js';
 
 const Key = (): PropertyDecorator =>
   Pattern(/^[a-z0-9][a-z0-9._-]{0,62}$/, 'up to 63 lower-case letters, digits, dots, dashes or underscores');
 
-class ExecutionShape extends BodyShape implements Execution {
+class ExecutionDto implements Execution {
   @Key() skill!: string;
   @Key() version!: string;
   @Optional() @Anything() inputs?: string | Record<string, string>;
 }
 
-class ArtifactRule extends BodyShape {
+class ArtifactRule {
   @Key() key!: string;
   @Name(200) type!: string;
   @Optional() @Flag() required = true;
@@ -39,62 +37,62 @@ class InputRule extends ArtifactRule {
 }
 
 class OutputRule extends ArtifactRule {
-  @Optional() @Texts(20, 200) mediaTypes: string[] = [];
+  @Optional() @List(Text(200), 20) mediaTypes: string[] = [];
   @Optional() @Choice('optional', 'required') content = 'optional';
 }
 
-class ArtifactRules extends BodyShape {
-  @Optional() @List(50) @Of(InputRule) inputs?: InputRule[];
-  @Optional() @List(50) @Of(OutputRule) outputs?: OutputRule[];
+class ArtifactRules {
+  @Optional() @List(Nested(InputRule), 50) inputs?: InputRule[];
+  @Optional() @List(Nested(OutputRule), 50) outputs?: OutputRule[];
 }
 
-export class NewTaskType extends BodyShape implements RegisterTaskTypeBody {
+export class NewTaskType implements RegisterTaskTypeBody {
   @Key() key!: string;
   @Optional() @Name(200) displayName?: string;
   @Optional() @Text(2000) description?: string;
   @Optional() @Text(65_536) instructions?: string;
-  @Optional() @Free() fieldSchema?: JsonObject;
-  @Optional() @Free() @Of(ExecutionShape) execution?: ExecutionShape;
-  @Optional() @Free() @Of(ArtifactRules) artifactSchema?: ArtifactRules;
-  @Optional() @List(50) @Of(CheckShape) acceptance?: CheckShape[];
+  @Optional() @PlainObject() fieldSchema?: JsonObject;
+  @Optional() @Nested(ExecutionDto) execution?: ExecutionDto;
+  @Optional() @Nested(ArtifactRules) artifactSchema?: ArtifactRules;
+  @Optional() @List(Nested(CheckDto), 50) acceptance?: CheckDto[];
 }
 
-class Auth extends BodyShape {
+class Auth {
   @Name(200) audience!: string;
-  @Optional() @Texts(50, 200) scopes: string[] = [];
+  @Optional() @List(Text(200), 50) scopes: string[] = [];
 }
 
-class Implementation extends BodyShape implements SkillImplementation {
+class Implementation implements SkillImplementation {
   @Key() protocol!: string;
   @Optional() @Text(2000) endpoint?: string;
   @Optional() @Text(2000) entrypoint?: string;
-  @Optional() @Free() @Of(Auth) auth?: Auth;
+  @Optional() @Nested(Auth) auth?: Auth;
 }
 
-class RetryPolicy extends BodyShape {
+class RetryPolicy {
   @Optional() @Int(1, 10) maxAttempts?: number;
   @Optional() @Int(0, 3600) backoffSeconds?: number;
 }
 
-class Contract extends BodyShape implements SkillContract {
-  @Free() inputs!: JsonObject;
-  @Free() outputs!: JsonObject;
+class Contract implements SkillContract {
+  @PlainObject() inputs!: JsonObject;
+  @PlainObject() outputs!: JsonObject;
   @Optional() @Int(1, 86_400) timeoutSeconds?: number;
-  @Optional() @Free() @Of(RetryPolicy) retryPolicy?: RetryPolicy;
+  @Optional() @Nested(RetryPolicy) retryPolicy?: RetryPolicy;
   @Optional() @Choice('required', 'natural', 'none') idempotency?: SkillContract['idempotency'];
-  @Optional() @Texts(50, 200) requiredPermissions?: string[];
-  @Optional() @List(50) preconditions?: unknown[];
-  @Optional() @List(50) postconditions?: unknown[];
-  @Optional() @Free() costModel?: JsonObject;
-  @Free() @Of(Implementation) implementation!: Implementation;
+  @Optional() @List(Text(200), 50) requiredPermissions?: string[];
+  @Optional() @List(Anything(), 50) preconditions?: unknown[];
+  @Optional() @List(Anything(), 50) postconditions?: unknown[];
+  @Optional() @PlainObject() costModel?: JsonObject;
+  @Nested(Implementation) implementation!: Implementation;
 }
 
-export class NewSkill extends BodyShape implements RegisterSkillBody {
+export class NewSkill implements RegisterSkillBody {
   @Key() name!: string;
   @Key() version!: string;
   @Optional()
   @Choice('none', 'external_read', 'external_write')
   sideEffects?: RegisterSkillBody['sideEffects'];
   @Optional() @Choice('low', 'medium', 'high') riskLevel?: RegisterSkillBody['riskLevel'];
-  @Free() @Of(Contract) contract!: Contract;
+  @Nested(Contract) contract!: Contract;
 }

@@ -1,93 +1,59 @@
-import { Body, Controller, Param, Query } from '@nestjs/common';
+import { Body, Get, Param, Post, Query } from '@nestjs/common';
 import type { Page } from '../../protocol/common.js';
-import type { Skill, SkillImplementation } from '../../protocol/skills.js';
-import type { Execution, TaskType } from '../../protocol/task-types.js';
-import { unprocessable } from '../http/api-error.js';
-import { isObject } from '../http/json.js';
-import { InUnitOfWork, Route } from '../http/route.js';
-import { Paging } from '../http/shapes.js';
-import { checkAcceptance } from '../review/acceptance.js';
-import { isPath } from '../review/task-paths.js';
+import type { Skill } from '../../protocol/skills.js';
+import type { TaskType } from '../../protocol/task-types.js';
+import { Needs } from '../access/permissions.guard.js';
+import { ApiController } from '../http/api-controller.js';
+import { Paging } from '../http/paging-query.js';
+import { Uow } from '../http/transaction.interceptor.js';
 import { skillNamed } from '../skills/skill-access.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { NewSkill, NewTaskType } from './catalog-bodies.js';
-import { JsonSchemas } from './json-schemas.js';
-import { addSkill } from './skills.js';
-import { addTaskType } from './task-types.js';
+import { CatalogService } from './catalog.service.js';
 
-async function checkExecution(work: UnitOfWork, { skill, version, inputs }: Execution): Promise<void> {
-  if (!(await work.skills.find({ name: skill, version }))) {
-    throw unprocessable('unknown_skill', `There is no skill ${skill}@${version}. Register it first.`);
-  }
-  if (inputs != null && !(isObject(inputs) ? Object.values(inputs) : [inputs]).every(isPath)) {
-    throw unprocessable(
-      'validation_error',
-      'execution.inputs must be a path such as $.customFields, or a map of paths.',
-    );
-  }
-}
-
-function checkImplementation({ protocol, endpoint, entrypoint }: SkillImplementation): void {
-  if (protocol === 'local' ? /^[^\s:]+:[\w$]+$/.test(entrypoint ?? '') : endpoint) return;
-  const need = protocol === 'local' ? 'an entrypoint such as module.path:function' : 'an endpoint';
-  throw unprocessable('validation_error', `A skill of the protocol ${protocol} needs ${need}.`);
-}
-
-@Controller()
+@ApiController('api')
 export class CatalogController {
-  constructor(private readonly schemas: JsonSchemas) {}
+  constructor(private readonly catalog: CatalogService) {}
 
-  @Route('GET /api/v1/task-types/{id}', {
-    needs: 'task_types.read',
-    summary: 'Read one version of a task type',
-  })
-  taskType(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string): Promise<TaskType> {
-    return work.taskTypes.get(id);
+  /** Read one version of a task type. */
+  @Get('v1/task-types/:id')
+  @Needs('task_types.read')
+  taskType(@Uow() uow: UnitOfWork, @Param('id') id: string): Promise<TaskType> {
+    return uow.taskTypes.get(id);
   }
 
-  @Route('GET /api/ext/task-types', {
-    needs: 'task_types.read',
-    summary: 'List every version of every task type',
-  })
-  taskTypes(@InUnitOfWork() work: UnitOfWork, @Query() page: Paging): Promise<Page<TaskType>> {
-    return work.taskTypes.page({}, page);
+  /** List every version of every task type. */
+  @Get('ext/task-types')
+  @Needs('task_types.read')
+  taskTypes(@Uow() uow: UnitOfWork, @Query() page: Paging): Promise<Page<TaskType>> {
+    return uow.taskTypes.page({}, page);
   }
 
-  @Route('POST /api/ext/task-types', {
-    needs: 'admin',
-    status: 201,
-    summary: 'Register the next version of a task type',
-  })
-  async addTaskType(@InUnitOfWork() work: UnitOfWork, @Body() body: NewTaskType): Promise<TaskType> {
-    if (body.fieldSchema) await this.schemas.checked(body.fieldSchema, 'fieldSchema');
-    if (body.execution) await checkExecution(work, body.execution);
-    await checkAcceptance(work, body.acceptance ?? []);
-    await work.takeTurn('catalog');
-    return addTaskType(work, body);
+  /** Register the next version of a task type. */
+  @Post('ext/task-types')
+  @Needs('admin')
+  addTaskType(@Uow() uow: UnitOfWork, @Body() body: NewTaskType): Promise<TaskType> {
+    return this.catalog.registerTaskType(uow, body);
   }
 
-  @Route('GET /api/v1/skills/{ref}', {
-    needs: ['tasks.read', 'skills.invoke', 'skills.execute'],
-    summary: 'Read a skill, named as name@version',
-  })
-  skill(@InUnitOfWork() work: UnitOfWork, @Param('ref') ref: string): Promise<Skill> {
-    return skillNamed(work, ref);
+  /** Read a skill, named as name@version. */
+  @Get('v1/skills/:ref')
+  @Needs('tasks.read', 'skills.invoke', 'skills.execute')
+  skill(@Uow() uow: UnitOfWork, @Param('ref') ref: string): Promise<Skill> {
+    return skillNamed(uow, ref);
   }
 
-  @Route('GET /api/ext/skills', {
-    needs: ['tasks.read', 'skills.invoke', 'skills.execute'],
-    summary: 'List skills',
-  })
-  skills(@InUnitOfWork() work: UnitOfWork, @Query() page: Paging): Promise<Page<Skill>> {
-    return work.skills.page({}, page);
+  /** List skills. */
+  @Get('ext/skills')
+  @Needs('tasks.read', 'skills.invoke', 'skills.execute')
+  skills(@Uow() uow: UnitOfWork, @Query() page: Paging): Promise<Page<Skill>> {
+    return uow.skills.page({}, page);
   }
 
-  @Route('POST /api/ext/skills', { needs: 'admin', status: 201, summary: 'Register a skill' })
-  async addSkill(@InUnitOfWork() work: UnitOfWork, @Body() body: NewSkill): Promise<Skill> {
-    checkImplementation(body.contract.implementation);
-    await this.schemas.checked(body.contract.inputs, 'contract.inputs');
-    await this.schemas.checked(body.contract.outputs, 'contract.outputs');
-    await work.takeTurn('catalog');
-    return addSkill(work, body);
+  /** Register a skill. */
+  @Post('ext/skills')
+  @Needs('admin')
+  addSkill(@Uow() uow: UnitOfWork, @Body() body: NewSkill): Promise<Skill> {
+    return this.catalog.registerSkill(uow, body);
   }
 }

@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { Ajv2020, ValidateFunction } from 'ajv/dist/2020.js';
+import type { ValidateFunction } from 'ajv';
 import { messageOf } from '../../errors/errors.js';
 import type { JsonObject } from '../../protocol/common.js';
+import { type SchemaCompiler, schemaCompiler } from '../../validation/json-schema.js';
 import { unprocessable } from '../http/api-error.js';
 
 /** Checks values against the JSON Schemas of task types and skills. */
 @Injectable()
 export class JsonSchemas {
-  private ajv: Ajv2020 | undefined;
+  private compiler: Promise<SchemaCompiler> | undefined;
   private readonly compiled = new Map<string, ValidateFunction>();
 
   /** Words that follow the value's name, as in "must have required property 'a'". */
@@ -26,11 +27,9 @@ export class JsonSchemas {
   }
 
   private async compile(schema: JsonObject): Promise<ValidateFunction> {
-    const { Ajv2020 } = await import('ajv/dist/2020.js');
-    this.ajv ??= new Ajv2020({ strict: false, validateFormats: false, addUsedSchema: false });
+    const compile = await (this.compiler ??= schemaCompiler('server'));
     const text = JSON.stringify(schema);
-    // `$async` would turn each verdict into a promise.
-    const validate = this.compiled.get(text) ?? this.ajv.compile({ ...schema, $async: false });
+    const validate = this.compiled.get(text) ?? compile(schema);
     this.compiled.set(text, validate);
     return validate;
   }

@@ -3,17 +3,17 @@ import { conflict } from '../http/api-error.js';
 import type { StoredSkill } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
-/** Stores a skill with the defaults of its contract filled in. The caller has the `catalog` turn. */
+/** Stores a skill with the defaults of its contract filled in. The caller holds the `catalog` lock. */
 export async function addSkill(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   { name, version, sideEffects, riskLevel, contract }: RegisterSkillBody,
 ): Promise<StoredSkill> {
-  if (await work.skills.find({ name, version })) {
+  if (await uow.skills.find({ name, version })) {
     throw conflict('skill_exists', `There is a skill ${name}@${version} already. Register a new version.`);
   }
   const { protocol, endpoint = null, entrypoint = null, auth = null } = contract.implementation;
-  return work.skills.insert({
-    ...work.identity(),
+  return uow.skills.insert({
+    ...uow.identity(),
     name,
     version,
     protocol,

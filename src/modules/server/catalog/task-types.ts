@@ -5,12 +5,12 @@ import { digestOf } from '../http/json.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { LIFECYCLE } from '../tasks/lifecycle.js';
 
-/** Stores the key's next version. The caller has the `catalog` turn. */
-export async function addTaskType(work: UnitOfWork, body: RegisterTaskTypeBody): Promise<TaskType> {
-  return work.taskTypes.insert({
-    ...work.identity(),
+/** Stores the key's next version. The caller holds the `catalog` lock. */
+export async function addTaskType(uow: UnitOfWork, body: RegisterTaskTypeBody): Promise<TaskType> {
+  return uow.taskTypes.insert({
+    ...uow.identity(),
     key: body.key,
-    version: ((await work.taskTypes.newest({ key: body.key }))?.version ?? 0) + 1,
+    version: ((await uow.taskTypes.newest({ key: body.key }))?.version ?? 0) + 1,
     displayName: body.displayName ?? body.key,
     description: body.description ?? '',
     fieldSchema: body.fieldSchema ?? {},
@@ -27,9 +27,9 @@ export async function addTaskType(work: UnitOfWork, body: RegisterTaskTypeBody):
     acceptance: body.acceptance ?? [],
     executorRoles: [],
     status: 'active',
-    createdBy: work.caller.id,
-    createdAt: work.now,
-    updatedAt: work.now,
+    createdBy: uow.caller.id,
+    createdAt: uow.now,
+    updatedAt: uow.now,
     package: null,
   });
 }

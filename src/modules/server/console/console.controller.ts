@@ -1,8 +1,9 @@
-import { Controller, Param, Query } from '@nestjs/common';
+import { Get, Param, Query } from '@nestjs/common';
 import { VERSION } from '../../config/version.js';
-import { Int, Optional, Pattern, Text, Texts } from '../http/fields.js';
-import { InUnitOfWork, Route } from '../http/route.js';
-import { QueryShape } from '../http/shapes.js';
+import { Int, List, Optional, Pattern, Text } from '../../validation/fields.js';
+import { Needs } from '../access/permissions.guard.js';
+import { ApiController } from '../http/api-controller.js';
+import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { dayFigures } from './day-figures.js';
 import { Diffs } from './diffs.js';
@@ -24,9 +25,8 @@ import type {
 } from './views.js';
 
 const STATE = `(${STATES.join('|')})`;
-const needs = 'admin';
 
-class TasksQuery extends QueryShape {
+class TasksQuery {
   @Optional()
   @Pattern(new RegExp(`^${STATE}(,${STATE})*$`), `a list of ${STATES.join(', ')}`)
   states?: string;
@@ -34,85 +34,88 @@ class TasksQuery extends QueryShape {
   @Optional() @Text(200) q?: string;
 }
 
-class ActionsQuery extends QueryShape {
+class ActionsQuery {
   @Optional() @Int(0, Number.MAX_SAFE_INTEGER) after?: number;
-  @Optional() @Texts(100, 36) open?: string[];
+  @Optional() @List(Text(36), 100) open?: string[];
 }
 
-class DaysQuery extends QueryShape {
+class DaysQuery {
   @Optional() @Int(-24 * 60, 24 * 60) utcOffset?: number;
 }
 
 /** What the console's pages show. They make their changes through the calls that the CLI uses. */
-@Controller()
+@ApiController('api/ext/console')
 export class ConsoleController {
   constructor(private readonly diffs: Diffs) {}
 
-  @Route('GET /api/ext/console/overview', {
-    needs,
-    summary: 'Count the runners, and the tasks that need a person',
-  })
-  async overview(@InUnitOfWork() work: UnitOfWork): Promise<Overview> {
-    return { version: VERSION, needsPerson: await countNeedingPerson(work), ...(await surveyRunners(work)) };
+  /** Count the runners, and the tasks that need a person. */
+  @Get('overview')
+  @Needs('admin')
+  async overview(@Uow() uow: UnitOfWork): Promise<Overview> {
+    return { version: VERSION, needsPerson: await countNeedingPerson(uow), ...(await surveyRunners(uow)) };
   }
 
-  @Route('GET /api/ext/console/tasks', { needs, summary: 'List tasks by state, each with its newest run' })
-  tasks(@InUnitOfWork() work: UnitOfWork, @Query() { states, page = 1, q }: TasksQuery): Promise<TaskList> {
-    return listTasks(work, {
+  /** List tasks by state, each with its newest run. */
+  @Get('tasks')
+  @Needs('admin')
+  tasks(@Uow() uow: UnitOfWork, @Query() { states, page = 1, q }: TasksQuery): Promise<TaskList> {
+    return listTasks(uow, {
       states: (states?.split(',') as TaskState[] | undefined) ?? STATES,
       page,
       search: q,
     });
   }
 
-  @Route('GET /api/ext/console/choices', {
-    needs,
-    summary: 'List the types and agents that a new task can have',
-  })
-  choices(@InUnitOfWork() work: UnitOfWork): Promise<TaskChoices> {
-    return taskChoices(work);
+  /** List the types and agents that a new task can have. */
+  @Get('choices')
+  @Needs('admin')
+  choices(@Uow() uow: UnitOfWork): Promise<TaskChoices> {
+    return taskChoices(uow);
   }
 
-  @Route('GET /api/ext/console/tasks/{publicId}', {
-    needs,
-    summary: 'Read a task with its runs, comments and review',
-  })
-  task(@InUnitOfWork() work: UnitOfWork, @Param('publicId') publicId: string): Promise<TaskView> {
-    return viewTask(work, publicId);
+  /** Read a task with its runs, comments and review. */
+  @Get('tasks/:publicId')
+  @Needs('admin')
+  task(@Uow() uow: UnitOfWork, @Param('publicId') publicId: string): Promise<TaskView> {
+    return viewTask(uow, publicId);
   }
 
-  @Route('GET /api/ext/console/runs/{id}', {
-    needs,
-    summary: 'Read a run with its step, summary and artifacts',
-  })
-  run(@InUnitOfWork() work: UnitOfWork, @Param('id') id: string): Promise<RunView> {
-    return viewRun(work, id);
+  /** Read a run with its step, summary and artifacts. */
+  @Get('runs/:id')
+  @Needs('admin')
+  run(@Uow() uow: UnitOfWork, @Param('id') id: string): Promise<RunView> {
+    return viewRun(uow, id);
   }
 
-  @Route('GET /api/ext/console/runs/{id}/actions', { needs, summary: "Follow a run's actions" })
+  /** Follow a run's actions. */
+  @Get('runs/:id/actions')
+  @Needs('admin')
   actions(
-    @InUnitOfWork() work: UnitOfWork,
+    @Uow() uow: UnitOfWork,
     @Param('id') id: string,
     @Query() query: ActionsQuery,
   ): Promise<ActionUpdate> {
-    return actionsSince(work, id, query.after ?? 0, query.open ?? []);
+    return actionsSince(uow, id, query.after ?? 0, query.open ?? []);
   }
 
-  @Route('GET /api/ext/console/diffs/{artifactId}', {
-    needs,
-    summary: 'Diff a commit artifact from its merge base',
-  })
-  diff(@InUnitOfWork() work: UnitOfWork, @Param('artifactId') artifactId: string): Promise<Diff> {
-    return this.diffs.of(work, artifactId);
+  /** Diff a commit artifact from its merge base. */
+  @Get('diffs/:artifactId')
+  @Needs('admin')
+  diff(@Uow() uow: UnitOfWork, @Param('artifactId') artifactId: string): Promise<Diff> {
+    return this.diffs.of(uow, artifactId);
   }
 
-  @Route('GET /api/ext/console/runners', { needs, summary: 'List the connected runners with their runs' })
-  runners(@InUnitOfWork() work: UnitOfWork): Promise<RunnerView[]> {
-    return listRunners(work);
+  /** List the connected runners with their runs. */
+  @Get('runners')
+  @Needs('admin')
+  runners(@Uow() uow: UnitOfWork): Promise<RunnerView[]> {
+    return listRunners(uow);
   }
 
-  @Route('GET /api/ext/console/days', { needs, summary: 'Sum up runs and cost for each of the last 14 days' })
-  days(@InUnitOfWork() work: UnitOfWork, @Query() { utcOffset = 0 }: DaysQuery): Promise<DayFigures[]> {
-    return dayFigures(work, utcOffset);
+  /** Sum up runs and cost for each of the last 14 days. */
+  @Get('days')
+  @Needs('admin')
+  days(@Uow() uow: UnitOfWork, @Query() { utcOffset = 0 }: DaysQuery): Promise<DayFigures[]> {
+    return dayFigures(uow, utcOffset);
   }
 }

@@ -1,7 +1,7 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Run } from '../../protocol/runs.js';
+import { isData } from '../../validation/problems.js';
 import { after } from '../clock.js';
-import { isObject } from '../http/json.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { DayFigures } from './views.js';
 
@@ -10,8 +10,8 @@ const DAY_SECONDS = 24 * 3600;
 const BATCH = 500;
 
 /** In batches, since SQLite holds up every other request while it reads. */
-async function* runsSince(work: UnitOfWork, since: string): AsyncGenerator<Run[]> {
-  const first = await work.runs.placed(
+async function* runsSince(uow: UnitOfWork, since: string): AsyncGenerator<Run[]> {
+  const first = await uow.runs.placed(
     {},
     {
       narrow: (runs) => runs.where('startedAt', '>=', since).orderBy('startedAt'),
@@ -21,7 +21,7 @@ async function* runsSince(work: UnitOfWork, since: string): AsyncGenerator<Run[]
   );
   for (let next = first[0]?.[0]; next !== undefined; await yieldToOthers()) {
     const from: number = next;
-    const batch = await work.runs.placed(
+    const batch = await uow.runs.placed(
       {},
       { narrow: (runs) => runs.where('serial', '>=', from), oldestFirst: true, limit: BATCH + 1 },
     );
@@ -31,19 +31,19 @@ async function* runsSince(work: UnitOfWork, since: string): AsyncGenerator<Run[]
 }
 
 function costOf({ output }: Run): number {
-  const cost = isObject(output?.usage) ? output.usage.costUsd : 0;
+  const cost = isData(output?.usage) ? output.usage.costUsd : 0;
   return typeof cost === 'number' && cost > 0 ? cost : 0;
 }
 
 /** The last two weeks, oldest first. A run counts on the day that it started, `utcOffset` minutes east of UTC. */
-export async function dayFigures(work: UnitOfWork, utcOffset: number): Promise<DayFigures[]> {
+export async function dayFigures(uow: UnitOfWork, utcOffset: number): Promise<DayFigures[]> {
   const dayOf = (time: string): string => after(time, utcOffset * 60).slice(0, 10);
   const days = new Map<string, DayFigures>();
   for (let back = DAYS - 1; back >= 0; back--) {
-    const day = dayOf(after(work.now, -back * DAY_SECONDS));
+    const day = dayOf(after(uow.now, -back * DAY_SECONDS));
     days.set(day, { day, succeeded: 0, failed: 0, other: 0, costUsd: 0 });
   }
-  for await (const runs of runsSince(work, after(work.now, -DAYS * DAY_SECONDS))) {
+  for await (const runs of runsSince(uow, after(uow.now, -DAYS * DAY_SECONDS))) {
     for (const run of runs) {
       const figures = days.get(dayOf(run.startedAt));
       if (!figures) continue;

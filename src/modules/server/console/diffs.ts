@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import PQueue from 'p-queue';
-import { CodedError } from '../../errors/errors.js';
 import type { RepositoryConfig } from '../../config/profile.js';
+import { CodedError } from '../../errors/errors.js';
 import { Git } from '../../git/git.js';
 import { isBranchName, isObjectId } from '../../git/ref-names.js';
 import { resolveBase } from '../../mirror/base.js';
@@ -34,11 +34,11 @@ function asBranch(value: unknown, field: string): string | undefined {
   throw unprocessable('invalid_commit_artifact', `The artifact's ${field} is not a branch name.`);
 }
 
-async function readHandedIn(work: UnitOfWork, { type, metadata, runId }: StoredArtifact): Promise<HandedIn> {
+async function readHandedIn(uow: UnitOfWork, { type, metadata, runId }: StoredArtifact): Promise<HandedIn> {
   const commit = type === 'commit' && asCommit(metadata.commit);
   if (!commit)
     throw unprocessable('invalid_commit_artifact', 'The artifact does not name a commit by its full id.');
-  const checkpoints = runId ? await work.checkpoints.all({ runId }, { oldestFirst: true, limit: 20 }) : [];
+  const checkpoints = runId ? await uow.checkpoints.all({ runId }, { oldestFirst: true, limit: 20 }) : [];
   const workspace = checkpoints.find(({ kind }) => kind === 'execution.workspace')?.data;
   return {
     commit,
@@ -60,13 +60,13 @@ export class Diffs implements OnModuleDestroy {
     private readonly git: Git,
   ) {}
 
-  async of(work: UnitOfWork, artifactId: string): Promise<Diff> {
-    const artifact = await work.artifacts.get(artifactId);
-    const handedIn = await readHandedIn(work, artifact);
+  async of(uow: UnitOfWork, artifactId: string): Promise<Diff> {
+    const artifact = await uow.artifacts.get(artifactId);
+    const handedIn = await readHandedIn(uow, artifact);
     if (this.queue.size >= WAITING)
       throw new ApiError(429, 'too_many_diffs', 'Too many diffs are waiting. Try again.');
     try {
-      const repository = await this.repositories.of(work, artifact);
+      const repository = await this.repositories.of(uow, artifact);
       return await this.queue.add(() => this.compute(repository, handedIn));
     } catch (error) {
       if (error instanceof ApiError || !(error instanceof CodedError)) throw error;

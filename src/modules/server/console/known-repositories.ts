@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { SettingsError } from '../../errors/errors.js';
 import type { RepositoryConfig } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';
+import { SettingsError } from '../../errors/errors.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { unprocessable } from '../http/api-error.js';
 import type { StoredArtifact } from '../store/records.js';
@@ -18,8 +18,8 @@ export class KnownRepositories {
     private readonly settings: Settings,
   ) {}
 
-  async of(work: UnitOfWork, artifact: StoredArtifact): Promise<RepositoryConfig> {
-    const known = [...(await this.describedFor(work, artifact.createdByPrincipalId)), ...this.forges];
+  async of(uow: UnitOfWork, artifact: StoredArtifact): Promise<RepositoryConfig> {
+    const known = [...(await this.describedFor(uow, artifact.createdByPrincipalId)), ...this.forges];
     const { repository: name } = artifact.metadata;
     // A repository with no remote has no name.
     const found = typeof name === 'string' ? await this.named(name, known) : known.length === 1 && known[0];
@@ -39,11 +39,11 @@ export class KnownRepositories {
   }
 
   /** Those of the author's Agent description, which only an operator can apply. */
-  private async describedFor(work: UnitOfWork, principalId: string): Promise<readonly RepositoryConfig[]> {
-    const agentId = (await work.principals.find(principalId))?.agentId;
+  private async describedFor(uow: UnitOfWork, principalId: string): Promise<readonly RepositoryConfig[]> {
+    const agentId = (await uow.principals.find(principalId))?.agentId;
     if (!agentId) return [];
     const { profileFromAgent } = await import('../../config/agent/agent-profile.js');
-    return profileFromAgent(await work.agents.get(agentId), this.settings).pool?.repositories ?? [];
+    return profileFromAgent(await uow.agents.get(agentId), this.settings).pool?.repositories ?? [];
   }
 }
 

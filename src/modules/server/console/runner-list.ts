@@ -1,36 +1,36 @@
 import type { RunnerReport } from '../../protocol/ext.js';
 import type { Session } from '../../protocol/sessions.js';
+import { isData } from '../../validation/problems.js';
 import { after } from '../clock.js';
-import { isObject } from '../http/json.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { Overview, RunnerView } from './views.js';
 
 /** Three reports missed. */
 const SILENT_AFTER_SECONDS = 45;
 
-function liveSessions(work: UnitOfWork): Promise<Session[]> {
-  return work.sessions.all(
+function liveSessions(uow: UnitOfWork): Promise<Session[]> {
+  return uow.sessions.all(
     { status: 'active' },
-    { narrow: (sessions) => sessions.where('expiresAt', '>', work.now), oldestFirst: true },
+    { narrow: (sessions) => sessions.where('expiresAt', '>', uow.now), oldestFirst: true },
   );
 }
 
 export function stepOf(report: RunnerReport | undefined, runId: string): string | null {
   const runs: unknown[] = Array.isArray(report?.status.runs) ? report.status.runs : [];
-  const step = runs.filter(isObject).find((run) => run.runId === runId)?.step;
+  const step = runs.filter(isData).find((run) => run.runId === runId)?.step;
   return typeof step === 'string' ? step : null;
 }
 
 function obstacleIn({ status }: RunnerReport): string | null {
   if (status.ready !== false) return null;
-  const checks = Object.values(isObject(status.checks) ? status.checks : {}).filter(isObject);
+  const checks = Object.values(isData(status.checks) ? status.checks : {}).filter(isData);
   const cause = checks.find(({ ready }) => !ready)?.cause;
   return typeof cause === 'string' ? cause : 'It names no cause.';
 }
 
-export async function surveyRunners(work: UnitOfWork): Promise<Pick<Overview, 'runners' | 'obstacle'>> {
-  const sessions = await liveSessions(work);
-  const reports = await work.runnerReports.withIds(sessions.map(({ id }) => id));
+export async function surveyRunners(uow: UnitOfWork): Promise<Pick<Overview, 'runners' | 'obstacle'>> {
+  const sessions = await liveSessions(uow);
+  const reports = await uow.runnerReports.withIds(sessions.map(({ id }) => id));
   const obstacles = reports.flatMap((report) => obstacleIn(report) ?? []);
   return {
     runners: sessions.length,
@@ -38,12 +38,12 @@ export async function surveyRunners(work: UnitOfWork): Promise<Pick<Overview, 'r
   };
 }
 
-export async function listRunners(work: UnitOfWork): Promise<RunnerView[]> {
-  const sessions = await liveSessions(work);
-  const reports = await work.runnerReports.withIds(sessions.map(({ id }) => id));
-  const runs = await work.runs.all({ status: 'running' }, { oldestFirst: true });
+export async function listRunners(uow: UnitOfWork): Promise<RunnerView[]> {
+  const sessions = await liveSessions(uow);
+  const reports = await uow.runnerReports.withIds(sessions.map(({ id }) => id));
+  const runs = await uow.runs.all({ status: 'running' }, { oldestFirst: true });
   const tasks = new Map(
-    (await work.tasks.withIds(runs.map(({ taskId }) => taskId))).map((task) => [task.id, task]),
+    (await uow.tasks.withIds(runs.map(({ taskId }) => taskId))).map((task) => [task.id, task]),
   );
 
   return sessions.map((session) => {
@@ -55,7 +55,7 @@ export async function listRunners(work: UnitOfWork): Promise<RunnerView[]> {
       version: session.clientVersion,
       startedAt: session.startedAt,
       seenAt: report && report.updatedAt > session.heartbeatAt ? report.updatedAt : session.heartbeatAt,
-      silent: report !== undefined && after(report.updatedAt, SILENT_AFTER_SECONDS) < work.now,
+      silent: report !== undefined && after(report.updatedAt, SILENT_AFTER_SECONDS) < uow.now,
       status: report?.status ?? null,
       runs: runs
         .filter(({ sessionId }) => sessionId === session.id)

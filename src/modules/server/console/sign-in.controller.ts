@@ -1,31 +1,37 @@
-import { Controller, Req } from '@nestjs/common';
+import { HttpCode, HttpStatus, Post, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { InUnitOfWork, Route } from '../http/route.js';
+import { Needs } from '../access/permissions.guard.js';
+import { ApiController } from '../http/api-controller.js';
+import { NoReplay, Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
-import { SESSIONS_PATH, SignIn } from './sign-in.js';
+import { SignIn } from './sign-in.js';
 
-const GRANTS = { needs: 'admin', status: 201, secret: true } as const;
-
-@Controller()
+@ApiController('api/ext/console')
 export class SignInController {
   constructor(private readonly signIn: SignIn) {}
 
-  @Route(`POST ${SESSIONS_PATH}`, {
-    ...GRANTS,
-    summary: "Trade the operator key, or a link's ticket, for a session",
-  })
-  async open(@InUnitOfWork() work: UnitOfWork, @Req() request: FastifyRequest): Promise<{ session: string }> {
-    return { session: await this.signIn.openSession(work, request) };
+  /** Trade the operator key, or a link's ticket, for a session. */
+  @Post('sessions')
+  @Needs('admin')
+  @NoReplay()
+  async open(@Uow() uow: UnitOfWork, @Req() request: FastifyRequest): Promise<{ session: string }> {
+    return { session: await this.signIn.openSession(uow, request) };
   }
 
-  @Route('POST /api/ext/console/links', { ...GRANTS, summary: 'Issue the ticket of a sign-in link' })
-  async link(@InUnitOfWork() work: UnitOfWork, @Req() request: FastifyRequest): Promise<{ ticket: string }> {
-    return { ticket: await this.signIn.issueTicket(work, request) };
+  /** Issue the ticket of a sign-in link. */
+  @Post('links')
+  @Needs('admin')
+  @NoReplay()
+  async link(@Uow() uow: UnitOfWork, @Req() request: FastifyRequest): Promise<{ ticket: string }> {
+    return { ticket: await this.signIn.issueTicket(uow, request) };
   }
 
-  @Route('POST /api/ext/console/sign-out', { needs: 'admin', summary: "End the caller's session" })
-  async close(@InUnitOfWork() work: UnitOfWork, @Req() request: FastifyRequest): Promise<object> {
-    await this.signIn.closeSession(work, request);
+  /** End the caller's session. */
+  @Post('sign-out')
+  @HttpCode(HttpStatus.OK)
+  @Needs('admin')
+  async close(@Uow() uow: UnitOfWork, @Req() request: FastifyRequest): Promise<object> {
+    await this.signIn.closeSession(uow, request);
     return {};
   }
 }

@@ -7,7 +7,7 @@ import { LocalAccess } from '../access/local-access.js';
 import { OPERATOR } from '../access/principals.js';
 import { after } from '../clock.js';
 import { ApiError } from '../http/api-error.js';
-import { headerOf } from '../http/route-facts.js';
+import { headerOf } from '../http/headers.js';
 import { Database } from '../store/database.js';
 import type { Principal } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
@@ -53,23 +53,23 @@ export class SignIn implements OnModuleInit {
   /** `path` is a page of the console, such as `/tasks/TASK-000001`. The ticket is in the fragment, which no proxy sees. */
   async signInLink(baseUrl: string, path = ''): Promise<string> {
     const keyId = hashOf(await this.access.keyFor('operator'));
-    const ticket = await this.database.transact((work) => this.issue(work, 'ticket', keyId));
+    const ticket = await this.database.transact((uow) => this.issue(uow, 'ticket', keyId));
     return `${baseUrl.replace(/\/+$/, '')}/#/sign-in/${ticket}${path === '/' ? '' : path}`;
   }
 
-  async issueTicket(work: UnitOfWork, request: FastifyRequest): Promise<string> {
-    return this.issue(work, 'ticket', await this.keyBehind(work, request));
+  async issueTicket(uow: UnitOfWork, request: FastifyRequest): Promise<string> {
+    return this.issue(uow, 'ticket', await this.keyBehind(uow, request));
   }
 
-  async openSession(work: UnitOfWork, request: FastifyRequest): Promise<string> {
-    const keyId = await this.keyBehind(work, request);
+  async openSession(uow: UnitOfWork, request: FastifyRequest): Promise<string> {
+    const keyId = await this.keyBehind(uow, request);
     const ticket = sent(request, 'ticket');
-    if (ticket !== undefined && !(await this.end(work, 'ticket', ticket))) throw refusal('ticket');
-    return this.issue(work, 'session', keyId);
+    if (ticket !== undefined && !(await this.end(uow, 'ticket', ticket))) throw refusal('ticket');
+    return this.issue(uow, 'session', keyId);
   }
 
-  async closeSession(work: UnitOfWork, request: FastifyRequest): Promise<void> {
-    await this.end(work, 'session', sent(request, 'session') ?? '');
+  async closeSession(uow: UnitOfWork, request: FastifyRequest): Promise<void> {
+    await this.end(uow, 'session', sent(request, 'session') ?? '');
   }
 
   private async identify(request: FastifyRequest): Promise<Principal | undefined> {
@@ -87,40 +87,40 @@ export class SignIn implements OnModuleInit {
   }
 
   /** The id of the operator key by which the request is let in. */
-  private async keyBehind(work: UnitOfWork, request: FastifyRequest): Promise<string> {
+  private async keyBehind(uow: UnitOfWork, request: FastifyRequest): Promise<string> {
     const proof = this.proofIn(request);
     if (!proof) return hashOf(request.headers.authorization?.split(' ').at(-1) ?? '');
-    const stored = await work.apiKeys.find(idOf(proof.kind, proof.token));
-    const fresh = stored && after(stored.createdAt, KINDS[proof.kind].seconds) > work.now;
-    const key = fresh && (await work.apiKeys.find(stored.slot?.split('/')[1] ?? ''));
+    const stored = await uow.apiKeys.find(idOf(proof.kind, proof.token));
+    const fresh = stored && after(stored.createdAt, KINDS[proof.kind].seconds) > uow.now;
+    const key = fresh && (await uow.apiKeys.find(stored.slot?.split('/')[1] ?? ''));
     if (!key || key.principalId !== OPERATOR.id) throw refusal(proof.kind);
     return key.id;
   }
 
-  private async issue(work: UnitOfWork, kind: Kind, keyId: string): Promise<string> {
+  private async issue(uow: UnitOfWork, kind: Kind, keyId: string): Promise<string> {
     const token = randomBytes(24).toString('base64url');
-    await this.forgetExpired(work, kind);
-    await work.apiKeys.insert({
+    await this.forgetExpired(uow, kind);
+    await uow.apiKeys.insert({
       id: idOf(kind, token),
       principalId: OPERATOR.id,
       slot: `${kind}/${keyId}`,
-      createdAt: work.now,
+      createdAt: uow.now,
     });
     return token;
   }
 
-  private async forgetExpired(work: UnitOfWork, kind: Kind): Promise<void> {
-    const oldest = await work.apiKeys.all(
+  private async forgetExpired(uow: UnitOfWork, kind: Kind): Promise<void> {
+    const oldest = await uow.apiKeys.all(
       {},
       { narrow: (keys) => keys.where('id', 'like', `${kind}:%`), oldestFirst: true, limit: 20 },
     );
-    const expired = oldest.filter(({ createdAt }) => after(createdAt, KINDS[kind].seconds) <= work.now);
-    for (const { id } of expired) await work.sql.deleteFrom('apiKeys').where('id', '=', id).execute();
+    const expired = oldest.filter(({ createdAt }) => after(createdAt, KINDS[kind].seconds) <= uow.now);
+    for (const { id } of expired) await uow.sql.deleteFrom('apiKeys').where('id', '=', id).execute();
   }
 
   /** Answers whether this call was the one that ended it. */
-  private async end(work: UnitOfWork, kind: Kind, token: string): Promise<boolean> {
-    const deletion = work.sql.deleteFrom('apiKeys').where('id', '=', idOf(kind, token));
+  private async end(uow: UnitOfWork, kind: Kind, token: string): Promise<boolean> {
+    const deletion = uow.sql.deleteFrom('apiKeys').where('id', '=', idOf(kind, token));
     return (await deletion.executeTakeFirstOrThrow()).numDeletedRows > 0n;
   }
 }

@@ -1,5 +1,7 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Run } from '../../protocol/runs.js';
+import { type StateFacts, stateOf } from '../../protocol/task-state.js';
+import type { StatusCategory } from '../../protocol/tasks.js';
 import type { Schema } from '../store/schema.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { containing } from '../tasks/task-lists.js';
@@ -10,14 +12,20 @@ export const STATES: readonly TaskState[] = ['review', 'blocked', 'running', 'qu
 
 const PAGE_SIZE = 50;
 
-/** An open task that is not in the queue is claimed or being verified. */
-const STATE = sql<TaskState>`case
-  when "systemStatusCategory" = 'terminal_success' then 'done'
-  when "systemStatusCategory" = 'terminal_cancelled' then 'cancelled'
-  when "id" in (select "taskId" from "approvals" where "status" = 'pending') then 'review'
-  when "systemStatusCategory" = 'blocked' then 'blocked'
-  when "queueRank" is null then 'running'
-  else 'queued' end`;
+export function shownState(task: StateFacts): TaskState {
+  const state = stateOf(task);
+  return state === 'verifying' ? 'running' : state;
+}
+
+/** Tasks with the same key are in the same state. An open task is out of the queue while it is claimed or verified. */
+const GROUP = sql<string>`"systemStatusCategory" || ' ' || coalesce("verificationStatus", 'none')
+  || case when "queueRank" is null then ' held' else '' end`;
+
+interface Group {
+  readonly key: string;
+  readonly state: TaskState;
+  readonly count: number;
+}
 
 type Tasks = SelectQueryBuilder<Schema, 'tasks', object>;
 
@@ -28,24 +36,33 @@ export interface TaskSelection {
 }
 
 /** The tasks that hold every word. */
-function matching(work: UnitOfWork, search = ''): Tasks {
+function matching(uow: UnitOfWork, search = ''): Tasks {
   const words: string[] = search.match(/\S+/g) ?? [];
-  const all = work.sql.selectFrom('tasks').select(['serial', 'record', 'internal']);
+  const all = uow.sql.selectFrom('tasks').select(['serial', 'record', 'internal']);
   return words.reduce((tasks, word) => containing(tasks, word), all).clearSelect();
 }
 
-async function countByState(tasks: Tasks): Promise<Record<TaskState, number>> {
+async function groupsOf(tasks: Tasks): Promise<Group[]> {
   const rows = await tasks
-    .select([STATE.as('state'), sql<number>`count(*)`.as('count')])
-    .groupBy('state')
+    .select([GROUP.as('key'), sql<number>`count(*)`.as('count')])
+    .groupBy('key')
     .execute();
-  const countOf = (state: TaskState): number => Number(rows.find((row) => row.state === state)?.count ?? 0);
-  return Object.fromEntries(STATES.map((state) => [state, countOf(state)])) as Record<TaskState, number>;
+  return rows.map(({ key, count }) => {
+    const [systemStatusCategory, status, held] = key.split(' ') as [StatusCategory, string, string?];
+    const state = shownState({ systemStatusCategory, verification: { status }, activeClaimId: held ?? null });
+    return { key, state, count: Number(count) };
+  });
+}
+
+function countByState(groups: readonly Group[]): Record<TaskState, number> {
+  const counts = { review: 0, blocked: 0, running: 0, queued: 0, done: 0, cancelled: 0 };
+  for (const { state, count } of groups) counts[state] += count;
+  return counts;
 }
 
 /** The queue is in the order in which runners take it; the others show the latest change first. */
 async function idsIn(tasks: Tasks, state: TaskState, skip: number, limit: number): Promise<string[]> {
-  const inState = tasks.select('id').where(STATE, '=', state);
+  const inState = tasks.select('id');
   const ordered =
     state === 'queued'
       ? inState.orderBy('queueRank').orderBy('serial')
@@ -53,19 +70,19 @@ async function idsIn(tasks: Tasks, state: TaskState, skip: number, limit: number
   return (await ordered.limit(limit).offset(skip).execute()).map(({ id }) => id);
 }
 
-async function newestRuns(work: UnitOfWork, taskIds: string[]): Promise<Run[]> {
-  const newest = work.sql
+async function newestRuns(uow: UnitOfWork, taskIds: string[]): Promise<Run[]> {
+  const newest = uow.sql
     .selectFrom('runs')
     .select(({ fn }) => fn.max('serial').as('serial'))
     .where('taskId', 'in', taskIds)
     .groupBy('taskId');
-  return work.runs.all({}, { narrow: (runs) => runs.where('serial', 'in', newest) });
+  return uow.runs.all({}, { narrow: (runs) => runs.where('serial', 'in', newest) });
 }
 
-async function rowsOf(work: UnitOfWork, states: ReadonlyMap<string, TaskState>): Promise<TaskRow[]> {
+async function rowsOf(uow: UnitOfWork, states: ReadonlyMap<string, TaskState>): Promise<TaskRow[]> {
   if (states.size === 0) return [];
   const ids = [...states.keys()];
-  const [tasks, runs] = await Promise.all([work.tasks.withIds(ids), newestRuns(work, ids)]);
+  const [tasks, runs] = await Promise.all([uow.tasks.withIds(ids), newestRuns(uow, ids)]);
   return [...states].flatMap(([id, state]) => {
     const task = tasks.find((each) => each.id === id);
     if (!task) return [];
@@ -81,32 +98,27 @@ async function rowsOf(work: UnitOfWork, states: ReadonlyMap<string, TaskState>):
   });
 }
 
-export async function listTasks(
-  work: UnitOfWork,
-  { states, page, search }: TaskSelection,
-): Promise<TaskList> {
-  const tasks = matching(work, search);
-  const counts = await countByState(tasks);
+export async function listTasks(uow: UnitOfWork, { states, page, search }: TaskSelection): Promise<TaskList> {
+  const tasks = matching(uow, search);
+  const groups = await groupsOf(tasks);
+  const counts = countByState(groups);
   const shown = new Map<string, TaskState>();
   let skip = (page - 1) * PAGE_SIZE;
   for (const state of STATES.filter((each) => states.includes(each))) {
     if (skip < counts[state] && shown.size < PAGE_SIZE) {
-      for (const id of await idsIn(tasks, state, skip, PAGE_SIZE - shown.size)) shown.set(id, state);
+      const keys = groups.filter((group) => group.state === state).map(({ key }) => key);
+      const inState = tasks.where(GROUP, 'in', keys);
+      for (const id of await idsIn(inState, state, skip, PAGE_SIZE - shown.size)) shown.set(id, state);
     }
     skip = Math.max(0, skip - counts[state]);
   }
-  return { items: await rowsOf(work, shown), pageSize: PAGE_SIZE, counts };
+  return { items: await rowsOf(uow, shown), pageSize: PAGE_SIZE, counts };
 }
 
-export async function stateOf(work: UnitOfWork, taskId: string): Promise<TaskState> {
-  const query = work.sql.selectFrom('tasks').select(STATE.as('state')).where('id', '=', taskId);
-  return (await query.executeTakeFirstOrThrow()).state;
-}
-
-export async function countNeedingPerson(work: UnitOfWork): Promise<number> {
-  const open = work.sql
+export async function countNeedingPerson(uow: UnitOfWork): Promise<number> {
+  const open = uow.sql
     .selectFrom('tasks')
     .where('systemStatusCategory', 'in', ['backlog', 'active', 'blocked']);
-  const { review, blocked } = await countByState(open);
+  const { review, blocked } = countByState(await groupsOf(open));
   return review + blocked;
 }

@@ -3,10 +3,11 @@ import type { Approval, Verification } from '../../protocol/approvals.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { JsonObject } from '../../protocol/common.js';
 import type { Action, Checkpoint, Run } from '../../protocol/runs.js';
+import type { TaskState as State } from '../../protocol/task-state.js';
 import type { Comment, Priority, Task } from '../../protocol/tasks.js';
 
-/** Where a task stands, as an operator thinks of it. */
-export type TaskState = 'review' | 'blocked' | 'running' | 'queued' | 'done' | 'cancelled';
+/** The console shows a task that is being verified as running. */
+export type TaskState = Exclude<State, 'verifying'>;
 
 export type ArtifactHead = Omit<Artifact, 'content'>;
 
@@ -49,6 +50,8 @@ export interface TaskChoices {
 export interface TaskView {
   task: Task;
   state: TaskState;
+  /** Why no runner can take a queued task yet. */
+  wait: { code: string; message: string } | null;
   /** Newest first. */
   runs: Run[];
   comments: Comment[];

@@ -13,23 +13,23 @@ export const eventSequence = (cursor: string): number => positionOf(LIST, cursor
  * Numbers are drawn under a lock that lasts until the commit, so events become visible in their order
  * and no cursor can pass one that is still to come.
  */
-export async function appendEvents(work: UnitOfWork): Promise<void> {
-  if (work.events.length === 0) return;
-  const rows = work.events.map((event) => {
+export async function appendEvents(uow: UnitOfWork): Promise<void> {
+  if (uow.events.length === 0) return;
+  const rows = uow.events.map((event) => {
     const { type, entityType, entityId, actorId, workspaceId, occurredAt } = event;
     return { type, entityType, entityId, actorId, workspaceId, occurredAt, record: JSON.stringify(event) };
   });
-  await work.takeTurn('events');
+  await uow.acquireLock('events');
   for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
-    await work.sql
+    await uow.sql
       .insertInto('events')
       .values(rows.slice(start, start + ROWS_PER_INSERT))
       .execute();
   }
 }
 
-export async function newestSequence(work: UnitOfWork): Promise<number> {
-  const { newest } = await work.sql
+export async function newestSequence(uow: UnitOfWork): Promise<number> {
+  const { newest } = await uow.sql
     .selectFrom('events')
     .select(sql<number | null>`max(serial)`.as('newest'))
     .executeTakeFirstOrThrow();
@@ -45,11 +45,11 @@ export interface EventRange {
 }
 
 export async function readEvents(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   { after, upTo, limit, fromEnd }: EventRange,
   filter: EventQuery = {},
 ): Promise<ControlPlaneEvent[]> {
-  let query = work.sql.selectFrom('events').select(['serial', 'record']).where('serial', '>', after);
+  let query = uow.sql.selectFrom('events').select(['serial', 'record']).where('serial', '>', after);
   if (upTo !== undefined) query = query.where('serial', '<=', upTo);
   for (const column of ['entityId', 'entityType', 'workspaceId', 'actorId'] as const) {
     if (filter[column] !== undefined) query = query.where(column, '=', filter[column]);

@@ -4,11 +4,11 @@ import type { FastifyRequest } from 'fastify';
 import type { WebSocket } from 'ws';
 import { Log } from '../../logging/log.js';
 import type { EventStreamQuery } from '../../protocol/events.js';
+import { List, Optional, Text, Uuid } from '../../validation/fields.js';
 import { Authenticator } from '../access/authenticator.js';
 import { demand } from '../access/permissions.js';
 import { ApiError } from '../http/api-error.js';
-import { Optional, Text, Texts, Uuid } from '../http/fields.js';
-import { QueryShape, readQuery } from '../http/shapes.js';
+import { readQuery } from '../http/validation.pipe.js';
 import { Database } from '../store/database.js';
 import { EventFeed } from './event-feed.js';
 import { eventSequence, passes } from './event-log.js';
@@ -16,9 +16,9 @@ import { eventSequence, passes } from './event-log.js';
 const PING_MS = 30_000;
 const GOING_AWAY = 1001;
 
-class StreamFilter extends QueryShape implements EventStreamQuery {
+class StreamFilter implements EventStreamQuery {
   @Optional() @Text(100) after?: string;
-  @Optional() @Texts(50, 100) types?: string[];
+  @Optional() @List(Text(100), 50) types?: string[];
   @Optional() @Uuid() workspaceId?: string;
 }
 

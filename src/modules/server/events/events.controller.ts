@@ -1,34 +1,34 @@
-import { Controller, Query } from '@nestjs/common';
+import { Get, Query } from '@nestjs/common';
 import type { EventPage, EventQuery } from '../../protocol/events.js';
-import { Int, Optional, Text, Texts, Uuid } from '../http/fields.js';
-import { InUnitOfWork, Route } from '../http/route.js';
-import { Paging } from '../http/shapes.js';
+import { Int, List, Optional, Text, Uuid } from '../../validation/fields.js';
+import { Needs } from '../access/permissions.guard.js';
+import { ApiController } from '../http/api-controller.js';
+import { Paging } from '../http/paging-query.js';
+import { Uow } from '../http/transaction.interceptor.js';
 import { limitOf } from '../store/paging.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { eventCursor, eventSequence, newestSequence, readEvents } from './event-log.js';
 
 class EventsFilter extends Paging implements EventQuery {
   @Optional() @Int() tail?: number;
-  @Optional() @Texts(50, 100) types?: string[];
+  @Optional() @List(Text(100), 50) types?: string[];
   @Optional() @Text(100) entityType?: string;
   @Optional() @Uuid() entityId?: string;
   @Optional() @Uuid() workspaceId?: string;
   @Optional() @Uuid() actorId?: string;
 }
 
-@Controller()
+@ApiController('api/v1')
 export class EventsController {
-  @Route('GET /api/v1/events', { needs: 'events.read', summary: 'List events, oldest first' })
-  async list(@InUnitOfWork() work: UnitOfWork, @Query() filter: EventsFilter): Promise<EventPage> {
+  /** List events, oldest first. */
+  @Get('events')
+  @Needs('events.read')
+  async list(@Uow() uow: UnitOfWork, @Query() filter: EventsFilter): Promise<EventPage> {
     const after = filter.cursor === undefined ? 0 : eventSequence(filter.cursor);
     const limit = limitOf({ limit: filter.tail ?? filter.limit });
     const fromEnd = filter.tail !== undefined;
-    const upTo = await newestSequence(work);
-    const found = await readEvents(
-      work,
-      { after, upTo, limit: fromEnd ? limit : limit + 1, fromEnd },
-      filter,
-    );
+    const upTo = await newestSequence(uow);
+    const found = await readEvents(uow, { after, upTo, limit: fromEnd ? limit : limit + 1, fromEnd }, filter);
     const last = found.length > limit ? found[limit - 1] : undefined;
     return {
       items: found.slice(0, limit),

@@ -5,7 +5,7 @@ import { Log } from '../../logging/log.js';
 import type { ErrorEnvelope } from '../../protocol/common.js';
 import { Database } from '../store/database.js';
 import { ApiError, invalidRequest } from './api-error.js';
-import { requestIdOf } from './route-facts.js';
+import { requestIdOf } from './headers.js';
 
 /** What the listener refused before any handler ran. */
 function fromListener(error: HttpException): ApiError {

@@ -5,7 +5,7 @@ import type { Engine } from '../store/engine.js';
 import type { Principal } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { conflict, invalidRequest } from './api-error.js';
-import { headerOf } from './route-facts.js';
+import { headerOf } from './headers.js';
 
 const MAX_KEY_LENGTH = 200;
 const NO_CONTENT = 204;
@@ -27,7 +27,7 @@ export function idempotencyKeyOf(request: FastifyRequest): string | undefined {
   ]);
 }
 
-export function fingerprintOf({ method, url, body }: FastifyRequest, caller: Principal): string {
+export function fingerprintOf({ method, url, body = {} }: FastifyRequest, caller: Principal): string {
   return createHash('sha256')
     .update(JSON.stringify([caller.id, method, url, body]))
     .digest('base64');
@@ -38,24 +38,24 @@ export function fingerprintOf({ method, url, body }: FastifyRequest, caller: Pri
  * transaction: a duplicate waits for it, and a refusal or a crash leaves the key free.
  */
 export async function once(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   engine: Engine,
   { key, fingerprint }: { key: string; fingerprint: string },
   command: () => Promise<Answer>,
 ): Promise<Answer> {
-  const { numInsertedOrUpdatedRows } = await work.sql
+  const { numInsertedOrUpdatedRows } = await uow.sql
     .insertInto('idempotencyKeys')
-    .values({ key, fingerprint, expiresAt: work.now, status: 0, body: '' })
+    .values({ key, fingerprint, expiresAt: uow.now, status: 0, body: '' })
     .onConflict((existing) => existing.column('key').doNothing())
     .executeTakeFirstOrThrow()
     .catch((error: unknown) => {
       if (engine.classify(error) !== 'busy') throw error;
       throw conflict('idempotency_in_flight', 'A request with this Idempotency-Key is still running.');
     });
-  if (!numInsertedOrUpdatedRows) return replay(work, key, fingerprint);
+  if (!numInsertedOrUpdatedRows) return replay(uow, key, fingerprint);
   const { status, body } = await command();
-  const expiresAt = after(work.now, status === NO_CONTENT ? EMPTY_POLL_SECONDS : KEPT_SECONDS);
-  await work.sql
+  const expiresAt = after(uow.now, status === NO_CONTENT ? EMPTY_POLL_SECONDS : KEPT_SECONDS);
+  await uow.sql
     .updateTable('idempotencyKeys')
     .set({ status, body, expiresAt })
     .where('key', '=', key)
@@ -63,8 +63,8 @@ export async function once(
   return { status, body };
 }
 
-async function replay(work: UnitOfWork, key: string, fingerprint: string): Promise<Answer> {
-  const stored = await work.sql
+async function replay(uow: UnitOfWork, key: string, fingerprint: string): Promise<Answer> {
+  const stored = await uow.sql
     .selectFrom('idempotencyKeys')
     .select(['fingerprint', 'status', 'body'])
     .where('key', '=', key)

@@ -1,13 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { JsonObject } from '../../protocol/common.js';
+import { isData } from '../../validation/problems.js';
 import { unprocessable } from './api-error.js';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_DEPTH = 100;
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** Refuses U+0000, which PostgreSQL cannot store, and nesting that would exhaust the stack later. */
 export function checkStorable(value: unknown, depth = 0): void {
@@ -30,7 +26,7 @@ export function sizeOf(value: unknown): number {
 /** The same for equal values, whatever the order of their keys. */
 export function digestOf(value: unknown): string {
   const canonical = JSON.stringify(value, (_key, item: unknown) =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
+    isData(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
   );
   return `sha256:${createHash('sha256').update(canonical).digest('hex')}`;
 }

@@ -1,116 +1,88 @@
 import { readFile } from 'node:fs/promises';
-import { MetadataScanner, type ModulesContainer } from '@nestjs/core';
+import type { INestApplication } from '@nestjs/common';
+import { MetadataScanner, ModulesContainer } from '@nestjs/core';
+import {
+  ApiExtension,
+  ApiProperty,
+  type ApiPropertyOptions,
+  DocumentBuilder,
+  type OpenAPIObject,
+  SwaggerModule,
+} from '@nestjs/swagger';
 import { VERSION } from '../../config/version.js';
-import type { JsonObject } from '../../protocol/common.js';
-import { type Field, fieldsOf, type Shape } from './fields.js';
-import { ROUTE, type RouteFacts } from './route-facts.js';
+import { type Class, fieldsOf } from '../../validation/classes.js';
+import type { Data } from '../../validation/problems.js';
+import { PERMISSIONS } from '../access/permissions.guard.js';
+import { NO_REPLAY } from './transaction.interceptor.js';
 
-/** The build derives it from the handlers' return types. A call that answers with bytes is not in it. */
+/** Swagger cannot read interfaces, so the build takes the answers from the handlers' return types. */
 const ANSWERS = new URL('../../../../dist/api-answers.json', import.meta.url);
 
 interface Answers {
-  readonly answers: Readonly<Record<string, JsonObject>>;
-  readonly schemas: JsonObject;
+  /** By operation id. A call that answers with bytes has no `answer`. */
+  readonly operations?: Record<string, { summary: string; answer?: Data }>;
+  readonly schemas: Record<string, Data>;
 }
 
-const TEXT = { type: 'string' };
-const OBJECT = { type: 'object' };
-
-const ERROR = {
-  type: 'object',
-  required: ['error'],
-  properties: {
-    error: {
-      type: 'object',
-      required: ['code', 'message', 'details', 'requestId'],
-      properties: { code: TEXT, message: TEXT, details: OBJECT, requestId: TEXT },
-    },
-  },
+type Operation = Required<NonNullable<OpenAPIObject['paths'][string]['get']>> & {
+  'x-access'?: { needs: string[]; replays: boolean };
 };
 
-const json = (schema: JsonObject): JsonObject => ({ 'application/json': { schema } });
+const content = (schema: Data | undefined): Record<string, Data> =>
+  schema ? { 'application/json': { schema } } : { '*/*': {} };
 
-function fieldSchema({ schema, nested }: Field): JsonObject {
-  if (!nested) return schema;
-  return schema.type === 'array' ? { ...schema, items: shapeSchema(nested) } : shapeSchema(nested);
+/** Swagger's decorators are applied here and not in the controllers, so that only this page pays for loading it. */
+function decorate(prototype: Record<string, object>, name: string): void {
+  const value = prototype[name] ?? {};
+  const needs: unknown = Reflect.getMetadata(PERMISSIONS, value);
+  if (!needs) return;
+  ApiExtension('x-access', { needs, replays: !Reflect.getMetadata(NO_REPLAY, value) })(prototype, name, {
+    value,
+  });
+  for (const type of Reflect.getMetadata('design:paramtypes', prototype, name) as Class[]) {
+    for (const [field, { schema, required }] of fieldsOf(type))
+      ApiProperty({ ...schema, required } as ApiPropertyOptions)(type.prototype as object, field);
+  }
 }
 
-function shapeSchema(shape: Shape): JsonObject {
-  const fields = [...fieldsOf(shape)];
-  return {
-    type: 'object',
-    additionalProperties: false,
-    required: fields.filter(([, { optional }]) => !optional).map(([name]) => name),
-    properties: Object.fromEntries(fields.map(([name, field]) => [name, fieldSchema(field)])),
+function complete(operation: Operation, method: string, { operations }: Answers): void {
+  const { needs = [], replays } = operation['x-access'] ?? {};
+  const { summary = '', answer } = operations?.[operation.operationId] ?? {};
+  const [status = 200] = Object.keys(operation.responses);
+  operation.summary = summary;
+  operation.description = needs.length > 0 ? `Needs ${needs.join(' or ')}.` : 'Any valid key may call it.';
+  operation.responses = {
+    [status]: { description: 'Done.', content: content(answer) },
+    default: { description: 'Refused.', content: content({ $ref: '#/components/schemas/ErrorEnvelope' }) },
   };
-}
-
-function parameters({ method, path, query, secret }: RouteFacts): JsonObject[] {
-  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
-    name,
-    in: 'path',
-    required: true,
-    schema: TEXT,
-  }));
-  const inQuery = [...(query ? fieldsOf(query) : [])].map(([name, field]) => ({
-    name,
-    in: 'query',
-    required: !field.optional,
-    schema: fieldSchema(field),
-  }));
-  const keyed = (method === 'POST' || method === 'PATCH') && !secret;
-  return [
-    ...inPath,
-    ...inQuery,
-    ...(keyed ? [{ name: 'Idempotency-Key', in: 'header', schema: TEXT }] : []),
-    ...(method === 'PATCH' ? [{ name: 'If-Match', in: 'header', required: true, schema: TEXT }] : []),
-  ];
-}
-
-function requestBody({ body, takes }: RouteFacts): JsonObject | undefined {
-  if (takes === 'bytes') return { required: true, content: { '*/*': {} } };
-  if (takes === 'object') return { required: true, content: json(OBJECT) };
-  return body && { content: json(shapeSchema(body)) };
-}
-
-function operation(route: RouteFacts, tag: string, handler: string, { answers }: Answers): JsonObject {
-  const answer = answers[`${route.method} ${route.path}`];
-  return {
-    operationId: `${tag}.${handler}`,
-    tags: [tag],
-    summary: route.summary,
-    description: route.needs.length > 0 ? `Needs ${route.needs.join(' or ')}.` : 'Any valid key may call it.',
-    parameters: parameters(route),
-    requestBody: requestBody(route),
-    responses: {
-      [route.status]: { description: 'Done.', content: answer ? json(answer) : { '*/*': {} } },
-      default: { description: 'Refused.', content: json({ $ref: '#/components/schemas/Error' }) },
-    },
-  };
+  if (method === 'put') operation.requestBody ??= { required: true, content: content(undefined) };
+  else if (method !== 'get' && replays)
+    operation.parameters.push({ name: 'Idempotency-Key', in: 'header', schema: { type: 'string' } });
 }
 
 /** The OpenAPI document, made from the same declarations that check each request. */
-export async function describeApi(modules: ModulesContainer): Promise<JsonObject> {
+export async function describeApi(app: INestApplication): Promise<OpenAPIObject> {
   const built = JSON.parse(await readFile(ANSWERS, 'utf8')) as Answers;
-  const paths: Record<string, JsonObject> = {};
-  const controllers = [...modules.values()].flatMap((module) => [...module.controllers.values()]);
-  for (const { instance } of controllers) {
+  for (const { instance } of [...app.get(ModulesContainer).values()].flatMap(({ controllers }) => [
+    ...controllers.values(),
+  ])) {
     const prototype = Object.getPrototypeOf(instance) as Record<string, object>;
-    const tag = instance.constructor.name.replace(/Controller$/, '');
-    for (const handler of new MetadataScanner().getAllMethodNames(prototype)) {
-      const route = Reflect.getMetadata(ROUTE, prototype[handler] ?? {}) as RouteFacts | undefined;
-      if (route)
-        (paths[route.path] ??= {})[route.method.toLowerCase()] = operation(route, tag, handler, built);
-    }
+    for (const name of new MetadataScanner().getAllMethodNames(prototype)) decorate(prototype, name);
   }
-  return {
-    openapi: '3.1.0',
-    info: { title: 'control-plane-agent: the built-in Control Plane', version: VERSION },
-    security: [{ key: [] }],
-    components: {
-      securitySchemes: { key: { type: 'http', scheme: 'bearer' } },
-      schemas: { ...built.schemas, Error: ERROR },
-    },
-    paths,
-  };
+  const head = new DocumentBuilder()
+    .setOpenAPIVersion('3.1.0')
+    .setTitle('control-plane-agent: the built-in Control Plane')
+    .setVersion(VERSION)
+    .addSecurity('key', { type: 'http', scheme: 'bearer' })
+    .addSecurityRequirements('key');
+  const document = SwaggerModule.createDocument(app, head.build(), {
+    operationIdFactory: (controller, handler) => `${controller.replace(/Controller$/, '')}.${handler}`,
+  });
+  const paths = Object.entries(document.paths).filter(([path]) => path.startsWith('/api/'));
+  for (const [method, operation] of paths.flatMap(([, item]) => Object.entries(item)))
+    complete(operation as Operation, method, built);
+  const bodies = document.components?.schemas ?? {};
+  for (const schema of Object.values(bodies)) Object.assign(schema, { additionalProperties: false });
+  const components = { ...document.components, schemas: { ...built.schemas, ...bodies } };
+  return { ...document, components, paths: Object.fromEntries(paths) };
 }

@@ -1,14 +1,30 @@
+import { setImmediate } from 'node:timers/promises';
 import websocket from '@fastify/websocket';
-import { ModulesContainer } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance } from 'fastify';
 import { messageOf } from '../../errors/errors.js';
+import { Authenticator } from '../access/authenticator.js';
 import { UPLOAD_PATH } from '../artifacts/uploads.js';
 import { EventSocket } from '../events/event-socket.js';
-import { invalidRequest } from './api-error.js';
-import { MAX_BODY_BYTES } from './json.js';
+import { ApiError, invalidRequest } from './api-error.js';
+import { checkStorable, MAX_BODY_BYTES } from './json.js';
 
 const UNREAD = 'application/x-unread';
+const EVENTS_PATH = '/api/v1/events/ws';
+
+/** The event stream authenticates for itself, since it refuses with a close code. */
+function authenticate(fastify: FastifyInstance, authenticator: Authenticator): void {
+  let previous = Promise.resolve();
+  fastify.decorateRequest('caller');
+  fastify.addHook('onRequest', async (request) => {
+    const route = request.routeOptions.url;
+    if (!route?.startsWith('/api/') || route === EVENTS_PATH) return;
+    // One request starts in each round of the event loop. Node accepts one connection in a round, so rounds
+    // that served every waiting request would keep probes and newcomers out of a busy server.
+    await (previous = previous.then(() => setImmediate()));
+    request.caller = await authenticator.identify(request);
+  });
+}
 
 /** Fastify's own parser refuses an empty body, and a `__proto__` key such as a transcript may hold. */
 function readJsonBodies(app: NestFastifyApplication): void {
@@ -17,8 +33,13 @@ function readJsonBodies(app: NestFastifyApplication): void {
     let body: unknown;
     try {
       body = bytes.length > 0 ? JSON.parse(decoder.decode(bytes)) : undefined;
+      checkStorable(body);
     } catch (error) {
-      return done(invalidRequest([{ loc: 'body', message: `is not JSON: ${messageOf(error)}` }]));
+      return done(
+        error instanceof ApiError
+          ? error
+          : invalidRequest([{ loc: 'body', message: `is not JSON: ${messageOf(error)}` }]),
+      );
     }
     done(null, body);
   });
@@ -36,15 +57,13 @@ function leaveUploadsUnread(fastify: FastifyInstance): void {
 /** Gives the listener what `ServerModule` needs. Call it before the application starts. */
 export async function prepareServer(app: NestFastifyApplication): Promise<void> {
   const fastify = app.getHttpAdapter().getInstance();
+  authenticate(fastify, app.get(Authenticator));
   readJsonBodies(app);
   leaveUploadsUnread(fastify);
 
   const events = app.get(EventSocket);
   await fastify.register(websocket, { options: { maxPayload: 1024 } });
-  fastify.get('/api/v1/events/ws', { websocket: true }, (socket, request) => events.serve(socket, request));
+  fastify.get(EVENTS_PATH, { websocket: true }, (socket, request) => events.serve(socket, request));
 
-  fastify.get('/openapi.json', async () => {
-    const { describeApi } = await import('./openapi.js');
-    return describeApi(app.get(ModulesContainer));
-  });
+  fastify.get('/openapi.json', async () => (await import('./openapi.js')).describeApi(app));
 }

@@ -1,71 +1,70 @@
 import type { Check, CheckKind, Verification } from '../../protocol/approvals.js';
 import type { JsonObject } from '../../protocol/common.js';
+import { isPath } from '../../protocol/json-path.js';
 import type { TaskType } from '../../protocol/task-types.js';
+import { Choice, List, Name, Nested, Optional, PlainObject, Text, Uuid } from '../../validation/fields.js';
 import { OPERATOR } from '../access/principals.js';
 import { ApiError, forbidden, unprocessable } from '../http/api-error.js';
-import { Choice, Free, Name, Of, Optional, Text, Texts, Uuid } from '../http/fields.js';
-import { BodyShape, readBody } from '../http/shapes.js';
+import { readRequest } from '../http/validation.pipe.js';
 import { skillKey } from '../skills/skill-access.js';
 import type { StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
-import { isPath } from './task-paths.js';
 
-export class CheckShape extends BodyShape implements Check {
+export class CheckDto implements Check {
   @Name(63) key!: string;
   @Choice('deterministic', 'human', 'llm_judge', 'external_state') kind!: CheckKind;
   @Text(2000) description!: string;
-  @Optional() @Free() spec?: JsonObject;
-  @Optional() @Texts(8, 500) when?: string[];
+  @Optional() @PlainObject() spec?: JsonObject;
+  @Optional() @List(Text(500), 8) when?: string[];
 }
 
-export class ArtifactDemand extends BodyShape {
+export class ArtifactDemand {
   @Name(200) type!: string;
-  @Optional() @Texts(20, 200) mediaTypes?: string[];
+  @Optional() @List(Text(200), 20) mediaTypes?: string[];
   @Optional() @Choice('optional', 'required') content?: string;
 }
 
-export class DeterministicSpec extends BodyShape {
+export class DeterministicSpec {
   @Optional() @Text(300) skill?: string;
-  @Optional() @Free() inputs?: JsonObject;
-  @Optional() @Free() expect?: JsonObject;
-  @Optional() @Free() @Of(ArtifactDemand) artifact?: ArtifactDemand;
+  @Optional() @PlainObject() inputs?: JsonObject;
+  @Optional() @PlainObject() expect?: JsonObject;
+  @Optional() @Nested(ArtifactDemand) artifact?: ArtifactDemand;
 }
 
-class ReviewSpec extends BodyShape {
+class ReviewSpec {
   @Optional() @Uuid() approver?: string;
   @Optional() @Text(200) approverRole?: string;
   @Optional() @Text(10_000) rubric?: string;
 }
 
-async function problemWith(work: UnitOfWork, { kind, spec, when }: Check): Promise<string | undefined> {
+async function problemWith(uow: UnitOfWork, { kind, spec, when }: Check): Promise<string | undefined> {
   if (when && (when.length === 0 || !when.every((path) => isPath(path) && path.startsWith('$.task')))) {
     return 'when must hold 1 to 8 paths that start with $.task';
   }
   if (kind === 'external_state') return 'the built-in server cannot observe external state';
   if (kind !== 'deterministic') {
-    const { approver } = readBody(ReviewSpec, spec);
+    const { approver } = readRequest(ReviewSpec, spec ?? {}, 'spec');
     return approver && approver !== OPERATOR.id ? 'the approver must be a person' : undefined;
   }
-  const { skill: reference, artifact } = readBody(DeterministicSpec, spec);
+  const { skill: reference, artifact } = readRequest(DeterministicSpec, spec ?? {}, 'spec');
   if (!reference === !artifact) return 'spec must name either a skill or an artifact';
   if (!reference) return undefined;
-  const skill = await work.skills.find(skillKey(reference));
+  const skill = await uow.skills.find(skillKey(reference));
   if (!skill) return `there is no skill ${reference}`;
   // Such a check runs on the reviewer's authority, with inputs that the reviewer has not seen.
-  if (skill.sideEffects === 'external_write' && work.caller.kind !== 'human') {
+  if (skill.sideEffects === 'external_write' && uow.caller.kind !== 'human') {
     throw forbidden('skill_side_effect_not_authorized', `Only a person can make ${reference} a check.`);
   }
   return undefined;
 }
 
-export async function checkAcceptance(work: UnitOfWork, checks: Check[]): Promise<Check[]> {
+export async function checkAcceptance(uow: UnitOfWork, checks: Check[]): Promise<Check[]> {
   for (const check of checks) {
     const twice = checks.some((other) => other !== check && other.key === check.key);
     const problem = twice
       ? 'its key is used twice'
-      : await problemWith(work, check).catch((error: unknown) => {
-          if (error instanceof ApiError && error.code === 'invalid_request')
-            return error.message.replaceAll('body.', 'spec.');
+      : await problemWith(uow, check).catch((error: unknown) => {
+          if (error instanceof ApiError && error.code === 'invalid_request') return error.message;
           throw error;
         });
     if (problem) throw unprocessable('invalid_acceptance_spec', `Check ${check.key}: ${problem}.`);

@@ -1,20 +1,19 @@
 import type { ApprovalStatus, RequestApprovalBody } from '../../protocol/approvals.js';
-import { conflict } from '../http/api-error.js';
 import { INTERNAL, type StoredApproval, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export async function openApproval(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask | undefined,
   body: RequestApprovalBody,
   { isReview = false } = {},
 ): Promise<StoredApproval> {
-  const approval = await work.approvals.insert({
-    ...work.identity(),
+  const approval = await uow.approvals.insert({
+    ...uow.identity(),
     workspaceId: body.workspaceId ?? task?.workspaceId ?? null,
     taskId: task?.id ?? null,
     artifactId: body.artifactId ?? null,
-    requestedByPrincipalId: work.caller.id,
+    requestedByPrincipalId: uow.caller.id,
     status: 'pending',
     gate: body.gate ?? false,
     requiredRoleId: body.requiredRoleId ?? null,
@@ -25,36 +24,28 @@ export async function openApproval(
     version: 1,
     outcomeStatus: null,
     excludedPrincipals: [],
-    createdAt: work.now,
-    updatedAt: work.now,
+    createdAt: uow.now,
+    updatedAt: uow.now,
     [INTERNAL]: { spent: isReview },
   });
-  work.emitFor(task, 'approval.requested', approval);
+  uow.emitFor(task, 'approval.requested', approval);
   return approval;
 }
 
 export function closeApproval(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask | undefined,
   approval: StoredApproval,
   status: Exclude<ApprovalStatus, 'pending'>,
   comment?: string,
 ): Promise<StoredApproval> {
-  work.emitFor(task, `approval.${status}`, approval);
-  return work.approvals.update(approval, {
+  uow.emitFor(task, `approval.${status}`, approval);
+  return uow.approvals.update(approval, {
     status,
     comment: comment ?? approval.comment,
-    decisionByPrincipalId: work.caller.id,
-    decisionAt: work.now,
+    decisionByPrincipalId: uow.caller.id,
+    decisionAt: uow.now,
     version: approval.version + 1,
-    updatedAt: work.now,
+    updatedAt: uow.now,
   });
-}
-
-export async function refuseIfGated(work: UnitOfWork, task: StoredTask): Promise<void> {
-  const gate = await work.approvals.find({ gatedTaskId: task.id });
-  if (gate)
-    throw conflict('approval_required', `${task.publicId} is waiting for an approval.`, {
-      approvalId: gate.id,
-    });
 }

@@ -15,31 +15,31 @@ const MAX_MESSAGE = 2000;
 
 /** Stores the attempt's new state, and answers what its task must show of it. */
 export async function saveAttempt(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   attempt: StoredVerification,
   changes: Partial<StoredVerification>,
 ): Promise<Pick<StoredTask, 'verification' | 'activeClaimId'>> {
-  const saved = await work.verifications.update(attempt, {
+  const saved = await uow.verifications.update(attempt, {
     nextCheckAt: null,
     ...changes,
-    updatedAt: work.now,
+    updatedAt: uow.now,
   });
   return { verification: pick(saved, 'id', 'status', 'attempt', 'updatedAt'), activeClaimId: null };
 }
 
 export async function passAttempt(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask,
   attempt: StoredVerification,
 ): Promise<StoredTask> {
-  const shown = await saveAttempt(work, attempt, { status: 'passed', finishedAt: work.now });
-  await addArtifact(work, task, {
+  const shown = await saveAttempt(uow, attempt, { status: 'passed', finishedAt: uow.now });
+  await addArtifact(uow, task, {
     type: 'verification',
     name: `Verification attempt #${attempt.attempt}`,
     content: { verificationId: attempt.id, results: attempt.results },
   });
-  work.emitFor(task, 'task.verification_passed', task, { verificationId: attempt.id });
-  return complete(work, task, { ...shown, [INTERNAL]: { ...task[INTERNAL], failedVerifications: 0 } });
+  uow.emitFor(task, 'task.verification_passed', task, { verificationId: attempt.id });
+  return complete(uow, task, { ...shown, [INTERNAL]: { ...task[INTERNAL], failedVerifications: 0 } });
 }
 
 function whatFollows(task: StoredTask, result: CheckResult, held: boolean, blocked: boolean): string {
@@ -56,24 +56,24 @@ function whatFollows(task: StoredTask, result: CheckResult, held: boolean, block
 
 /** Returns the task to its agent or, when `held` or after too many failures, blocks it. */
 export async function failAttempt(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask,
   attempt: StoredVerification,
   result: CheckResult,
   held: boolean,
 ): Promise<StoredTask> {
-  const shown = await saveAttempt(work, attempt, {
+  const shown = await saveAttempt(uow, attempt, {
     status: 'failed',
     results: [...attempt.results, { ...result, message: result.message?.slice(0, MAX_MESSAGE) }],
-    finishedAt: work.now,
+    finishedAt: uow.now,
     [INTERNAL]: { ...attempt[INTERNAL], held },
   });
   const failedVerifications = task[INTERNAL].failedVerifications + (held ? 0 : 1);
   const blocked = held || failedVerifications >= FAILURES_THAT_BLOCK;
   const account = `Verification attempt #${attempt.attempt} failed at ${result.key}: ${result.message}`;
-  await addServiceComment(work, task, account + whatFollows(task, result, held, blocked));
-  work.emitFor(task, 'task.verification_failed', task, { verificationId: attempt.id, reason: result.reason });
-  return revise(work, task, {
+  await addServiceComment(uow, task, account + whatFollows(task, result, held, blocked));
+  uow.emitFor(task, 'task.verification_failed', task, { verificationId: attempt.id, reason: result.reason });
+  return revise(uow, task, {
     ...shown,
     ...inStatus(blocked ? 'blocked' : 'todo'),
     [INTERNAL]: { ...task[INTERNAL], failedVerifications: blocked ? 0 : failedVerifications },
@@ -81,10 +81,10 @@ export async function failAttempt(
 }
 
 /** Cancels the locked task's open attempt, if it has one, and answers the change for the task. */
-export async function withdrawVerification(work: UnitOfWork, task: StoredTask): Promise<Partial<StoredTask>> {
+export async function withdrawVerification(uow: UnitOfWork, task: StoredTask): Promise<Partial<StoredTask>> {
   if (!task.verification || !isUnderVerification(task)) return {};
-  const attempt = await work.verifications.get(task.verification.id);
-  const call = attempt.skillInvocationId ? await work.invocations.get(attempt.skillInvocationId) : undefined;
+  const attempt = await uow.verifications.get(task.verification.id);
+  const call = attempt.skillInvocationId ? await uow.invocations.get(attempt.skillInvocationId) : undefined;
   if (call?.status === 'running') {
     throw conflict(
       'skill_running',
@@ -92,8 +92,8 @@ export async function withdrawVerification(work: UnitOfWork, task: StoredTask): 
     );
   }
   if (call?.status === 'pending')
-    await endInvocation(work, task, call, 'cancelled', { error: { code: 'cancelled' } });
-  const review = attempt.approvalId ? await work.approvals.get(attempt.approvalId) : undefined;
-  if (review?.status === 'pending') await closeApproval(work, task, review, 'cancelled');
-  return saveAttempt(work, attempt, { status: 'cancelled', finishedAt: work.now });
+    await endInvocation(uow, task, call, 'cancelled', { error: { code: 'cancelled' } });
+  const review = attempt.approvalId ? await uow.approvals.get(attempt.approvalId) : undefined;
+  if (review?.status === 'pending') await closeApproval(uow, task, review, 'cancelled');
+  return saveAttempt(uow, attempt, { status: 'cancelled', finishedAt: uow.now });
 }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Check } from '../../protocol/approvals.js';
 import type { JsonObject } from '../../protocol/common.js';
+import { valueAt } from '../../protocol/json-path.js';
 import { OPERATOR } from '../access/principals.js';
 import { withContent } from '../artifacts/artifacts.js';
 import { JsonSchemas } from '../catalog/json-schemas.js';
@@ -11,7 +12,7 @@ import { INTERNAL, type StoredArtifact, type StoredTask, type StoredVerification
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { DeterministicSpec } from './acceptance.js';
 import { openApproval } from './approvals.js';
-import { artifactTypesIn, fillInputs, valueAt } from './task-paths.js';
+import { artifactTypesIn, fillInputs } from './task-paths.js';
 import { artifactVerdict, failed, SKIPPED, type Verdict } from './verdicts.js';
 
 export const SKILL_WAIT_SECONDS = 900;
@@ -20,26 +21,26 @@ export const SKILL_WAIT_SECONDS = 900;
 export type Start = { readonly verdict: Verdict } | { readonly wait: Partial<StoredVerification> };
 
 async function artifactOf(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   attempt: StoredVerification,
   type: string,
 ): Promise<StoredArtifact | undefined> {
-  if (type !== 'commit') return work.artifacts.newest({ taskId: attempt.taskId, type });
+  if (type !== 'commit') return uow.artifacts.newest({ taskId: attempt.taskId, type });
   const { commitId } = attempt[INTERNAL];
-  return commitId ? work.artifacts.get(commitId) : undefined;
+  return commitId ? uow.artifacts.get(commitId) : undefined;
 }
 
 /** What the check's paths start from. */
 async function rootOf(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask,
   attempt: StoredVerification,
   check: Check,
 ): Promise<JsonObject> {
   const artifacts = new Map<string, unknown>();
   for (const type of artifactTypesIn(check)) {
-    const artifact = await artifactOf(work, attempt, type);
-    if (artifact) artifacts.set(type, await withContent(work, artifact));
+    const artifact = await artifactOf(uow, attempt, type);
+    if (artifact) artifacts.set(type, await withContent(uow, artifact));
   }
   return { task: { ...task, artifact: Object.fromEntries(artifacts) } };
 }
@@ -48,35 +49,35 @@ async function rootOf(
 export class CheckStarter {
   constructor(private readonly schemas: JsonSchemas) {}
 
-  async start(work: UnitOfWork, task: StoredTask, attempt: StoredVerification, check: Check): Promise<Start> {
-    const root = await rootOf(work, task, attempt, check);
+  async start(uow: UnitOfWork, task: StoredTask, attempt: StoredVerification, check: Check): Promise<Start> {
+    const root = await rootOf(uow, task, attempt, check);
     if (check.when?.some((path) => !valueAt(root, path))) return { verdict: SKIPPED };
-    if (check.kind !== 'deterministic') return this.askOperator(work, task, attempt);
+    if (check.kind !== 'deterministic') return this.askOperator(uow, task, attempt);
     const { artifact, skill, inputs } = check.spec as DeterministicSpec;
     if (artifact)
-      return { verdict: artifactVerdict(artifact, await artifactOf(work, attempt, artifact.type)) };
-    return this.callSkill(work, task, attempt, skill ?? '', fillInputs(root, inputs ?? {}));
+      return { verdict: artifactVerdict(artifact, await artifactOf(uow, attempt, artifact.type)) };
+    return this.callSkill(uow, task, attempt, skill ?? '', fillInputs(root, inputs ?? {}));
   }
 
   /** The operator is the only person whom this server knows. */
-  private async askOperator(work: UnitOfWork, task: StoredTask, attempt: StoredVerification): Promise<Start> {
+  private async askOperator(uow: UnitOfWork, task: StoredTask, attempt: StoredVerification): Promise<Start> {
     const request = {
       gate: true,
       assignedPrincipalId: OPERATOR.id,
       artifactId: attempt[INTERNAL].commitId ?? undefined,
     };
-    const { id } = await openApproval(work, task, request, { isReview: true });
+    const { id } = await openApproval(uow, task, request, { isReview: true });
     return { wait: { status: 'waiting_human', approvalId: id } };
   }
 
   private async callSkill(
-    work: UnitOfWork,
+    uow: UnitOfWork,
     task: StoredTask,
     attempt: StoredVerification,
     reference: string,
     inputs: JsonObject,
   ): Promise<Start> {
-    const skill = await skillNamed(work, reference);
+    const skill = await skillNamed(uow, reference);
     const approved = attempt.results.some(
       ({ kind, status }) => kind !== 'deterministic' && status === 'passed',
     );
@@ -85,7 +86,7 @@ export class CheckStarter {
     }
     const problem = await this.schemas.problemWith(skill.contract.inputs, inputs);
     if (problem) return { verdict: failed('skill_failed', `the input of ${reference} ${problem}`) };
-    const { id } = await queueInvocation(work, task, skill, {
+    const { id } = await queueInvocation(uow, task, skill, {
       inputs,
       requestedBy: { kind: 'verification', ref: attempt.id },
       authorityPrincipalId: attempt.authorityPrincipalId,
@@ -97,7 +98,7 @@ export class CheckStarter {
       wait: {
         status: 'waiting_external',
         skillInvocationId: id,
-        nextCheckAt: after(work.now, SKILL_WAIT_SECONDS),
+        nextCheckAt: after(uow.now, SKILL_WAIT_SECONDS),
       },
     };
   }

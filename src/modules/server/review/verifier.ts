@@ -35,11 +35,11 @@ export class Verifier {
   constructor(private readonly starter: CheckStarter) {}
 
   /** For a task whose run has succeeded and whose claim has been closed. */
-  async handIn(work: UnitOfWork, task: StoredTask, run: Run): Promise<StoredTask> {
-    const checks = checksOf(await work.taskTypes.get(task.typeId), task);
-    if (checks.length === 0) return complete(work, task, { activeClaimId: null });
-    const commit = await work.artifacts.newest({ runId: run.id, type: 'commit' });
-    return this.open(work, task, {
+  async handIn(uow: UnitOfWork, task: StoredTask, run: Run): Promise<StoredTask> {
+    const checks = checksOf(await uow.taskTypes.get(task.typeId), task);
+    if (checks.length === 0) return complete(uow, task, { activeClaimId: null });
+    const commit = await uow.artifacts.newest({ runId: run.id, type: 'commit' });
+    return this.open(uow, task, {
       trigger: 'run',
       triggerRef: run.id,
       authorityPrincipalId: run.principalId,
@@ -52,87 +52,87 @@ export class Verifier {
   }
 
   /** Goes on from a check that only a person could mend. Answers `undefined` if the task did not stop at one. */
-  async resume(work: UnitOfWork, task: StoredTask): Promise<StoredTask | undefined> {
+  async resume(uow: UnitOfWork, task: StoredTask): Promise<StoredTask | undefined> {
     if (task.status !== 'blocked' || !task.verification) return undefined;
-    const last = await work.verifications.get(task.verification.id);
+    const last = await uow.verifications.get(task.verification.id);
     if (!last[INTERNAL].held || last[INTERNAL].claimEpoch !== task.claimEpoch) return undefined;
-    return this.open(work, await revise(work, task, inStatus('in_progress')), {
+    return this.open(uow, await revise(uow, task, inStatus('in_progress')), {
       ...pick(last, 'trigger', 'triggerRef', 'authorityPrincipalId', 'checks', 'cursor', 'approvalId'),
       results: last.results.slice(0, last.cursor),
       [INTERNAL]: { ...last[INTERNAL], held: false },
     });
   }
 
-  async approvalDecided(work: UnitOfWork, task: StoredTask, approval: Approval): Promise<void> {
+  async approvalDecided(uow: UnitOfWork, task: StoredTask, approval: Approval): Promise<void> {
     if (task.verification?.status !== 'waiting_human') return;
-    const attempt = await work.verifications.get(task.verification.id);
+    const attempt = await uow.verifications.get(task.verification.id);
     if (attempt.approvalId !== approval.id) return;
-    const authorised = await work.verifications.update(attempt, { authorityPrincipalId: work.caller.id });
-    await this.advance(work, task, authorised, reviewVerdict(approval));
+    const authorised = await uow.verifications.update(attempt, { authorityPrincipalId: uow.caller.id });
+    await this.advance(uow, task, authorised, reviewVerdict(approval));
   }
 
   async invocationEnded(
-    work: UnitOfWork,
+    uow: UnitOfWork,
     task: StoredTask | undefined,
     invocation: Invocation,
   ): Promise<void> {
     if (task?.verification?.status !== 'waiting_external') return;
-    const attempt = await work.verifications.get(task.verification.id);
+    const attempt = await uow.verifications.get(task.verification.id);
     if (attempt.skillInvocationId !== invocation.id) return;
     const { expect } = attempt.checks[attempt.cursor]?.spec as DeterministicSpec;
-    await this.advance(work, task, attempt, skillVerdict(invocation, expect ?? {}));
+    await this.advance(uow, task, attempt, skillVerdict(invocation, expect ?? {}));
   }
 
   /** Gives up on a call that no runner has taken. One that is running ends with its lease. */
-  async timeOut(work: UnitOfWork, attemptId: string): Promise<void> {
-    const [attempt, task] = await work.underTask(work.verifications, attemptId);
-    if (!attempt.skillInvocationId || !attempt.nextCheckAt || attempt.nextCheckAt > work.now) return;
-    const call = await work.invocations.get(attempt.skillInvocationId);
+  async timeOut(uow: UnitOfWork, attemptId: string): Promise<void> {
+    const [attempt, task] = await uow.underTask(uow.verifications, attemptId);
+    if (!attempt.skillInvocationId || !attempt.nextCheckAt || attempt.nextCheckAt > uow.now) return;
+    const call = await uow.invocations.get(attempt.skillInvocationId);
     if (call.status === 'running') {
-      await work.verifications.update(attempt, { nextCheckAt: after(work.now, RECHECK_SECONDS) });
+      await uow.verifications.update(attempt, { nextCheckAt: after(uow.now, RECHECK_SECONDS) });
       return;
     }
     const message = `no runner that serves it finished it within ${SKILL_WAIT_SECONDS / 60} minutes`;
     await this.invocationEnded(
-      work,
+      uow,
       task,
-      await endInvocation(work, task, call, 'cancelled', { error: { code: 'no_result', message } }),
+      await endInvocation(uow, task, call, 'cancelled', { error: { code: 'no_result', message } }),
     );
   }
 
-  private async open(work: UnitOfWork, task: StoredTask, opening: Opening): Promise<StoredTask> {
-    const attempt = await work.verifications.insert({
-      ...work.identity(),
+  private async open(uow: UnitOfWork, task: StoredTask, opening: Opening): Promise<StoredTask> {
+    const attempt = await uow.verifications.insert({
+      ...uow.identity(),
       taskId: task.id,
       attempt: (task.verification?.attempt ?? 0) + 1,
       status: 'running',
       ...opening,
       skillInvocationId: null,
       nextCheckAt: null,
-      startedAt: work.now,
+      startedAt: uow.now,
       finishedAt: null,
-      updatedAt: work.now,
+      updatedAt: uow.now,
     });
-    work.emitFor(task, 'task.verification_started', task, { verificationId: attempt.id });
-    return this.advance(work, task, attempt);
+    uow.emitFor(task, 'task.verification_started', task, { verificationId: attempt.id });
+    return this.advance(uow, task, attempt);
   }
 
   /** `awaited` is the verdict on the check at the cursor, if the attempt has been waiting for it. */
   private async advance(
-    work: UnitOfWork,
+    uow: UnitOfWork,
     task: StoredTask,
     attempt: StoredVerification,
     awaited?: Verdict,
   ): Promise<StoredTask> {
     const check = attempt.checks[attempt.cursor];
-    if (!check) return passAttempt(work, task, attempt);
-    const start = awaited ? { verdict: awaited } : await this.starter.start(work, task, attempt, check);
-    if ('wait' in start) return revise(work, task, await saveAttempt(work, attempt, start.wait));
+    if (!check) return passAttempt(uow, task, attempt);
+    const start = awaited ? { verdict: awaited } : await this.starter.start(uow, task, attempt, check);
+    if ('wait' in start) return revise(uow, task, await saveAttempt(uow, attempt, start.wait));
     const { held = false, ...verdict } = start.verdict;
     const result = { ...pick(check, 'key', 'kind', 'source'), ...verdict };
-    if (result.status === 'failed') return failAttempt(work, task, attempt, result, held);
+    if (result.status === 'failed') return failAttempt(uow, task, attempt, result, held);
     // Neither field is a column, so the next save stores them.
-    return this.advance(work, task, {
+    return this.advance(uow, task, {
       ...attempt,
       results: [...attempt.results, result],
       cursor: attempt.cursor + 1,

@@ -12,33 +12,33 @@ import { type ActiveRun, endRun, reviseRun } from './runs.js';
 type NewMessage = Omit<ControlMessageBody, 'expectedRunVersion'>;
 
 async function takeEffect(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   active: ActiveRun,
   { operation, reason }: ControlMessage,
 ): Promise<Run> {
   const { run, task } = active;
   if (operation === 'force_cancel') {
-    await endClaim(work, task, await work.claims.get(run.claimId), 'released', 'force_cancel');
-    return endRun(work, active, 'cancelled', { failureReason: reason });
+    await endClaim(uow, task, await uow.claims.get(run.claimId), 'released', 'force_cancel');
+    return endRun(uow, active, 'cancelled', { failureReason: reason });
   }
-  if (operation !== 'request_cancel' || run.cancelRequestedAt) return reviseRun(work, run);
-  work.emitFor(task, 'run.cancel_requested', run, { sessionId: run.sessionId, reason });
-  return reviseRun(work, run, { cancelRequestedAt: work.now, cancelRequestedBy: work.caller.id });
+  if (operation !== 'request_cancel' || run.cancelRequestedAt) return reviseRun(uow, run);
+  uow.emitFor(task, 'run.cancel_requested', run, { sessionId: run.sessionId, reason });
+  return reviseRun(uow, run, { cancelRequestedAt: uow.now, cancelRequestedBy: uow.caller.id });
 }
 
 export async function sendMessage(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   active: ActiveRun,
   body: NewMessage,
 ): Promise<ControlMessageResult> {
   const { run, task } = active;
-  const { requestId, correlationId = requestId, idempotencyKey = `cancel:${run.id}` } = work.origin;
+  const { requestId, correlationId = requestId, idempotencyKey = `cancel:${run.id}` } = uow.origin;
   const atOnce = body.operation === 'force_cancel';
-  const controlMessage = await work.controlMessages.insert({
-    ...work.identity(),
+  const controlMessage = await uow.controlMessages.insert({
+    ...uow.identity(),
     runId: run.id,
     taskId: task.id,
-    seq: ((await work.controlMessages.newest({ runId: run.id }))?.seq ?? 0) + 1,
+    seq: ((await uow.controlMessages.newest({ runId: run.id }))?.seq ?? 0) + 1,
     operation: body.operation,
     status: atOnce ? 'applied' : 'accepted',
     causalPosition: body.causalPosition,
@@ -46,38 +46,38 @@ export async function sendMessage(
     reason: body.reason ?? '',
     safeBoundary: null,
     idempotencyKey,
-    requestedByPrincipalId: work.caller.id,
+    requestedByPrincipalId: uow.caller.id,
     acknowledgedByPrincipalId: null,
     requestId,
     correlationId,
     causationId: null,
     version: 1,
-    acceptedAt: work.now,
-    resolvedAt: atOnce ? work.now : null,
+    acceptedAt: uow.now,
+    resolvedAt: atOnce ? uow.now : null,
   });
-  work.emitFor(task, 'run.control_accepted', run, {
+  uow.emitFor(task, 'run.control_accepted', run, {
     controlMessageId: controlMessage.id,
     operation: body.operation,
   });
-  return { controlMessage, runVersion: (await takeEffect(work, active, controlMessage)).version };
+  return { controlMessage, runVersion: (await takeEffect(uow, active, controlMessage)).version };
 }
 
 /** Asks a running run to stop. Asking again changes nothing. */
 export async function requestCancel(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask,
   run: Run,
   reason?: string,
 ): Promise<Run> {
   if (run.cancelRequestedAt) return run;
   await sendMessage(
-    work,
+    uow,
     { run, task },
     { operation: 'request_cancel', causalPosition: `run:${run.version}`, reason },
   );
-  return work.runs.get(run.id);
+  return uow.runs.get(run.id);
 }
 
-export function openMessages(work: UnitOfWork, run: Run): Promise<ControlMessage[]> {
-  return work.controlMessages.all({ runId: run.id, status: 'accepted' }, { oldestFirst: true });
+export function openMessages(uow: UnitOfWork, run: Run): Promise<ControlMessage[]> {
+  return uow.controlMessages.all({ runId: run.id, status: 'accepted' }, { oldestFirst: true });
 }

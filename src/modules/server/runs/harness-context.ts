@@ -44,24 +44,24 @@ const runSummary = (run: Run): RunSummary =>
 
 /** What the caller has in hand. `limit` cuts each list, which is right for a prompt and wrong for recovery. */
 export async function harnessContext(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   { sessionId, limit }: { sessionId?: string; limit?: number },
 ): Promise<HarnessContext> {
-  const { caller } = work;
+  const { caller } = uow;
   const principalId = caller.id;
-  const cursor = eventCursor(await newestSequence(work));
+  const cursor = eventCursor(await newestSequence(uow));
   // Sessions are read last: a run whose session is missing from the list gets treated as an orphan.
-  const running = await work.runs.all({ status: 'running', principalId }, { limit });
-  const claims = (await work.claims.all({ activeFor: principalId }, { limit })).filter((claim) =>
-    isLive(work, claim),
+  const running = await uow.runs.all({ status: 'running', principalId }, { limit });
+  const claims = (await uow.claims.all({ activeFor: principalId }, { limit })).filter((claim) =>
+    isLive(uow, claim),
   );
-  const sessions = (await work.sessions.all({ activeFor: principalId }, { limit })).filter((session) =>
-    isLive(work, session),
+  const sessions = (await uow.sessions.all({ activeFor: principalId }, { limit })).filter((session) =>
+    isLive(uow, session),
   );
   const tasks = new Map(
-    (await work.tasks.withIds(claims.map(({ taskId }) => taskId))).map((task) => [task.id, task]),
+    (await uow.tasks.withIds(claims.map(({ taskId }) => taskId))).map((task) => [task.id, task]),
   );
-  const named = sessionId ? await work.sessions.get(sessionId) : undefined;
+  const named = sessionId ? await uow.sessions.get(sessionId) : undefined;
   if (named && named.principalId !== principalId) throw notFound('session', named.id);
   return {
     protocol: PROTOCOL,
@@ -76,11 +76,11 @@ export async function harnessContext(
       return { ...pick(claim, 'id', 'taskId', 'sessionId', 'fencingToken', 'expiresAt'), ...facts };
     }),
     activeRuns: running.map(runSummary),
-    suspendedRuns: (await work.runs.all({ status: 'suspended', principalId }, RECENT)).map(runSummary),
+    suspendedRuns: (await uow.runs.all({ status: 'suspended', principalId }, RECENT)).map(runSummary),
     roles: [],
     capabilities: [],
     skills: [],
-    pendingApprovals: caller.kind === 'human' ? await work.approvals.all({ status: 'pending' }, RECENT) : [],
+    pendingApprovals: caller.kind === 'human' ? await uow.approvals.all({ status: 'pending' }, RECENT) : [],
     // Whoever holds a session may report its status under /api/ext/runners.
     permissions: [...caller.permissions, 'runners.report'],
     eventCursor: cursor,

@@ -8,34 +8,34 @@ import type {
   SucceedRunBody,
   SuspendRunBody,
 } from '../../protocol/runs.js';
-import { Choice, Flag, Free, Int, Optional, Text, Uuid } from '../http/fields.js';
-import { BodyShape, Paging } from '../http/shapes.js';
+import { Choice, Flag, Int, Optional, PlainObject, Text, Uuid } from '../../validation/fields.js';
+import { Paging } from '../http/paging-query.js';
 
-export class NewRun extends BodyShape implements StartRunBody {
+export class NewRun implements StartRunBody {
   @Uuid() claimId!: string;
   @Int() fencingToken!: number;
   @Optional() @Uuid() agentRevisionId?: string;
-  @Optional() @Free() input?: JsonObject;
-  @Optional() @Free() metadata?: JsonObject;
+  @Optional() @PlainObject() input?: JsonObject;
+  @Optional() @PlainObject() metadata?: JsonObject;
   @Optional() @Int(1) maxDurationSeconds?: number;
   @Optional() @Int(1) maxActions?: number;
 }
 
-export class Success extends BodyShape implements SucceedRunBody {
-  @Optional() @Free() output?: JsonObject;
+export class Success implements SucceedRunBody {
+  @Optional() @PlainObject() output?: JsonObject;
   @Optional() @Flag() completeTask?: boolean;
 }
 
-export class Failure extends BodyShape implements FailRunBody {
+export class Failure implements FailRunBody {
   @Optional() @Text(2000) failureReason?: string;
-  @Optional() @Free() output?: JsonObject;
+  @Optional() @PlainObject() output?: JsonObject;
 }
 
-export class Cancellation extends BodyShape implements CancelBody {
+export class Cancellation implements CancelBody {
   @Optional() @Text(500) reason?: string;
 }
 
-export class Suspension extends BodyShape implements SuspendRunBody {
+export class Suspension implements SuspendRunBody {
   @Optional() @Text(200) reason?: string;
   @Optional() @Uuid() waitingForApprovalId?: string;
 }

@@ -12,39 +12,39 @@ export interface ActiveRun {
 }
 
 /** Locks the task of a run that has not ended. */
-export async function activeRun(work: UnitOfWork, id: string): Promise<ActiveRun> {
-  const [run, task] = await work.underTask(work.runs, id);
+export async function activeRun(uow: UnitOfWork, id: string): Promise<ActiveRun> {
+  const [run, task] = await uow.underTask(uow.runs, id);
   if (run.status !== 'running')
     throw conflict('run_not_active', `The run has ended: ${run.status}.`, { status: run.status });
   return { run, task };
 }
 
 /** The same for a run of the caller's, whatever has become of its claim. */
-export async function ownRun(work: UnitOfWork, id: string): Promise<ActiveRun> {
-  const active = await activeRun(work, id);
-  demandHolder(work.caller, active.run.principalId, 'run_holder_mismatch');
+export async function ownRun(uow: UnitOfWork, id: string): Promise<ActiveRun> {
+  const active = await activeRun(uow, id);
+  demandHolder(uow.caller, active.run.principalId, 'run_holder_mismatch');
   return active;
 }
 
 /** The same for a run whose claim still holds the task. */
-export async function fencedRun(work: UnitOfWork, id: string): Promise<ActiveRun & { claim: Claim }> {
-  const { run, task } = await ownRun(work, id);
-  return { run, task, claim: await fencedClaim(work, task, run) };
+export async function fencedRun(uow: UnitOfWork, id: string): Promise<ActiveRun & { claim: Claim }> {
+  const { run, task } = await ownRun(uow, id);
+  return { run, task, claim: await fencedClaim(uow, task, run) };
 }
 
-export function reviseRun(work: UnitOfWork, run: Run, changes: Partial<Run> = {}): Promise<Run> {
-  return work.runs.update(run, { ...changes, version: run.version + 1, updatedAt: work.now });
+export function reviseRun(uow: UnitOfWork, run: Run, changes: Partial<Run> = {}): Promise<Run> {
+  return uow.runs.update(run, { ...changes, version: run.version + 1, updatedAt: uow.now });
 }
 
 export function endRun(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   { run, task }: ActiveRun,
   status: Exclude<RunStatus, 'running'>,
   changes: Partial<Run>,
 ): Promise<Run> {
-  work.emitFor(task, `run.${status}`, run, {
+  uow.emitFor(task, `run.${status}`, run, {
     sessionId: run.sessionId,
     reason: changes.failureReason ?? null,
   });
-  return reviseRun(work, run, { ...changes, status, finishedAt: work.now });
+  return reviseRun(uow, run, { ...changes, status, finishedAt: uow.now });
 }

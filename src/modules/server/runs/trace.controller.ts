@@ -1,4 +1,4 @@
-import { Body, Controller, Param, Query } from '@nestjs/common';
+import { Body, Get, Param, Post, Query } from '@nestjs/common';
 import type { JsonObject, Page } from '../../protocol/common.js';
 import type {
   Action,
@@ -9,28 +9,24 @@ import type {
   FinishActionBody,
   Run,
 } from '../../protocol/runs.js';
-import { after } from '../clock.js';
-import { conflict } from '../http/api-error.js';
-import { Choice, Free, Name, Optional, Text } from '../http/fields.js';
-import { InUnitOfWork, Route } from '../http/route.js';
-import { BodyShape, Paging } from '../http/shapes.js';
-import { demandListed, skillNamed } from '../skills/skill-access.js';
+import { Choice, Name, Optional, PlainObject, Text } from '../../validation/fields.js';
+import { Needs } from '../access/permissions.guard.js';
+import { ApiController, PostVerb } from '../http/api-controller.js';
+import { Paging } from '../http/paging-query.js';
+import { Uow } from '../http/transaction.interceptor.js';
 import type { Records } from '../store/records.js';
 import type { Match, Table } from '../store/table.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
-import { fencedRun } from './runs.js';
+import { TraceService } from './trace.service.js';
 
-const MAX_CHECKPOINTS = 10_000;
-const MAX_ACTIONS = 100_000;
-
-class NewCheckpoint extends BodyShape implements CheckpointBody {
+class NewCheckpoint implements CheckpointBody {
   @Name(100) kind!: string;
-  @Optional() @Free() data?: JsonObject;
+  @Optional() @PlainObject() data?: JsonObject;
 }
 
-class ActionDetails extends BodyShape {
+class ActionDetails {
   @Optional() @Text(2000) externalReference?: string;
-  @Optional() @Free() metadata?: JsonObject;
+  @Optional() @PlainObject() metadata?: JsonObject;
 }
 
 class NewAction extends ActionDetails implements ActionBody {
@@ -41,16 +37,6 @@ class NewAction extends ActionDetails implements ActionBody {
 
 class ActionEnd extends ActionDetails implements FinishActionBody {
   @Choice('completed', 'failed') status!: 'completed' | 'failed';
-}
-
-/** The number of the run's next entry, if its budgets allow one. */
-function nextSeq(work: UnitOfWork, run: Run, newest: { seq: number } | undefined, most: number): number {
-  if (run.maxDurationSeconds && work.now > after(run.startedAt, run.maxDurationSeconds)) {
-    throw conflict('budget_exceeded', `The run has used its ${run.maxDurationSeconds} seconds.`);
-  }
-  const seq = (newest?.seq ?? 0) + 1;
-  if (seq > most) throw conflict('budget_exceeded', `The run may record ${most} of these at most.`);
-  return seq;
 }
 
 async function entries<Name extends 'checkpoints' | 'actions'>(
@@ -64,107 +50,59 @@ async function entries<Name extends 'checkpoints' | 'actions'>(
   return { items: await table.all(match, { oldestFirst: true }), nextCursor: null };
 }
 
-/** What a run records as it goes. */
-@Controller()
+@ApiController('api/v1')
 export class TraceController {
-  @Route('POST /api/v1/runs/{id}/checkpoints', {
-    needs: 'tasks.claim',
-    status: 201,
-    summary: 'Record a checkpoint',
-  })
-  async checkpoint(
-    @InUnitOfWork() work: UnitOfWork,
+  constructor(private readonly trace: TraceService) {}
+
+  /** Record a checkpoint. */
+  @Post('runs/:id/checkpoints')
+  @Needs('tasks.claim')
+  checkpoint(
+    @Uow() uow: UnitOfWork,
     @Param('id') id: string,
     @Body() body: NewCheckpoint,
   ): Promise<Checkpoint> {
-    const { run, task } = await fencedRun(work, id);
-    const checkpoint = await work.checkpoints.insert({
-      ...work.identity(),
-      runId: run.id,
-      taskId: task.id,
-      createdByPrincipalId: work.caller.id,
-      seq: nextSeq(work, run, await work.checkpoints.newest({ runId: run.id }), MAX_CHECKPOINTS),
-      kind: body.kind,
-      data: body.data ?? {},
-      createdAt: work.now,
-    });
-    work.emitFor(task, 'run.checkpointed', run, { kind: checkpoint.kind, seq: checkpoint.seq });
-    return checkpoint;
+    return this.trace.checkpoint(uow, id, body);
   }
 
-  @Route('GET /api/v1/runs/{id}/checkpoints', {
-    needs: 'tasks.read',
-    summary: 'List checkpoints; all of them unless a page is asked for',
-  })
+  /** List checkpoints; all of them unless a page is asked for. */
+  @Get('runs/:id/checkpoints')
+  @Needs('tasks.read')
   async checkpoints(
-    @InUnitOfWork() work: UnitOfWork,
+    @Uow() uow: UnitOfWork,
     @Param('id') id: string,
     @Query() page: Paging,
   ): Promise<Page<Checkpoint>> {
-    return entries(work.checkpoints, await work.runs.get(id), page);
+    return entries(uow.checkpoints, await uow.runs.get(id), page);
   }
 
-  @Route('POST /api/v1/runs/{id}/actions', { needs: 'tasks.claim', status: 201, summary: 'Record an action' })
-  async act(
-    @InUnitOfWork() work: UnitOfWork,
-    @Param('id') id: string,
-    @Body() body: NewAction,
-  ): Promise<Action> {
-    const { run, task } = await fencedRun(work, id);
-    if (run.cancelRequestedAt) throw conflict('run_cancel_requested', 'The run has been asked to stop.');
-    const skill = body.skill ? await skillNamed(work, body.skill) : undefined;
-    if (skill) await demandListed(work, skill);
-    const status = body.status ?? 'completed';
-    const most = Math.min(run.maxActions ?? MAX_ACTIONS, MAX_ACTIONS);
-    return work.actions.insert({
-      ...work.identity(),
-      runId: run.id,
-      taskId: task.id,
-      principalId: work.caller.id,
-      sessionId: run.sessionId,
-      skillId: skill?.id ?? null,
-      seq: nextSeq(work, run, await work.actions.newest({ runId: run.id }), most),
-      action: body.action,
-      status,
-      externalReference: body.externalReference ?? null,
-      metadata: body.metadata ?? {},
-      startedAt: work.now,
-      finishedAt: status === 'started' ? null : work.now,
-      createdAt: work.now,
-    });
+  /** Record an action. */
+  @Post('runs/:id/actions')
+  @Needs('tasks.claim')
+  act(@Uow() uow: UnitOfWork, @Param('id') id: string, @Body() body: NewAction): Promise<Action> {
+    return this.trace.act(uow, id, body);
   }
 
-  @Route('POST /api/v1/runs/{id}/actions/{actionId}:finish', {
-    needs: 'tasks.claim',
-    summary: 'End a started action',
-  })
-  async finish(
-    @InUnitOfWork() work: UnitOfWork,
+  /** End a started action. */
+  @PostVerb('runs/:id/actions/:actionId', 'finish')
+  @Needs('tasks.claim')
+  finish(
+    @Uow() uow: UnitOfWork,
     @Param('id') id: string,
     @Param('actionId') actionId: string,
     @Body() body: ActionEnd,
   ): Promise<Action> {
-    const { run } = await fencedRun(work, id);
-    const action = await work.actions.get({ id: actionId.toLowerCase(), runId: run.id });
-    if (action.status !== 'started')
-      throw conflict('action_already_finished', `The action has ${action.status} already.`);
-    return work.actions.update(action, {
-      status: body.status,
-      externalReference: body.externalReference ?? action.externalReference,
-      metadata: { ...action.metadata, ...body.metadata },
-      finishedAt: work.now,
-    });
+    return this.trace.finish(uow, id, actionId, body);
   }
 
-  @Route('GET /api/v1/runs/{id}/actions', {
-    needs: 'tasks.read',
-    summary: 'List actions; all of them unless a page is asked for',
-  })
+  /** List actions; all of them unless a page is asked for. */
+  @Get('runs/:id/actions')
+  @Needs('tasks.read')
   async actions(
-    @InUnitOfWork() work: UnitOfWork,
+    @Uow() uow: UnitOfWork,
     @Param('id') id: string,
     @Query() page: Paging,
   ): Promise<Page<Action>> {
-    return entries(work.actions, await work.runs.get(id), page);
+    return entries(uow.actions, await uow.runs.get(id), page);
   }
 }

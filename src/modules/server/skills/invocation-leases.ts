@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import { shapeFault } from '../../protocol/skill-data.js';
 import type {
   ClaimedInvocation,
   Invocation,
   InvocationError,
   InvocationLease,
 } from '../../protocol/skills.js';
+import { demandHolder } from '../access/permissions.js';
 import { addArtifact } from '../artifacts/artifacts.js';
 import { JsonSchemas } from '../catalog/json-schemas.js';
 import { after } from '../clock.js';
@@ -16,7 +18,7 @@ import { Verifier } from '../review/verifier.js';
 import { INTERNAL, type StoredInvocation, type StoredSkill, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { CallFailure, Completion, Heartbeat, Offer } from './invocation-bodies.js';
-import { announce, endInvocation, excessOf } from './invocations.js';
+import { announce, endInvocation } from './invocations.js';
 import { serves } from './skill-access.js';
 
 const GRACE_SECONDS = 30;
@@ -25,31 +27,31 @@ const CANDIDATES = 10;
 type Locked = [StoredInvocation, StoredTask | undefined];
 
 function leaseEnd(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   { contract }: StoredSkill,
   attemptStartedAt: string,
   seconds: number | undefined,
 ): string {
-  const asked = after(work.now, seconds ?? contract.timeoutSeconds + GRACE_SECONDS);
+  const asked = after(uow.now, seconds ?? contract.timeoutSeconds + GRACE_SECONDS);
   const latest = after(attemptStartedAt, 2 * contract.timeoutSeconds + GRACE_SECONDS);
   return asked < latest ? asked : latest;
 }
 
 async function leased(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   id: string,
   { fencingToken, sessionId }: InvocationLease,
 ): Promise<Locked> {
-  const [call, task] = await work.lockWithTask(work.invocations, id);
+  const [call, task] = await uow.lockWithTask(uow.invocations, id);
   const held =
     call.status === 'running' &&
     call.fencingToken === fencingToken &&
-    call.executorPrincipalId === work.caller.id &&
+    call.executorPrincipalId === uow.caller.id &&
     call.executorSessionId === (sessionId ?? null) &&
-    (call.leaseExpiresAt ?? '') > work.now;
+    (call.leaseExpiresAt ?? '') > uow.now;
   if (!held)
     throw conflict('stale_invocation_lease', 'That lease no longer holds the call. Discard the result.');
-  if (sessionId && !isLive(work, await work.sessions.get(sessionId)))
+  if (sessionId && !isLive(uow, await uow.sessions.get(sessionId)))
     throw conflict('session_not_active', "The lease's session has ended.");
   return [call, task];
 }
@@ -62,64 +64,64 @@ export class InvocationLeases {
     private readonly verifier: Verifier,
   ) {}
 
-  async claim(work: UnitOfWork, offer: Offer): Promise<ClaimedInvocation | undefined> {
-    if (offer.sessionId) await ownSession(work, offer.sessionId);
-    if (work.caller.status === 'retired' || !(await work.invocations.newest({ status: 'pending' })))
+  async claim(uow: UnitOfWork, offer: Offer): Promise<ClaimedInvocation | undefined> {
+    if (offer.sessionId) await ownSession(uow, offer.sessionId);
+    if (uow.caller.status === 'retired' || !(await uow.invocations.newest({ status: 'pending' })))
       return undefined;
     const skills = new Map(
-      (await work.skills.all({})).filter((skill) => serves(offer, skill)).map((skill) => [skill.id, skill]),
+      (await uow.skills.all({})).filter((skill) => serves(offer, skill)).map((skill) => [skill.id, skill]),
     );
     if (skills.size === 0) return undefined;
-    const candidates = await work.invocations.all(
+    const candidates = await uow.invocations.all(
       { id: offer.invocationId ?? undefined, status: 'pending' },
       {
         narrow: (query) =>
-          query.where('availableAt', '<=', work.now).where('skillId', 'in', [...skills.keys()]),
+          query.where('availableAt', '<=', uow.now).where('skillId', 'in', [...skills.keys()]),
         oldestFirst: true,
         limit: CANDIDATES,
       },
     );
     for (const { id, skillId } of candidates) {
       const skill = skills.get(skillId);
-      const [call, task] = await work.lockWithTask(work.invocations, id);
-      if (skill && call.status === 'pending' && call.availableAt <= work.now)
-        return this.hand(work, [call, task], skill, offer);
+      const [call, task] = await uow.lockWithTask(uow.invocations, id);
+      if (skill && call.status === 'pending' && call.availableAt <= uow.now)
+        return this.hand(uow, [call, task], skill, offer);
     }
     return undefined;
   }
 
-  async heartbeat(work: UnitOfWork, id: string, body: Heartbeat): Promise<Invocation> {
-    const [call] = await leased(work, id, body);
-    const skill = await work.skills.get(call.skillId);
+  async heartbeat(uow: UnitOfWork, id: string, body: Heartbeat): Promise<Invocation> {
+    const [call] = await leased(uow, id, body);
+    const skill = await uow.skills.get(call.skillId);
     const leaseExpiresAt = leaseEnd(
-      work,
+      uow,
       skill,
-      call[INTERNAL].attemptStartedAt ?? work.now,
+      call[INTERNAL].attemptStartedAt ?? uow.now,
       body.leaseSeconds,
     );
-    return work.invocations.update(call, { leaseExpiresAt, heartbeatAt: work.now, updatedAt: work.now });
+    return uow.invocations.update(call, { leaseExpiresAt, heartbeatAt: uow.now, updatedAt: uow.now });
   }
 
-  async complete(work: UnitOfWork, id: string, { output, cost, ...lease }: Completion): Promise<Invocation> {
-    const [call, task] = await leased(work, id, lease);
-    const { name, version, contract } = await work.skills.get(call.skillId);
-    const problem = excessOf(output) ?? (await this.schemas.problemWith(contract.outputs, output));
+  async complete(uow: UnitOfWork, id: string, { output, cost, ...lease }: Completion): Promise<Invocation> {
+    const [call, task] = await leased(uow, id, lease);
+    const { name, version, contract } = await uow.skills.get(call.skillId);
+    const problem = shapeFault(output) ?? (await this.schemas.problemWith(contract.outputs, output));
     if (problem) {
       const error = {
         code: 'output_contract_violation',
         message: `The output ${problem}.`,
         retryable: false,
       };
-      return this.end(work, [call, task], 'failed', { error, cost: cost ?? null });
+      return this.end(uow, [call, task], 'failed', { error, cost: cost ?? null });
     }
-    const artifact = await addArtifact(work, task, {
+    const artifact = await addArtifact(uow, task, {
       type: 'skill_result',
       name: `${name}@${version}`,
       runId: call.runId ?? undefined,
       content: output,
       metadata: { skillInvocationId: call.id },
     });
-    return this.end(work, [call, task], 'succeeded', {
+    return this.end(uow, [call, task], 'succeeded', {
       output,
       cost: cost ?? null,
       error: null,
@@ -127,51 +129,61 @@ export class InvocationLeases {
     });
   }
 
-  async fail(work: UnitOfWork, id: string, body: CallFailure): Promise<Invocation> {
-    return this.failAttempt(work, await leased(work, id, body), body.error);
+  async fail(uow: UnitOfWork, id: string, body: CallFailure): Promise<Invocation> {
+    return this.failAttempt(uow, await leased(uow, id, body), body.error);
   }
 
-  async expire(work: UnitOfWork, id: string): Promise<void> {
-    const locked = await work.lockWithTask(work.invocations, id);
+  async cancel(uow: UnitOfWork, id: string, reason?: string): Promise<Invocation> {
+    const locked = await uow.lockWithTask(uow.invocations, id);
+    const [{ authorityPrincipalId, finishedAt, status }] = locked;
+    demandHolder(uow.caller, authorityPrincipalId, 'permission_denied');
+    if (finishedAt) throw conflict('invocation_terminal', `The call has ended: ${status}.`);
+    return this.end(uow, locked, 'cancelled', {
+      error: { code: 'cancelled', message: reason ?? 'cancelled' },
+    });
+  }
+
+  async expire(uow: UnitOfWork, id: string): Promise<void> {
+    const locked = await uow.lockWithTask(uow.invocations, id);
     const [{ leaseExpiresAt }] = locked;
-    if (!leaseExpiresAt || leaseExpiresAt > work.now) return;
-    await this.failAttempt(work, locked, {
+    if (!leaseExpiresAt || leaseExpiresAt > uow.now) return;
+    await this.failAttempt(uow, locked, {
       code: 'lease_expired',
       message: 'Its executor stopped answering.',
       retryable: true,
     });
   }
 
-  async end(
-    work: UnitOfWork,
+  private async end(
+    uow: UnitOfWork,
     [call, task]: Locked,
     status: 'succeeded' | 'failed' | 'cancelled',
     changes: Partial<Invocation>,
   ): Promise<Invocation> {
-    const ended = await endInvocation(work, task, call, status, changes);
-    await this.verifier.invocationEnded(work, task, ended);
+    const ended = await endInvocation(uow, task, call, status, changes);
+    await this.verifier.invocationEnded(uow, task, ended);
     return ended;
   }
 
   private async hand(
-    work: UnitOfWork,
+    uow: UnitOfWork,
     [call, task]: Locked,
     skill: StoredSkill,
     offer: Offer,
   ): Promise<ClaimedInvocation> {
-    const invocation = await work.invocations.update(call, {
+    const invocation = await uow.invocations.update(call, {
       status: 'running',
       attempt: call.attempt + 1,
       fencingToken: call.fencingToken + 1,
-      executorPrincipalId: work.caller.id,
+      executorPrincipalId: uow.caller.id,
       executorSessionId: offer.sessionId ?? null,
-      leaseExpiresAt: leaseEnd(work, skill, work.now, offer.leaseSeconds),
-      heartbeatAt: work.now,
-      startedAt: call.startedAt ?? work.now,
-      updatedAt: work.now,
-      [INTERNAL]: { attemptStartedAt: work.now },
+      leaseExpiresAt: leaseEnd(uow, skill, uow.now, offer.leaseSeconds),
+      heartbeatAt: uow.now,
+      startedAt: call.startedAt ?? uow.now,
+      updatedAt: uow.now,
+      [INTERNAL]: { attemptStartedAt: uow.now },
     });
-    announce(work, task, 'claimed', invocation);
+    announce(uow, task, 'claimed', invocation);
     return {
       invocation,
       skill: pick(skill, 'id', 'name', 'version', 'protocol', 'sideEffects', 'riskLevel', 'contract'),
@@ -180,22 +192,22 @@ export class InvocationLeases {
   }
 
   private async failAttempt(
-    work: UnitOfWork,
+    uow: UnitOfWork,
     [call, task]: Locked,
     error: InvocationError,
   ): Promise<Invocation> {
     if (!error.retryable || call.attempt >= call.maxAttempts)
-      return this.end(work, [call, task], 'failed', { error });
-    const { contract } = await work.skills.get(call.skillId);
-    announce(work, task, 'requested', call);
-    return work.invocations.update(call, {
+      return this.end(uow, [call, task], 'failed', { error });
+    const { contract } = await uow.skills.get(call.skillId);
+    announce(uow, task, 'requested', call);
+    return uow.invocations.update(call, {
       status: 'pending',
       error,
-      availableAt: after(work.now, contract.retryPolicy.backoffSeconds),
+      availableAt: after(uow.now, contract.retryPolicy.backoffSeconds),
       executorPrincipalId: null,
       executorSessionId: null,
       leaseExpiresAt: null,
-      updatedAt: work.now,
+      updatedAt: uow.now,
     });
   }
 }

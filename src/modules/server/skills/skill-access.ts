@@ -1,6 +1,6 @@
+import type { JsonObject } from '../../protocol/common.js';
 import type { ClaimInvocationBody, InvokeSkillBody } from '../../protocol/skills.js';
 import { demand } from '../access/permissions.js';
-import type { JsonObject } from '../../protocol/common.js';
 import { forbidden } from '../http/api-error.js';
 import { INTERNAL, type StoredSkill, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
@@ -10,45 +10,45 @@ export function skillKey(reference: string): { name: string; version: string } {
   return { name, version: version.join('@') };
 }
 
-export function skillNamed(work: UnitOfWork, reference: string): Promise<StoredSkill> {
-  return work.skills.get(skillKey(reference));
+export function skillNamed(uow: UnitOfWork, reference: string): Promise<StoredSkill> {
+  return uow.skills.get(skillKey(reference));
 }
 
 /** A registered agent may use only the skills that its description lists under `skills.invoke`. */
-export async function demandListed(work: UnitOfWork, { name, version }: StoredSkill): Promise<void> {
-  if (!work.caller.agentId) return;
-  const { revision } = await work.agents.get(work.caller.agentId);
+export async function demandListed(uow: UnitOfWork, { name, version }: StoredSkill): Promise<void> {
+  if (!uow.caller.agentId) return;
+  const { revision } = await uow.agents.get(uow.caller.agentId);
   const listed = (revision.spec.skills as { invoke?: string[] } | undefined)?.invoke ?? [];
   if (listed.includes(name) || listed.includes(`${name}@${version}`)) return;
   throw forbidden('tool_not_authorized', `The agent's skills.invoke does not list ${name}@${version}.`);
 }
 
 async function spendApproval(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask | undefined,
   approvalId: string,
 ): Promise<boolean> {
-  const approval = await work.approvals.lock(approvalId);
+  const approval = await uow.approvals.lock(approvalId);
   if (approval.status !== 'approved' || approval[INTERNAL].spent || approval.taskId !== (task?.id ?? null))
     return false;
-  await work.approvals.update(approval, { [INTERNAL]: { spent: true } });
+  await uow.approvals.update(approval, { [INTERNAL]: { spent: true } });
   return true;
 }
 
 /** Refuses the call, or answers what allows its side effects. `executes`: the task's type names this skill. */
 export async function authorise(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   skill: StoredSkill,
   task: StoredTask | undefined,
   { approvalId }: InvokeSkillBody,
   executes: boolean,
 ): Promise<JsonObject | null> {
-  for (const permission of skill.contract.requiredPermissions) demand(work.caller, permission);
+  for (const permission of skill.contract.requiredPermissions) demand(uow.caller, permission);
   if (executes) return { kind: 'execution', taskTypeId: task?.typeId };
-  await demandListed(work, skill);
+  await demandListed(uow, skill);
   if (skill.sideEffects !== 'external_write') return null;
-  if (work.caller.kind === 'human') return { kind: 'person' };
-  if (approvalId && (await spendApproval(work, task, approvalId))) return { kind: 'approval', approvalId };
+  if (uow.caller.kind === 'human') return { kind: 'person' };
+  if (approvalId && (await spendApproval(uow, task, approvalId))) return { kind: 'approval', approvalId };
   throw forbidden(
     'skill_side_effect_not_authorized',
     `${skill.name}@${skill.version} writes to the outside, and needs an approval that has not been used.`,

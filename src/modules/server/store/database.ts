@@ -2,10 +2,10 @@ import { EventEmitter } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { OnApplicationShutdown } from '@nestjs/common';
-import { messageOf, SettingsError } from '../../errors/errors.js';
-import type { Log } from '../../logging/log.js';
 import type { Readiness } from '../../config/readiness.js';
 import type { Settings } from '../../config/settings.js';
+import { messageOf, SettingsError } from '../../errors/errors.js';
+import type { Log } from '../../logging/log.js';
 import { SERVICE } from '../access/principals.js';
 import type { Clock } from '../clock.js';
 import { appendEvents } from '../events/event-log.js';
@@ -66,7 +66,7 @@ export class Database implements OnApplicationShutdown {
    * connection, so it must wait for nothing but its own queries.
    */
   async transact<Result>(
-    command: (work: UnitOfWork) => Promise<Result>,
+    command: (uow: UnitOfWork) => Promise<Result>,
     origin = BACKGROUND,
   ): Promise<Result> {
     for (let tried = 1; ; tried++) {
@@ -95,14 +95,14 @@ export class Database implements OnApplicationShutdown {
   }
 
   private async commit<Result>(
-    command: (work: UnitOfWork) => Promise<Result>,
+    command: (uow: UnitOfWork) => Promise<Result>,
     origin: Origin,
   ): Promise<Result> {
     const { result, events } = await this.engine.sql.transaction().execute(async (transaction) => {
-      const work = new UnitOfWork(transaction, this.engine, origin, this.clock.now().toISOString());
-      const answer = await command(work);
-      await appendEvents(work);
-      return { result: answer, events: work.events };
+      const uow = new UnitOfWork(transaction, this.engine, origin, this.clock.now().toISOString());
+      const answer = await command(uow);
+      await appendEvents(uow);
+      return { result: answer, events: uow.events };
     });
     if (events.length > 0) this.commits.emit('events');
     return result;

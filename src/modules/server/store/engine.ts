@@ -12,8 +12,8 @@ export interface Engine {
   readonly locksRows: boolean;
   /** Throws if the database cannot hold all text. */
   checkEncoding?(): Promise<void>;
-  /** Waits for the turn, and keeps it until the transaction ends. Taking `events` also tells listeners. */
-  takeTurn(transaction: Sql, turn: LockName): Promise<void>;
+  /** Waits for the lock, and keeps it until the transaction ends. Taking `events` also tells listeners. */
+  acquireLock(transaction: Sql, name: LockName): Promise<void>;
   /** Calls back when another process may have added events, where the database can tell. */
   listen(onEvents: () => void): Promise<void>;
   /** `conflict`: running the transaction again will do. `busy`: a lock was not granted in time. */

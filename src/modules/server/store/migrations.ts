@@ -105,7 +105,7 @@ const MIGRATIONS: readonly Migration[] = [first];
 
 /** Brings the database to this version. It is one transaction, so a crash or a second server does no harm. */
 export async function migrate(transaction: Sql, engine: Engine): Promise<void> {
-  await engine.takeTurn(transaction, 'start-up');
+  await engine.acquireLock(transaction, 'start-up');
   await sql`create table if not exists counters (name text primary key, value bigint not null)`.execute(
     transaction,
   );

@@ -57,11 +57,11 @@ export class Postgres implements Engine {
       throw new Error(`its encoding is ${encoding}, and must be UTF8`);
   }
 
-  async takeTurn(transaction: Sql, turn: LockName): Promise<void> {
+  async acquireLock(transaction: Sql, name: LockName): Promise<void> {
     // Another server's migration may take any time.
-    if (turn === 'start-up') await sql`set local lock_timeout = 0`.execute(transaction);
-    const notify = turn === 'events' ? sql`, pg_notify(${CHANNEL}, '')` : sql``;
-    await sql`select pg_advisory_xact_lock(${LOCK_SPACE}, ${TURNS.indexOf(turn)})${notify}`.execute(
+    if (name === 'start-up') await sql`set local lock_timeout = 0`.execute(transaction);
+    const notify = name === 'events' ? sql`, pg_notify(${CHANNEL}, '')` : sql``;
+    await sql`select pg_advisory_xact_lock(${LOCK_SPACE}, ${TURNS.indexOf(name)})${notify}`.execute(
       transaction,
     );
   }

@@ -84,7 +84,7 @@ export async function openSqlite(path: string): Promise<Engine> {
     sql,
     types: { serial: 'integer', text: 'text', bytes: 'blob' },
     locksRows: false,
-    takeTurn: () => Promise.resolve(),
+    acquireLock: () => Promise.resolve(),
     listen: () => Promise.resolve(),
     classify,
     close: () => sql.destroy(),

@@ -19,7 +19,7 @@ export interface Origin {
 export type NewEvent = Omit<ControlPlaneEvent, 'cursor' | 'sequence'>;
 
 /**
- * One request's, or one sweep's, view of the database: a transaction if it writes.
+ * The database as one request or one background job sees it: a transaction if it writes.
  *
  * Whatever belongs to a task is changed only under that task's lock. A session is locked before any task.
  */
@@ -65,8 +65,8 @@ export class UnitOfWork {
     return { id: randomUUID(), tenantId: TENANT.id };
   }
 
-  takeTurn(turn: LockName): Promise<void> {
-    return this.engine.takeTurn(this.sql, turn);
+  acquireLock(name: LockName): Promise<void> {
+    return this.engine.acquireLock(this.sql, name);
   }
 
   /** Reads a record under the lock of its task, or under its own if it has none. */

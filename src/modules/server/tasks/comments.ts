@@ -1,19 +1,19 @@
-import type { Comment, CommentBody } from '../../protocol/tasks.js';
 import { findPrivateKeys } from '../../portability/private-keys.js';
 import { findTokens } from '../../portability/token-patterns.js';
+import type { Comment, CommentBody } from '../../protocol/tasks.js';
 import { SERVICE } from '../access/principals.js';
 import { unprocessable } from '../http/api-error.js';
 import type { Principal, StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
 async function store(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask,
   author: Principal,
   { body, runId, artifactId }: CommentBody,
 ): Promise<Comment> {
-  const comment = await work.comments.insert({
-    ...work.identity(),
+  const comment = await uow.comments.insert({
+    ...uow.identity(),
     taskId: task.id,
     authorPrincipalId: author.id,
     author: { kind: author.kind, displayName: author.displayName },
@@ -21,11 +21,11 @@ async function store(
     runId: runId ?? null,
     artifactId: artifactId ?? null,
     version: 1,
-    createdAt: work.now,
-    updatedAt: work.now,
+    createdAt: uow.now,
+    updatedAt: uow.now,
     editedAt: null,
   });
-  work.emitFor(task, 'comment.created', comment);
+  uow.emitFor(task, 'comment.created', comment);
   return comment;
 }
 
@@ -38,20 +38,20 @@ export function refuseSecrets(body: string): void {
   }
 }
 
-export async function addComment(work: UnitOfWork, task: StoredTask, comment: CommentBody): Promise<Comment> {
+export async function addComment(uow: UnitOfWork, task: StoredTask, comment: CommentBody): Promise<Comment> {
   const { body, runId, artifactId } = comment;
   refuseSecrets(body);
-  const foreignRun = runId && (await work.runs.find(runId))?.taskId !== task.id;
-  const foreignArtifact = artifactId && (await work.artifacts.find(artifactId))?.taskId !== task.id;
+  const foreignRun = runId && (await uow.runs.find(runId))?.taskId !== task.id;
+  const foreignArtifact = artifactId && (await uow.artifacts.find(artifactId))?.taskId !== task.id;
   if (foreignRun || foreignArtifact) {
     throw unprocessable(
       'comment_mismatch',
       `That ${foreignRun ? 'run' : 'artifact'} is not one of ${task.publicId}.`,
     );
   }
-  return store(work, task, work.caller, comment);
+  return store(uow, task, uow.caller, comment);
 }
 
-export function addServiceComment(work: UnitOfWork, task: StoredTask, body: string): Promise<Comment> {
-  return store(work, task, SERVICE, { body });
+export function addServiceComment(uow: UnitOfWork, task: StoredTask, body: string): Promise<Comment> {
+  return store(uow, task, SERVICE, { body });
 }

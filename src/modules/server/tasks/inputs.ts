@@ -5,25 +5,25 @@ import { INTERNAL, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
 /** The type of a required artifact that the task's parent does not have yet. */
-export async function missingInput(work: UnitOfWork, task: StoredTask): Promise<string | undefined> {
+export async function missingInput(uow: UnitOfWork, task: StoredTask): Promise<string | undefined> {
   const { parentId, requiredInputs } = task[INTERNAL];
   for (const type of requiredInputs) {
-    if (!parentId || !(await work.artifacts.newest({ taskId: parentId, type }))) return type;
+    if (!parentId || !(await uow.artifacts.newest({ taskId: parentId, type }))) return type;
   }
   return undefined;
 }
 
 export async function inputsOf(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask,
   { artifactSchema }: TaskType,
 ): Promise<TaskInput[]> {
   const { parentId } = task[INTERNAL];
   if (!parentId) return [];
-  const { id, publicId } = await work.tasks.get(parentId);
+  const { id, publicId } = await uow.tasks.get(parentId);
   const inputs: TaskInput[] = [];
   for (const { key, type } of artifactSchema.inputs ?? []) {
-    const artifact = await work.artifacts.newest({ taskId: parentId, type });
+    const artifact = await uow.artifacts.newest({ taskId: parentId, type });
     if (!artifact) continue;
     inputs.push({
       key,

@@ -1,7 +1,7 @@
+import { UUID } from '../../protocol/ids.js';
 import type { Lifecycle } from '../../protocol/task-types.js';
 import type { StatusCategory, TransitionTarget } from '../../protocol/tasks.js';
 import { unprocessable } from '../http/api-error.js';
-import { UUID } from '../http/fields.js';
 import type { StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
@@ -73,19 +73,15 @@ export function taskKey(reference: string): string | { publicId: string } {
 }
 
 /** Stores the next version of a locked task. */
-export function revise(
-  work: UnitOfWork,
-  task: StoredTask,
-  changes: Partial<StoredTask>,
-): Promise<StoredTask> {
-  return work.tasks.update(task, { ...changes, version: task.version + 1, updatedAt: work.now });
+export function revise(uow: UnitOfWork, task: StoredTask, changes: Partial<StoredTask>): Promise<StoredTask> {
+  return uow.tasks.update(task, { ...changes, version: task.version + 1, updatedAt: uow.now });
 }
 
 export async function complete(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask,
   changes: Partial<StoredTask> = {},
 ): Promise<StoredTask> {
-  work.emitFor(task, 'task.completed', task);
-  return revise(work, task, { ...changes, ...inStatus('done'), completedAt: work.now });
+  uow.emitFor(task, 'task.completed', task);
+  return revise(uow, task, { ...changes, ...inStatus('done'), completedAt: uow.now });
 }

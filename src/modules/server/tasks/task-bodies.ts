@@ -1,5 +1,6 @@
-import type { CreateNamedTaskBody, ReserveTaskBody, TaskCommandBody } from '../../protocol/ext.js';
 import type { JsonObject } from '../../protocol/common.js';
+import type { CreateNamedTaskBody, ReserveTaskBody, TaskCommandBody } from '../../protocol/ext.js';
+import { PUBLIC_ID, UUID } from '../../protocol/ids.js';
 import type {
   AvailableWorkQuery,
   CreateTaskBody,
@@ -9,42 +10,43 @@ import type {
   UpdateTaskBody,
 } from '../../protocol/tasks.js';
 import {
+  Anything,
   Choice,
   Flag,
-  Free,
   Int,
   List,
   Name,
-  Of,
+  Nested,
+  Nullable,
   Optional,
   Pattern,
+  PlainObject,
   Text,
-  Texts,
   Time,
   Uuid,
-} from '../http/fields.js';
-import { BodyShape, Paging } from '../http/shapes.js';
-import { CheckShape } from '../review/acceptance.js';
+} from '../../validation/fields.js';
+import { Paging } from '../http/paging-query.js';
+import { CheckDto } from '../review/acceptance.js';
 import { CATEGORIES, PRIORITIES } from './task-state.js';
 
 const MAX_DESCRIPTION = 500_000;
 
-/** It names a folder and a branch, and must not be taken for a task's id. */
+/** A UUID would be taken for a task's id. */
 const PublicId = (): PropertyDecorator =>
   Pattern(
-    /^(?!.*\.\.)(?!.*\.(lock)?$)(?![\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}$)[A-Za-z\d][\w.-]{0,63}$/,
+    new RegExp(`(?!${UUID.source})${PUBLIC_ID.source}`),
     'up to 64 letters, digits, dots, dashes or underscores that can name a git branch, and not a UUID',
   );
 
-class EditableFields extends BodyShape {
+class EditableFields {
   @Optional() @Text(MAX_DESCRIPTION) description?: string;
   @Optional() @Choice(...PRIORITIES) priority?: Priority;
   @Optional() @Text(100) status?: string;
-  @Optional() @Uuid() ownerId?: string | null;
-  @Optional() @Text(100) assigneeId?: string | null;
-  @Optional() @Uuid() workspaceId?: string | null;
-  @Optional() @Free() customFields?: JsonObject;
-  @Optional() @List(50) @Of(CheckShape) acceptance?: CheckShape[];
+  @Nullable() @Uuid() ownerId?: string | null;
+  @Nullable() @Text(100) assigneeId?: string | null;
+  @Nullable() @Uuid() workspaceId?: string | null;
+  @Optional() @PlainObject() customFields?: JsonObject;
+  @Optional() @List(Nested(CheckDto), 50) acceptance?: CheckDto[];
 }
 
 export class NewTask extends EditableFields implements CreateTaskBody {
@@ -56,9 +58,9 @@ export class NewTask extends EditableFields implements CreateTaskBody {
   @Optional() @Time() dueDate?: string;
   @Optional() @Text(100) parentTask?: string;
   @Optional() @Uuid() goalId?: string;
-  @Optional() @List(200) evidence?: unknown[];
-  @Optional() @Free() origin?: JsonObject;
-  @Optional() @Free() requirements?: JsonObject;
+  @Optional() @List(Anything(), 200) evidence?: unknown[];
+  @Optional() @PlainObject() origin?: JsonObject;
+  @Optional() @PlainObject() requirements?: JsonObject;
 }
 
 export class NewNamedTask extends NewTask implements CreateNamedTaskBody {
@@ -71,15 +73,15 @@ export class TaskChanges extends EditableFields implements UpdateTaskBody {
   @Optional() @Int() fencingToken?: number;
 }
 
-export class Reservation extends BodyShape implements ReserveTaskBody {
+export class Reservation implements ReserveTaskBody {
   @Optional() @PublicId() publicId?: string;
   @Name(500) title!: string;
   @Optional() @Text(MAX_DESCRIPTION) description?: string;
-  @Optional() @Free() customFields?: JsonObject;
+  @Optional() @PlainObject() customFields?: JsonObject;
   @Optional() @Flag() takeOver?: boolean;
 }
 
-export class TaskCommand extends BodyShape implements TaskCommandBody {
+export class TaskCommand implements TaskCommandBody {
   @Optional() @Text(10_000) comment?: string;
 }
 
@@ -93,7 +95,7 @@ export class Scope extends Paging {
 
 export class QueueFilter extends Scope implements AvailableWorkQuery {
   @Optional() @Flag() assignedToMe?: boolean;
-  @Optional() @Texts(50, 100) typeKey?: string[];
+  @Optional() @List(Text(100), 50) typeKey?: string[];
 }
 
 export class TaskFilter extends Scope implements TaskQuery {

@@ -1,57 +1,45 @@
-import { Body, Controller, Param } from '@nestjs/common';
+import { Body, Param, Post } from '@nestjs/common';
 import type { Task } from '../../protocol/tasks.js';
-import { InUnitOfWork, Route } from '../http/route.js';
+import { Needs } from '../access/permissions.guard.js';
+import { ApiController, PostVerb } from '../http/api-controller.js';
+import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
-import { taskKey } from './lifecycle.js';
 import { NewNamedTask, Reservation, TaskCommand } from './task-bodies.js';
 import { TaskCommands } from './task-commands.js';
 import { TaskEditor } from './task-editor.js';
 
-@Controller()
+@ApiController('api/ext')
 export class TaskCommandsController {
   constructor(
     private readonly editor: TaskEditor,
     private readonly commands: TaskCommands,
   ) {}
 
-  @Route('POST /api/ext/tasks', {
-    needs: 'tasks.write',
-    status: 201,
-    summary: 'Create a task with a chosen public id',
-  })
-  create(@InUnitOfWork() work: UnitOfWork, @Body() body: NewNamedTask): Promise<Task> {
-    return this.editor.create(work, body);
+  /** Create a task with a chosen public id. */
+  @Post('tasks')
+  @Needs('tasks.write')
+  create(@Uow() uow: UnitOfWork, @Body() body: NewNamedTask): Promise<Task> {
+    return this.editor.create(uow, body);
   }
 
-  @Route('POST /api/ext/tasks:reserve', {
-    needs: 'tasks.write',
-    summary: 'Create or reopen a task for "cpa exec"',
-  })
-  reserve(@InUnitOfWork() work: UnitOfWork, @Body() body: Reservation): Promise<Task> {
-    return this.commands.reserve(work, body);
+  /** Create or reopen a task for "cpa exec". */
+  @PostVerb('tasks', 'reserve')
+  @Needs('tasks.write')
+  reserve(@Uow() uow: UnitOfWork, @Body() body: Reservation): Promise<Task> {
+    return this.commands.reserve(uow, body);
   }
 
-  @Route('POST /api/ext/tasks/{ref}:cancel', {
-    needs: 'claims.manage',
-    summary: 'Cancel a task, with its run or its review',
-  })
-  async cancel(
-    @InUnitOfWork() work: UnitOfWork,
-    @Param('ref') ref: string,
-    @Body() body: TaskCommand,
-  ): Promise<Task> {
-    return this.commands.cancel(work, await work.tasks.lock(taskKey(ref)), body);
+  /** Cancel a task, with its run or its review. */
+  @PostVerb('tasks/:ref', 'cancel')
+  @Needs('claims.manage')
+  cancel(@Uow() uow: UnitOfWork, @Param('ref') ref: string, @Body() body: TaskCommand): Promise<Task> {
+    return this.commands.cancel(uow, ref, body);
   }
 
-  @Route('POST /api/ext/tasks/{ref}:retry', {
-    needs: 'claims.manage',
-    summary: 'Queue a task again, or repeat its merge',
-  })
-  async retry(
-    @InUnitOfWork() work: UnitOfWork,
-    @Param('ref') ref: string,
-    @Body() body: TaskCommand,
-  ): Promise<Task> {
-    return this.commands.retry(work, await work.tasks.lock(taskKey(ref)), body);
+  /** Queue a task again, or repeat its merge. */
+  @PostVerb('tasks/:ref', 'retry')
+  @Needs('claims.manage')
+  retry(@Uow() uow: UnitOfWork, @Param('ref') ref: string, @Body() body: TaskCommand): Promise<Task> {
+    return this.commands.retry(uow, ref, body);
   }
 }

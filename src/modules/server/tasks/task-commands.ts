@@ -9,7 +9,7 @@ import { requestCancel } from '../runs/control-messages.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { addComment } from './comments.js';
-import { inStatus, revise } from './lifecycle.js';
+import { inStatus, revise, taskKey } from './lifecycle.js';
 import type { Reservation, TaskCommand } from './task-bodies.js';
 import { TaskEditor } from './task-editor.js';
 import { isUnderVerification } from './task-state.js';
@@ -20,19 +20,19 @@ function refuseIfDone(task: StoredTask): void {
   if (task.status === 'done') throw conflict('task_already_completed', `${task.publicId} is done already.`);
 }
 
-async function note(work: UnitOfWork, task: StoredTask, { comment }: TaskCommand): Promise<void> {
-  if (comment?.trim()) await addComment(work, task, { body: comment });
+async function note(uow: UnitOfWork, task: StoredTask, { comment }: TaskCommand): Promise<void> {
+  if (comment?.trim()) await addComment(uow, task, { body: comment });
 }
 
 function requeue(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask,
   reservedFor: string | null,
   changes: Partial<StoredTask> = {},
 ): Promise<StoredTask> {
-  work.emitFor(task, 'task.updated', task, { fields: ['status'] });
+  uow.emitFor(task, 'task.updated', task, { fields: ['status'] });
   const internal = { ...task[INTERNAL], reservedFor, failedVerifications: 0 };
-  return revise(work, task, { ...changes, ...inStatus('todo'), completedAt: null, [INTERNAL]: internal });
+  return revise(uow, task, { ...changes, ...inStatus('todo'), completedAt: null, [INTERNAL]: internal });
 }
 
 /** What an operator does to a task, and the protocol has no call for. */
@@ -43,48 +43,50 @@ export class TaskCommands {
     private readonly verifier: Verifier,
   ) {}
 
-  async reserve(work: UnitOfWork, { takeOver, ...body }: Reservation): Promise<StoredTask> {
-    if (work.caller.id !== EXEC) demand(work.caller, 'admin');
-    const known = body.publicId ? await work.tasks.find({ publicId: body.publicId }) : undefined;
-    if (!known) return this.editor.create(work, body, EXEC);
-    const locked = await work.tasks.lock(known.id);
-    const claim = await liveClaim(work, locked);
+  async reserve(uow: UnitOfWork, { takeOver, ...body }: Reservation): Promise<StoredTask> {
+    if (uow.caller.id !== EXEC) demand(uow.caller, 'admin');
+    const known = body.publicId ? await uow.tasks.find({ publicId: body.publicId }) : undefined;
+    if (!known) return this.editor.create(uow, body, EXEC);
+    const locked = await uow.tasks.lock(known.id);
+    const claim = await liveClaim(uow, locked);
     if (claim && !(takeOver && claim.holderId === EXEC)) {
       throw conflict(
         'task_already_claimed',
         `${known.publicId} is being worked on. Wait for that run, or cancel it.`,
       );
     }
-    const task = await clearClaim(work, locked);
-    const type = await work.taskTypes.get(task.typeId);
-    return requeue(work, task, EXEC, {
+    const task = await clearClaim(uow, locked);
+    const type = await uow.taskTypes.get(task.typeId);
+    return requeue(uow, task, EXEC, {
       title: body.title,
       description: body.description ?? task.description,
       customFields: await this.editor.checkedFields(type, { ...task.customFields, ...body.customFields }),
-      ...(await withdrawVerification(work, task)),
+      ...(await withdrawVerification(uow, task)),
     });
   }
 
-  async cancel(work: UnitOfWork, task: StoredTask, command: TaskCommand): Promise<StoredTask> {
+  async cancel(uow: UnitOfWork, ref: string, command: TaskCommand): Promise<StoredTask> {
+    const task = await uow.tasks.lock(taskKey(ref));
     refuseIfDone(task);
-    await note(work, task, command);
+    await note(uow, task, command);
     if (task.status === 'cancelled') return task;
-    const run = await work.runs.newest({ taskId: task.id });
-    if (run?.status === 'running') await requestCancel(work, task, run, 'The task was cancelled.');
-    const withdrawn = await withdrawVerification(work, task);
-    work.emitFor(task, 'task.updated', task, { fields: ['status'] });
-    return revise(work, task, { ...withdrawn, ...inStatus('cancelled') });
+    const run = await uow.runs.newest({ taskId: task.id });
+    if (run?.status === 'running') await requestCancel(uow, task, run, 'The task was cancelled.');
+    const withdrawn = await withdrawVerification(uow, task);
+    uow.emitFor(task, 'task.updated', task, { fields: ['status'] });
+    return revise(uow, task, { ...withdrawn, ...inStatus('cancelled') });
   }
 
-  async retry(work: UnitOfWork, locked: StoredTask, command: TaskCommand): Promise<StoredTask> {
+  async retry(uow: UnitOfWork, ref: string, command: TaskCommand): Promise<StoredTask> {
+    const locked = await uow.tasks.lock(taskKey(ref));
     const { publicId } = locked;
     refuseIfDone(locked);
-    if (await liveClaim(work, locked)) throw conflict('task_claimed', `${publicId} is being worked on.`);
+    if (await liveClaim(uow, locked)) throw conflict('task_claimed', `${publicId} is being worked on.`);
     if (isUnderVerification(locked))
       throw conflict('verification_pending', `${publicId} is waiting for its review or its merge.`);
-    const task = await clearClaim(work, locked);
-    await note(work, task, command);
-    const resumed = await this.verifier.resume(work, task);
+    const task = await clearClaim(uow, locked);
+    await note(uow, task, command);
+    const resumed = await this.verifier.resume(uow, task);
     if (resumed) return resumed;
     if (task[INTERNAL].reservedFor) {
       throw conflict(
@@ -92,6 +94,6 @@ export class TaskCommands {
         `${publicId} belongs to "cpa exec". Run that again with --id ${publicId}.`,
       );
     }
-    return requeue(work, task, null);
+    return requeue(uow, task, null);
   }
 }

@@ -18,11 +18,11 @@ import { isUnderVerification } from './task-state.js';
 const MAX_FIELDS_BYTES = 64 * 1024;
 const AGENT_PREFIX = 'agent:';
 
-async function typeFor(work: UnitOfWork, { typeId, typeKey, typeVersion }: NewNamedTask): Promise<TaskType> {
+async function typeFor(uow: UnitOfWork, { typeId, typeKey, typeVersion }: NewNamedTask): Promise<TaskType> {
   const key = typeKey ?? 'task';
   const type = await (typeId
-    ? work.taskTypes.find(typeId)
-    : work.taskTypes.newest({ key, version: typeVersion ?? undefined }));
+    ? uow.taskTypes.find(typeId)
+    : uow.taskTypes.newest({ key, version: typeVersion ?? undefined }));
   if (type) return type;
   throw unprocessable(
     'unknown_task_type',
@@ -31,32 +31,32 @@ async function typeFor(work: UnitOfWork, { typeId, typeKey, typeVersion }: NewNa
 }
 
 async function agentNamed(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   assignee: string | null | undefined,
 ): Promise<StoredAgent | undefined> {
   if (!assignee?.startsWith(AGENT_PREFIX)) return undefined;
   const key = assignee.slice(AGENT_PREFIX.length);
-  const agent = await work.agents.find({ key });
+  const agent = await uow.agents.find({ key });
   if (agent?.status === 'active') return agent;
   throw unprocessable('unknown_agent', agent ? `The agent ${key} is retired.` : `There is no agent ${key}.`);
 }
 
 /** Null and `undefined` pass through: one clears the field, the other leaves it. */
 async function knownPrincipal(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   id: string | null | undefined,
 ): Promise<string | null | undefined> {
   if (id == null) return id;
-  const principal = await findPrincipal(work, id.toLowerCase());
+  const principal = await findPrincipal(uow, id.toLowerCase());
   if (principal) return principal.id;
   throw unprocessable('unknown_principal', `There is no principal ${id}. Name an agent as agent:<key>.`);
 }
 
 /** The counter's row lock also keeps two new tasks from taking one chosen id. */
-async function freePublicId(work: UnitOfWork, chosen: string | null | undefined): Promise<string> {
+async function freePublicId(uow: UnitOfWork, chosen: string | null | undefined): Promise<string> {
   for (;;) {
     const step = chosen ? 0 : 1;
-    const { value } = await work.sql
+    const { value } = await uow.sql
       .insertInto('counters')
       .values({ name: 'tasks', value: step })
       .onConflict((existing) =>
@@ -65,18 +65,18 @@ async function freePublicId(work: UnitOfWork, chosen: string | null | undefined)
       .returning('value')
       .executeTakeFirstOrThrow();
     const publicId = chosen ?? `TASK-${String(value).padStart(6, '0')}`;
-    if (!(await work.tasks.find({ publicId }))) return publicId;
+    if (!(await uow.tasks.find({ publicId }))) return publicId;
     if (chosen) throw conflict('public_id_taken', `There is a task ${chosen} already.`);
   }
 }
 
 async function checkMayEdit(
-  work: UnitOfWork,
+  uow: UnitOfWork,
   task: StoredTask,
   { claimId, fencingToken }: TaskChanges,
 ): Promise<void> {
-  if (claimId != null && fencingToken != null) await fencedClaim(work, task, { claimId, fencingToken });
-  else if (await liveClaim(work, task)) {
+  if (claimId != null && fencingToken != null) await fencedClaim(uow, task, { claimId, fencingToken });
+  else if (await liveClaim(uow, task)) {
     throw conflict(
       'task_claimed',
       `${task.publicId} is claimed. Only its holder can change it, with claimId and fencingToken.`,
@@ -89,18 +89,18 @@ async function checkMayEdit(
 export class TaskEditor {
   constructor(private readonly schemas: JsonSchemas) {}
 
-  async create(work: UnitOfWork, body: NewNamedTask, reservedFor: string | null = null): Promise<StoredTask> {
+  async create(uow: UnitOfWork, body: NewNamedTask, reservedFor: string | null = null): Promise<StoredTask> {
     if (Object.values(body.requirements ?? {}).flat().length > 0) {
       throw unprocessable(
         'validation_error',
         'The built-in server has no roles or capabilities to require. Assign the task instead.',
       );
     }
-    const type = await typeFor(work, body);
-    const agent = await agentNamed(work, body.assigneeId);
-    const parent = body.parentTask ? await work.tasks.get(taskKey(body.parentTask)) : undefined;
-    const task = await work.tasks.insert({
-      ...work.identity(),
+    const type = await typeFor(uow, body);
+    const agent = await agentNamed(uow, body.assigneeId);
+    const parent = body.parentTask ? await uow.tasks.get(taskKey(body.parentTask)) : undefined;
+    const task = await uow.tasks.insert({
+      ...uow.identity(),
       workspaceId: body.workspaceId ?? agent?.workspaceId ?? null,
       projectId: null,
       typeId: type.id,
@@ -110,22 +110,22 @@ export class TaskEditor {
       description: body.description ?? '',
       ...inStatus(askedStatus(body.status ?? 'todo')),
       priority: body.priority ?? 'medium',
-      ownerId: (await knownPrincipal(work, body.ownerId)) ?? null,
-      assigneeId: agent?.principalId ?? (await knownPrincipal(work, body.assigneeId)) ?? null,
+      ownerId: (await knownPrincipal(uow, body.ownerId)) ?? null,
+      assigneeId: agent?.principalId ?? (await knownPrincipal(uow, body.assigneeId)) ?? null,
       customFields: await this.checkedFields(type, body.customFields ?? {}),
       startDate: body.startDate ?? null,
       dueDate: body.dueDate ?? null,
       goalId: body.goalId ?? null,
       origin: body.origin ?? {},
-      acceptance: await checkAcceptance(work, body.acceptance ?? []),
+      acceptance: await checkAcceptance(uow, body.acceptance ?? []),
       evidence: body.evidence ?? [],
-      publicId: await freePublicId(work, body.publicId),
+      publicId: await freePublicId(uow, body.publicId),
       version: 1,
       claimEpoch: 0,
       activeClaimId: null,
-      createdBy: work.caller.id,
-      createdAt: work.now,
-      updatedAt: work.now,
+      createdBy: uow.caller.id,
+      createdAt: uow.now,
+      updatedAt: uow.now,
       completedAt: null,
       verification: null,
       [INTERNAL]: {
@@ -137,28 +137,40 @@ export class TaskEditor {
         failedVerifications: 0,
       },
     });
-    work.emitFor(task, 'task.created', task, { publicId: task.publicId });
+    uow.emitFor(task, 'task.created', task, { publicId: task.publicId });
     return task;
   }
 
-  async update(work: UnitOfWork, task: StoredTask, body: TaskChanges): Promise<StoredTask> {
-    await checkMayEdit(work, task, body);
-    const agent = await agentNamed(work, body.assigneeId);
+  /** Refused if `expectedVersion` is given and the task is at another. */
+  async update(
+    uow: UnitOfWork,
+    ref: string,
+    body: TaskChanges,
+    expectedVersion?: number,
+  ): Promise<StoredTask> {
+    const task = await uow.tasks.lock(taskKey(ref));
+    if (expectedVersion !== undefined && task.version !== expectedVersion) {
+      throw conflict('version_conflict', `${task.publicId} has changed. Read it again.`, {
+        currentVersion: task.version,
+      });
+    }
+    await checkMayEdit(uow, task, body);
+    const agent = await agentNamed(uow, body.assigneeId);
     const changes = withoutUndefined({
       title: body.title ?? undefined,
       description: body.description ?? undefined,
       priority: body.priority ?? undefined,
       workspaceId: body.workspaceId,
-      ownerId: await knownPrincipal(work, body.ownerId),
-      assigneeId: agent?.principalId ?? (await knownPrincipal(work, body.assigneeId)),
+      ownerId: await knownPrincipal(uow, body.ownerId),
+      assigneeId: agent?.principalId ?? (await knownPrincipal(uow, body.assigneeId)),
       customFields: body.customFields
-        ? await this.checkedFields(await work.taskTypes.get(task.typeId), body.customFields)
+        ? await this.checkedFields(await uow.taskTypes.get(task.typeId), body.customFields)
         : undefined,
-      acceptance: body.acceptance ? await checkAcceptance(work, body.acceptance) : undefined,
-      ...(await this.statusChange(work, task, body.status ?? task.status)),
+      acceptance: body.acceptance ? await checkAcceptance(uow, body.acceptance) : undefined,
+      ...(await this.statusChange(uow, task, body.status ?? task.status)),
     });
-    work.emitFor(task, 'task.updated', task, { fields: Object.keys(changes) });
-    return revise(work, task, changes);
+    uow.emitFor(task, 'task.updated', task, { fields: Object.keys(changes) });
+    return revise(uow, task, changes);
   }
 
   async checkedFields(type: TaskType, fields: JsonObject): Promise<JsonObject> {
@@ -170,11 +182,7 @@ export class TaskEditor {
     return fields;
   }
 
-  private async statusChange(
-    work: UnitOfWork,
-    task: StoredTask,
-    asked: string,
-  ): Promise<Partial<StoredTask>> {
+  private async statusChange(uow: UnitOfWork, task: StoredTask, asked: string): Promise<Partial<StoredTask>> {
     if (asked === task.status) return {};
     const status = askedStatus(asked);
     checkTransition(task, status);
@@ -184,6 +192,6 @@ export class TaskEditor {
         `${task.publicId} is being checked. Decide its review, or cancel it.`,
       );
     }
-    return { ...inStatus(status), ...(await withdrawVerification(work, task)) };
+    return { ...inStatus(status), ...(await withdrawVerification(uow, task)) };
   }
 }

@@ -2,10 +2,10 @@ import { sql, type SqlBool } from 'kysely';
 import type { Page } from '../../protocol/common.js';
 import { notFound } from '../http/api-error.js';
 import { cursorAt, limitOf, positionOf } from '../store/paging.js';
-import { INTERNAL, type StoredTask } from '../store/records.js';
+import type { StoredTask } from '../store/records.js';
 import type { Select } from '../store/table.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
-import { missingInput } from './inputs.js';
+import { waitsOf } from './claim-refusals.js';
 import type { QueueFilter, Scope, TaskFilter } from './task-bodies.js';
 import { queueRank } from './task-state.js';
 
@@ -23,17 +23,17 @@ export function containing(query: Select<'tasks'>, text: string): Select<'tasks'
   return query.where(sql<SqlBool>`search like ${pattern} escape '!'`);
 }
 
-export function listTasks(work: UnitOfWork, filter: TaskFilter): Promise<Page<StoredTask>> {
+export function listTasks(uow: UnitOfWork, filter: TaskFilter): Promise<Page<StoredTask>> {
   refuseProject(filter);
   const { status, systemStatusCategory, assigneeId, workspaceId, priority, typeKey, ownerId, q } = filter;
   const match = { status, systemStatusCategory, assigneeId, workspaceId, priority, typeKey, ownerId };
-  return work.tasks.page(match, filter, { narrow: (query) => (q ? containing(query, q) : query) });
+  return uow.tasks.page(match, filter, { narrow: (query) => (q ? containing(query, q) : query) });
 }
 
-function offered(work: UnitOfWork, filter: QueueFilter, all: Select<'tasks'>): Select<'tasks'> {
+function offered(uow: UnitOfWork, filter: QueueFilter, all: Select<'tasks'>): Select<'tasks'> {
   let query = all
     .where('queueRank', 'is not', null)
-    .where(sql<SqlBool>`("reservedFor" is null or "reservedFor" = ${work.caller.id})`)
+    .where(sql<SqlBool>`("reservedFor" is null or "reservedFor" = ${uow.caller.id})`)
     .where(sql<SqlBool>`not exists (select 1 from approvals where "gatedTaskId" = tasks.id)`);
   // `|| ''` keeps both databases off indexes that also hold every finished task.
   if (filter.workspaceId) query = query.where(sql`"workspaceId" || ''`, '=', filter.workspaceId);
@@ -48,20 +48,18 @@ function offered(work: UnitOfWork, filter: QueueFilter, all: Select<'tasks'>): S
 }
 
 /** The tasks that the caller could claim, most urgent first and then oldest first. */
-export async function availableWork(work: UnitOfWork, filter: QueueFilter): Promise<Page<StoredTask>> {
+export async function availableWork(uow: UnitOfWork, filter: QueueFilter): Promise<Page<StoredTask>> {
   refuseProject(filter);
   const limit = limitOf(filter);
-  const found = await work.tasks.placed(
-    { assigneeId: filter.assignedToMe ? work.caller.id : filter.assigneeId },
-    { narrow: (all) => offered(work, filter, all), oldestFirst: true, limit: limit + 1 },
+  const found = await uow.tasks.placed(
+    { assigneeId: filter.assignedToMe ? uow.caller.id : filter.assigneeId },
+    { narrow: (all) => offered(uow, filter, all), oldestFirst: true, limit: limit + 1 },
   );
-  const items: StoredTask[] = [];
-  for (const [, task] of found.slice(0, limit)) {
-    if (task[INTERNAL].requiredInputs.length === 0 || !(await missingInput(work, task))) items.push(task);
-  }
+  const tasks = found.slice(0, limit).map(([, task]) => task);
+  const waits = await waitsOf(uow, tasks);
   const last = found.length > limit ? found[limit - 1] : undefined;
   return {
-    items,
+    items: tasks.filter((_task, place) => !waits[place]),
     nextCursor: last ? cursorAt(QUEUE, (queueRank(last[1]) ?? 0) * RANK_SPAN + last[0]) : null,
   };
 }

@@ -1,9 +1,9 @@
 import { type DynamicModule, Inject, Module, type OnModuleInit } from '@nestjs/common';
 import { sql } from 'kysely';
-import { messageOf } from '../../errors/errors.js';
-import { Log } from '../../logging/log.js';
 import type { RepositoryConfig, RepositorySource } from '../../config/profile.js';
+import { messageOf } from '../../errors/errors.js';
 import { Git } from '../../git/git.js';
+import { Log } from '../../logging/log.js';
 import { ForgeToken } from '../../mirror/forge-token.js';
 import { gitCredentials } from '../../mirror/git-credentials.js';
 import { MirrorModule } from '../../mirror/mirror.module.js';
@@ -42,8 +42,8 @@ export class TaskNumbersModule implements OnModuleInit {
       ...(await Promise.all(this.repositories.map(({ source }) => this.highestIn(source)))),
     );
     if (value === 0) return;
-    await this.database.transact((work) =>
-      work.sql
+    await this.database.transact((uow) =>
+      uow.sql
         .insertInto('counters')
         .values({ name: 'tasks', value })
         .onConflict((existing) =>

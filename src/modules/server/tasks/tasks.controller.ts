@@ -1,12 +1,14 @@
-import { Body, Controller, Headers, Param, Query, Res } from '@nestjs/common';
+import { Body, Get, Headers, Param, Patch, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { Page } from '../../protocol/common.js';
 import type { Comment, CommentBody, Task, Transitions } from '../../protocol/tasks.js';
-import { ApiError, conflict } from '../http/api-error.js';
-import { Name, Optional, Uuid } from '../http/fields.js';
+import { Name, Optional, Uuid } from '../../validation/fields.js';
+import { Needs } from '../access/permissions.guard.js';
+import { ApiController } from '../http/api-controller.js';
+import { ApiError } from '../http/api-error.js';
 import { pick } from '../http/json.js';
-import { InUnitOfWork, Route } from '../http/route.js';
-import { BodyShape, Paging } from '../http/shapes.js';
+import { Paging } from '../http/paging-query.js';
+import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { addComment } from './comments.js';
 import { targetsOf, taskKey } from './lifecycle.js';
@@ -14,7 +16,7 @@ import { NewTask, QueueFilter, TaskChanges, TaskFilter } from './task-bodies.js'
 import { TaskEditor } from './task-editor.js';
 import { availableWork, listTasks } from './task-lists.js';
 
-class NewComment extends BodyShape implements CommentBody {
+class NewComment implements CommentBody {
   @Name(10_000) body!: string;
   @Optional() @Uuid() runId?: string;
   @Optional() @Uuid() artifactId?: string;
@@ -33,58 +35,60 @@ function expectedVersion(ifMatch: string | undefined): number {
   return Number(version);
 }
 
-@Controller()
+@ApiController('api/v1')
 export class TasksController {
   constructor(private readonly editor: TaskEditor) {}
 
-  @Route('GET /api/v1/work/available', { needs: 'tasks.read', summary: 'List the tasks that can be claimed' })
-  available(@InUnitOfWork() work: UnitOfWork, @Query() filter: QueueFilter): Promise<Page<Task>> {
-    return availableWork(work, filter);
+  /** List the tasks that can be claimed. */
+  @Get('work/available')
+  @Needs('tasks.read')
+  available(@Uow() uow: UnitOfWork, @Query() filter: QueueFilter): Promise<Page<Task>> {
+    return availableWork(uow, filter);
   }
 
-  @Route('GET /api/v1/tasks', { needs: 'tasks.read', summary: 'List tasks, newest first' })
-  list(@InUnitOfWork() work: UnitOfWork, @Query() filter: TaskFilter): Promise<Page<Task>> {
-    return listTasks(work, filter);
+  /** List tasks, newest first. */
+  @Get('tasks')
+  @Needs('tasks.read')
+  list(@Uow() uow: UnitOfWork, @Query() filter: TaskFilter): Promise<Page<Task>> {
+    return listTasks(uow, filter);
   }
 
-  @Route('POST /api/v1/tasks', { needs: 'tasks.write', status: 201, summary: 'Create a task' })
-  create(@InUnitOfWork() work: UnitOfWork, @Body() body: NewTask): Promise<Task> {
-    return this.editor.create(work, body);
+  /** Create a task. */
+  @Post('tasks')
+  @Needs('tasks.write')
+  create(@Uow() uow: UnitOfWork, @Body() body: NewTask): Promise<Task> {
+    return this.editor.create(uow, body);
   }
 
-  @Route('GET /api/v1/tasks/{ref}', { needs: 'tasks.read', summary: 'Read a task' })
+  /** Read a task. */
+  @Get('tasks/:ref')
+  @Needs('tasks.read')
   async get(
-    @InUnitOfWork() work: UnitOfWork,
+    @Uow() uow: UnitOfWork,
     @Param('ref') ref: string,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Task> {
-    return tagged(reply, await work.tasks.get(taskKey(ref)));
+    return tagged(reply, await uow.tasks.get(taskKey(ref)));
   }
 
-  @Route('PATCH /api/v1/tasks/{ref}', { needs: 'tasks.write', summary: 'Edit a task' })
+  /** Edit a task. */
+  @Patch('tasks/:ref')
+  @Needs('tasks.write')
   async update(
-    @InUnitOfWork() work: UnitOfWork,
+    @Uow() uow: UnitOfWork,
     @Param('ref') ref: string,
     @Headers('if-match') ifMatch: string | undefined,
     @Body() body: TaskChanges,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Task> {
-    const version = expectedVersion(ifMatch);
-    const task = await work.tasks.lock(taskKey(ref));
-    if (task.version !== version) {
-      throw conflict('version_conflict', `${task.publicId} has changed. Read it again.`, {
-        currentVersion: task.version,
-      });
-    }
-    return tagged(reply, await this.editor.update(work, task, body));
+    return tagged(reply, await this.editor.update(uow, ref, body, expectedVersion(ifMatch)));
   }
 
-  @Route('GET /api/v1/tasks/{ref}/transitions', {
-    needs: 'tasks.read',
-    summary: 'List the statuses that a task can move to',
-  })
-  async transitions(@InUnitOfWork() work: UnitOfWork, @Param('ref') ref: string): Promise<Transitions> {
-    const task = await work.tasks.get(taskKey(ref));
+  /** List the statuses that a task can move to. */
+  @Get('tasks/:ref/transitions')
+  @Needs('tasks.read')
+  async transitions(@Uow() uow: UnitOfWork, @Param('ref') ref: string): Promise<Transitions> {
+    const task = await uow.tasks.get(taskKey(ref));
     return {
       taskId: task.id,
       ...pick(task, 'publicId', 'typeId', 'typeKey', 'typeVersion', 'status', 'systemStatusCategory'),
@@ -92,26 +96,26 @@ export class TasksController {
     };
   }
 
-  @Route('GET /api/v1/tasks/{ref}/comments', { needs: 'tasks.read', summary: 'List comments, oldest first' })
+  /** List comments, oldest first. */
+  @Get('tasks/:ref/comments')
+  @Needs('tasks.read')
   async comments(
-    @InUnitOfWork() work: UnitOfWork,
+    @Uow() uow: UnitOfWork,
     @Param('ref') ref: string,
     @Query() page: Paging,
   ): Promise<Page<Comment>> {
-    const { id } = await work.tasks.get(taskKey(ref));
-    return work.comments.page({ taskId: id }, page, { oldestFirst: true });
+    const { id } = await uow.tasks.get(taskKey(ref));
+    return uow.comments.page({ taskId: id }, page, { oldestFirst: true });
   }
 
-  @Route('POST /api/v1/tasks/{ref}/comments', {
-    needs: 'tasks.write',
-    status: 201,
-    summary: 'Comment on a task',
-  })
+  /** Comment on a task. */
+  @Post('tasks/:ref/comments')
+  @Needs('tasks.write')
   async comment(
-    @InUnitOfWork() work: UnitOfWork,
+    @Uow() uow: UnitOfWork,
     @Param('ref') ref: string,
     @Body() body: NewComment,
   ): Promise<Comment> {
-    return addComment(work, await work.tasks.lock(taskKey(ref)), body);
+    return addComment(uow, await uow.tasks.lock(taskKey(ref)), body);
   }
 }

@@ -8,14 +8,14 @@ import { InvocationLeases } from '../skills/invocation-leases.js';
 import { Database } from '../store/database.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
-async function expireSession(work: UnitOfWork, id: string): Promise<void> {
-  const session = await work.sessions.lock(id);
-  if (!isLive(work, session)) await endSession(work, session, 'stale');
+async function expireSession(uow: UnitOfWork, id: string): Promise<void> {
+  const session = await uow.sessions.lock(id);
+  if (!isLive(uow, session)) await endSession(uow, session, 'stale');
 }
 
-async function expireClaim(work: UnitOfWork, id: string): Promise<void> {
-  const [claim, task] = await work.underTask(work.claims, id);
-  if (!isLive(work, claim)) await endClaim(work, task, claim, 'stale', 'expired');
+async function expireClaim(uow: UnitOfWork, id: string): Promise<void> {
+  const [claim, task] = await uow.underTask(uow.claims, id);
+  if (!isLive(uow, claim)) await endClaim(uow, task, claim, 'stale', 'expired');
 }
 
 /** Ends what has outlived its lease. Each is judged again under its lock, so any number of servers may sweep. */
@@ -36,21 +36,20 @@ export class Expiry {
     await this.each(sql.selectFrom('claims').select('id').where('activeUntil', '<=', now), expireClaim);
     await this.each(
       sql.selectFrom('invocations').select('id').where('leaseExpiresAt', '<=', now),
-      (work, id) => this.invocations.expire(work, id),
+      (uow, id) => this.invocations.expire(uow, id),
     );
-    await this.each(
-      sql.selectFrom('verifications').select('id').where('nextCheckAt', '<=', now),
-      (work, id) => this.verifier.timeOut(work, id),
+    await this.each(sql.selectFrom('verifications').select('id').where('nextCheckAt', '<=', now), (uow, id) =>
+      this.verifier.timeOut(uow, id),
     );
   }
 
   private async each(
     due: { execute(): Promise<{ id: string }[]> },
-    end: (work: UnitOfWork, id: string) => Promise<void>,
+    end: (uow: UnitOfWork, id: string) => Promise<void>,
   ): Promise<void> {
     for (const { id } of await due.execute()) {
-      await this.database.transact((work) => end(work, id));
-      // SQLite answers without leaving the event loop, so requests get their turn here.
+      await this.database.transact((uow) => end(uow, id));
+      // SQLite answers without leaving the event loop, so requests are let in here.
       await setImmediate();
     }
   }

@@ -12,7 +12,7 @@ const ROWS = 1000;
 const LARGE_ROWS = 20;
 
 /** Each of these deletes one batch, and answers whether it found any. */
-type Purge = (work: UnitOfWork, cutOff: string) => Promise<boolean>;
+type Purge = (uow: UnitOfWork, cutOff: string) => Promise<boolean>;
 
 const idempotencyKeys: Purge = async ({ sql, now }) => {
   const old = sql.selectFrom('idempotencyKeys').select('key').where('expiresAt', '<', now).limit(ROWS);
@@ -23,19 +23,19 @@ const idempotencyKeys: Purge = async ({ sql, now }) => {
 };
 
 /** The newest event stays, so that SQLite never gives out its number again. */
-const events: Purge = async (work, cutOff) => {
-  const oldest = work.sql.selectFrom('events').select('serial').orderBy('serial').limit(ROWS);
-  const { numDeletedRows } = await work.sql
+const events: Purge = async (uow, cutOff) => {
+  const oldest = uow.sql.selectFrom('events').select('serial').orderBy('serial').limit(ROWS);
+  const { numDeletedRows } = await uow.sql
     .deleteFrom('events')
     .where('serial', 'in', oldest)
-    .where('serial', '<', await newestSequence(work))
+    .where('serial', '<', await newestSequence(uow))
     .where('occurredAt', '<', cutOff)
     .executeTakeFirstOrThrow();
   return numDeletedRows > 0;
 };
 
-const transcripts: Purge = async (work, cutOff) => {
-  const old = await work.artifacts.all(
+const transcripts: Purge = async (uow, cutOff) => {
+  const old = await uow.artifacts.all(
     {},
     {
       narrow: (query) => query.where('purgeableSince', '<', cutOff).orderBy('purgeableSince'),
@@ -44,11 +44,11 @@ const transcripts: Purge = async (work, cutOff) => {
     },
   );
   for (const artifact of old) {
-    await work.artifacts.update(artifact, {
+    await uow.artifacts.update(artifact, {
       contentState: 'purged',
       [INTERNAL]: { uploadId: null, inlineBytes: 0 },
     });
-    await work.sql.deleteFrom('artifactBodies').where('id', '=', artifact.id).execute();
+    await uow.sql.deleteFrom('artifactBodies').where('id', '=', artifact.id).execute();
   }
   return old.length > 0;
 };
@@ -78,7 +78,7 @@ export class Retention {
   async sweep(signal?: AbortSignal): Promise<void> {
     const cutOff = after(this.database.view().now, -this.settings.host.keepDays * DAY_SECONDS);
     for (const purge of [idempotencyKeys, events, transcripts, unusedUploads]) {
-      while (!signal?.aborted && (await this.database.transact((work) => purge(work, cutOff))))
+      while (!signal?.aborted && (await this.database.transact((uow) => purge(uow, cutOff))))
         await setImmediate();
     }
   }

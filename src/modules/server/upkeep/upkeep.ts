@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
+import { SingleFlight } from '../../concurrency/single-flight.js';
 import { messageOf } from '../../errors/errors.js';
 import { Log } from '../../logging/log.js';
 import { Database } from '../store/database.js';
@@ -9,7 +10,7 @@ import { Retention } from './retention.js';
 /** Runs the sweeps, never two of a kind at once. The frequent one doubles as the database's health check. */
 @Injectable()
 export class Upkeep implements OnModuleDestroy {
-  private readonly running = new Map<string, Promise<void>>();
+  private readonly running = new SingleFlight();
   private readonly closing = new AbortController();
 
   constructor(
@@ -34,15 +35,12 @@ export class Upkeep implements OnModuleDestroy {
 
   async onModuleDestroy(): Promise<void> {
     this.closing.abort();
-    await Promise.all(this.running.values());
+    await this.running.settled();
   }
 
   private start(name: string, sweep: () => Promise<void>): void {
-    if (this.running.has(name) || this.closing.signal.aborted) return;
-    const done = sweep()
-      .catch((error: unknown) => this.report(name, error))
-      .finally(() => this.running.delete(name));
-    this.running.set(name, done);
+    if (this.closing.signal.aborted) return;
+    void this.running.run(() => sweep().catch((error: unknown) => this.report(name, error)), name);
   }
 
   private report(sweep: string, error: unknown): void {

@@ -1,4 +1,4 @@
-import type { StatusCategory, Task } from '../../protocol/tasks.js';
+import type { StatusCategory } from './tasks.js';
 
 export const TASK_STATES = [
   'queued',
@@ -20,7 +20,14 @@ export const STATE_CATEGORIES: Partial<Record<TaskState, StatusCategory>> = {
   cancelled: 'terminal_cancelled',
 };
 
-export function stateOf({ systemStatusCategory, verification, activeClaimId }: Task): TaskState {
+/** The part of a Task that decides its state. */
+export interface StateFacts {
+  readonly systemStatusCategory: StatusCategory;
+  readonly verification: { readonly status: string } | null;
+  readonly activeClaimId: string | null;
+}
+
+export function stateOf({ systemStatusCategory, verification, activeClaimId }: StateFacts): TaskState {
   const decided = TASK_STATES.find((state) => STATE_CATEGORIES[state] === systemStatusCategory);
   if (decided) return decided;
   if (verification?.status === 'waiting_human') return 'review';

@@ -1,0 +1,18 @@
+/** What a runner's key needs in order to do tasks. */
+export const RUNNER_PERMISSIONS = [
+  'sessions.open',
+  'tasks.read',
+  'tasks.write',
+  'tasks.claim',
+  'artifacts.read',
+  'artifacts.write',
+  'task_types.read',
+] as const;
+
+export type Permission =
+  | (typeof RUNNER_PERMISSIONS)[number]
+  | 'events.read'
+  | `skills.${'invoke' | 'execute'}`
+  | `approvals.${'read' | 'decide' | 'manage'}`
+  | 'claims.manage'
+  | 'admin';

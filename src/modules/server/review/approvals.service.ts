@@ -1,0 +1,45 @@
+import { Injectable } from '@nestjs/common';
+import type { Approval, DecisionBody, RequestApprovalBody } from '../../protocol/approvals.js';
+import { OPERATOR } from '../access/principals.js';
+import { conflict, unprocessable } from '../http/api-error.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
+import { refuseSecrets } from '../tasks/comments.js';
+import { taskKey } from '../tasks/lifecycle.js';
+import { closeApproval, openApproval } from './approvals.js';
+import { Verifier } from './verifier.js';
+
+/** Asks for approvals and records decisions. */
+@Injectable()
+export class ApprovalsService {
+  constructor(private readonly verifier: Verifier) {}
+
+  async request(uow: UnitOfWork, body: RequestApprovalBody): Promise<Approval> {
+    const { assignedPrincipalId, requiredRoleId } = body;
+    if (!assignedPrincipalId === !requiredRoleId) {
+      throw unprocessable('validation_error', 'Send exactly one of assignedPrincipalId and requiredRoleId.');
+    }
+    if (assignedPrincipalId && assignedPrincipalId !== OPERATOR.id) {
+      throw unprocessable(
+        'validation_error',
+        `Only a person can approve, and the only one here is ${OPERATOR.id}.`,
+      );
+    }
+    if (body.artifactId) await uow.artifacts.get(body.artifactId);
+    return openApproval(uow, body.task ? await uow.tasks.lock(taskKey(body.task)) : undefined, body);
+  }
+
+  async decide(
+    uow: UnitOfWork,
+    id: string,
+    status: 'approved' | 'rejected',
+    { comment }: DecisionBody,
+  ): Promise<Approval> {
+    refuseSecrets(comment ?? '');
+    const [pending, task] = await uow.lockWithTask(uow.approvals, id);
+    if (pending.status !== 'pending')
+      throw conflict('approval_already_decided', `The approval is ${pending.status} already.`);
+    const approval = await closeApproval(uow, task, pending, status, comment);
+    if (task) await this.verifier.approvalDecided(uow, task, approval);
+    return approval;
+  }
+}

@@ -1,0 +1,14 @@
+import { Module } from '@nestjs/common';
+import { CatalogModule } from '../catalog/catalog.module.js';
+import { ApprovalsController } from './approvals.controller.js';
+import { ApprovalsService } from './approvals.service.js';
+import { CheckStarter } from './check-starter.js';
+import { Verifier } from './verifier.js';
+
+@Module({
+  imports: [CatalogModule],
+  controllers: [ApprovalsController],
+  providers: [ApprovalsService, CheckStarter, Verifier],
+  exports: [ApprovalsService, Verifier],
+})
+export class ReviewModule {}

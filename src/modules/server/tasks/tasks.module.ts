@@ -1,0 +1,15 @@
+import { Module } from '@nestjs/common';
+import { CatalogModule } from '../catalog/catalog.module.js';
+import { ReviewModule } from '../review/review.module.js';
+import { TaskCommandsController } from './task-commands.controller.js';
+import { TaskCommands } from './task-commands.js';
+import { TaskEditor } from './task-editor.js';
+import { TasksController } from './tasks.controller.js';
+
+@Module({
+  imports: [CatalogModule, ReviewModule],
+  controllers: [TaskCommandsController, TasksController],
+  providers: [TaskCommands, TaskEditor],
+  exports: [TaskCommands, TaskEditor],
+})
+export class TasksModule {}
