@@ -42,7 +42,7 @@ async function setUp() {
     return { name, client, forge, assigneeId: principal.id };
   };
   const serveAll = (...given: Parameters<Supervisor['serveAll']>) =>
-    (serving = server.host.app.get(Supervisor).serveAll(...given));
+    (serving = server.app.get(Supervisor).serveAll(...given));
   const read = (path: string) => fetch(server.url + path);
   return { folder, core, signals, operator, describeAgent, serveAll, read };
 }
@@ -51,6 +51,7 @@ it('runs two agents over two repositories in one pool', async () => {
   const { folder, core, signals, operator, describeAgent, serveAll, read } = await setUp();
   const agents = [await describeAgent('shop'), await describeAgent('docs')];
   const onStart = vi.fn();
+  expect((await read('/health/ready')).status).toBe(503);
   const serving = serveAll(agents, onStart);
 
   for (const { name, assigneeId, forge } of agents) {

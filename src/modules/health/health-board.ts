@@ -2,23 +2,31 @@ import { Injectable } from '@nestjs/common';
 import { AggregatorRegistry } from 'prom-client';
 import type { Readiness, Monitored } from '../config/readiness.js';
 
+const waiting = (cause: string): Readiness => ({ ready: false, cause, details: {} });
+
 /** What the probes speak for: the host's own checks, and each runner under its agent's name. */
 @Injectable()
 export class HealthBoard {
-  private readonly hostChecks = new Map<string, () => Readiness>();
+  private readonly hostChecks = new Map<string, () => Readiness>([['start', () => waiting('The process is starting.')]]);
   private readonly runners = new Map<string | undefined, Monitored>();
 
   showHostCheck(name: string, check: () => Readiness): void {
     this.hostChecks.set(name, check);
   }
 
+  /** A process is starting until this is called, or its first runner is shown. */
+  markStarted(): void {
+    this.hostChecks.delete('start');
+  }
+
   showRunner(agent: string | undefined, runner: Monitored): void {
+    this.markStarted();
     this.runners.set(agent, runner);
   }
 
   /** Shows a runner that is not there yet, or no longer. */
   showWaiting(agent: string | undefined, cause: string): void {
-    this.showRunner(agent, { readiness: () => ({ runner: { ready: false, cause, details: {} } }) });
+    this.showRunner(agent, { readiness: () => ({ runner: waiting(cause) }) });
   }
 
   /** With several runners, a check is named after its agent too, as in `adapter:coder`. */
@@ -28,8 +36,7 @@ export class HealthBoard {
       const suffix = this.runners.size > 1 ? `:${agent}` : '';
       for (const [name, check] of Object.entries(runner.readiness())) checks.push([name + suffix, check]);
     }
-    if (checks.length > 0) return Object.fromEntries(checks);
-    return { start: { ready: false, cause: 'The process is starting.', details: {} } };
+    return Object.fromEntries(checks);
   }
 
   stuck(): string | null {

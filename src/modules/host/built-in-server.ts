@@ -17,15 +17,19 @@ import { announceServer } from './local-server.js';
 import { type Host, startHost } from './host.js';
 
 /** The Control Plane, the console and the probes of `up` and `serve`. */
-export class BuiltInServer {
+export class BuiltInServer implements Host {
+  readonly app: Host['app'];
+  readonly url: string;
   readonly access: LocalAccess;
 
   private constructor(
     private readonly core: CoreServices,
-    readonly host: Host,
+    { app, url }: Host,
     private readonly withdraw: () => void,
   ) {
-    this.access = host.app.get(LocalAccess);
+    this.app = app;
+    this.url = url;
+    this.access = app.get(LocalAccess);
   }
 
   /** `forges` are the repositories whose diffs the console may show. */
@@ -56,21 +60,17 @@ export class BuiltInServer {
     }
   }
 
-  get url(): string {
-    return this.host.url;
-  }
-
   client(apiKey: string): ControlPlaneClient {
     return createClient({ ...this.core, server: this.url, apiKey });
   }
 
   /** It signs one browser in, so it is printed and never logged. */
   signInLink(path?: string): Promise<string> {
-    return this.host.app.get(SignIn).signInLink(this.core.settings.host.publicUrl ?? this.url, path);
+    return this.app.get(SignIn).signInLink(this.core.settings.host.publicUrl ?? this.url, path);
   }
 
   async close(): Promise<void> {
     this.withdraw();
-    await this.host.app.close();
+    await this.app.close();
   }
 }

@@ -1,8 +1,9 @@
 import type { INestApplicationContext } from '@nestjs/common';
 import type { CoreServices } from '../../config/core-services.js';
 import { profileFromSettings } from '../../config/env-profile.js';
+import type { Readiness } from '../../config/readiness.js';
 import type { SettingsSources } from '../../config/settings-sources.js';
-import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { Settings } from '../../config/settings.js';
 import { createClient } from '../../control-plane/create-client.js';
@@ -51,10 +52,8 @@ async function work(
   client: ControlPlaneClient,
 ): Promise<number> {
   const { signal } = host.get(StopSignals);
-  if (settings.runner.mode !== 'env')
-    host
-      .get(HealthBoard)
-      .showRunner(undefined, { readiness: () => ({ controlPlane: controlPlaneReadiness(client) }) });
+  const readiness = (): Record<string, Readiness> => ({ controlPlane: controlPlaneReadiness(client) });
+  if (settings.runner.mode !== 'env') host.get(HealthBoard).showRunner(undefined, { readiness });
   let agent: Agent | null;
   try {
     agent = await ownAgent(settings, client, signal);

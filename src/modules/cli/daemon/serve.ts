@@ -1,4 +1,5 @@
 import type { SettingsSources } from '../../config/settings-sources.js';
+import { HealthBoard } from '../../health/health-board.js';
 import { startCore } from '../../host/core.js';
 import { secretsInUrls } from '../../portability/environment-secrets.js';
 import { print } from '../output.js';
@@ -15,6 +16,7 @@ export async function serve(
   const signals = new StopSignals({ patient: false }).listen();
   const server = await BuiltInServer.start(core, repo);
   try {
+    server.app.get(HealthBoard).markStarted();
     print(`Console: ${await server.signInLink()}`);
     core.log.info('Listening', { url: server.url });
     await signals.received();

@@ -1,5 +1,5 @@
 import type { DescriptionFile } from '../../config/agent/description-file.js';
-import { Profile } from '../../config/profile.js';
+import type { Profile } from '../../config/profile.js';
 import type { SettingsSources } from '../../config/settings-sources.js';
 import type { Settings } from '../../config/settings.js';
 import { startCore } from '../../host/core.js';
@@ -36,7 +36,7 @@ export async function up(sources: SettingsSources, options: UpOptions): Promise<
     core.log.info('Listening', { url: server.url });
   };
   try {
-    await server.host.app.get(Supervisor).serveAll([await enrol(server, source)], greet);
+    await server.app.get(Supervisor).serveAll([await enrol(server, source)], greet);
   } finally {
     await server.close();
   }

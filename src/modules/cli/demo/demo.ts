@@ -73,7 +73,7 @@ async function runDaemon(
   );
   try {
     const client = server.client(await server.access.keyFor('runner'));
-    await server.host.app.get(RunnerLauncher).withRunner({ client, profile }, async (runner) => {
+    await server.app.get(RunnerLauncher).withRunner({ client, profile }, async (runner) => {
       const serving = runner.serve();
       try {
         await play(server, samples, signals, options);

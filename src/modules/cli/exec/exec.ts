@@ -1,7 +1,6 @@
-import type { CoreServices } from '../../config/core-services.js';
 import type { SettingsSources } from '../../config/settings-sources.js';
 import { CodedError, SettingsError } from '../../errors/errors.js';
-import type { Profile, RepositoryConfig } from '../../config/profile.js';
+import type { Profile } from '../../config/profile.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { createClient } from '../../control-plane/create-client.js';
 import { startCore } from '../../host/core.js';
@@ -15,7 +14,7 @@ import { prepareServer } from '../../server/http/prepare-server.js';
 import { ServerModule } from '../../server/server.module.js';
 import { TaskNumbersModule } from '../../server/tasks/task-numbers.module.js';
 import { publicIdFault } from '../../workspace/pool-layout.js';
-import { type Host, startHost } from '../../host/host.js';
+import { startHost } from '../../host/host.js';
 import { localProfile } from '../daemon/profiles.js';
 import { StopSignals } from '../../host/stop-signals.js';
 import { print, printJson } from '../output.js';
@@ -41,12 +40,21 @@ export async function exec(sources: SettingsSources, title: string, options: Exe
   const request = await requestOf(title, options);
   const profile = withoutSkills(await localProfile(core.settings, options.repo));
   const signals = new StopSignals({ patient: false }).listen();
-  const host = await startPrivateServer(core, options.id ? [] : (profile.pool?.repositories ?? []), signals);
+  // A new task is numbered after the repository's task branches.
+  const numbers = TaskNumbersModule.forRoot(options.id ? [] : (profile.pool?.repositories ?? []));
+  const host = await startHost(core, {
+    modules: [ServerModule, numbers, SupervisorModule.forRoot(signals)],
+    address: '127.0.0.1',
+    ports: [0],
+    async prepare(app) {
+      guardListener(app);
+      await prepareServer(app);
+    },
+  });
   try {
-    const [operator, client] = await Promise.all([
-      clientFor(core, host, 'operator'),
-      clientFor(core, host, 'exec'),
-    ]);
+    const clientFor = async (name: 'operator' | 'exec'): Promise<ControlPlaneClient> =>
+      createClient({ ...core, server: host.url, apiKey: await host.app.get(LocalAccess).keyFor(name) });
+    const [operator, client] = [await clientFor('operator'), await clientFor('exec')];
     const reserve = (): Promise<Task> => operator.ext<Task>('POST', '/tasks:reserve', request);
     await host.app.get(RunnerLauncher).withRunner({ client, profile }, async (runner) => {
       const attempt = await runner.attemptOnce(options.id, reserve, (started) => progress.follow(started));
@@ -78,29 +86,4 @@ async function requestOf(title: string, options: ExecOptions): Promise<ReserveTa
 
 function withoutSkills(profile: Profile): Profile {
   return { ...profile, skills: { ...profile.skills, protocols: [], local: [] } };
-}
-
-/** A new task is numbered after the task branches of `repositories`. */
-function startPrivateServer(
-  core: CoreServices,
-  repositories: readonly RepositoryConfig[],
-  signals: StopSignals,
-): Promise<Host> {
-  return startHost(core, {
-    modules: [ServerModule, TaskNumbersModule.forRoot(repositories), SupervisorModule.forRoot(signals)],
-    address: '127.0.0.1',
-    ports: [0],
-    async prepare(app) {
-      guardListener(app);
-      await prepareServer(app);
-    },
-  });
-}
-
-async function clientFor(
-  core: CoreServices,
-  { app, url }: Host,
-  name: 'operator' | 'exec',
-): Promise<ControlPlaneClient> {
-  return createClient({ ...core, server: url, apiKey: await app.get(LocalAccess).keyFor(name) });
 }
