@@ -7,7 +7,9 @@ const waiting = (cause: string): Readiness => ({ ready: false, cause, details: {
 /** What the probes speak for: the host's own checks, and each runner under its agent's name. */
 @Injectable()
 export class HealthBoard {
-  private readonly hostChecks = new Map<string, () => Readiness>([['start', () => waiting('The process is starting.')]]);
+  private readonly hostChecks = new Map<string, () => Readiness>([
+    ['start', () => waiting('The process is starting.')],
+  ]);
   private readonly runners = new Map<string | undefined, Monitored>();
 
   showHostCheck(name: string, check: () => Readiness): void {

@@ -31,7 +31,7 @@ import { WorkInProgress } from './run/work-in-progress.js';
 import { RunnerPool } from './runner-pool.js';
 import { Runner } from './runner.js';
 import { RunnerSession } from './session/runner-session.js';
-import { HostReadiness } from './status/host-readiness.js';
+import { WorkReadiness } from './status/work-readiness.js';
 import { RunMetrics } from './status/run-metrics.js';
 import { RunnerStatus } from './status/runner-status.js';
 import { StatusReporter } from './status/status-reporter.js';
@@ -48,7 +48,7 @@ import { SkillsModule } from '../skills/skills.module.js';
     EventRouter,
     HandIn,
     HandOver,
-    HostReadiness,
+    WorkReadiness,
     Intake,
     Prepare,
     Recovery,

@@ -9,7 +9,7 @@ import type { TaskType } from '../../protocol/task-types.js';
 import type { Task } from '../../protocol/tasks.js';
 import { RunnerPool } from '../runner-pool.js';
 import { SkillTasks } from '../../skills/skill-tasks.js';
-import { HostReadiness } from '../status/host-readiness.js';
+import { WorkReadiness } from '../status/work-readiness.js';
 
 const UNREADABLE_MS = 60_000;
 
@@ -24,7 +24,7 @@ export class Capability {
     private readonly profile: Profile,
     private readonly skills: SkillTasks,
     private readonly pool: RunnerPool,
-    private readonly host: HostReadiness,
+    private readonly host: WorkReadiness,
     private readonly log: Log,
   ) {}
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Monitored, Readiness, Metrics } from '../../config/readiness.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { Intake } from '../intake/intake.js';
-import { HostReadiness } from './host-readiness.js';
+import { WorkReadiness } from './work-readiness.js';
 import { RunMetrics } from './run-metrics.js';
 
 export function controlPlaneReadiness(client: ControlPlaneClient): Readiness {
@@ -15,7 +15,7 @@ export function controlPlaneReadiness(client: ControlPlaneClient): Readiness {
 @Injectable()
 export class RunnerStatus implements Monitored {
   constructor(
-    private readonly host: HostReadiness,
+    private readonly work: WorkReadiness,
     private readonly intake: Intake,
     private readonly client: ControlPlaneClient,
     private readonly figures: RunMetrics,
@@ -23,7 +23,7 @@ export class RunnerStatus implements Monitored {
 
   readiness(): Record<string, Readiness> {
     return {
-      ...this.host.checks(),
+      ...this.work.checks(),
       controlPlane: controlPlaneReadiness(this.client),
       intake: this.intake.readiness(),
     };

@@ -4,9 +4,9 @@ import type { Readiness } from '../../config/readiness.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { RunnerPool } from '../runner-pool.js';
 
-/** Whether this machine can run a coding task. */
+/** Whether this runner has all that it needs for a coding task. */
 @Injectable()
-export class HostReadiness {
+export class WorkReadiness {
   constructor(
     private readonly pool: RunnerPool,
     private readonly turns: TurnRunner,
