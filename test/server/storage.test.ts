@@ -99,6 +99,15 @@ describe('the listener', () => {
       required: ['sessionId'],
       properties: { intent: { type: 'string', maxLength: 500 } },
     });
+    expect(paths['/api/ext/agents:apply'].post.requestBody.content).toEqual({
+      'application/json': { schema: { type: 'object' } },
+    });
+    expect(paths['/api/v1/tasks/{ref}'].patch.parameters).toContainEqual(
+      expect.objectContaining({ name: 'If-Match', required: true }),
+    );
+    expect(components.schemas.NewSkill.required).toEqual(['name', 'version', 'contract']);
+    expect(components.schemas.NewSkill.properties.contract.required).toContain('implementation');
+    expect(components.schemas.NewSession.required).toEqual(['clientName']);
     expect(paths['/api/v1/work/available'].get.parameters).toContainEqual(
       expect.objectContaining({ name: 'assignedToMe', in: 'query' }),
     );

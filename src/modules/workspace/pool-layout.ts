@@ -5,9 +5,9 @@ import { poolFolders } from '../config/folders.js';
 import { Settings } from '../config/settings.js';
 import { Git } from '../git/git.js';
 import { entryAt, namesIn } from '../git/plain-file.js';
-import { isBranchName } from '../git/ref-names.js';
 import { MirrorStore } from '../mirror/mirror-store.js';
 import { few } from './workspace-errors.js';
+import { PUBLIC_ID } from '../protocol/ids.js';
 
 /** How the pool's files name a mirror. One inside the pool has a relative path, so the pool can move. */
 export interface StoredMirror {
@@ -20,7 +20,7 @@ export function branchOf(publicId: string): string {
 }
 
 export function isPublicId(text: string): boolean {
-  return /^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/.test(text) && isBranchName(branchOf(text));
+  return PUBLIC_ID.test(text);
 }
 
 /** Why the text is no public id, or null. */

@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import type { INestApplication } from '@nestjs/common';
+import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
 import { MetadataScanner, ModulesContainer } from '@nestjs/core';
 import {
+  ApiBody,
   ApiExtension,
   ApiProperty,
-  type ApiPropertyOptions,
   DocumentBuilder,
   type OpenAPIObject,
   SwaggerModule,
@@ -14,9 +15,12 @@ import { type Class, fieldsOf } from '../../validation/classes.js';
 import type { Data } from '../../validation/problems.js';
 import { PERMISSIONS } from '../access/permissions.guard.js';
 import { NO_REPLAY } from './transaction.interceptor.js';
+import { placeOf } from './validation.pipe.js';
 
 /** Swagger cannot read interfaces, so the build takes the answers from the handlers' return types. */
 const ANSWERS = new URL('../../../../dist/api-answers.json', import.meta.url);
+
+const TEXT = { type: 'string' };
 
 interface Answers {
   /** By operation id. A call that answers with bytes has no `answer`. */
@@ -36,12 +40,17 @@ function decorate(prototype: Record<string, object>, name: string): void {
   const value = prototype[name] ?? {};
   const needs: unknown = Reflect.getMetadata(PERMISSIONS, value);
   if (!needs) return;
-  ApiExtension('x-access', { needs, replays: !Reflect.getMetadata(NO_REPLAY, value) })(prototype, name, {
-    value,
-  });
-  for (const type of Reflect.getMetadata('design:paramtypes', prototype, name) as Class[]) {
-    for (const [field, { schema, required }] of fieldsOf(type))
-      ApiProperty({ ...schema, required } as ApiPropertyOptions)(type.prototype as object, field);
+  const replays = !Reflect.getMetadata(NO_REPLAY, value);
+  ApiExtension('x-access', { needs, replays })(prototype, name, { value });
+  const types = Reflect.getMetadata('design:paramtypes', prototype, name) as Class[];
+  if (types[placeOf(RouteParamtypes.BODY, prototype.constructor, name) ?? -1] === Object)
+    ApiBody({ schema: { type: 'object' } })(prototype, name, { value });
+  for (const type of types) {
+    for (const [field, { schema, required }] of fieldsOf(type)) {
+      // An object's own `required` lists its fields.
+      const options = { ...schema, [schema.type === 'object' ? 'selfRequired' : 'required']: required };
+      ApiProperty(options)(type.prototype as object, field);
+    }
   }
 }
 
@@ -55,17 +64,18 @@ function complete(operation: Operation, method: string, { operations }: Answers)
     [status]: { description: 'Done.', content: content(answer) },
     default: { description: 'Refused.', content: content({ $ref: '#/components/schemas/ErrorEnvelope' }) },
   };
+  if (method === 'patch')
+    operation.parameters.push({ name: 'If-Match', in: 'header', required: true, schema: TEXT });
   if (method === 'put') operation.requestBody ??= { required: true, content: content(undefined) };
   else if (method !== 'get' && replays)
-    operation.parameters.push({ name: 'Idempotency-Key', in: 'header', schema: { type: 'string' } });
+    operation.parameters.push({ name: 'Idempotency-Key', in: 'header', schema: TEXT });
 }
 
 /** The OpenAPI document, made from the same declarations that check each request. */
 export async function describeApi(app: INestApplication): Promise<OpenAPIObject> {
   const built = JSON.parse(await readFile(ANSWERS, 'utf8')) as Answers;
-  for (const { instance } of [...app.get(ModulesContainer).values()].flatMap(({ controllers }) => [
-    ...controllers.values(),
-  ])) {
+  const modules = [...app.get(ModulesContainer).values()];
+  for (const { instance } of modules.flatMap(({ controllers }) => [...controllers.values()])) {
     const prototype = Object.getPrototypeOf(instance) as Record<string, object>;
     for (const name of new MetadataScanner().getAllMethodNames(prototype)) decorate(prototype, name);
   }

@@ -65,5 +65,9 @@ export async function prepareServer(app: NestFastifyApplication): Promise<void> 
   await fastify.register(websocket, { options: { maxPayload: 1024 } });
   fastify.get(EVENTS_PATH, { websocket: true }, (socket, request) => events.serve(socket, request));
 
-  fastify.get('/openapi.json', async () => (await import('./openapi.js')).describeApi(app));
+  let document: object | undefined;
+  fastify.get(
+    '/openapi.json',
+    async () => (document ??= await (await import('./openapi.js')).describeApi(app)),
+  );
 }

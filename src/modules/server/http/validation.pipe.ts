@@ -49,18 +49,22 @@ export class RequestValidationPipe implements PipeTransform {
   }
 }
 
+/** The index of the handler's `@Query()` or `@Body()` parameter. */
+export function placeOf(kind: RouteParamtypes, controller: object, handler: string): number | undefined {
+  const parameters = Reflect.getMetadata(ROUTE_ARGS_METADATA, controller, handler) as
+    Record<string, { index: number }> | undefined;
+  return Object.entries(parameters ?? {}).find(([key]) => key.startsWith(`${kind}:`))?.[1].index;
+}
+
 /** A pipe sees only what a handler asks for. One that asks for no query, or no body, accepts no field there. */
 export class UndeclaredInputGuard implements CanActivate {
   canActivate(context: ExecutionContext): boolean {
     const { query, body } = context.switchToHttp().getRequest<FastifyRequest>();
-    const parameters: unknown = Reflect.getMetadata(
-      ROUTE_ARGS_METADATA,
-      context.getClass(),
-      context.getHandler().name,
-    );
-    const declared = Object.keys(parameters ?? {}).map((key) => key.split(':')[0]);
-    if (!declared.includes(String(RouteParamtypes.QUERY))) readQuery(NoFields, query);
-    if (!declared.includes(String(RouteParamtypes.BODY))) readRequest(NoFields, body ?? {}, 'body');
+    const { name } = context.getHandler();
+    const stray = (kind: RouteParamtypes, sent: unknown): boolean =>
+      Object.keys(sent ?? {}).length > 0 && placeOf(kind, context.getClass(), name) === undefined;
+    if (stray(RouteParamtypes.QUERY, query)) readQuery(NoFields, query);
+    if (stray(RouteParamtypes.BODY, body)) readRequest(NoFields, body, 'body');
     return true;
   }
 }

@@ -7,7 +7,7 @@ import type { Schema, Sql } from './schema.js';
 
 const CHANNEL = 'control_plane_events';
 const LOCK_SPACE = 0x637061;
-const TURNS: readonly LockName[] = ['start-up', 'catalog', 'events'];
+const LOCKS: readonly LockName[] = ['start-up', 'catalog', 'events'];
 const POOL_SIZE = 10;
 
 const NETWORK_CODES = ['ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'ENOTFOUND', 'EAI_AGAIN'];
@@ -61,7 +61,7 @@ export class Postgres implements Engine {
     // Another server's migration may take any time.
     if (name === 'start-up') await sql`set local lock_timeout = 0`.execute(transaction);
     const notify = name === 'events' ? sql`, pg_notify(${CHANNEL}, '')` : sql``;
-    await sql`select pg_advisory_xact_lock(${LOCK_SPACE}, ${TURNS.indexOf(name)})${notify}`.execute(
+    await sql`select pg_advisory_xact_lock(${LOCK_SPACE}, ${LOCKS.indexOf(name)})${notify}`.execute(
       transaction,
     );
   }
