@@ -16,8 +16,8 @@ export async function startCore(
   logOptions?: (settings: Settings) => Partial<LogOptions>,
 ): Promise<CoreServices> {
   const { settings, secrets } = await withContext([await ConfigModule.forRoot(sources)], (config) => ({
-    settings: config.get(Settings),
-    secrets: config.get(Secrets),
+    settings: config.get<Settings>(Settings),
+    secrets: config.get<Secrets>(Secrets),
   }));
   const { level = settings.host.logLevel, destination = standardError() } = logOptions?.(settings) ?? {};
   const log = new Log({ level, destination, mask: (line) => secrets.mask(line) });

@@ -34,7 +34,7 @@ interface Entry {
 export class MirrorRegistry implements OnModuleDestroy {
   private readonly entries = new Map<string, Entry>();
   private readonly closing = new AbortController();
-  private readonly services: MirrorServices;
+  readonly services: MirrorServices;
   private readonly tidying = new SingleFlight();
 
   constructor(

@@ -1,14 +1,13 @@
-import type { CoreServices } from '../../config/core-services.js';
+import type { DynamicModule } from '@nestjs/common';
 import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { PoolConfig, Profile, RepositoryConfig, RepositorySource } from '../../config/profile.js';
-import { Git } from '../../git/git.js';
+import { withContext } from '../../host/context.js';
 import { type Base, resolveBase } from '../../mirror/base.js';
-import { ForgeToken } from '../../mirror/forge-token.js';
+import { MirrorModule } from '../../mirror/mirror.module.js';
 import { RemoteAddress } from '../../mirror/remote-address.js';
 import type { MirrorServices } from '../../mirror/remote-connection.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
-import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { checkCommits } from './check-commits.js';
 import { checkContent } from './check-content.js';
 import { checkPush } from './check-push.js';
@@ -20,25 +19,20 @@ const ACCESS_FIX =
   'Check the address, and give git credentials for it: FORGE_TOKEN, a credential helper or an SSH key.';
 
 /** Opens and fetches each mirror as a runner would, so a missing one is cloned. Nothing on a forge changes. */
-export async function checkRepositories(core: CoreServices, profile: Profile): Promise<Finding[]> {
-  if (!profile.pool) {
-    if (profile.executor.kind === 'skills') return [];
+export async function checkRepositories(
+  shared: DynamicModule,
+  { pool, executor, checks }: Profile,
+): Promise<Finding[]> {
+  if (!pool) {
+    if (executor.kind === 'skills') return [];
     const fix = 'Give --repo, or set CONTROL_PLANE_AGENT_REPO or workingCopy in the Agent description.';
     return [warning('repository', 'None is named, so no work would be committed or pushed.', fix)];
   }
-  const { settings, secrets, log } = core;
-  const git = new Git(settings, secrets);
-  const scratch = new ScratchSpace(settings, log);
-  const token = new ForgeToken(settings);
-  const mirrors = new MirrorRegistry(git, scratch, settings, secrets, log, token);
-  const services = { git, scratch, settings, secrets, token, closing: new AbortController().signal };
-  try {
-    await mirrors.register(profile.pool.repositories);
-    return await new RepositoryChecks(mirrors, services, profile.pool, profile.checks).all();
-  } finally {
-    await mirrors.onModuleDestroy();
-    await scratch.onApplicationShutdown();
-  }
+  return withContext([shared, MirrorModule], async (context) => {
+    const mirrors = context.get(MirrorRegistry);
+    await mirrors.register(pool.repositories);
+    return new RepositoryChecks(mirrors, mirrors.services, pool, checks).all();
+  });
 }
 
 class RepositoryChecks {

@@ -58,7 +58,7 @@ async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Find
   const rest = await Promise.all([
     // No agent can be started without the sandbox that the settings require.
     sandbox.status === 'failure' ? [] : checkAgents(shared),
-    checkRepositories(core, profile),
+    checkRepositories(shared, profile),
   ]);
   return [...first, sandbox, ...rest.flat(), ...checkPublishHook(settings)];
 }
