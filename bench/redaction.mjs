@@ -1,6 +1,8 @@
-// Processor time of redaction on hostile input, at two sizes. Linear time shows as a ratio near 4. Build first.
+// Processor time of redaction and of the gate's rules on hostile input, at two sizes. Linear time shows as a ratio near 4. Build first.
 import { Redactor } from '../dist/modules/portability/redactor.js';
 import { Secrets } from '../dist/modules/portability/secrets.js';
+import { ContentScanner } from '../dist/modules/publish/gate/content-scanner.js';
+import { loadSecretRules } from '../dist/modules/publish/gate/secret-rules.js';
 
 const MEGABYTE = 1 << 20;
 const UNITS = [
@@ -39,6 +41,8 @@ const UNITS = [
     '<token>',
     'machine a login ',
   ],
+  ...['password=', 'password: Winter26\n', 'pw', 'key ', 'key"', '<password>', 'password={', 'mysql ', '@tcp('],
+  ...['kind: Secret\ndata:\n', 'LS0tLS1CRUdJTi', '<RSAKeyValue>', `password=${'{{'.repeat(190)}\n`],
   ...[
     '/home/',
     ' /home/a',
@@ -63,9 +67,9 @@ const secrets = new Secrets();
 secrets.add('held-held-secret');
 const redactor = new Redactor(secrets, ['/data', '/srv/runner/pool']);
 
-function milliseconds(work) {
+async function milliseconds(work) {
   const before = process.cpuUsage();
-  work();
+  await work();
   const { user, system } = process.cpuUsage(before);
   return Math.round((user + system) / 1000);
 }
@@ -76,15 +80,18 @@ function inPieces(text) {
   stream.end();
 }
 
-console.table(
-  UNITS.map((unit) => {
-    const [small, large] = [1, 4].map((size) => unit.repeat((size * MEGABYTE) / unit.length));
-    const [one, four] = [small, large].map((text) => milliseconds(() => redactor.text(text)));
-    return {
-      repeated: unit.slice(0, 32),
-      '1 MiB': one,
-      '4 MiB': four,
-      '4 MiB streamed': milliseconds(() => inPieces(large)),
-    };
-  }),
-);
+const scanner = new ContentScanner(await loadSecretRules(secrets));
+const rows = [];
+for (const unit of UNITS) {
+  const [small, large] = [1, 4].map((size) => unit.repeat((size * MEGABYTE) / unit.length));
+  const gate = (text) => milliseconds(() => scanner.scan([Buffer.from(text)], 'secrets.yaml'));
+  rows.push({
+    repeated: unit.slice(0, 32),
+    '1 MiB': await milliseconds(() => redactor.text(small)),
+    '4 MiB': await milliseconds(() => redactor.text(large)),
+    '4 MiB streamed': await milliseconds(() => inPieces(large)),
+    'gate, 1 MiB': await gate(small),
+    'gate, 4 MiB': await gate(large),
+  });
+}
+console.table(rows);

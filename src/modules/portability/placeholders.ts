@@ -7,9 +7,10 @@ const REFERENCES: readonly RegExp[] = [
   // Variables and templates.
   /\$\{[\w.:/ [\]'"-]+(?:[?+(|,=][^}]*)?\}|\$\([\w./-]+(?: .*)?\)|\{\{.*\}\}|<%.*%>|\{% .* %\}|#\{[\w.:[\]'" ()]+\}/,
   /^(?:\$(?:env:)?(?:[A-Z_][A-Z\d_]*|[A-Z]?[a-z_]+(?:[A-Z][a-z]+)*|\d)|%[\w.]+%|%env\(.*\)%|%\(\w+\)s|%[sv]|@[\w.]+@|__\w+__)$/,
-  /^(?:<[\w .:/'-]+>|\[[A-Za-z _-]*\]|\{[\w.:$ -]*\}|\$__\w+\{.*\}|[[{(|>~-]|[|>][+-]|`.*`)$/,
+  /^(?:<[\w .:/'-]+>|\[[A-Za-z _-]*\]|\{[\w.:$ -]*\}|\$__\w+\{.*\}|[[{(|>~-]|[|>][+-]|`[^`]*[ $][^`]*`)$/,
   // YAML's tags and aliases, and a variable's name.
   /^(?:!!?[A-Za-z]+ .*|[*&][a-z]+(?:[_-]?[A-Za-z][a-z]+)*|[A-Z]{2,}(?:_[A-Z]+\d{0,2})+)$/,
+  / [A-Z]{2,}(?:_[A-Z]+)+\b/,
   // Calls and members.
   /^(?:[a-z_]+(?:[A-Z][a-z]+)*(?:\.[A-Za-z_]+)*\((?:["'].*|[\w.]*\)|[a-z_.]+(?:, .*)?)|(?:var|local|data|module|each|self|env|process|secrets|config|settings|random_\w+|aws_\w+)\.[\w.[\]"-]+),?$/,
   // Encrypted values, and addresses in a vault.
@@ -20,7 +21,7 @@ const REFERENCES: readonly RegExp[] = [
 
 /** A value made of these alone is a tutorial's, or an image's default. */
 const STOCK =
-  /^(?:my|the|a|some|super|top|very|strong|secure|long|random|new|default|db|database|app|api|access|auth|client|jwt|session|user|username|name|root|admin|guest|p[a@]ss(?:w[o0]r)?d?|pwd?|s[e3]cr[e3]t|token|key|value|string|here|test|testing|dev|development|local|demo|ci|docker|postgres|postgresql|mysql|mariadb|mongo|redis|rabbitmq|minio|elastic|keycloak|grafana|wordpress|sail|android|foo|bar|baz|abc|x){1,6}(?:1|12|123|1234|12345|123456|12345678)?!?$/;
+  /^(?:my|the|a|some|super|top|very|strong|secure|long|random|new|old|first|second|other|another|default|db|database|app|api|access|auth|client|jwt|session|user|username|name|root|admin|guest|p[a@]ss(?:w[o0]r)?d?|pwd?|s[e3]cr[e3]t|token|key|value|string|here|test|testing|dev|development|local|demo|ci|docker|postgres|postgresql|mysql|mariadb|mongo|redis|rabbitmq|minio|elastic|keycloak|grafana|wordpress|sail|android|foo|bar|baz|abc|x){1,6}(?:1|2|12|123|1234|12345|123456|12345678)?!?$/;
 
 /** Values of switches and types that have a secret's name. */
 const SWITCH =
@@ -32,7 +33,7 @@ const TELLING =
 
 /** `shop_password`, `dev-signing-phrase`: lower-case words that describe the value. */
 const DESCRIPTIVE =
-  /^(?:(?:[a-z]+[_-]){1,5}(?:password|pass|secret|key|token|dev|test|local)|(?:dev|test|local|ci)(?:[_-][a-z]+){1,5})$/;
+  /^(?:(?:[a-z]+[_-]){1,5}(?:password|pass|pwd?|secret|key|token|dev|test|local)|[a-z]+(?:Password|Secret|Key|Token)|(?:dev|test|local|ci)(?:[_-][a-z]+){1,5})$/;
 
 /** Whether a value says where the secret is, and is not the secret. */
 export function isReference(value: string): boolean {

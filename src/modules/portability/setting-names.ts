@@ -6,7 +6,7 @@ export type NameKind = 'password' | 'secret' | 'token' | 'key';
 
 /** A part of every name that has a kind, as regular-expression source. */
 export const NAME_HINT =
-  'pass|pw|secret|token|key|auth|cred|salt|pepper|psk|pat\\b|access|refresh|bearer|cookie|identified';
+  'pass|pw|secret|token|key|auth|cred|salt|pepper|psk|pat\\b|access|refresh|bearer|cookie|identified|login|encrypt';
 
 /** Words after the telling one that only say which of several is meant, or how it is written. */
 const QUALIFIERS =
@@ -14,19 +14,19 @@ const QUALIFIERS =
 
 /** Labels, switches, cursors, public keys, and the names of secrets that are stored elsewhere. */
 const NO_SECRET =
-  /\b(?:public|publishable|site|forgot|forgotten|reset|confirm|repeat|show|hide|enter|invalid|incorrect|wrong|missing|change|label|error|use|has|is|allow|require|ask|enable|existing)\b|\b(?:page|next|continuation|sync|cancellation) token$|\b(?:pull|tls|cert) secret$|\b(?:cache|idempotency|partition|routing|project|gpg|host|proxy|fastcgi|uwsgi|grpc|scgi|render|first|second) (?:key|pass)$/;
+  /\b(?:public|publishable|site|forgot|forgotten|reset|confirm|repeat|show|hide|enter|invalid|incorrect|wrong|missing|change|label|error|use|has|is|allow|require|ask|enable|existing)\b|\b(?:page|next|continuation|sync|cancellation) token$|\b(?:pull|tls|cert) secret$|\b(?:cache|idempotency|partition|project|gpg|host|proxy|fastcgi|uwsgi|grpc|scgi|render|first|second) (?:key|pass)$/;
 
 const KINDS: readonly (readonly [NameKind, RegExp])[] = [
   [
     'password',
-    /(?:pass(?:word|wd|phrase|code| phrase| word)|\b(?:require|store|key|db|ssh|smtp|bind|root|admin)?(?:pass|pwd?)|\bpsk|\bmasterauth|\bidentified by)$/,
+    /(?:pass(?:word|wd|phrase|code| phrase| word)|\b(?:require|store|key|db|ssh|smtp|bind|root|admin)?(?:pass|pwd?)|\bpsk|\bmasterauth|\bauthtok|\bauth user info|\bidentified by)$/,
   ],
   ['secret', /(?:secret|secret ?(?:access )?key|(?:signing|encryption|master|shared|jwt) ?key)$/],
   [
     'token',
     /(?:token|(?:api|access|private|license|app|account|auth|subscription) ?key|\b(?:auth|authorization|credentials?|pat|bearer|secret id))$/,
   ],
-  ['key', /(?:key|\b(?:keys|salt|pepper|access|refresh|cookie|tokens|secrets))$/],
+  ['key', /(?:key|\b(?:keys|salt|pepper|access|refresh|cookie|tokens|secrets|login|encrypt))$/],
 ];
 
 /** `dbPassword`, `DB_PASSWORD` and `db.password` are all `db password`. */

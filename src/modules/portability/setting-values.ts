@@ -23,7 +23,7 @@ const SIGNS = {
   paired:
     /["']?(?:,?\s{1,80}|,|\s{0,8}:?\s{0,8}\{(?:\s{0,40}(?:type|description|sensitive)\b[^\n]{0,200}\n){0,3}\s{0,80})["']?(?:value|default|defaultValue|ParameterValue)["']?[ \t]{0,20}[:=][ \t]{0,8}/iy,
   element:
-    /(?:<\/(?:key|name)>\s{0,80}<(?:string|value)|["']?(?: [\w:-]{1,30}="[^"\n]{0,80}"){0,3})>(?:<!\[CDATA\[)?(?=[^<]{1,4096}<\/)/y,
+    /(?:(?:<\/(?:key|name))?>\s{0,80}<(?:string|[vV]alue)|["']?(?: [\w:-]{1,30}="[^"\n]{0,80}"){0,3})>(?:<!\[CDATA\[)?(?=[^<]{1,4096}<\/)/y,
   block: /["']?:[ \t]{1,8}[|>][+-]?\r?\n[ \t]{1,80}/y,
   assigned:
     /=(?=[=>][^\s"'])|(?:\\?["'])?[\])]?(?::[ ]?(?:str|string|String|SecretStr)(?= ?=))?[ \t]{0,40}(?:=>|[:?]=|\|\||\?\?|\?:|=(?!=)|:(?!:))[ \t]{0,40}(?:\[(?=["']))?/y,
@@ -85,6 +85,8 @@ function nameStart(text: string, from: number): number {
 function valueAfter(text: string, name: string, start: number): Value | null {
   const end = start + name.length;
   const before = text.slice(Math.max(0, start - 120), start);
+  // Inside a template's braces all is code.
+  if (/\{[{%][- ][^}\n]*$/.test(before)) return null;
   // npm puts the registry's address before the name.
   const startsLine = LINE_START.test(before.replace(/\/\/\S*:$/, ''));
   for (const [form, sign] of Object.entries(SIGNS)) {

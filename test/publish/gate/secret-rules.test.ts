@@ -4,7 +4,9 @@ import { Secrets } from '../../../src/modules/portability/secrets.js';
 import { ContentScanner } from '../../../src/modules/publish/gate/content-scanner.js';
 import { loadSecretRules } from '../../../src/modules/publish/gate/secret-rules.js';
 import { CREDENTIALS } from './corpus/credentials.js';
+import { MORE_CREDENTIALS } from './corpus/more-credentials.js';
 import { PLACEHOLDERS, SAMPLES } from './corpus/samples.js';
+import { FURTHER_CREDENTIALS } from './corpus/further-credentials.js';
 import { LOOKS } from './corpus/values.js';
 
 const scanner = new ContentScanner(await loadSecretRules(new Secrets()));
@@ -12,7 +14,7 @@ const found = async (path: string, content: string | Buffer) =>
   (await scanner.scan([Buffer.from(content)], path)).map(({ secret }) => secret);
 
 describe('credentials are held', () => {
-  it.each(CREDENTIALS)('%s', async (_name, path, content) => {
+  it.each([...CREDENTIALS, ...MORE_CREDENTIALS, ...FURTHER_CREDENTIALS])('%s', async (_name, path, content) => {
     const missed = [];
     for (const [look, password] of Object.entries(LOOKS)) {
       if ((await found(path, content(password))).length === 0) missed.push(look);
@@ -21,9 +23,7 @@ describe('credentials are held', () => {
   });
 
   it('in a new .env, with 12 random characters and symbols', async () => {
-    const signs = [
-      ...'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!@#$%^&*()-_=+[]{};:,.<>?/|~',
-    ];
+    const signs = [...'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!@#$%^&*()-_=+[]{};:,.<>?/|~'];
     const password = fc.array(fc.noBias(fc.constantFrom(...signs)), { minLength: 12, maxLength: 12 });
     const missed = [];
     for (const value of fc.sample(password, { seed: 1, numRuns: 1000 })) {

@@ -12,13 +12,13 @@ const CREDENTIALS = anyOf(
   String.raw`\.?env(?:rc|[._-][\w.-]+)?|[^/]+\.(?:env|tfvars|tfstate|tfrc|pkrvars|secrets?|creds|credentials)(?:\.[\w.]+)?`,
   String.raw`[._]?(?:netrc|pypirc|npmrc|pgpass|dev\.vars|authinfo|git-credentials|dockercfg|s3cfg|boto|htpasswd)`,
   String.raw`(?:[^/]*[._-])?(?:credentials?|creds|secrets?|passwords?)(?:[._-][\w.-]+)?\.(?:json|ya?ml|toml|ini|txt|csv|properties|xml|conf|cfg)`,
-  String.raw`\.?(?:credentials?|creds|secrets?)(?:\.(?:prod|production|staging|local))?|auth\.(?:json|toml)|[^/]*kubeconfig[^/]*|\.kube/config`,
+  String.raw`\.?(?:credentials?|creds|secrets?)(?:\.(?:prod|production|staging|local))?|(?:auth|kaggle)\.(?:json|toml)|[^/]*kubeconfig[^/]*|\.kube/config`,
 );
 
 const DATA =
-  'ya?ml|json[c5]?|toml|ini|cfg|conf|cnf|config|properties|xml|plist|xcconfig|hcl|tf|nomad|bicepparam|neon|edn|hocon|ovpn|nmconnection|service|pubxml|publishsettings|j2|tpl|erb|ora|dsn|repo';
+  'ya?ml|json[c5]?|toml|ini|cfg|conf|cnf|config|properties|xml|plist|xcconfig|hcl|tf|nomad|bicepparam|neon|edn|hocon|ovpn|nmconnection|service|pubxml|publishsettings|j2|tpl|erb|ora|dsn|repo|http|rest|tftpl|csproj|props|cscfg|settings';
 const SCRIPTS = 'sh|bash|zsh|fish|ps1|bat|cmd|sql|mk';
-const PROGRAMS = 'py|[cm]?[jt]s|php|rb|exs?|lua|pl|r|groovy|go|rs|java|kt|cs|swift|dart|nix';
+const PROGRAMS = 'py|[cm]?[jt]s|php|rb|exs?|lua|pl|r|groovy|go|rs|java|kt|cs|swift|dart|nix|clj|scala|h|hpp|c|cpp|ino';
 
 /** Where a value needs no quotes. A file with no extension is a tool's own format, or a script. */
 const DATA_FILE = anyOf(String.raw`[^/]*\.(?:${DATA}|${SCRIPTS})|\.?[^./]+|dockerfile\.[\w-]+`);
@@ -29,7 +29,7 @@ const PROGRAM = new RegExp(
 /** Programs that frameworks read as their settings. */
 const SETTINGS_PROGRAM = anyOf(
   String.raw`(?:[^/]*[._-]|local|app)?(?:settings|conf|config|configuration|credentials?|creds|secrets?|env|environment|knexfile|ormconfig|data-source)(?:[._-][\w.-]+)?\.(?:${PROGRAMS})`,
-  String.raw`(?:config|conf|settings|environments|initializers)/(?:[\w.-]+/)?[\w.-]+\.(?:${PROGRAMS})`,
+  String.raw`(?:config|conf|settings|environments|initializers|attributes)/(?:[\w.-]+/)?[\w.-]+\.(?:${PROGRAMS})`,
   String.raw`[^/]+\.(?:gradle|gradle\.kts|sbt|bicep|pp|nix)|(?:Jenkins|Vagrant|Fast)file`,
 );
 const BACKUP = /(?:\.(?:bak|backup|old|orig|save|local|prod|production)|~)$/i;
@@ -37,7 +37,7 @@ const BACKUP = /(?:\.(?:bak|backup|old|orig|save|local|prod|production)|~)$/i;
 const TEMPLATE = /(?:^|[/._-])(?:example|sample|template|dist)(?:\.\w+)?$/i;
 /** Tests and manuals make up random keys. */
 const SHOWS_SAMPLES =
-  /(?:^|[/._-])(?:tests?|testing|testdata|e2e|specs?|fixtures?|mocks?|examples?|samples?|docs?|mdx?|rst|adoc)(?:$|[/._-])/i;
+  /(?:^|[/._-])(?:tests?|testing|testdata|e2e|specs?|fixtures?|mocks?|examples?|samples?|demos?|stories|conftest|cypress|docs?|mdx?|rst|adoc)(?:$|[/._-])/i;
 /** Translations, schemas and lists of packages have a secret's name with no secret under it. */
 const DESCRIBES =
   /(?:^|[/._-])(?:locales?|i18n|l10n|langs?|languages|translations?|messages|schemas?|openapi|swagger|lock)(?:$|[/._-])|(?:^|\/)(?:en|de|fr|es|it|pt|ru|ja|zh|nl|pl|ko)(?:[_-]\w{2,4})?\.\w+$|\/values[\w-]*\/strings\.xml$|(?:^|\/)package\.json$/i;
@@ -47,11 +47,15 @@ export function kindOfFile(path: string): FileKind {
   if (showsSamples(path)) return 'samples';
   const name = path.replace(BACKUP, '');
   const configures = isProgram(name) ? SETTINGS_PROGRAM.test(name) : DATA_FILE.test(name);
-  return configures && !DESCRIBES.test(path) ? 'configuration' : 'source';
+  return configures && !onlyDescribes(path) ? 'configuration' : 'source';
 }
 
 export function showsSamples(path: string): boolean {
-  return SHOWS_SAMPLES.test(path) || (TEMPLATE.test(path) && !/(?:^|\/)template\.\w+$/.test(path));
+  return SHOWS_SAMPLES.test(path) || /[a-z](?:Tests?|Spec)[./]/.test(path) || (TEMPLATE.test(path) && !/(?:^|\/)template\.\w+$/.test(path));
+}
+
+export function onlyDescribes(path: string): boolean {
+  return DESCRIBES.test(path);
 }
 
 export function isProgram(path: string): boolean {

@@ -15,11 +15,16 @@ const BARE_SECRET_FILE =
 const BY_PLACE: readonly (readonly [RegExp, RegExp])[] = [
   [/pgpass(?:\.conf)?$/, /^(?!#|localhost:|127\.0\.0\.1:)(?:[^:\n]{1,200}:){4}([^\r\n]+)/gm],
   [/(?:htpasswd|htdigest|(?:^|\/)shadow|passwd-s3fs)$/, /^[\w.@-]{1,100}:(?:[\w ]{1,60}:)?([^\s:]{8,})/gm],
+  [/(?:^|\/)(?:auth|login|userpass|credentials)\.txt$/, /^[\w.@-]{1,100}\r?\n([^\r\n]{6,100})\s{0,4}$/g],
+  [/(?:hardhat|truffle)[.-]config\.\w+$/, /accounts: ?\[\s{0,40}["'`](?:0x)?([\da-f]{64})/g],
   [/userlist\.txt$/, /^"[^"\n]{1,100}" "([^"\n]+)"/gm],
   [/sasl_passwd$/, /^[^\s#]{1,200}[ \t]{1,40}[^\s:]{1,100}:(\S+)/gm],
   [/(?:accessKeys|credentials)\.csv$/i, /,([A-Za-z\d+/]{40})(?=,|\r?$)/gm],
   [/cookies?(?:\.txt|\.?jar)$/i, /^\S{1,200}\t(?:TRUE|FALSE)\t(?:[^\t\n]{0,200}\t){4}(\S{16,})/gm],
 ];
+
+const ORDINARY_ENTRY =
+  /(?:id|user|name|login|host|server|port|ur[il]|address|ip|domain|endpoint|e?mail|database|db|schema|region|zone|bucket|project|account|env|environment|stage|type|mode|driver|dialect|adapter|provider|version|path|file|dir|tude|description)$/i;
 
 /** Private keys that are not in PEM. */
 const KEYS: readonly RegExp[] = [
@@ -65,7 +70,9 @@ export function secretFormats(text: string, path: string): Match[] {
     ...matches(text, KEYS, 'a private key'),
     ...(text.includes('"kty"') ? matches(text, [/"[dk]": ?"([\w-]{32,})"/g], 'a private key') : []),
     ...keyStore(text, path),
+    ...(/"httpOnly": ?true/.test(text) ? savedCookies(text) : []),
     ...bareSecret(text, path),
+    ...listedSecrets(text, path),
     ...kubernetesSecrets(text),
   ];
 }
@@ -82,6 +89,22 @@ function bareSecret(text: string, path: string): Match[] {
   const isOneValue = /^[^\r\n]{6,}$/.test(content) || /^[A-Za-z\d+/=\r\n]{64,}$/.test(content);
   if (!isOneValue || isPlaceholder(content) || /^(?:ssh-|ecdsa-|#[! ]|\.\.?\/)/.test(content)) return [];
   return [{ index: 0, secret: content, what: 'a secret as its whole content' }];
+}
+
+/** A browser's saved session. */
+function savedCookies(text: string): Match[] {
+  const values = matches(text, [/"value": ?"([^"\s]{20,4096})"/g], 'a session cookie');
+  return values.filter(({ secret }) => looksGenerated(secret));
+}
+
+/** In a plain list of secrets each entry is named after what it opens, so any name may have one. */
+function listedSecrets(text: string, path: string): Match[] {
+  const isList = /(?:^|\/)\.?(?:secrets|passwords)(?:\.\w+)?\.(?:ya?ml|toml|json|ini|properties)$/i.test(path);
+  if (!isList || /^[ \t]{0,40}(?:- |"?(?:apiVersion|sops|jobs|\$schema)"?:)|\{\{/m.test(text)) return [];
+  const entries = text.matchAll(/^[ \t]{0,40}"?([\w.-]{1,100})"? ?[:=] ?["']?(\S{8,200}?)["']?,?\r?$/gm);
+  return [...entries]
+    .filter(([, name = '', value = '']) => !kindOfName(name) && !ORDINARY_ENTRY.test(name) && !isPlaceholder(value))
+    .map(({ 2: secret = '', index }) => ({ index, secret, what: 'an entry in a list of secrets' }));
 }
 
 /** Every value of a Secret is one, whatever its key, unless the key or the value plainly says otherwise. */
@@ -110,7 +133,7 @@ function isSecretEntry(key: string, value: string): boolean {
   if (password) return !isPlaceholder(password) && !isLoopback(host);
   if (findSettings(value).some((inner) => inner.kind !== 'key' && !isPlaceholder(inner.value))) return true;
   if (isPlaceholder(value) || /^-----BEGIN (?:CERTIFICATE|PUBLIC)/.test(value)) return false;
-  return kindOfName(key) !== null || (looksGenerated(value) && !/(?:id|user|name|host)$/i.test(key));
+  return kindOfName(key) !== null || (looksGenerated(value) && !ORDINARY_ENTRY.test(key));
 }
 
 function matches(text: string, patterns: readonly RegExp[], what: string): Match[] {

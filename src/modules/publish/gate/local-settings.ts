@@ -25,6 +25,13 @@ export function isForLocalUse(text: string, { name, value, index }: Setting): bo
   return hosts.length > 0 && hosts.every(isLoopback);
 }
 
+/** Whether a user's name or a host is written out beside a password. */
+export function hasAccountBeside(text: string, { index }: Setting): boolean {
+  return /\b(?:user(?:name)?|login|host(?:name)?)\\?["']?(?: ?(?:=>|[:=]) ?| )\\?["'][\w.@-]{2,80}\\?["']/i.test(
+    blockAround(text, index),
+  );
+}
+
 /** The lines around `index` that belong to the same section, mapping or entry. */
 function blockAround(text: string, index: number): string {
   const before = text.slice(Math.max(0, index - REACH), index).split('\n');

@@ -22,6 +22,10 @@ export function isIssued(secret: string): boolean {
   return looksGenerated(secret) && !COUNTING.test(secret);
 }
 
+export function isRealHost(host: string): boolean {
+  return !NO_REAL_HOST.test(host.replace(/:\d*$/, ''));
+}
+
 function isStockPassword(value: string): boolean {
   return STOCK_PASSWORD.test(value) && !looksGenerated(value);
 }

@@ -2,13 +2,16 @@ import { looksGenerated } from '../../portability/generated.js';
 import { isPlaceholder, isReference } from '../../portability/placeholders.js';
 import { wordsOf } from '../../portability/setting-names.js';
 import { findSettings, type Setting } from '../../portability/setting-values.js';
-import { isProgram, kindOfFile, showsSamples } from './file-kinds.js';
+import { isProgram, kindOfFile, onlyDescribes, showsSamples } from './file-kinds.js';
 import { readable } from './findings.js';
-import { isForLocalUse, isLoopback } from './local-settings.js';
-import { isIssued } from './samples.js';
+import { hasAccountBeside, isForLocalUse } from './local-settings.js';
+import { isIssued, isRealHost } from './samples.js';
 import type { Match } from './secret-rules.js';
+import { unnamedPasswords } from './unnamed-passwords.js';
 
 const SHORTEST = 4;
+/** Reading a password's surroundings is the slow step, so a file full of passwords is held without it. */
+const MOST_EXCUSES = 200;
 /** A SealedSecret's values are encrypted, and start so. */
 const SEALED = /^Ag[A-Za-z\d+/]{300}/;
 const SENTENCE = /^(?=.* ).*\b(?:the|an?|is|are|for|to|of|or|with|must|be|if|not|password|token|secret)\b/i;
@@ -17,14 +20,12 @@ const VERSION = /^(?:[\^~]|[<>]=? ?|workspace:|npm:.*@)?v?\d+\.[\dx]+(?:\.[\dx]+
 const NAMES_A_SECRET = /^(?=[a-z][a-z\d./_-]*$).*(?:secret|tls|cert|cred|key|auth|token|config|password)/;
 /** In `${DB_PASSWORD:-value}` the fallback is what was written down. */
 const FALLBACK = /^\$\{[\w.]+:[-=]?([^?+}][^}]*)\}$/;
-/** Checksums and public keys. */
-const NO_KEY = /^(?:sha\d+[-:]|pk[_.]|ssh-|age1)/;
+/** Checksums, public keys, and labels such as `kubernetes.io/os`. */
+const NO_KEY = /^(?:sha\d+[-:]|pk[_.]|ssh-|age1|[a-z\d.-]+\.[a-z]+\/)/;
 
-const PASSWORD_IN_URL =
-  /\b([a-z][a-z\d+]{1,20}):\/\/([^\s/:@"']{0,100}):([^\s/"']{1,200})@([\w.[\]:-]{1,200})/gi;
-/** Commands and addresses that take a password by its place. */
-const PASSWORD_BY_PLACE =
-  /(?:\bcurl [^\n]{0,200}?(?:-u|--user)[ =]["']?[^\s:"']{1,100}:|\b(?:mysql|mysqldump|mariadb) [^\n]{0,200}? -p["']?|\b(?:sshpass|(?:docker|podman|helm registry) login[^\n]{0,200}?) -p ?["']?|\bredis-cli [^\n]{0,200}?-a ["']?|jdbc:oracle:thin:\w{1,40}\/(?=\S{1,100}@)|\b\w{1,40}:(?=[^\s:]{1,100}@tcp\())([^\s"']{1,200})(?!.{0,200}(?:localhost|127\.0\.0\.1))/g;
+/** `db_pass`, `SMTP_PASSWORD`: the password of a service, and not of a form or a user's record. */
+const OF_A_SERVICE =
+  /\b(?:db|database|sql|mysql|pg|postgres|mongo|redis|smtp|mail|imap|s?ftp|ssh|ldap|mqtt|wifi|proxy|root|admin|keystore)\b/;
 
 /** Values under a secret's name, judged by the kind of file that they are in. */
 export function secretSettings(text: string, path: string): Match[] {
@@ -34,15 +35,39 @@ export function secretSettings(text: string, path: string): Match[] {
   const settings = findSettings(text)
     .map(withFallback)
     .filter(({ quoted }) => quoted || !needsQuotes);
-  if (file === 'source') return settings.filter(isGeneratedKey).map(matchOf('a generated key'));
-  const what = `a secret in a file of ${file}`;
-  if (showsSamples(path)) return settings.filter(isGeneratedValue).map(matchOf(what));
-  const isSecret = (setting: Setting): boolean =>
-    isSecretValue(setting, file === 'credentials') &&
-    (setting.kind !== 'password' ||
-      (isIssued(setting.value) && setting.value.length >= 16) ||
-      !isForLocalUse(text, setting));
-  return [...settings.filter(isSecret), ...unnamedPasswords(text)].map(matchOf(what));
+  let excusesLeft = MOST_EXCUSES;
+  const isInUse = (setting: Setting): boolean =>
+    isSecretValue(setting, file === 'credentials') && (excusesLeft-- <= 0 || !isLocalPassword(text, setting));
+
+  if (file === 'source') {
+    const isCode = ({ index }: Pick<Setting, 'index'>): boolean => !onlyDescribes(path) && !isInComment(text, index);
+    const logins = settings.filter((setting) => isLoginInCode(text, setting) && isCode(setting) && isInUse(setting));
+    const unnamed = needsQuotes ? unnamedPasswords(text, isRealHost).filter(isCode) : [];
+    return [...settings.filter(isGeneratedKey), ...logins, ...unnamed].map(matchOf('a key or password'));
+  }
+  const held = showsSamples(path)
+    ? settings.filter(isGeneratedValue)
+    : [...settings.filter(isInUse), ...unnamedPasswords(text)];
+  return held.map(matchOf(`a secret in a file of ${file}`));
+}
+
+/** A long generated password is held even for this machine: nobody makes one for a sample. */
+function isLocalPassword(text: string, setting: Setting): boolean {
+  const { kind, value } = setting;
+  return kind === 'password' && !(value.length >= 16 && isIssued(value)) && isForLocalUse(text, setting);
+}
+
+/** Comments show how a function is called, with made-up passwords. */
+function isInComment(text: string, index: number): boolean {
+  return /\n[ \t]*(?:\*|\/\/|#(?!define))[^\n]*$/.test(text.slice(Math.max(0, index - 200), index));
+}
+
+/** A literal that logs in somewhere: its name is a service's, or a user's name or a host is given beside it. */
+function isLoginInCode(text: string, setting: Setting): boolean {
+  const { name, kind, value, quoted } = setting;
+  if (kind !== 'password' || !quoted || !/^\S{8,100}$/.test(value)) return false;
+  if (/^[A-Za-z_.:#-]+$/.test(value) && /pass|pwd/i.test(value)) return false;
+  return OF_A_SERVICE.test(wordsOf(name)) || hasAccountBeside(text, setting);
 }
 
 function isSecretValue(setting: Setting, inCredentials: boolean): boolean {
@@ -87,23 +112,6 @@ function isGeneratedKey({ kind, value }: Setting): boolean {
   const shape = kind === 'token' ? /^[\w+/-]{24,200}={0,2}$/ : /^[!-~]{16,200}$/;
   const isMixed = [/[a-z]/, /[A-Z]/, /\d/].every((sort) => sort.test(value));
   return kind !== 'key' && shape.test(value) && isMixed && isIssued(value) && !isReference(value);
-}
-
-function unnamedPasswords(text: string): Pick<Setting, 'value' | 'index'>[] {
-  const inUrls = [...text.matchAll(PASSWORD_IN_URL)]
-    .filter(
-      ([, , user = '', password = '', host = '']) =>
-        !isLoopback(host) && password.replace(/\d{1,3}$/, '') !== user,
-    )
-    .map(({ 3: value = '', index }) => ({ value, index }));
-  const byPlace = [...text.matchAll(PASSWORD_BY_PLACE)]
-    .filter(
-      ({ 0: whole, index }) => !isLoopback(whole) && !/^[^\s"']/.test(text.charAt(index + whole.length)),
-    )
-    .map(({ 1: value = '', index }) => ({ value: value.replace(/@(?:tcp\(|\/\/).*/, ''), index }));
-  return [...inUrls, ...byPlace].filter(
-    ({ value }) => value.length >= SHORTEST && !isPlaceholder(value) && !/^\$[{(]|^\{\{/.test(value),
-  );
 }
 
 function withFallback(setting: Setting): Setting {
