@@ -41,7 +41,17 @@ const UNITS = [
     '<token>',
     'machine a login ',
   ],
-  ...['password=', 'password: Winter26\n', 'pw', 'key ', 'key"', '<password>', 'password={', 'mysql ', '@tcp('],
+  ...[
+    'password=',
+    'password: Winter26\n',
+    'pw',
+    'key ',
+    'key"',
+    '<password>',
+    'password={',
+    'mysql ',
+    '@tcp(',
+  ],
   ...['kind: Secret\ndata:\n', 'LS0tLS1CRUdJTi', '<RSAKeyValue>', `password=${'{{'.repeat(190)}\n`],
   ...[
     '/home/',

@@ -6,8 +6,8 @@ import { wordsOf } from './setting-names.js';
 const REFERENCES: readonly RegExp[] = [
   // Variables and templates.
   /\$\{[\w.:/ [\]'"-]+(?:[?+(|,=][^}]*)?\}|\$\([\w./-]+(?: .*)?\)|\{\{.*\}\}|<%.*%>|\{% .* %\}|#\{[\w.:[\]'" ()]+\}/,
-  /^(?:\$(?:env:)?(?:[A-Z_][A-Z\d_]*|[A-Z]?[a-z_]+(?:[A-Z][a-z]+)*|\d)|%[\w.]+%|%env\(.*\)%|%\(\w+\)s|%[sv]|@[\w.]+@|__\w+__)$/,
-  /^(?:<[\w .:/'-]+>|\[[A-Za-z _-]*\]|\{[\w.:$ -]*\}|\$__\w+\{.*\}|[[{(|>~-]|[|>][+-]|`[^`]*[ $][^`]*`)$/,
+  /^(?:\$(?:env:)?(?:[A-Z_][A-Z\d_]*|[A-Z]?[a-z_]+(?:[A-Z][a-z]+)*|\d)|%(?:[A-Z\d_]+|[a-z_.]+|env\.\w+)%|%env\(.*\)%|%\(\w+\)s|%[sv]|@[\w.]+@|__\w+__)$/,
+  /^(?:<[\w .:/'-]+>|\[[A-Za-z _-]*\]|\{[\w.:$ -]*\}|\$__\w+\{.*\}|[[{(|>~-]|[|>][+-]|`[^` ]* [^`]*`)$/,
   // YAML's tags and aliases, and a variable's name.
   /^(?:!!?[A-Za-z]+ .*|[*&][a-z]+(?:[_-]?[A-Za-z][a-z]+)*|[A-Z]{2,}(?:_[A-Z]+\d{0,2})+)$/,
   / [A-Z]{2,}(?:_[A-Z]+)+\b/,
@@ -16,7 +16,7 @@ const REFERENCES: readonly RegExp[] = [
   // Encrypted values, and addresses in a vault.
   /^(?:ENC[[(]|encrypted:|\{cipher\}|\$ANSIBLE_VAULT|(?:vault|env|file|arn|secretref|ssm|classpath):|ref\+|@Microsoft\.KeyVault|projects\/[\w-]+\/secrets\/|[a-z][a-z\d+-]{1,20}:\/\/)/,
   // Paths, file names and masks.
-  /^(?:(?:~|\.{0,2}|\$\w+)(?:\/[a-z_.][a-z\d_.-]*)+\/?|[\w./~-]+\.(?:pem|key|crt|json|txt|p12|jks|ya?ml|[cm]?[jt]s|html|gpg))$|^[*.xX#_0-]+$|\.\.\.$|…|\xE2\x80\xA6/,
+  /^(?:(?:~|\.{0,2}|\$\w+|\/Users)(?:\/[a-z_.][a-z\d_.-]*)+\/?|[\w./~-]+\.(?:pem|key|crt|json|txt|p12|jks|ya?ml|[cm]?[jt]s|html|gpg))$|^[*.xX#_0-]+$|\.\.\.$|…|\xE2\x80\xA6/,
 ];
 
 /** A value made of these alone is a tutorial's, or an image's default. */

@@ -129,7 +129,8 @@ function lineValue(text: string, index: number): Value {
 function inlineValue(text: string, index: number): Value {
   // After `;`, `?` or `&` it is a part of a connection string, and so a literal in any language.
   const quoted = /[;?&]\w{1,40}=$/.test(text.slice(Math.max(0, index - 42), index));
-  const delimited = quoted && /^[^;"'<\s]{1,200}(?=;|["']|\r?\n|$)/.exec(text.slice(index, index + 201))?.[0];
+  const delimited =
+    quoted && /^[^;"'\s]{1,200}?(?=[;"']|<\/|\r?\n|$)/.exec(text.slice(index, index + 201))?.[0];
   const value = delimited ? delimited.replace(/&\w{2,30}=.*/, '') : readAt(INLINE, text, index)?.[0];
   return { value: value ?? '', index, quoted };
 }

@@ -26,7 +26,10 @@ const site = sharedSite(({ folder, env, forge }) => {
 
 const writing = (files: Record<string, string | Buffer>) =>
   Object.entries(files)
-    .map(([path, content]) => `mkdir -p "$(dirname '${path}')"; echo '${base64(content)}' | base64 -d > '${path}'`)
+    .map(
+      ([path, content]) =>
+        `mkdir -p "$(dirname '${path}')"; echo '${base64(content)}' | base64 -d > '${path}'`,
+    )
     .join('\n');
 
 test.each([
@@ -53,7 +56,12 @@ test.each([
 test('samples are pushed', async () => {
   const task = site.task();
   const attempt = await task.attempt(writing(SAMPLES));
-  task.expectHandedIn(attempt, Object.keys(SAMPLES).sort().map((path) => `A ${path}`));
+  task.expectHandedIn(
+    attempt,
+    Object.keys(SAMPLES)
+      .sort()
+      .map((path) => `A ${path}`),
+  );
 });
 
 test("the daemon's credentials are held and redacted, before and after they rotate", async () => {

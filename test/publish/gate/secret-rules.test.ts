@@ -14,16 +14,21 @@ const found = async (path: string, content: string | Buffer) =>
   (await scanner.scan([Buffer.from(content)], path)).map(({ secret }) => secret);
 
 describe('credentials are held', () => {
-  it.each([...CREDENTIALS, ...MORE_CREDENTIALS, ...FURTHER_CREDENTIALS])('%s', async (_name, path, content) => {
-    const missed = [];
-    for (const [look, password] of Object.entries(LOOKS)) {
-      if ((await found(path, content(password))).length === 0) missed.push(look);
-    }
-    expect(missed).toEqual([]);
-  });
+  it.each([...CREDENTIALS, ...MORE_CREDENTIALS, ...FURTHER_CREDENTIALS])(
+    '%s',
+    async (_name, path, content) => {
+      const missed = [];
+      for (const [look, password] of Object.entries(LOOKS)) {
+        if ((await found(path, content(password))).length === 0) missed.push(look);
+      }
+      expect(missed).toEqual([]);
+    },
+  );
 
   it('in a new .env, with 12 random characters and symbols', async () => {
-    const signs = [...'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!@#$%^&*()-_=+[]{};:,.<>?/|~'];
+    const signs = [
+      ...'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!@#$%^&*()-_=+[]{};:,.<>?/|~',
+    ];
     const password = fc.array(fc.noBias(fc.constantFrom(...signs)), { minLength: 12, maxLength: 12 });
     const missed = [];
     for (const value of fc.sample(password, { seed: 1, numRuns: 1000 })) {

@@ -18,7 +18,8 @@ const CREDENTIALS = anyOf(
 const DATA =
   'ya?ml|json[c5]?|toml|ini|cfg|conf|cnf|config|properties|xml|plist|xcconfig|hcl|tf|nomad|bicepparam|neon|edn|hocon|ovpn|nmconnection|service|pubxml|publishsettings|j2|tpl|erb|ora|dsn|repo|http|rest|tftpl|csproj|props|cscfg|settings';
 const SCRIPTS = 'sh|bash|zsh|fish|ps1|bat|cmd|sql|mk';
-const PROGRAMS = 'py|[cm]?[jt]s|php|rb|exs?|lua|pl|r|groovy|go|rs|java|kt|cs|swift|dart|nix|clj|scala|h|hpp|c|cpp|ino';
+const PROGRAMS =
+  'py|[cm]?[jt]s|php|rb|exs?|lua|pl|r|groovy|go|rs|java|kt|cs|swift|dart|nix|clj|scala|h|hpp|c|cpp|ino';
 
 /** Where a value needs no quotes. A file with no extension is a tool's own format, or a script. */
 const DATA_FILE = anyOf(String.raw`[^/]*\.(?:${DATA}|${SCRIPTS})|\.?[^./]+|dockerfile\.[\w-]+`);
@@ -51,7 +52,11 @@ export function kindOfFile(path: string): FileKind {
 }
 
 export function showsSamples(path: string): boolean {
-  return SHOWS_SAMPLES.test(path) || /[a-z](?:Tests?|Spec)[./]/.test(path) || (TEMPLATE.test(path) && !/(?:^|\/)template\.\w+$/.test(path));
+  return (
+    SHOWS_SAMPLES.test(path) ||
+    /[a-z](?:Tests?|Spec)[./]/.test(path) ||
+    (TEMPLATE.test(path) && !/(?:^|\/)template\.\w+$/.test(path))
+  );
 }
 
 export function onlyDescribes(path: string): boolean {

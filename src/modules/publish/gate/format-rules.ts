@@ -99,11 +99,15 @@ function savedCookies(text: string): Match[] {
 
 /** In a plain list of secrets each entry is named after what it opens, so any name may have one. */
 function listedSecrets(text: string, path: string): Match[] {
-  const isList = /(?:^|\/)\.?(?:secrets|passwords)(?:\.\w+)?\.(?:ya?ml|toml|json|ini|properties)$/i.test(path);
+  const isList = /(?:^|\/)\.?(?:secrets|passwords)(?:\.\w+)?\.(?:ya?ml|toml|json|ini|properties)$/i.test(
+    path,
+  );
   if (!isList || /^[ \t]{0,40}(?:- |"?(?:apiVersion|sops|jobs|\$schema)"?:)|\{\{/m.test(text)) return [];
   const entries = text.matchAll(/^[ \t]{0,40}"?([\w.-]{1,100})"? ?[:=] ?["']?(\S{8,200}?)["']?,?\r?$/gm);
   return [...entries]
-    .filter(([, name = '', value = '']) => !kindOfName(name) && !ORDINARY_ENTRY.test(name) && !isPlaceholder(value))
+    .filter(
+      ([, name = '', value = '']) => !kindOfName(name) && !ORDINARY_ENTRY.test(name) && !isPlaceholder(value),
+    )
     .map(({ 2: secret = '', index }) => ({ index, secret, what: 'an entry in a list of secrets' }));
 }
 

@@ -40,8 +40,11 @@ export function secretSettings(text: string, path: string): Match[] {
     isSecretValue(setting, file === 'credentials') && (excusesLeft-- <= 0 || !isLocalPassword(text, setting));
 
   if (file === 'source') {
-    const isCode = ({ index }: Pick<Setting, 'index'>): boolean => !onlyDescribes(path) && !isInComment(text, index);
-    const logins = settings.filter((setting) => isLoginInCode(text, setting) && isCode(setting) && isInUse(setting));
+    const isCode = ({ index }: Pick<Setting, 'index'>): boolean =>
+      !onlyDescribes(path) && !isInComment(text, index);
+    const logins = settings.filter(
+      (setting) => isLoginInCode(text, setting) && isCode(setting) && isInUse(setting),
+    );
     const unnamed = needsQuotes ? unnamedPasswords(text, isRealHost).filter(isCode) : [];
     return [...settings.filter(isGeneratedKey), ...logins, ...unnamed].map(matchOf('a key or password'));
   }
@@ -73,7 +76,7 @@ function isLoginInCode(text: string, setting: Setting): boolean {
 function isSecretValue(setting: Setting, inCredentials: boolean): boolean {
   const { name, kind, value } = setting;
   if (
-    readable(value).length < SHORTEST ||
+    [...readable(value.slice(0, 20))].length < SHORTEST ||
     isPlaceholder(value) ||
     SENTENCE.test(value) ||
     VERSION.test(value)
@@ -85,6 +88,8 @@ function isSecretValue(setting: Setting, inCredentials: boolean): boolean {
   if (value.length < 8 || NAMES_A_SECRET.test(value)) return looksGenerated(value);
   if (inCredentials) return true;
   if (kind === 'secret') return wordsOf(name) !== 'secret' || !/^[A-Za-z]{1,15}$/.test(value);
+  // A `token` is also a lexer's or a model's, but an API key is nothing else.
+  if (/key$/i.test(name)) return !/^[A-Z]?[a-z]+(?:(?:[ ._-][A-Z]?|[A-Z])[a-z]{2,})*$/.test(value);
   return /^\S+$/.test(value) && (looksGenerated(value) || (/\d/.test(value) && /[A-Za-z]/.test(value)));
 }
 

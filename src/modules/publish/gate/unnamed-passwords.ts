@@ -24,9 +24,15 @@ const BY_PLACE = new RegExp(`(?:${BEFORE.map(({ source }) => source).join('|')})
 const BEFORE_TCP = /@tcp\((?<=\w:([^\s:]{1,100})@tcp\()/g;
 
 /** Passwords that no name goes with, unless they are placeholders or for this machine. */
-export function unnamedPasswords(text: string, countsAsRemote = (host: string): boolean => !isLoopback(host)): Password[] {
+export function unnamedPasswords(
+  text: string,
+  countsAsRemote = (host: string): boolean => !isLoopback(host),
+): Password[] {
   const inUrls = [...text.matchAll(IN_URL)]
-    .filter(([, user, password = '', host = '']) => countsAsRemote(host) && password.replace(/\d{1,3}$/, '') !== user)
+    .filter(
+      ([, user, password = '', host = '']) =>
+        countsAsRemote(host) && password.replace(/\d{1,3}$/, '') !== user,
+    )
     .map(({ 2: value = '', index }) => ({ value, index }));
   const byPlace = [...text.matchAll(BY_PLACE), ...text.matchAll(BEFORE_TCP)]
     .filter(({ index }) => !isLoopback(text.slice(index, index + 400).split('\n', 1)[0] ?? ''))
