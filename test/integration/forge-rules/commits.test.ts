@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ownSite, type Site } from '../../pitfalls/support/site.js';
-import { COMMITTER, EMAIL, sshKey } from './keys.js';
+import { COMMITTER, EMAIL, openPgpKey, sshKey } from './keys.js';
 
 const log = (site: Site, branch: string, format: string, flags: string[] = []) =>
   site.forge.git(...flags, 'log', '--reverse', `--format=${format}`, `main..${branch}`).split('\n');
@@ -11,9 +11,10 @@ const log = (site: Site, branch: string, format: string, flags: string[] = []) =
 const declare = (site: Site, commit: string) =>
   site.forge.commit({ '.agents/runner.yaml': `version: 1\ncommit: ${commit}\n` });
 
-/** A forge's rule: each new commit, printed in this format, matches the pattern. */
+/** A forge's rule: each new commit, printed in this format, matches the pattern. People, who push to main by path, are exempt. */
 const demand = (site: Site, format: string, pattern: string, flags: string[] = []) =>
   site.forgeHook(`while read old new ref; do
+    [ $ref = refs/heads/main ] && [ -z "$GIT_PROJECT_ROOT" ] && continue
     if git ${flags.join(' ')} log --format='${format}' $new --not --all | grep -Ev '${pattern}'; then
       echo 'A commit breaks the rule' >&2; exit 1
     fi
@@ -86,13 +87,7 @@ test('squash gives one commit for each attempt, an owed push keeps its id, and t
 
 test('an OpenPGP key signs, and the agent can read no signing key', async () => {
   const site = ownSite();
-  const GNUPGHOME = join(site.folder, 'g');
-  mkdirSync(GNUPGHOME, { mode: 0o700 });
-  const env = { PATH: process.env.PATH, GNUPGHOME };
-  execFileSync('gpg', ['-q', '--batch', '--passphrase', '', '--quick-gen-key', COMMITTER, 'ed25519'], {
-    env,
-    stdio: 'ignore',
-  });
+  const { home: GNUPGHOME, env } = openPgpKey(join(site.folder, 'g'));
   const sandboxed = {
     CONTROL_PLANE_AGENT_COMMITTER: COMMITTER,
     CONTROL_PLANE_AGENT_SANDBOX: 'required',

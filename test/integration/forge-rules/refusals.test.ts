@@ -61,11 +61,12 @@ describe.each(Object.entries(GITS))('with %s', (_, PATH) => {
     );
     expect(await readiness(site)).toMatch(/^200/);
   });
+});
 
   test('only a stalled fetch is cut off', async () => {
     const site = ownSite();
     const front = await frontOf(site);
-    await site.up({ PATH, CONTROL_PLANE_AGENT_FETCH_SECONDS: '3' });
+    await site.up({ CONTROL_PLANE_AGENT_FETCH_SECONDS: '3' });
     await site.task().attempt('true');
 
     const base = site.forge.commit({ 'large.bin': randomBytes(400_000) });
@@ -79,7 +80,6 @@ describe.each(Object.entries(GITS))('with %s', (_, PATH) => {
     await steady.attempt('git rev-parse HEAD > base');
     expect(steady.published('base')).toBe(base);
   });
-});
 
 test('a refused credential shows in readiness, and costs no turn until the token is mended', async () => {
   const site = ownSite();
