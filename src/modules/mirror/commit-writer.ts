@@ -127,10 +127,9 @@ export class CommitWriter {
     } catch (cause) {
       if (!hasCode(cause, 'git_failed', 'git_timeout')) throw cause;
       const kind = format === 'ssh' ? 'an SSH key' : 'an OpenPGP key';
-      const fix = `CONTROL_PLANE_AGENT_SIGNING_KEY must name ${kind} that the runner can use without a passphrase.`;
-      throw new RunFailure('signing_failed', `A commit could not be signed. ${fix} ${messageOf(cause)}`, {
-        cause,
-      });
+      const fix = `Set CONTROL_PLANE_AGENT_SIGNING_KEY to ${kind} that the runner can use without a passphrase.`;
+      const words = messageOf(cause).replace(/\.?$/, '.');
+      throw new RunFailure('signing_failed', `Commits cannot be signed: ${words} ${fix}`, { cause });
     }
   }
 }

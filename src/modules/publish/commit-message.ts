@@ -47,8 +47,12 @@ export class CommitMessages {
     const line = replaceSpans(title, spans, title.length)
       .replace(/[\p{Cc}\s]+/gu, ' ')
       .trim();
-    return template.trim().replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? this.publicId : line));
+    return fillTemplate(template, this.publicId, line);
   }
+}
+
+export function fillTemplate(template: string, publicId: string, title: string): string {
+  return template.trim().replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? publicId : title));
 }
 
 export function isWorkInProgress(message: string): boolean {

@@ -18,7 +18,8 @@ export class CommitRules {
     return (await this.at(store, record.base)) ?? (await this.at(store, record.forkPoint)) ?? NONE;
   }
 
-  private async at(store: MirrorStore, commit: string): Promise<CommitSection | null> {
+  /** Null when the file is broken at that commit. */
+  async at(store: MirrorStore, commit: string): Promise<CommitSection | null> {
     try {
       const rules = this.byCommit.get(commit) ?? (await read(store, commit));
       this.byCommit.set(commit, rules);

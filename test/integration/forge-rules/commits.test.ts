@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ownSite, type Site } from '../../pitfalls/support/site.js';
@@ -81,8 +81,8 @@ test('squash gives one commit for each attempt, an owed push keeps its id, and t
 
   await expect.poll(async () => (await site.cpa(['task', 'approve', task.id])).exitCode).toBe(0);
   await expect
-    .poll(() => site.forge.git(...key.verify, 'log', '-1', '--format=%G? %cn %P', 'main'))
-    .toMatch(/^G Build Bot \w+ \w+$/);
+    .poll(() => site.forge.git(...key.verify, 'log', '-1', '--format=%G? %cn %P %s', 'main'))
+    .toMatch(/^G Build Bot \w+ \w+ chore: Do the work \(T-1\)$/);
 });
 
 test('an OpenPGP key signs, and the agent can read no signing key', async () => {
@@ -112,7 +112,7 @@ test('an OpenPGP key signs, and the agent can read no signing key', async () => 
   expect(other.published('seen')).toBe('0');
 });
 
-test('a key that cannot sign is found by doctor, and blocks a task with its work kept', async () => {
+test('a key that cannot sign is found by doctor and stops the start, and one that is lost later blocks the task', async () => {
   const site = ownSite();
   site.forge.commit({ 'commitlint.config.js': '' });
   const env = { CONTROL_PLANE_AGENT_SIGNING_KEY: join(site.folder, 'missing') };
@@ -121,7 +121,13 @@ test('a key that cannot sign is found by doctor, and blocks a task with its work
   expect(doctor.stdout).toContain('commit.message');
   expect(doctor.exitCode).not.toBe(0);
 
+  const start = await site.cpa(['exec', 'Do the work', ...site.repoFlag()], env);
+  expect(start).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('Commits cannot be signed') });
+
+  const { path } = sshKey(env.CONTROL_PLANE_AGENT_SIGNING_KEY);
+  await site.up(env);
   const task = site.task();
-  task.expectHeld(await task.exec('echo a > a', env), 'signing_failed', 'CONTROL_PLANE_AGENT_SIGNING_KEY');
+  const attempt = await task.attemptAround('echo a > a; pause', () => rmSync(path));
+  task.expectHeld(attempt, 'signing_failed', 'CONTROL_PLANE_AGENT_SIGNING_KEY');
   expect(task.kept('a')).toBe('a');
 });

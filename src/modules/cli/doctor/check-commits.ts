@@ -1,9 +1,9 @@
 import { parseRunnerFile } from '../../config/runner-file.js';
-import { messageOf } from '../../errors/errors.js';
 import { CommitWriter } from '../../mirror/commit-writer.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import type { MirrorServices } from '../../mirror/remote-connection.js';
-import { failure, type Finding, ok, warning } from './findings.js';
+import { SigningTrial } from '../../mirror/signing-trial.js';
+import { explained, type Finding, ok, warning } from './findings.js';
 
 const RECENT = 10;
 const COMMITLINT = /^(\.commitlintrc(\.\w+)?|commitlint\.config\.\w+)$/m;
@@ -15,35 +15,16 @@ export async function checkCommits(
   mirror: Mirror,
   base: string,
 ): Promise<Finding[]> {
-  const signing = services.settings.forge.signingKey ? trySigning : expectsSignatures;
   const findings = await Promise.all([
-    signing(check, mirror, base, services),
+    services.settings.forge.signingKey ? trySigning(check, services) : expectsSignatures(check, mirror, base),
     expectsMessages(check, mirror, base),
   ]);
   return findings.filter((finding) => finding !== null);
 }
 
-function trySigning(
-  check: string,
-  mirror: Mirror,
-  base: string,
-  { git, settings, scratch }: MirrorServices,
-): Promise<Finding> {
-  return scratch.with(async (gitDir) => {
-    mirror.lend(gitDir, { head: base });
-    try {
-      await new CommitWriter(git, settings).write(
-        { gitDir },
-        { tree: `${base}^{tree}`, parents: [], message: 'Trial' },
-      );
-      return ok(check, 'Commits can be signed.');
-    } catch (error) {
-      const cause = error instanceof Error && error.cause ? error.cause : error;
-      const fix =
-        "Set CONTROL_PLANE_AGENT_SIGNING_KEY to an SSH key's path or an OpenPGP key's id, which needs no passphrase.";
-      return failure(check, `Commits cannot be signed: ${messageOf(cause)}`, fix);
-    }
-  });
+async function trySigning(check: string, { git, settings, scratch }: MirrorServices): Promise<Finding> {
+  const problem = await new SigningTrial(new CommitWriter(git, settings), scratch, settings).problem();
+  return problem ? explained(check, problem, 'Name another key.') : ok(check, 'Commits can be signed.');
 }
 
 /** GitHub signs the commits that it makes itself, whatever a repository demands. */

@@ -13,6 +13,7 @@ import type { Mirror } from '../../mirror/mirror.js';
 import { PoolLayout } from '../../workspace/pool-layout.js';
 import { notIn } from '../../workspace/task-folder/removed-history.js';
 import { TaskFolder } from '../../workspace/task-folder/task-folder.js';
+import { CommitRules } from '../commit-rules.js';
 import { MergeError } from './merge-error.js';
 import { mergeMessage } from './merge-message.js';
 import { branchMoved, conflict, merged, type MergeOutput } from './merge-output.js';
@@ -42,6 +43,7 @@ export class MergeSkill {
   constructor(
     private readonly mirrors: MirrorRegistry,
     private readonly histories: HistoryRepositories,
+    private readonly rules: CommitRules,
     private readonly layout: PoolLayout,
     private readonly settings: Settings,
     private readonly log: Log,
@@ -124,8 +126,9 @@ export class MergeSkill {
     if (commit !== tips.branch) return branchMoved(tips, merging);
 
     const method = this.settings.forge.mergeMethod;
+    const rules = await this.rules.at(mirror, target);
     const result = await this.histories.with(mirror, { signal }, (history) =>
-      mergedCommit(history, { ...job, method, message: (work) => mergeMessage(merging, method, work) }),
+      mergedCommit(history, { ...job, method, message: (work) => mergeMessage(merging, method, work, rules?.message) }),
     );
     if (!result.commit) return conflict(result, tips, merging);
     const pushed = await pushMerged(result.commit, tips, merging);
