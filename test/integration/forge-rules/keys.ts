@@ -19,7 +19,8 @@ export function sshKey(path: string) {
 export function openPgpKey(home: string) {
   mkdirSync(home, { mode: 0o700 });
   const env = { PATH: process.env.PATH, GNUPGHOME: home };
-  const run = (program: string, ...args: string[]) => execFileSync(program, args, { env, encoding: 'utf8', stdio: 'pipe' });
+  const run = (program: string, ...args: string[]) =>
+    execFileSync(program, args, { env, encoding: 'utf8', stdio: 'pipe' });
   onTestFinished(() => void run('gpgconf', '--kill', 'gpg-agent'));
   run('gpg', '--batch', '--passphrase', '', '--quick-gen-key', COMMITTER, 'ed25519');
   return { home, env, publicKey: run('gpg', '--armor', '--export', EMAIL) };

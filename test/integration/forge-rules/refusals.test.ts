@@ -63,23 +63,23 @@ describe.each(Object.entries(GITS))('with %s', (_, PATH) => {
   });
 });
 
-  test('only a stalled fetch is cut off', async () => {
-    const site = ownSite();
-    const front = await frontOf(site);
-    await site.up({ CONTROL_PLANE_AGENT_FETCH_SECONDS: '3' });
-    await site.task().attempt('true');
+test('only a stalled fetch is cut off', async () => {
+  const site = ownSite();
+  const front = await frontOf(site);
+  await site.up({ CONTROL_PLANE_AGENT_FETCH_SECONDS: '3' });
+  await site.task().attempt('true');
 
-    const base = site.forge.commit({ 'large.bin': randomBytes(400_000) });
-    front.pace = 'stall';
-    const stalled = site.task();
-    await stalled.attempt('test ! -e large.bin');
-    expect(stalled.prompt).toContain('stale');
+  const base = site.forge.commit({ 'large.bin': randomBytes(400_000) });
+  front.pace = 'stall';
+  const stalled = site.task();
+  await stalled.attempt('test ! -e large.bin');
+  expect(stalled.prompt).toContain('stale');
 
-    front.pace = 'slow';
-    const steady = site.task();
-    await steady.attempt('git rev-parse HEAD > base');
-    expect(steady.published('base')).toBe(base);
-  });
+  front.pace = 'slow';
+  const steady = site.task();
+  await steady.attempt('git rev-parse HEAD > base');
+  expect(steady.published('base')).toBe(base);
+});
 
 test('a refused credential shows in readiness, and costs no turn until the token is mended', async () => {
   const site = ownSite();

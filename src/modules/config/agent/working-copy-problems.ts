@@ -82,7 +82,7 @@ function addressProblems(path: string, address: string): FieldProblem[] {
 function addressFault(address: string): string | null {
   if (!isUrl(address)) return /^~?\//.test(address) ? null : 'must be a URL or an absolute path';
   if (holdsCredentials(address) || /[?#]/.test(address)) {
-    return "must hold no credentials, query or fragment. Give the token to the runner as FORGE_TOKEN";
+    return 'must hold no credentials, query or fragment. Give the token to the runner as FORGE_TOKEN';
   }
   return urlFault(address);
 }

@@ -128,7 +128,11 @@ export class MergeSkill {
     const method = this.settings.forge.mergeMethod;
     const rules = await this.rules.at(mirror, target);
     const result = await this.histories.with(mirror, { signal }, (history) =>
-      mergedCommit(history, { ...job, method, message: (work) => mergeMessage(merging, method, work, rules?.message) }),
+      mergedCommit(history, {
+        ...job,
+        method,
+        message: (work) => mergeMessage(merging, method, work, rules?.message),
+      }),
     );
     if (!result.commit) return conflict(result, tips, merging);
     const pushed = await pushMerged(result.commit, tips, merging);
