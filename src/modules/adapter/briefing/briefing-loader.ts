@@ -5,7 +5,7 @@ import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { readTextFile } from '../../config/text-file.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import { pages } from '../../control-plane/paging.js';
+import { collect } from '../../control-plane/paging.js';
 import type { Verification } from '../../protocol/approvals.js';
 import type { WorkContext } from '../../protocol/context.js';
 import type { Run } from '../../protocol/runs.js';
@@ -18,8 +18,6 @@ import { lastSession } from './session-checkpoint.js';
 import { TaskInputs } from './task-inputs.js';
 
 const READ_SECONDS = 60;
-const NEWEST_COMMENTS = 20;
-const OWN_HAND_OVER = /^The (run|executor) stopped without doing the work/;
 
 /** Gathers what the prompt needs. A part that cannot be read is left out, and fails no run. */
 @Injectable()
@@ -53,7 +51,7 @@ export class BriefingLoader {
     return {
       instructions: context?.instructions ?? work?.instructions ?? null,
       conventions,
-      comments: comments ?? [],
+      comments: (comments ?? []).filter((comment) => !repeats(comment, failedRun, failedVerification)),
       failedVerification,
       failedRun,
       project: work?.operational?.project ?? null,
@@ -74,18 +72,8 @@ export class BriefingLoader {
     return text?.replaceAll('\r\n', '\n').trim() || null;
   }
 
-  private async comments({ task, run, signal }: BriefRequest): Promise<Comment[]> {
-    const repeatsAnotherPart = ({ author, authorPrincipalId, body }: Comment): boolean =>
-      (author.kind === 'service' && body.startsWith('Verification attempt #')) ||
-      (authorPrincipalId === run.principalId && OWN_HAND_OVER.test(body));
-
-    let newest: Comment[] = [];
-    for await (const page of pages((cursor) =>
-      this.client.tasks.comments(task.id, { cursor, limit: 200 }, { signal }),
-    )) {
-      newest = [...newest, ...page.filter((comment) => !repeatsAnotherPart(comment))].slice(-NEWEST_COMMENTS);
-    }
-    return newest;
+  private comments({ task, signal }: BriefRequest): Promise<Comment[]> {
+    return collect((cursor) => this.client.tasks.comments(task.id, { cursor, limit: 200 }, { signal }));
   }
 
   private async failedVerification({ task, signal }: BriefRequest): Promise<Verification | null> {
@@ -103,4 +91,13 @@ export class BriefingLoader {
     );
     return last?.status === 'failed' ? last : null;
   }
+}
+
+/** Whether it only says again why the last attempt or verification failed, which has its own part of the prompt. */
+function repeats({ author, runId, body }: Comment, run: Run | null, verification: Verification | null): boolean {
+  const said =
+    author.kind === 'service'
+      ? verification?.results.find(({ status }) => status === 'failed')?.message
+      : runId === run?.id && run.output?.reason;
+  return author.kind !== 'human' && typeof said === 'string' && said !== '' && body.includes(said);
 }
