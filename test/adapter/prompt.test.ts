@@ -90,8 +90,12 @@ test('a comment, a memory and the output of a check cannot leave their frames', 
 test('the newest comments and the first memories fill their budgets', () => {
   const numbered = (count: number, size: number) =>
     Array.from({ length: count }, (_, n) => `[${n}] ${'x '.repeat(size / 2)}`);
-  const comments = write({ comments: numbered(5, 5000).map(comment) });
+  const byAgent = (body: string) => ({ ...comment(body), author: { displayName: 'Runner', kind: 'agent' } });
+  const said = 'y'.repeat(9000);
+  const comments = write({ comments: [comment(said), comment(said), ...numbered(5, 5000).map(byAgent)] });
   expect(comments.match(/\[\d\]/g)).toEqual(['[3]', '[4]']);
+  expect(comments.split(said)).toHaveLength(3);
+  expect(comments).toContain('left out here for their length: 3.');
   const recalled = write({ memory: memory(...numbered(100, 2000)) });
   expect(recalled).toContain('[0]');
   expect(recalled.length).toBeLessThan(13_500);

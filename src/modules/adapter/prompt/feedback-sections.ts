@@ -4,8 +4,9 @@ import type { Comment } from '../../protocol/tasks.js';
 import type { FailedCheck } from '../turn-types.js';
 import { clip, fenced, paragraphs, quoted } from './markup.js';
 
-const COMMENT_BUDGET = 12_000;
-const MESSAGE_CHARS = 4000;
+/** Apart, so that what agents and servers write never crowds out what a person said. */
+const COMMENT_BUDGETS = { people: 100_000, others: 12_000 };
+const MESSAGE_CHARS = 5000;
 const CHECK_OUTPUT_CHARS = 20_000;
 
 export function verificationSection(verification: Verification | null): string {
@@ -24,17 +25,21 @@ export function failedRunSection(run: Run | null): string {
   ]);
 }
 
-/** The newest comments that fit the budget, oldest first. */
+/** The newest comments that fit their budget, whole and oldest first. */
 export function commentsSection(comments: readonly Comment[]): string {
-  const shown: string[] = [];
-  let left = COMMENT_BUDGET;
-  for (const { author, createdAt, body } of comments.toReversed()) {
-    left -= body.length;
-    if (left < 0 && shown.length > 0) break;
-    const name = author.displayName.replace(/\s+/g, ' ');
-    shown.unshift(`${name} (${author.kind}), ${createdAt}:\n${quoted(clip(body, COMMENT_BUDGET))}`);
-  }
-  return paragraphs(shown);
+  const left = { ...COMMENT_BUDGETS };
+  const shown = comments
+    .toReversed()
+    .filter(({ author, body }) => (left[author.kind === 'human' ? 'people' : 'others'] -= body.length) >= 0)
+    .reverse();
+  const omitted = comments.length - shown.length;
+  return paragraphs([
+    omitted > 0 && `Older comments that are left out here for their length: ${omitted}.`,
+    ...shown.map(
+      ({ author, createdAt, body }) =>
+        `${author.displayName.replace(/\s+/g, ' ')} (${author.kind}), ${createdAt}:\n${quoted(body)}`,
+    ),
+  ]);
 }
 
 export function failedChecksSection(checks: readonly FailedCheck[] = []): string {
