@@ -47,10 +47,10 @@ test('an agent reads its own run, adds evidence and blocks, and can do no more',
   expect(tools.map(({ name }) => name).join()).not.toMatch(
     /claim|complete|_approve|reject|succeed|fail|update/,
   );
+  // The default key may neither read approvals nor ask for one.
+  expect(tools.map(({ name }) => name).join()).not.toContain('approval');
   for (const { name, annotations, inputSchema } of tools) {
-    if (name === 'cp_list_approvals')
-      expect((await call('list_approvals')).refused).toContain('approvals.read');
-    else if (annotations?.readOnlyHint && !inputSchema.required?.length)
+    if (annotations?.readOnlyHint && !inputSchema.required?.length)
       expect(await call(name.slice(3)), name).not.toHaveProperty('refused');
   }
   expect(await call('get_task', { task: other.task.id })).toMatchObject({ publicId: 'T-1' });
@@ -71,9 +71,6 @@ test('an agent reads its own run, adds evidence and blocks, and can do no more',
   expect((await call('create_artifact', { type: 'commit', name: 'Mine' })).refused).toContain('reserved');
   expect((await call('checkpoint', { kind: 'execution.workspace' })).refused).toContain('reserved');
   expect(await call('record_action', { action: 'looked' })).toHaveProperty('id');
-  expect((await call('request_approval', { assignedPrincipalId: other.run.principalId })).refused).toContain(
-    'approvals.manage',
-  );
   await call('comment', { body: 'A question.' });
   expect((await call('list_comments')).items).toMatchObject([{ body: 'A question.' }]);
   await call('blocked', { reason: 'Which database?' });

@@ -200,9 +200,9 @@ describe('further kinds of work', () => {
     };
     await start();
     await settled(task);
-    // The runner's principal has no right to approvals here.
+    // The runner's principal has no right to approvals here, so those tools are not offered.
     expect(db.where('artifact', { type: 'report' })[0].content.summary).toBe(
-      'Failed: cp_list_approvals cp_request_approval',
+      'Failed: ',
     );
     expect(db.contents.get(db.where('artifact', { type: 'notes' })[0].id)).toBe('1\n');
   });

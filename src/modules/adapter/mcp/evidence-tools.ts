@@ -12,7 +12,7 @@ const FILE_BYTES = 10 * 1024 * 1024;
 
 /** The runner and the server act on these, so only they may write them. */
 const RESERVED = {
-  checkpoint: /^(execution|runner|publish)\b|^stall$|\.session$/,
+  checkpoint: /^(execution|runner|publish)\b|^(stall|usage)$|\.session$/,
   action: /^(tool|setup|checks)\.|\.turn$/,
   artifact: /^(commit|report|transcript|verification|skill_result)$/,
 };

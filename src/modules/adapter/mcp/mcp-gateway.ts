@@ -9,6 +9,8 @@ import type { RunScope } from './run-scope.js';
 
 const SOCKET = 'mcp.sock';
 const MOST_CONNECTIONS = 16;
+/** The agent waits for its tools meanwhile. */
+const PERMISSIONS_MS = 5000;
 /** The agent's side: it joins stdio to the socket. A socket's path is short, so both sides name it from its folder. */
 const BRIDGE = `process.chdir(process.argv[1]);const s=require('net').connect('${SOCKET}');process.stdin.pipe(s).pipe(process.stdout);s.on('close',()=>process.exit())`;
 
@@ -28,7 +30,7 @@ export class McpGateway {
   async open(scope: RunScope): Promise<OpenGateway> {
     const sockets = new Set<Socket>();
     // The SDK loads while the agent starts.
-    const tools = import('./run-tools.js').then(({ RunTools }) => new RunTools(this.client, scope));
+    const tools = Promise.all([import('./run-tools.js'), this.permissions(scope)]).then(([{ RunTools }, permissions]) => new RunTools(this.client, scope, permissions));
     const failed = (err: unknown): void => this.log.warn('The MCP server failed', { err });
     tools.catch(failed);
 
@@ -54,5 +56,14 @@ export class McpGateway {
       server: { name: 'control-plane', command: process.execPath, args: ['-e', BRIDGE, scope.scratch] },
       close,
     };
+  }
+
+  /** Read for each turn, since a key's permissions can change while the runner runs. */
+  private permissions({ lease }: RunScope): Promise<string[] | null> {
+    const signal = AbortSignal.any([lease, AbortSignal.timeout(PERMISSIONS_MS)]);
+    return this.client.identity.context({}, { signal }).then(
+      ({ permissions }) => permissions,
+      () => null,
+    );
   }
 }

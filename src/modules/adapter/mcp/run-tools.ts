@@ -15,6 +15,17 @@ const MOST_AT_ONCE = 16;
 const CONNECTION_BYTES = 32 * 1024 * 1024;
 const RETRY_SECONDS = 20;
 
+/** What a tool needs beyond what every runner's key has. */
+const NEEDS: Readonly<Record<string, string>> = {
+  get_task_type: 'task_types.read',
+  list_approvals: 'approvals.read',
+  request_approval: 'approvals.manage',
+  list_artifacts: 'artifacts.read',
+  get_artifact_content: 'artifacts.read',
+  create_artifact: 'artifacts.write',
+  comment: 'tasks.write',
+};
+
 /** The tools of one turn, for as many connections as its agent makes. */
 export class RunTools {
   private readonly reads: Record<string, Tool>;
@@ -25,6 +36,8 @@ export class RunTools {
   constructor(
     private readonly client: ControlPlaneClient,
     scope: RunScope,
+    /** Of the runner's key. Null when they could not be read, and every tool is then offered. */
+    private readonly permissions: readonly string[] | null,
   ) {
     // The server does not fence comments and artifacts, so a lost lease must stop them here.
     const options = { signal: scope.lease, retry: RETRY_SECONDS };
@@ -35,6 +48,7 @@ export class RunTools {
   async serve(socket: Socket): Promise<void> {
     const server = new McpServer({ name: 'control-plane', version: VERSION });
     for (const [name, tool] of Object.entries({ ...this.reads, ...this.writes })) {
+      if (!this.canWork(name)) continue;
       const annotations = { readOnlyHint: name in this.reads, destructiveHint: false };
       const config = { description: tool.description, inputSchema: tool.input, annotations };
       server.registerTool(`cp_${name}`, config, (input) => this.call(tool, input));
@@ -43,6 +57,11 @@ export class RunTools {
     socket.on('data', () => {
       if (Math.max(socket.bytesRead, socket.writableLength) > CONNECTION_BYTES) socket.destroy();
     });
+  }
+
+  private canWork(name: string): boolean {
+    const needed = NEEDS[name];
+    return !needed || (this.permissions?.some((held) => held === needed || held === 'admin') ?? true);
   }
 
   private async call(tool: Tool, input: unknown): Promise<CallToolResult> {
