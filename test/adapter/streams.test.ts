@@ -104,6 +104,29 @@ test("a resumed turn counts its own tokens and cost, not the session's", () => {
   });
 });
 
+test.each(['claude', 'codex', 'opencode'] as const)('%s has finished at its last event, and not before', (cli) => {
+  const stream = STREAMS[cli](newRecord().record.forPlugin());
+  const finished = recorded(`${cli}-success`).map((event) => (stream.take(event), stream.finished));
+  expect(finished.indexOf(true)).toBe(finished.length - 1);
+});
+
+test('Claude Code has not finished while a subagent works on', () => {
+  const stream = new ClaudeStream(newRecord().record.forPlugin());
+  const task = { type: 'system', task_id: 'a', task_type: 'local_agent' } as const;
+  for (const event of [{ ...task, subtype: 'task_started' }, ...recorded('claude-success')]) stream.take(event);
+  expect(stream.finished).toBe(false);
+  stream.take({ ...task, subtype: 'task_notification' });
+  expect(stream.finished).toBe(true);
+});
+
+test("Claude Code's limit comes with its reset time, and a cap is a failure even in a good result", () => {
+  const { failure } = replay('claude', [
+    { type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt: 1_800_000_000 } },
+    { type: 'result', subtype: 'success', is_error: false, result: 'Spending cap reached resets 8am' },
+  ]);
+  expect(failure).toMatchObject({ kind: 'quota', resetsAt: new Date(1_800_000_000_000) });
+});
+
 test('a new thread in place of the one asked for means that the session is gone', () => {
   const stream = new CodexStream(newRecord().record, 'not-a-uuid');
   expect(() => stream.take(recorded('codex-resume')[0])).toThrow(
@@ -119,6 +142,15 @@ test.each([
   ['Slow down', 429, 'quota'],
   ['Check your billing page for your key', 401, 'credentials'],
   ["We're currently experiencing high demand", null, 'unavailable'],
+  ['Your workspace is out of credits. Add credits to continue.', null, 'quota'],
+  ['You hit your spend cap set in your workspace.', null, 'quota'],
+  ['Spending cap reached resets 8am', null, 'quota'],
+  ['Weekly limit reached ∙ resets Mon 9am', null, 'quota'],
+  ['Selected model is at capacity. Please try a different model.', null, 'unavailable'],
+  ['Request timed out', null, 'unavailable'],
+  ["There's an issue with the selected model (opus-9). It may not exist.", 404, 'misconfigured'],
+  ['The model `gpt-9` does not exist or you do not have access to it.', 404, 'misconfigured'],
+  ['Model not found: anthropic/opus-9', null, 'misconfigured'],
   ['prompt is too long: 429000 tokens', 400, 'failed'],
 ])('%j with the status %s is %s', (message, status, kind) => {
   expect(modelFailure(message, status).kind).toBe(kind);

@@ -9,9 +9,12 @@ import { Settings } from '../config/settings.js';
 import { Redactor } from '../portability/redactor.js';
 import type { CheckResult } from './api/adapter.js';
 import { Executor } from './executor.js';
+import { resetTimeIn } from './reset-time.js';
 import type { Failure, TurnResult } from './turn-types.js';
 
 const LONGEST_PAUSE_FACTOR = 30;
+/** A monthly cap is the longest limit that a provider has. */
+const LATEST_RESET_MS = 32 * 86_400_000;
 const CHECK_MS = 10_000;
 
 /** Whether the adapter can take work. A pause ends by itself, and the next turn shows whether its cause has gone. */
@@ -44,8 +47,8 @@ export class AdapterHealth implements OnModuleInit {
     this.checked = checked;
   }
 
-  record({ status, failure }: Pick<TurnResult, 'status' | 'failure'>): void {
-    if (failure && policyOf(`executor_${failure.kind}`).pausesAdapter) this.beginPause(failure);
+  async record({ status, failure }: Pick<TurnResult, 'status' | 'failure'>): Promise<void> {
+    if (failure && policyOf(`executor_${failure.kind}`).pausesAdapter) this.beginPause(failure, failure.resetsAt ?? (await resetTimeIn(failure.message)));
     else if (status !== 'stopped' && !this.isPaused()) this.pausesInARow = 0;
   }
 
@@ -67,10 +70,20 @@ export class AdapterHealth implements OnModuleInit {
   }
 
   /** Turns that run side by side and fail together count as one. */
-  private beginPause(failure: Failure): void {
-    if (this.isPaused()) return;
-    const seconds = this.settings.agent.pause * Math.min(2 ** this.pausesInARow++, LONGEST_PAUSE_FACTOR);
-    this.pause = { failure, until: Date.now() + seconds * 1000 };
+  private beginPause(failure: Failure, resetsAt: Date | null): void {
+    const now = Date.now();
+    const named = resetsAt?.getTime() ?? 0;
+    const reset = named > now && named < now + LATEST_RESET_MS ? named : 0;
+    let until = reset;
+    if (!this.isPaused()) {
+      const usual = now + this.settings.agent.pause * 1000 * Math.min(2 ** this.pausesInARow, LONGEST_PAUSE_FACTOR);
+      // A provider that refuses again after a short wait of its own choosing is not taken at its word.
+      if (!reset || this.pausesInARow > 0) until = Math.max(reset, usual);
+      this.pausesInARow += 1;
+    }
+    if (until <= (this.pause?.until ?? 0)) return;
+    this.pause = { failure, until };
+    const seconds = Math.round((until - now) / 1000);
     this.log.warn('The adapter is paused', { seconds, kind: failure.kind, cause: failure.message });
   }
 }

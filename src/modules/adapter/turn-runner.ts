@@ -46,7 +46,7 @@ export class TurnRunner {
 
     const ending = await this.stage.play(request, { directory, record, resumeId: session?.id ?? null });
 
-    this.health.record(ending);
+    await this.health.record(ending);
     if (record.sessionId) briefing.session = { id: record.sessionId, place, totals: record.sessionTotals };
     const usage = { ...record.used, durationMs: Math.round(performance.now() - began) };
     const turn = { adapter: this.executor.adapter, publicId: task.publicId, record, ending, usage };

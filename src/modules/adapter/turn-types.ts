@@ -53,6 +53,7 @@ export interface TurnRequest extends BriefRequest {
 export interface Failure {
   readonly kind: FailureKind;
   readonly message: string;
+  readonly resetsAt?: Date;
   /** The host is at fault, and not the agent. */
   readonly diskFull?: true;
 }

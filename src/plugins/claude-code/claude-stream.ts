@@ -19,6 +19,7 @@ type SystemEvent = { type: 'system' } & (
   | { subtype: 'init'; session_id: string; model?: string; tools?: string[] }
   | { subtype: 'api_retry'; attempt: number; error?: string; error_status?: number | null }
   | { subtype: 'permission_denied'; tool_use_id: string }
+  | { subtype: 'task_started' | 'task_notification'; task_id: string; task_type?: string }
 );
 
 interface MessageEvent {
@@ -43,11 +44,21 @@ interface ResultEvent {
   >;
 }
 
-export type ClaudeEvent = SystemEvent | MessageEvent | ResultEvent;
+interface LimitEvent {
+  type: 'rate_limit_event';
+  /** `resetsAt` is in seconds since 1970. */
+  rate_limit_info?: { status?: string; resetsAt?: number };
+}
+
+export type ClaudeEvent = SystemEvent | MessageEvent | ResultEvent | LimitEvent;
+
+/** Some versions give this notice as the result of a turn that went well. */
+const CAP_NOTICE = /^Spending cap reached\b.{0,80}$/;
 
 const KIND_OF_ERROR: Readonly<Record<string, FailureKind>> = {
   authentication_failed: 'credentials',
   billing_error: 'quota',
+  model_not_found: 'misconfigured',
   rate_limit: 'quota',
   server_error: 'unavailable',
 };
@@ -56,13 +67,22 @@ const KIND_OF_ERROR: Readonly<Record<string, FailureKind>> = {
 export class ClaudeStream {
   private result: ResultEvent | undefined;
   private apiError = '';
+  private resetsAt: Date | undefined;
+  private idle = false;
   private readonly denied = new Set<string>();
+  private readonly subagents = new Set<string>();
 
   constructor(private readonly trace: Trace) {}
+
+  /** A subagent in the background goes on after the result, and then starts another round. */
+  get finished(): boolean {
+    return this.idle && this.subagents.size === 0;
+  }
 
   take(event: ClaudeEvent): void {
     if (event.type === 'system') this.system(event);
     else if (event.type === 'result') this.finish(event);
+    else if (event.type === 'rate_limit_event') this.limit(event);
     else if (event.type === 'assistant' || event.type === 'user') this.message(event);
   }
 
@@ -70,16 +90,20 @@ export class ClaudeStream {
   outcome(exit: ProcessResult): TurnOutcome {
     if (!this.result) throw crashFailure('Claude Code', exit);
     const { is_error: failed, result, errors, subtype, api_error_status: status } = this.result;
-    if (!failed) return { summary: result, metadata: { subtype } };
+    if (!failed && !CAP_NOTICE.test(result ?? '')) return { summary: result, metadata: { subtype } };
 
     const message = result || errors?.join(' ') || `Claude Code ended with ${subtype}.`;
     if (message.includes('No conversation found')) throw new TurnFailure('session_gone', message);
-    const kind = KIND_OF_ERROR[this.apiError];
-    throw kind ? new TurnFailure(kind, message) : modelFailure(message, status);
+    const kind = KIND_OF_ERROR[this.apiError] ?? modelFailure(message, status).kind;
+    throw new TurnFailure(kind, message, kind === 'quota' ? this.resetsAt : undefined);
   }
 
   private system(event: SystemEvent): void {
-    if (event.subtype === 'init') this.trace.session(event.session_id, event);
+    if (event.subtype === 'init') {
+      this.idle = false;
+      this.trace.session(event.session_id, event);
+    } else if (event.subtype === 'task_started' && /agent|workflow/.test(event.task_type ?? '')) this.subagents.add(event.task_id);
+    else if (event.subtype === 'task_notification') this.subagents.delete(event.task_id);
     else if (event.subtype === 'permission_denied') this.denied.add(event.tool_use_id);
     else if (event.subtype === 'api_retry' && event.error === 'authentication_failed' && event.attempt > 1) {
       // One retry lets it refresh a login. Left alone, it would go on for three minutes.
@@ -90,7 +114,12 @@ export class ClaudeStream {
     }
   }
 
+  private limit({ rate_limit_info: info }: LimitEvent): void {
+    this.resetsAt = info?.status === 'rejected' && info.resetsAt ? new Date(info.resetsAt * 1000) : undefined;
+  }
+
   private message({ type, message, error }: MessageEvent): void {
+    this.idle = false;
     this.apiError = error ?? '';
     for (const block of Array.isArray(message?.content) ? message.content : []) {
       if (block.type === 'text') this.trace.message(block.text, type);
@@ -109,6 +138,7 @@ export class ClaudeStream {
 
   private finish(result: ResultEvent): void {
     this.result = result;
+    this.idle = true;
     const { usage = {}, num_turns: turns, total_cost_usd: costUsd } = result;
     const cached = (usage.cache_creation_input_tokens ?? 0) + (usage.cache_read_input_tokens ?? 0);
     this.trace.usage({

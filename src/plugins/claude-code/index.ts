@@ -54,6 +54,9 @@ const claudeCode = defineAdapter({
       stateFolders: [turn.variables.CLAUDE_CONFIG_DIR],
       input: turn.prompt,
       onEvent: (event) => stream.take(event),
+      isFinished: () => stream.finished,
+      // On SIGTERM it would end without saying what the turn has cost.
+      stopSignal: 'SIGINT',
     });
     return stream.outcome(exit);
   },

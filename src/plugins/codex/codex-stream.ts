@@ -49,6 +49,10 @@ export class CodexStream {
     private readonly model?: string,
   ) {}
 
+  get finished(): boolean {
+    return this.completed || this.failure !== undefined;
+  }
+
   take(event: CodexEvent): void {
     if (event.type === 'thread.started') this.begin(event.thread_id);
     else if (event.type === 'item.started') this.open(event.item);

@@ -49,6 +49,7 @@ const codex = defineAdapter({
       args: commandLine(turn, sandbox),
       input: turn.prompt,
       onEvent: (event) => stream.take(event),
+      isFinished: () => stream.finished,
       onStderr: (line) => stream.takeLog(line),
     });
     stream.assertCompleted(exit);

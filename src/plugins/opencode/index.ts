@@ -72,6 +72,7 @@ const openCode = defineAdapter({
         wait.end();
         stream.take(event);
       },
+      isFinished: () => stream.finished,
       onStderr: (line) => wait.takeLog(line),
     });
     stream.assertCompleted(await Promise.race([running, wait.tooLong]).finally(() => wait.end()));

@@ -36,6 +36,8 @@ const DENIAL = /rejected permission|rule which prevents|unavailable tool/;
 
 /** Maps the output of `opencode run --format json`, which has no event for its end. */
 export class OpenCodeStream {
+  /** Whether the latest event ended a step after which the model has no more to do. */
+  finished = false;
   private lastReason: string | undefined;
   private failure: TurnFailure | undefined;
 
@@ -45,6 +47,7 @@ export class OpenCodeStream {
   ) {}
 
   take(event: OpenCodeEvent): void {
+    this.finished = event.type === 'step_finish' && event.part.reason === 'stop';
     this.trace.session(event.sessionID, { model: this.model });
     if (event.type === 'text') this.trace.message(event.part.text);
     else if (event.type === 'reasoning') this.trace.reasoning();

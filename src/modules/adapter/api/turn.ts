@@ -29,6 +29,13 @@ export interface ProcessOptions<Event = never> {
   readonly stateFolders?: readonly (string | undefined)[];
   /** Gets each line of stdout that is a JSON object. A throw stops the process and is passed on. */
   readonly onEvent?: (event: Event) => void;
+  /**
+   * Asked by `exec` after each event: whether the agent has said its last word. A process that then lives on for
+   * 5 seconds is stopped, and counts as having exited with 0.
+   */
+  readonly isFinished?: () => boolean;
+  /** What asks the process to end, for an agent that reports its cost on SIGINT alone. Default: SIGTERM. */
+  readonly stopSignal?: 'SIGINT' | 'SIGTERM';
   /** Gets each line of stderr. A throw stops the process and is passed on. */
   readonly onStderr?: (line: string) => void;
 }

@@ -6,6 +6,7 @@ import type { OutputLine, ProcessRequest } from '../../process/process-types.js'
 import type { Conversation, Launcher, ProcessOptions, ProcessResult } from '../api/turn.js';
 import type { Executor } from '../executor.js';
 import type { AdapterParams } from '../loading/parameters.js';
+import { ExitGrace } from './exit-grace.js';
 import { ProcessOutput } from './process-output.js';
 
 const LINE_BYTES = 8 * 1024 * 1024;
@@ -53,10 +54,19 @@ export class AgentLauncher {
   }
 
   private async exec(options: ProcessOptions): Promise<ProcessResult> {
-    const output = (this.latest = new ProcessOutput(options, this.redactor));
-    const exit = await this.processes.run(this.request(options, output));
+    const grace = new ExitGrace();
+    const onEvent: ProcessOptions['onEvent'] = (event) => {
+      options.onEvent?.(event);
+      grace.update(options.isFinished?.() ?? false);
+    };
+    const listeners = { ...options, onEvent: options.onEvent && onEvent };
+    const output = (this.latest = new ProcessOutput(listeners, this.redactor));
+    const signal = AbortSignal.any([this.site.signal, grace.signal]);
+    const exit = await this.processes
+      .run({ ...this.request(options, output), signal })
+      .finally(() => grace.update(false));
     this.site.signal.throwIfAborted();
-    return output.result(exit);
+    return output.result(grace.signal.aborted ? { ...exit, exitCode: 0 } : exit);
   }
 
   private async converse(options: ProcessOptions): Promise<Conversation> {
@@ -74,7 +84,7 @@ export class AgentLauncher {
   }
 
   private request(
-    { command, args = [], env, input, stateFolders = [] }: ProcessOptions,
+    { command, args = [], env, input, stopSignal, stateFolders = [] }: ProcessOptions,
     output: ProcessOutput,
   ): ProcessRequest {
     const { site } = this;
@@ -91,6 +101,7 @@ export class AgentLauncher {
       command,
       args,
       input,
+      stopSignal,
       env: { ...env, ...site.env },
       credentials: this.executor.passed,
       writable: [...(site.writable ?? []), ...state],

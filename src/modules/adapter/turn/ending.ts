@@ -15,13 +15,14 @@ export interface Ending extends Pick<TurnResult, 'status' | 'summary' | 'blocked
 
 /** Types whatever an adapter threw. */
 export function failureOf(error: unknown, redactor: Redactor): Failure {
-  const thrown = Object(error) as { kind?: unknown; message?: unknown };
+  const thrown = Object(error) as { kind?: unknown; message?: unknown; resetsAt?: unknown };
   const named = FAILURE_KINDS.find((kind) => kind === thrown.kind);
   const kind = named ?? (hasCode(error, 'command_not_found') ? 'missing_binary' : 'crash');
   const message = [thrown.message, error].find((text) => typeof text === 'string') ?? inspect(error);
   return {
     kind,
     message: redactor.text(message, FAILURE_CHARS),
+    ...(thrown.resetsAt instanceof Date && { resetsAt: thrown.resetsAt }),
     ...(isDiskFull(error) && { diskFull: true }),
   };
 }
