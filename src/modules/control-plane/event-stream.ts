@@ -13,7 +13,7 @@ const PING_MS = 30_000;
 /** The server refuses either the upgrade, with a status, or the open socket, with 4000 plus that status. */
 const NOT_OFFERED = [403, 404, 405, 426, 501];
 
-/** The events after which there may be work to take or a run to stop. */
+/** The events after which there may be work to take or a run or a skill to stop. */
 export const WORK_EVENTS: readonly string[] = [
   'task.created',
   'task.updated',
@@ -24,6 +24,7 @@ export const WORK_EVENTS: readonly string[] = [
   'session.expired',
   'approval.',
   'skill.invocation_requested',
+  'skill.invocation_cancelled',
   'run.cancel_requested',
   'run.cancelled',
 ];

@@ -44,7 +44,7 @@ export class EventRouter {
   private follow(event: ControlPlaneEvent | null): void {
     const concerns = (prefix: string): boolean => event?.type.startsWith(prefix) ?? true;
     if (event?.type.startsWith('agent.')) this.revision.doubt();
-    if (concerns('skill.')) this.skills.wake();
+    if (concerns('skill.')) this.skills.wake(event);
     if (!event?.type.startsWith('skill.')) this.intake.wake();
     for (const attempt of this.runs.attempts()) {
       const { run, claim, lease, step } = attempt;
