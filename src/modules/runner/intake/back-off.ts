@@ -3,9 +3,11 @@ import { LRUCache } from 'lru-cache';
 import { Settings } from '../../config/settings.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Claim } from '../../protocol/claims.js';
+import type { Run } from '../../protocol/runs.js';
+import type { TaskType } from '../../protocol/task-types.js';
 import type { Task } from '../../protocol/tasks.js';
 import { RunnerPool } from '../runner-pool.js';
-import { type History, readHistory } from './history.js';
+import { type History, readHistory, wentToPerson } from './history.js';
 
 const TASKS_REMEMBERED = 20_000;
 const RUNS_READ = 50;
@@ -18,10 +20,12 @@ const STAMP_SLACK_MS = 20;
 /** Decides when a task that has been tried before may be tried again. */
 @Injectable()
 export class BackOff {
-  private readonly histories = new LRUCache<string, { version: number; history: History }>({
+  private readonly histories = new LRUCache<string, { version: number; firstVersion: number; history: History }>({
     max: TASKS_REMEMBERED,
   });
   private readonly releasedAt = new LRUCache<string, number>({ max: TASKS_REMEMBERED });
+  /** Runs whose task was to go to a person, and is still in the queue. */
+  private readonly notBlocked = new LRUCache<string, true>({ max: TASKS_REMEMBERED });
   private readonly postponed = new LRUCache<string, number>({ max: TASKS_REMEMBERED });
 
   constructor(
@@ -37,13 +41,14 @@ export class BackOff {
     if (known?.version === version) return known.history;
     const { items } = await this.client.runs.list({ taskId: id, limit: RUNS_READ }, { retry: false });
     const history = readHistory(items);
-    this.histories.set(id, { version, history });
+    const isSameRun = known?.history.last?.id === history.last?.id;
+    this.histories.set(id, { version, history, firstVersion: known && isSameRun ? known.firstVersion : version });
     return history;
   }
 
   /** In milliseconds since 1970. */
-  dueAt(task: Task, history: History): number {
-    return Math.max(this.postponed.get(task.id) ?? 0, this.dueByHistory(task, history));
+  dueAt(task: Task, type: TaskType, history: History): number {
+    return Math.max(this.postponed.get(task.id) ?? 0, this.dueByHistory(task, type, history));
   }
 
   /** When a push that is owed since then may be owed no longer. */
@@ -68,15 +73,30 @@ export class BackOff {
     if (releasedAt) this.releasedAt.set(id, Date.parse(releasedAt) + STAMP_SLACK_MS);
   }
 
-  private dueByHistory(task: Task, history: History): number {
+  noteNotBlocked(runId: string): void {
+    this.notBlocked.set(runId, true);
+  }
+
+  private dueByHistory(task: Task, type: TaskType, history: History): number {
     const { last, pause, owed } = history;
     const deadline = owed ? this.owedUntil(owed.since) : Infinity;
     if (this.isOwedElsewhere(task, history)) return deadline;
-    if (!last?.finishedAt || pause === 0) return 0;
+    if (!last?.finishedAt || pause === 0 || this.wasRetried(task, type, last)) return 0;
     const endedAt = Date.parse(last.finishedAt);
-    // A person who retries or edits the task does not want to wait.
-    if (Date.parse(task.updatedAt) > (this.releasedAt.get(last.claimId) ?? endedAt + SETTLING_MS)) return 0;
     const due = endedAt + pause * this.settings.runner.backoff * 1000;
     return endedAt < deadline ? Math.min(due, deadline) : due;
   }
+
+  /** A person who retries or edits the task does not want to wait. */
+  private wasRetried(task: Task, type: TaskType, last: Run): boolean {
+    // Only a person takes a task out of its blocked status, however soon that is.
+    const wasHandedOver = wentToPerson(last) || last.failureReason === 'cancel_requested';
+    if (wasHandedOver && canBlock(type) && !this.notBlocked.has(last.id)) return true;
+    if (task.version > (this.histories.get(task.id)?.firstVersion ?? Infinity)) return true;
+    const settledAt = this.releasedAt.get(last.claimId) ?? Date.parse(last.finishedAt ?? '') + SETTLING_MS;
+    return Date.parse(task.updatedAt) > settledAt;
+  }
 }
+
+const canBlock = ({ lifecycleSchema }: TaskType): boolean =>
+  lifecycleSchema.statuses.some(({ category }) => category === 'blocked');

@@ -20,7 +20,7 @@ export interface History {
   readonly lastHandIn: number;
 }
 
-const wentToPerson = ({ output }: Run): boolean => output?.blocked === true;
+export const wentToPerson = ({ output }: Run): boolean => output?.blocked === true;
 const isCounted = (run: Run): boolean => run.status === 'failed' && policyOf(run.failureReason).counts;
 const wasInterrupted = (run: Run): boolean =>
   run.status === 'running' || !policyOf(run.failureReason).backsOff;

@@ -99,7 +99,7 @@ export class Intake {
       const type = this.runs.has(task.id) ? null : await this.capability.typeIfAble(task);
       if (!type) continue;
       const history = await this.backOff.historyOf(task);
-      const dueAt = this.backOff.dueAt(task, history);
+      const dueAt = this.backOff.dueAt(task, type, history);
       if (dueAt > Date.now()) nextDue = Math.min(nextDue, dueAt);
       else await this.take({ task, type, history });
       if (!this.hasSlot()) break;

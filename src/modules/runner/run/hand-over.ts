@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { hasCode, messageOf } from '../../errors/errors.js';
 import { Log } from '../../logging/log.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { BackOff } from '../intake/back-off.js';
 import type { Attempt } from './attempt.js';
 import { RunPosts } from './run-posts.js';
 
@@ -13,6 +14,7 @@ export class HandOver {
   constructor(
     private readonly client: ControlPlaneClient,
     private readonly posts: RunPosts,
+    private readonly backOff: BackOff,
     private readonly log: Log,
   ) {}
 
@@ -20,6 +22,7 @@ export class HandOver {
     try {
       if (!(await this.block(attempt, TRIES))) return;
     } catch (error) {
+      this.backOff.noteNotBlocked(attempt.run.id);
       this.log.warn('The task could not be blocked', { reason: messageOf(error) });
     }
     await this.posts.comment(attempt, comment);
@@ -37,6 +40,7 @@ export class HandOver {
     );
     try {
       if (target) await tasks.update(id, task.version, { status: target.status, ...attempt.fence }, options);
+      else this.backOff.noteNotBlocked(attempt.run.id);
       return true;
     } catch (error) {
       if (tries > 1 && hasCode(error, 'version_conflict')) return this.block(attempt, tries - 1);
