@@ -13,6 +13,8 @@ export const checksOf = (run: Run): JsonObject[] => asObjects(asObject(run.outpu
 
 export const checksFailed = (run: Run): boolean => asObject(run.output?.checks).status === 'failed';
 
+export const checksNotRun = (run: Run): boolean => asObject(run.output?.checks).status === 'not_run';
+
 export function diffstatOf(run: Run): { files: number; additions: number; deletions: number } | null {
   const { files, insertions, deletions } = asObject(run.output?.diffstat);
   if (typeof files !== 'number') return null;

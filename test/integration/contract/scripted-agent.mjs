@@ -4,7 +4,8 @@ const scripted = {
   mcp: true,
   async run(turn) {
     const { task, run, prompt, exec, trace } = turn;
-    const { shell = 'echo "$ATTEMPT" >> work.txt', blocked, tools } = task.customFields;
+    const { shell = 'echo "$ATTEMPT" >> work.txt', blocked, tools, usage } = task.customFields;
+    if (usage) trace.usage(usage);
     trace.toolCall('1', `odd tool ${'n'.repeat(300)}`, { command: `a\0b \ud800 ${'x'.repeat(3000)}` });
     trace.toolResult('1', 'я'.repeat(700_000), 'failed');
     trace.toolCall('2', 'shell', { command: shell });

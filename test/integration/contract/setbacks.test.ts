@@ -37,6 +37,24 @@ describe('a run that does not end well', () => {
     expect([task.status, published(task)]).toEqual(['shipped', '1\n2']);
   });
 
+  it("ends and reaches a person though the server refuses a child run's usage", async () => {
+    const { db, describeAgent, assign, start, settled, operator, runsOf } = await deployment();
+    describeAgent();
+    const usage = { inputTokens: 1200, outputTokens: 34, costUsd: 7.5 };
+    const task = assign({ customFields: { blocked: 'Which currency?', usage } });
+    db.childTasks.add(task.id);
+    await start();
+    expect(await settled(task)).toMatchObject({
+      failureReason: 'executor_blocked',
+      output: { blocked: true, usage: { input: 1200, output: 34, costUsd: '7.5' } },
+    });
+    expect([task.status, runsOf(task).length]).toEqual(['stuck', 1]);
+
+    await operator('retry', task.publicId, '-m', 'Euros');
+    expect((await settled(task, 2)).status).toBe('succeeded');
+    expect(await operator('show', task.publicId)).toContain('$15.00');
+  });
+
   it('fails with a short reason or with no_progress, and leaves the runner at work', async () => {
     const { db, taimen, describeAgent, assign, start, settled } = await deployment();
     describeAgent();

@@ -17,6 +17,12 @@ export function withNotes(artifact: ArtifactBody, notes: readonly string[]): Art
   return { ...artifact, content: { ...artifact.content, summary: text.trimStart() } };
 }
 
+export function checkNotes(checks: ChecksReport | null): string[] {
+  if (checks?.status !== 'not_run') return [];
+  const names = checks.results.map(({ name }) => name).join(', ');
+  return [`The repository's checks (${names}) were not run, since this runner has checks turned off.`];
+}
+
 export function redChecksComment({ results, fixAttempted }: ChecksReport): string {
   const red = results
     .filter(({ status }) => status !== 'passed')

@@ -20,13 +20,13 @@ export class RunEnd {
 
   async report(attempt: Attempt, result: RunResult): Promise<void> {
     const { runs } = this.client;
-    const { run, lease, usage } = attempt;
+    const { run, lease, usage, type } = attempt;
     await Promise.all(attempt.pending);
     if (result.outcome === 'cancelled') {
       await runs.cancel(run.id, { reason: result.reason }, CLOSING);
     } else {
       const completeTask = result.outcome === 'succeeded';
-      await this.inAcceptedForm({ ...result.output, usage }, (output) =>
+      await this.inAcceptedForm({ ...result.output, ...(!type.execution && { usage }) }, (output) =>
         'failureReason' in result
           ? runs.fail(run.id, { failureReason: result.failureReason, output }, CLOSING)
           : runs.succeed(run.id, { output, completeTask }, { signal: lease.signal }),

@@ -7,6 +7,8 @@ import type { JsonObject } from '../../protocol/common.js';
 import type { Attempt } from './attempt.js';
 import { RunStop } from './run-stop.js';
 
+const USAGE_RETRY_SECONDS = 10;
+
 /**
  * What a run tells the server along the way. Nothing is sent once the lease is lost. The server does not fence
  * artifacts and comments, so the caller confirms the claim before those.
@@ -30,6 +32,17 @@ export class RunPosts {
       if (!hasCode(error, 'budget_exceeded')) throw error;
       await lease.confirm();
     }
+  }
+
+  /**
+   * Money that is spent is recorded however the run goes on: a cancel carries no output, and a runner may be killed.
+   * So this alone is sent after the lease is lost too. Never rejects.
+   */
+  async usage({ run, usage }: Attempt): Promise<void> {
+    if (!usage.costUsd && !usage.inputTokens && !usage.outputTokens) return;
+    await this.client.runs
+      .checkpoint(run.id, { kind: 'usage', data: { ...usage } }, { retry: USAGE_RETRY_SECONDS })
+      .catch((error: unknown) => this.log.info('The usage could not be posted', { reason: messageOf(error) }));
   }
 
   async artifact({ task, run, lease }: Attempt, artifact: ArtifactBody): Promise<void> {

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../protocol/common.js';
 
-/** How a run ends. `RunEnd` adds the run's usage to each. */
+/** How a run ends. `RunEnd` adds the usage to its output; a cancel has none, and keeps the `usage` checkpoint. */
 export type RunResult =
   /** The work is handed in, which completes the task and releases the claim. */
   | { readonly outcome: 'succeeded'; readonly output: JsonObject }

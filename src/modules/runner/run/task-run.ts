@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Log } from '../../logging/log.js';
 import type { Attempt } from './attempt.js';
+import { wordsOf } from './peoples-words.js';
 import { Checks } from './steps/checks.js';
 import { HandIn } from './steps/hand-in.js';
 import { Prepare } from './steps/prepare.js';
@@ -47,6 +48,6 @@ export class TaskRun {
     await this.setup.run(attempt, runnerFile);
     await this.turn.run(attempt, briefing);
     const checks = await this.checks.run(attempt, runnerFile, briefing);
-    return this.handIn.run(attempt, { attempt: attempt.run.attempt, checks });
+    return this.handIn.run(attempt, { attempt: attempt.run.attempt, checks, heard: wordsOf(attempt, briefing) });
   }
 }

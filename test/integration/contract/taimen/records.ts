@@ -55,6 +55,8 @@ export type Kind = (typeof KINDS)[number];
 
 /** All that the scripted server remembers, oldest first, in the shapes in which it answers. */
 export class Records {
+  /** Tasks that another run has launched. */
+  readonly childTasks = new Set<string>();
   readonly tenantId = randomUUID();
   readonly principals = { runner: randomUUID(), operator: randomUUID() };
   readonly rows = Object.fromEntries(KINDS.map((kind) => [kind, []])) as unknown as Record<Kind, Row[]>;

@@ -17,8 +17,17 @@ function assertFenced(db: Records, run: Row) {
   refuseIf(!db.holds(db.find('claim', run.claimId)), 409, 'stale_claim');
 }
 
+/** A child run's output becomes its parent's record, which may hold no fraction and nothing named like a credential. */
+function assertChildResult(value: unknown, key = '') {
+  refuseIf(/token/i.test(key), 422, 'secret_material_rejected');
+  refuseIf(typeof value === 'number' && !Number.isInteger(value), 422, 'invalid_child_result');
+  if (value && typeof value === 'object')
+    for (const [name, inner] of Object.entries(value)) assertChildResult(inner, name);
+}
+
 function end(db: Records, run: Row, status: string, fields: Row) {
   assertRunning(run);
+  if (db.childTasks.has(run.taskId)) assertChildResult(fields.output);
   return Object.assign(run, { status, finishedAt: db.now(), version: run.version + 1, ...fields });
 }
 

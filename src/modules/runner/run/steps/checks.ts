@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { Briefing } from '../../../adapter/briefing/briefing.js';
 import type { FailedCheck } from '../../../adapter/turn-types.js';
@@ -12,6 +13,8 @@ import { RunAgent } from './run-agent.js';
 
 /** For both rounds together. */
 const BUDGET_SECONDS = 3600;
+/** How much of a failed check's output people get to see, and how much of all in one round. */
+const OUTPUT_CHARS = { each: 4000, all: 20_000 };
 
 type CheckResult = {
   readonly name: string;
@@ -19,10 +22,13 @@ type CheckResult = {
   readonly status: 'passed' | 'failed' | 'timed_out' | 'not_run';
   readonly exitCode: number | null;
   readonly durationSeconds: number;
+  /** The redacted end of what a failed check printed. */
+  readonly output?: string;
 };
 
 export type ChecksReport = {
-  readonly status: 'passed' | 'failed' | 'none';
+  /** `none`: the repository has no checks. `not_run`: it has, and this runner has them turned off. */
+  readonly status: 'passed' | 'failed' | 'none' | 'not_run';
   readonly revision: string;
   readonly fixAttempted: boolean;
   readonly durationSeconds: number;
@@ -39,6 +45,16 @@ const tenths = (seconds: number): number => Math.round(seconds * 10) / 10;
 const secondsOf = (results: readonly CheckResult[]): number =>
   tenths(results.reduce((sum, { durationSeconds }) => sum + durationSeconds, 0));
 
+const notRun = ({ name, run }: Pick<RunnerCheck, 'name' | 'run'>): CheckResult => ({ name, run, status: 'not_run', exitCode: null, durationSeconds: 0 });
+
+function withOutputs({ results, failed }: Round): CheckResult[] {
+  const most = Math.min(OUTPUT_CHARS.each, Math.floor(OUTPUT_CHARS.all / failed.length));
+  return results.map((result) => {
+    const output = failed.find(({ name }) => name === result.name)?.output;
+    return output ? { ...result, output: stripVTControlCharacters(output).trimEnd().slice(-most) } : result;
+  });
+}
+
 /** Runs the repository's checks, and gives the agent one turn to mend what fails. */
 @Injectable()
 export class Checks {
@@ -50,26 +66,27 @@ export class Checks {
     private readonly posts: RunPosts,
   ) {}
 
-  /** Null when checks are turned off. */
+  /** Null when checks are turned off and the repository has none. */
   async run(attempt: Attempt, file: RunnerFile | null, briefing: Briefing): Promise<ChecksReport | null> {
     const { workspace } = attempt;
-    if (!this.profile.checks || !workspace) return null;
+    if (!workspace) return null;
     const revision = workspace.runnerFileRevision;
-    if (!file?.checks.length)
-      return { status: 'none', revision, fixAttempted: false, durationSeconds: 0, results: [] };
+    const idle = { revision, fixAttempted: false, durationSeconds: 0 };
+    if (!file?.checks.length) return this.profile.checks ? { status: 'none', ...idle, results: [] } : null;
+    if (!this.profile.checks) return { status: 'not_run', ...idle, results: file.checks.map(notRun) };
 
     const first = await this.round(attempt, workspace, file.checks, BUDGET_SECONDS);
     const secondsLeft = BUDGET_SECONDS - secondsOf(first.results);
     const fixAttempted = first.failed.length > 0 && secondsLeft > 0;
     if (fixAttempted) await this.fix(attempt, briefing, first.failed);
-    const { results } = fixAttempted ? await this.round(attempt, workspace, file.checks, secondsLeft) : first;
+    const results = withOutputs(fixAttempted ? await this.round(attempt, workspace, file.checks, secondsLeft) : first);
     return {
       status: results.every(({ status }) => status === 'passed') ? 'passed' : 'failed',
       revision,
       fixAttempted,
       durationSeconds: secondsOf(fixAttempted ? [...first.results, ...results] : results),
       results,
-      ...(fixAttempted && { firstResults: first.results }),
+      ...(fixAttempted && { firstResults: withOutputs(first) }),
     };
   }
 
@@ -111,7 +128,7 @@ export class Checks {
     secondsLeft: number,
   ): Promise<CheckResult & { output: string }> {
     if (secondsLeft <= 0)
-      return { name, run, status: 'not_run', exitCode: null, durationSeconds: 0, output: '' };
+      return { ...notRun({ name, run }), output: '' };
     const began = performance.now();
     const { exitCode, output } = await this.commands.run(attempt, workspace, {
       line: run,

@@ -6,7 +6,7 @@ import type { Evidence, Publication } from '../../../publish/evidence.js';
 import { Publisher } from '../../../publish/publisher.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import type { Attempt } from '../attempt.js';
-import { redChecksComment, summaryOf, withNotes } from '../report-text.js';
+import { checkNotes, redChecksComment, summaryOf, withNotes } from '../report-text.js';
 import { RunEnd } from '../run-end.js';
 import { RunPosts } from '../run-posts.js';
 import { Watchdog } from '../watchdog.js';
@@ -18,6 +18,8 @@ export interface FinishedWork {
   /** The attempt that did the work. */
   readonly attempt: number;
   readonly checks: ChecksReport | null;
+  /** What people had said when the agent began, as `wordsOf` gives it. */
+  readonly heard?: readonly string[];
   /** The agent's summary, for the run that makes up for the push. */
   readonly summary?: string;
 }
@@ -39,7 +41,7 @@ export class HandIn {
     const { workspace } = attempt;
     if (!workspace) return this.withoutCopy(attempt);
 
-    const evidence = await this.commit(attempt, workspace);
+    const evidence = await this.commit(attempt, workspace, work);
     const publication = await this.publish(attempt, workspace, evidence, work);
     await this.report(attempt, publication, work);
     const output = {
@@ -70,14 +72,14 @@ export class HandIn {
     return this.complete(attempt, {});
   }
 
-  private async commit(attempt: Attempt, workspace: Workspace): Promise<Evidence> {
+  private async commit(attempt: Attempt, workspace: Workspace, { checks }: FinishedWork): Promise<Evidence> {
     attempt.enter('commit');
     const evidence = await this.publisher.commit(workspace, {
       title: attempt.task.title,
       signal: attempt.lease.signal,
     });
     attempt.artifacts = attempt.artifacts.map((artifact) =>
-      withNotes(artifact, [...workspace.notes, ...evidence.notes]),
+      withNotes(artifact, [...workspace.notes, ...evidence.notes, ...checkNotes(checks)]),
     );
     return evidence;
   }

@@ -9,6 +9,7 @@ import { WorkspacePool } from '../../../workspace/workspace-pool.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { BackOff } from '../../intake/back-off.js';
 import type { Attempt } from '../attempt.js';
+import { hasNewWords } from '../peoples-words.js';
 import { RunPosts } from '../run-posts.js';
 import { readRunnerFile, TaskCopies } from '../task-copies.js';
 import type { FinishedWork } from './hand-in.js';
@@ -47,7 +48,7 @@ export class Prepare {
 
     const checkpoint = this.posts.workspaceCheckpoint(attempt, workspace.checkpoint);
     attempt.pending.push(this.posts.optional(attempt, 'checkpoint', checkpoint));
-    const finishedWork = this.finishedWork(attempt, workspace);
+    const finishedWork = this.finishedWork(attempt, workspace, briefing);
     return {
       briefing,
       finishedWork,
@@ -86,10 +87,11 @@ export class Prepare {
   }
 
   /** Work from before the task was last handed in has been reviewed, or done again by another runner. */
-  private finishedWork({ history }: Attempt, workspace: Workspace): FinishedWork | null {
+  private finishedWork(attempt: Attempt, workspace: Workspace, briefing: Briefing): FinishedWork | null {
     if (!workspace.finished) return null;
     const work = { attempt: Infinity, checks: null, ...(workspace.finished.memo as Partial<FinishedWork>) };
-    if (work.attempt > history.lastHandIn) return work;
+    // New words mean a new turn. The record stays, so that an owed push is still this runner's if that turn fails.
+    if (work.attempt > attempt.history.lastHandIn) return hasNewWords(attempt, briefing, work.heard) ? null : work;
     this.pool.reopen(workspace);
     return null;
   }

@@ -4,11 +4,12 @@ import { TurnRunner } from '../../../adapter/turn-runner.js';
 import type { FailedCheck } from '../../../adapter/turn-types.js';
 import { RunFailure } from '../../../errors/failure-table.js';
 import type { Attempt } from '../attempt.js';
+import { RunPosts } from '../run-posts.js';
 
 /** One turn of the agent. It throws unless the agent has finished its work. */
 @Injectable()
 export class RunAgent {
-  constructor(private readonly turns: TurnRunner) {}
+  constructor(private readonly turns: TurnRunner, private readonly posts: RunPosts) {}
 
   async run(attempt: Attempt, briefing: Briefing, failedChecks?: readonly FailedCheck[]): Promise<void> {
     const { task, run, workspace, signal, lease } = attempt;
@@ -26,6 +27,7 @@ export class RunAgent {
       onActivity: (activity) => attempt.emit('activity', activity),
     });
     attempt.addTurn(result);
+    attempt.pending.push(this.posts.usage(attempt));
 
     if (result.status === 'completed') return;
     signal.throwIfAborted();
