@@ -53,7 +53,7 @@ export class ActiveRuns extends EventEmitter<{ started: [Attempt] }> {
     if (this.stopped) attempt.stop(new RunStop('drained'));
     this.emit('started', attempt);
     const finished = this.log
-      .within({ task: task.publicId, run: run.id }, () => this.taskRun.perform(attempt))
+      .within({ task: task.publicId, run: run.id }, () => this.perform(attempt))
       .finally(() => {
         this.byTask.delete(task.id);
         attempt.emit('finished');
@@ -70,6 +70,13 @@ export class ActiveRuns extends EventEmitter<{ started: [Attempt] }> {
 
   async finished(): Promise<void> {
     await Promise.all([...this.byTask.values()].map(({ finished }) => finished));
+  }
+
+  private async perform(attempt: Attempt): Promise<void> {
+    this.log.info('Run started', { attempt: attempt.run.attempt });
+    attempt.on('step', (step) => this.log.debug('Step', { step }));
+    await this.taskRun.perform(attempt);
+    this.log.debug('Step', { step: 'done' });
   }
 
   private async open(assignment: Assignment, signal?: AbortSignal): Promise<Attempt> {

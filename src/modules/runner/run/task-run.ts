@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { Log } from '../../logging/log.js';
 import type { Attempt } from './attempt.js';
 import { wordsOf } from './peoples-words.js';
 import { Checks } from './steps/checks.js';
@@ -25,20 +24,16 @@ export class TaskRun {
     private readonly skill: SkillExecution,
     private readonly handleFailure: HandleFailure,
     private readonly release: Release,
-    private readonly log: Log,
   ) {}
 
   /** Never rejects: whatever goes wrong ends this run and no more. */
   async perform(attempt: Attempt): Promise<void> {
-    this.log.info('Run started', { attempt: attempt.run.attempt });
-    attempt.on('step', (step) => this.log.debug('Step', { step }));
     const endWatch = this.watchdog.watch(attempt);
     const work = attempt.type.execution ? this.skill.run(attempt) : this.code(attempt);
     const reason = await work
       .finally(endWatch)
       .catch((error: unknown) => this.handleFailure.close(attempt, error));
     await this.release.run(attempt, reason);
-    this.log.debug('Step', { step: 'done' });
   }
 
   /** Answers why the claim is to be released, or null when the hand-in has released it. */
