@@ -133,7 +133,7 @@ export const DECLARATIONS = {
     project: optional(`${AGENT}PROJECT`, uuid, 'Take only tasks of this project.'),
     subprojects: setting(`${AGENT}SUBPROJECTS`, kind.toggle, 'off', "Include the project's subprojects."),
     drainSeconds: optional(`${AGENT}DRAIN_SECONDS`, kind.seconds(), 'How long runs may go on after a stop signal. Default: until they end.'),
-    checks: setting(`${AGENT}CHECKS`, kind.toggle, 'off', 'Run the checks of `.agents/runner.yaml` before hand-in.'),
+    checks: optional(`${AGENT}CHECKS`, kind.toggle, 'Run the checks of `.agents/runner.yaml` before hand-in. Default: on for `up` and `exec`, off for `run`.'),
     repo: optional(`${AGENT}REPO`, kind.text, 'Path of your mirror of the repository, or the URL of its forge.'),
     repoDir: optional(`${AGENT}REPO_DIR`, kind.text, "The copy's folder in a container. Default: the repository's name."),
     pushRemote: optional(`${AGENT}PUSH_REMOTE`, remoteName, "The mirror's remote for fetching the base and pushing task branches."),

@@ -11,10 +11,12 @@ export interface ProfileOptions {
   readonly forge?: string;
   /** The adapter to use when the variable is unset. */
   readonly adapter?: string;
+  /** Whether checks run when the variable is unset. */
+  readonly checks?: boolean;
 }
 
 /** The profile of a runner that has no Agent description. All problems are reported together. */
-export function profileFromSettings(settings: Settings, { forge, adapter }: ProfileOptions = {}): Profile {
+export function profileFromSettings(settings: Settings, { forge, adapter, checks = false }: ProfileOptions = {}): Profile {
   const variables = settings.profile;
   const problems: string[] = [];
   const profile: Profile = {
@@ -29,7 +31,7 @@ export function profileFromSettings(settings: Settings, { forge, adapter }: Prof
     executor: { kind: variables.adapter ?? adapter ?? '', params: null, instructions: null },
     pool: poolFromVariables(settings, forge, problems),
     skills: skillsFromVariables(settings, problems),
-    checks: variables.checks,
+    checks: variables.checks ?? checks,
     drainSeconds: variables.drainSeconds,
   };
   if (problems.length > 0) throw new SettingsError(...problems);

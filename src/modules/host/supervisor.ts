@@ -7,7 +7,7 @@ import { HealthBoard } from '../health/health-board.js';
 import { Log } from '../logging/log.js';
 import type { IntakeEnd } from '../runner/intake/intake.js';
 import { isAtWork } from '../runner/intake/revision-watch.js';
-import { agentProfile, withMergeSkill } from './profiles.js';
+import { agentProfile, withChecksByDefault, withMergeSkill } from './profiles.js';
 import type { RunnerSpec } from './runner-context.js';
 import { RunnerLauncher } from './runner-launcher.js';
 import { StopSignals } from './stop-signals.js';
@@ -76,7 +76,8 @@ export class Supervisor {
       if (!agent || !isAtWork(agent)) this.board.showWaiting(spec.name, 'The agent is stopped or retired.');
       else if (agent.revision.id !== unusable) {
         try {
-          const profile = withMergeSkill(await agentProfile(agent, this.settings, this.log));
+          const described = await agentProfile(agent, this.settings, this.log);
+          const profile = withMergeSkill(withChecksByDefault(described, agent.revision.spec));
           await this.serve({ ...spec, profile }, started);
           continue;
         } catch (error) {

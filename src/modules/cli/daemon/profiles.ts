@@ -7,7 +7,7 @@ import { note } from '../output.js';
 
 /** The profile of `up` and `exec`: the variables, with `--repo` and an installed agent CLI to fill the gaps. */
 export async function localProfile(settings: Settings, forge: string | undefined): Promise<Profile> {
-  const profile = profileFromSettings(settings, { forge });
+  const profile = profileFromSettings(settings, { forge, checks: true });
   const kind = profile.executor.kind || (await installedAdapter(settings));
   if (!profile.pool)
     note('No repository is given (--repo), so the agent works in this folder and nothing is committed.');

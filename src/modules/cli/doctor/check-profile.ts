@@ -5,6 +5,7 @@ import { profileFromSettings } from '../../config/env-profile.js';
 import { SettingsError } from '../../errors/errors.js';
 import type { Profile } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';
+import { withChecksByDefault } from '../../host/profiles.js';
 import type { Agent } from '../../protocol/identity.js';
 import { permissionFindings } from './check-control-plane.js';
 import { failuresOf, type Finding, ok, warning } from './findings.js';
@@ -49,7 +50,8 @@ async function fromFile(settings: Settings, file: string): Promise<ProfileReport
   const { document, description, warnings } = await readDescriptionFile(file, settings.environment);
   const revision = { id: '', revision: 1, spec: document.spec };
   const agent = { key: document.key, workspaceId: description.spec.work.workspace ?? null, revision };
-  const { findings, profile } = found(profileFromAgent(agent, settings), file);
+  const described = profileFromAgent(agent, settings);
+  const { findings, profile } = found(isLocal(settings) ? withChecksByDefault(described, document.spec) : described, file);
   return {
     profile,
     findings: [
@@ -62,10 +64,13 @@ async function fromFile(settings: Settings, file: string): Promise<ProfileReport
 
 async function fromVariables(settings: Settings, forge?: string): Promise<ProfileReport> {
   // `up` and `exec` pick an installed agent, and `run` does not.
-  const picks = settings.connection.server === null && settings.profile.adapter === null;
+  const picks = isLocal(settings) && settings.profile.adapter === null;
   const adapter = (picks && (await pickInstalledAgent(settings))) || undefined;
-  return found(profileFromSettings(settings, { forge, adapter }), 'the variables');
+  return found(profileFromSettings(settings, { forge, adapter, checks: isLocal(settings) }), 'the variables');
 }
+
+/** Whether the settings are those of `up` or `exec`. */
+const isLocal = ({ connection }: Settings): boolean => connection.server === null;
 
 function found(profile: Profile, source: string): ProfileReport {
   return { profile, findings: [ok('settings', `The runner's work is set by ${source}.`)] };
