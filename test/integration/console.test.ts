@@ -176,8 +176,15 @@ it("cancels and retries on a phone, and keeps a task's text from acting", async 
   await decide(page, 'Retry', 'Retry');
   await stateOf(page).toBe('Needs review');
 
+  forge.commit({ '.agents/runner.yaml': RUNNER_FILE.replace('test -s greeting.txt', 'expr 6 \\* 7; false') });
   await addTask(page, 'A needless wish');
-  await textOf(page.locator('.notice')).toContain('The agent changed nothing');
+  await textOf(page.locator('.notice')).toContain('The agent changed nothing, and checks failed');
+  await page.getByRole('tab', { name: 'Overview' }).click();
+  await textOf(page.locator('.check-output')).toBe('42');
+  await decide(page, 'Answer', 'Send answer', 'Look again');
+  await page.getByRole('region', { name: 'Attempt 2' }).waitFor({ state: 'attached' });
+  await decide(page, 'Close', 'Close task');
+  await stateOf(page).toBe('Done');
 
   await addTask(page, 'An unclear wish');
   await stateOf(page).toBe('Blocked');

@@ -1,15 +1,15 @@
 import { Alert, Button, Modal, Textarea } from '@mantine/core';
-import { Check, RotateCw, Undo2 } from 'lucide-react';
+import { Check, Reply, RotateCw, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useCommand } from '../api/hooks';
 import { request } from '../api/request';
-import type { TaskView } from '../api/types';
+import type { Run, TaskView } from '../api/types';
 import { Form } from '../parts/form';
 import { shortCommit } from '../parts/format';
 import { useShortcuts } from '../parts/shortcuts';
 import { Refusal } from '../parts/states';
-import { checksFailed } from '../run/run-facts';
-import { reviewedIn } from './review-facts';
+import { checksFailed, checksNotRun } from '../run/run-facts';
+import { awaitsAnswer, reviewedIn } from './review-facts';
 
 /** Made when its dialog opens, so that a decision never passes to a commit that arrived since. */
 interface Decision {
@@ -19,7 +19,13 @@ interface Decision {
   verb: string;
   color?: string;
   warning?: string;
-  commentRequired?: boolean;
+  /** Makes the comment required, and is its label. */
+  asks?: string;
+}
+
+function checksWarning(run: Run): string | undefined {
+  if (checksFailed(run)) return 'Checks failed on this commit.';
+  return checksNotRun(run) ? 'Checks were not run on this commit.' : undefined;
 }
 
 function approval(view: TaskView): Decision {
@@ -39,7 +45,7 @@ function approval(view: TaskView): Decision {
       ) : (
         'The task goes on with your approval.'
       ),
-    warning: reviewed?.run && checksFailed(reviewed.run) ? 'Checks failed on this commit.' : undefined,
+    warning: reviewed?.run && checksWarning(reviewed.run),
   };
 }
 
@@ -48,7 +54,22 @@ const rejection = ({ review }: TaskView): Decision => ({
   title: 'Reject',
   verb: 'Send back',
   effect: 'The agent goes on from the same branch, with your comment in its prompt.',
-  commentRequired: true,
+  asks: 'What should change?',
+});
+
+const answer = (view: TaskView): Decision => ({
+  ...rejection(view),
+  title: 'Answer',
+  verb: 'Send answer',
+  effect: 'The agent goes on, with your answer in its prompt.',
+  asks: 'Your answer',
+});
+
+const closing = (view: TaskView): Decision => ({
+  ...approval(view),
+  title: 'Close the task',
+  verb: 'Close task',
+  effect: 'The task is done. Nothing is merged.',
 });
 
 const retry = ({ task }: TaskView): Decision => ({
@@ -56,7 +77,7 @@ const retry = ({ task }: TaskView): Decision => ({
   title: 'Retry',
   verb: 'Retry',
   effect:
-    'The task is queued again, and the agent reads your comment. If only the merge was left, just that is repeated.',
+    'The task is queued again, and the agent reads your comment. With no comment, a push or a merge that was left is just repeated.',
 });
 
 const cancellation = ({ task }: TaskView): Decision => ({
@@ -83,11 +104,11 @@ function DecisionForm({ decision, comment, setComment, onDone }: FormProps): Rea
       <p>{decision.effect}</p>
       {decision.warning && <Alert color="red">{decision.warning}</Alert>}
       <Textarea
-        label={decision.commentRequired ? 'What should change?' : 'Comment (optional)'}
-        required={decision.commentRequired}
+        label={decision.asks ?? 'Comment (optional)'}
+        required={decision.asks !== undefined}
         withAsterisk={false}
         maxLength={4000}
-        rows={decision.commentRequired ? 6 : 2}
+        rows={decision.asks ? 6 : 2}
         resize="vertical"
         data-autofocus
         value={comment}
@@ -113,7 +134,8 @@ export function Decisions({ view }: { view: TaskView }): ReactNode {
     setDecision(make(view));
     setOpened(true);
   };
-  useShortcuts(review ? { a: ask(approval), r: ask(rejection) } : {});
+  const isQuestion = awaitsAnswer(view);
+  useShortcuts(review ? { a: ask(isQuestion ? closing : approval), r: ask(isQuestion ? answer : rejection) } : {});
 
   return (
     <div className="row wrap decisions">
@@ -131,7 +153,17 @@ export function Decisions({ view }: { view: TaskView }): ReactNode {
           Retry
         </Button>
       )}
-      {review && (
+      {isQuestion && (
+        <>
+          <Button variant="default" leftSection={<Check size={16} />} onClick={ask(closing)}>
+            Close
+          </Button>
+          <Button leftSection={<Reply size={16} />} onClick={ask(answer)}>
+            Answer
+          </Button>
+        </>
+      )}
+      {review && !isQuestion && (
         <>
           <Button variant="default" leftSection={<Undo2 size={16} />} onClick={ask(rejection)}>
             Reject

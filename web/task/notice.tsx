@@ -1,11 +1,11 @@
 import { Alert } from '@mantine/core';
-import { CircleAlert, CircleMinus, CircleX, Eye, GitMerge, type LucideIcon, Undo2 } from 'lucide-react';
+import { CircleAlert, CircleMinus, CircleX, Eye, GitMerge, type LucideIcon, MessageCircleQuestion, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CheckResult, TaskView } from '../api/types';
 import { shortCommit, words } from '../parts/format';
 import { asText, asWebAddress } from '../parts/loose';
-import { causeOf, checksFailed, diffstatOf } from '../run/run-facts';
-import { isVerifying, reviewedIn } from './review-facts';
+import { causeOf, checksFailed, checksNotRun, diffstatOf } from '../run/run-facts';
+import { awaitsAnswer, isVerifying, reviewedIn } from './review-facts';
 
 interface Said {
   color: string;
@@ -36,6 +36,15 @@ function explain({ message, reason, details }: CheckResult): ReactNode {
 }
 
 function forReview(view: TaskView): Said {
+  if (awaitsAnswer(view)) {
+    const failed = view.runs.slice(0, 1).some(checksFailed);
+    return {
+      color: failed ? 'red' : 'violet',
+      icon: MessageCircleQuestion,
+      title: failed ? 'The agent changed nothing, and checks failed' : 'The agent changed nothing',
+      body: 'Read its summary. Answer to let it go on, or close the task.',
+    };
+  }
   const reviewed = reviewedIn(view);
   if (!reviewed)
     return {
@@ -50,6 +59,8 @@ function forReview(view: TaskView): Said {
       <code>{reviewed.target}</code>.
     </>
   );
+  if (reviewed.run && checksNotRun(reviewed.run))
+    return { color: 'orange', icon: Eye, title: 'Ready for review, but checks were not run', body };
   return reviewed.run && checksFailed(reviewed.run)
     ? { color: 'red', icon: CircleX, title: 'Ready for review, but checks failed', body }
     : { color: 'violet', icon: Eye, title: 'Ready for review', body };
@@ -65,7 +76,7 @@ function forDone({ verification, runs: [run] }: TaskView): Said | null {
       color: 'gray',
       icon: CircleMinus,
       title: 'Nothing was merged',
-      body: `${cause}, so there was no review.`,
+      body: `${cause}.`,
     };
   }
   const sha = asText(merge.details?.sha);

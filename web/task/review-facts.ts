@@ -18,5 +18,9 @@ export function reviewedIn({ review, runs }: TaskView): Reviewed | null {
   };
 }
 
+/** The agent changed nothing, so what waits for a person is its message: often a question. */
+export const awaitsAnswer = ({ review, verification, runs: [run] }: TaskView): boolean =>
+  !!review && verification?.approvalId === review.approval.id && run?.output?.commit === null;
+
 export const isVerifying = ({ verification }: TaskView): boolean =>
   verification?.status === 'running' || verification?.status === 'waiting_external';

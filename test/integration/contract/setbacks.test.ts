@@ -38,7 +38,7 @@ describe('a run that does not end well', () => {
   });
 
   it("ends and reaches a person though the server refuses a child run's usage", async () => {
-    const { db, describeAgent, assign, start, settled, operator, runsOf } = await deployment();
+    const { db, taimen, describeAgent, assign, start, settled, operator, runsOf } = await deployment();
     describeAgent();
     const usage = { inputTokens: 1200, outputTokens: 34, costUsd: 7.5 };
     const task = assign({ customFields: { blocked: 'Which currency?', usage } });
@@ -53,6 +53,8 @@ describe('a run that does not end well', () => {
     await operator('retry', task.publicId, '-m', 'Euros');
     expect((await settled(task, 2)).status).toBe('succeeded');
     expect(await operator('show', task.publicId)).toContain('$15.00');
+    // Nothing tells a runner that its run is a child, so the usual form is tried first.
+    expect(taimen.violations.splice(0)).toEqual([expect.stringContaining(':fail'), expect.stringContaining(':succeed')]);
   });
 
   it('fails with a short reason or with no_progress, and leaves the runner at work', async () => {

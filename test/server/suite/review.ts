@@ -113,8 +113,8 @@ export const review = (start: Start) => {
         message: 'approval rejected: Add a test.',
       });
       expect(await lastComment()).toMatchObject({
-        author: { kind: 'service' },
-        body: expect.stringMatching(/^Verification attempt #1 /),
+        author: { kind: 'human', displayName: 'Operator' },
+        body: 'Add a test.',
       });
 
       await handIn(task);

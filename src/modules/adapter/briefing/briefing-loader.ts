@@ -95,9 +95,7 @@ export class BriefingLoader {
 
 /** Whether it only says again why the last attempt or verification failed, which has its own part of the prompt. */
 function repeats({ author, runId, body }: Comment, run: Run | null, verification: Verification | null): boolean {
-  const said =
-    author.kind === 'service'
-      ? verification?.results.find(({ status }) => status === 'failed')?.message
-      : runId === run?.id && run.output?.reason;
-  return author.kind !== 'human' && typeof said === 'string' && said !== '' && body.includes(said);
+  if (author.kind === 'service') return verification !== null && body.includes(`attempt #${verification.attempt} failed`);
+  const reason = run?.output?.reason;
+  return runId === run?.id && typeof reason === 'string' && body.includes(reason);
 }

@@ -8,6 +8,7 @@ import { table } from '../output.js';
 import {
   asData,
   asText,
+  checkOutputs,
   describeChecks,
   describeCost,
   describeDiffstat,
@@ -54,7 +55,7 @@ export function describeResult({ task, run, checkpoints, artifacts }: RunResult)
     ['Next', isHandedIn(run) ? '' : `the same command with --id ${task.publicId} goes on from here`],
   ];
   const summary = summaryOf(artifacts.toReversed())?.trim();
-  return [...(summary ? [summary, ''] : []), ...table(rows.filter(([, text]) => text))];
+  return [...(summary ? [summary, ''] : []), ...table(rows.filter(([, text]) => text)), ...checkOutputs(output.checks)];
 }
 
 const isHandedIn = ({ status, output }: Run): boolean =>

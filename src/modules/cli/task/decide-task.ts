@@ -5,8 +5,8 @@ import { path } from '../../control-plane/http/encoding.js';
 import type { Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson } from '../output.js';
-import { checksAreRed } from './run-facts.js';
 import { stateOf } from '../../protocol/task-state.js';
+import { checksStatus } from './run-facts.js';
 import { cancelByProtocol, retryByProtocol } from './status-changes.js';
 
 interface Decision {
@@ -20,13 +20,15 @@ export async function approveTask(
   { comment, json }: Decision,
 ): Promise<void> {
   const task = await client.tasks.get(reference);
-  const [pending, red] = await Promise.all([pendingApproval(client, task), checksAreRed(client, task.id)]);
+  const [pending, checks] = await Promise.all([pendingApproval(client, task), checksStatus(client, task.id)]);
   const approval = await client.approvals.approve(pending, { comment });
-  if (red) note('This work was handed in with failing checks.');
+  if (checks === 'failed') note('This work was handed in with failing checks.');
+  if (checks === 'not_run') note("The repository's checks were not run on this work.");
+  const isDone = stateOf(await client.tasks.get(task.id)) === 'done';
   report(
     json,
     approval,
-    `${task.publicId} is approved. "cpa task logs -f ${task.publicId}" waits for the merge.`,
+    isDone ? `${task.publicId} is approved, and done.` : `${task.publicId} is approved. "cpa task logs -f ${task.publicId}" waits for the merge.`,
   );
 }
 

@@ -4,7 +4,7 @@ import type { StatusCategory, Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson, table } from '../output.js';
 import { duration, oneLine } from '../progress.js';
-import { checksAreRed } from './run-facts.js';
+import { checksStatus } from './run-facts.js';
 import { STATE_CATEGORIES, stateOf, type TaskState } from '../../protocol/task-state.js';
 
 interface ListOptions {
@@ -78,7 +78,7 @@ async function redTasks(client: ControlPlaneClient, tasks: readonly Task[]): Pro
   const red = new Set<string>();
   const queue = tasks.values();
   const lookUp = async (): Promise<void> => {
-    for (const { id } of queue) if (await checksAreRed(client, id)) red.add(id);
+    for (const { id } of queue) if ((await checksStatus(client, id)) === 'failed') red.add(id);
   };
   await Promise.all(Array.from({ length: LOOKUPS_AT_ONCE }, lookUp));
   return red;

@@ -2,6 +2,7 @@ import { type Data, isData } from '../../validation/problems.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { Run } from '../../protocol/runs.js';
+import { table } from '../output.js';
 
 // Any runner may have written these, so nothing here counts on a shape.
 
@@ -10,17 +11,32 @@ export const asData = (value: unknown): Data => (isData(value) ? value : {});
 export const asText = (value: unknown): string =>
   typeof value === 'string' || typeof value === 'number' ? `${value}` : '';
 
-/** Whether the task's newest commit was handed in with failing checks. */
-export async function checksAreRed(client: ControlPlaneClient, taskId: string): Promise<boolean> {
+/** How the checks ended on the task's newest commit: `failed`, `not_run` and so on. */
+export async function checksStatus(client: ControlPlaneClient, taskId: string): Promise<unknown> {
   const { items } = await client.artifacts.list({ taskId, type: 'commit', limit: 1 });
-  return asData(items[0]?.metadata.checks).status === 'failed';
+  return asData(items[0]?.metadata.checks).status;
+}
+
+function checkResults(checks: unknown): Data[] {
+  const { results } = asData(checks);
+  return (Array.isArray(results) ? results : []).map(asData);
+}
+
+/** What each failed check printed. */
+export function checkOutputs(checks: unknown): string[] {
+  return checkResults(checks).flatMap(({ name, output }) => section(`Output of the check ${asText(name)}`, asText(output)));
+}
+
+/** Indented, so that nobody's text can pass for one of the facts above it. */
+export function section(heading: string, text: string): string[] {
+  return text.trim() ? ['', ...table([[heading]]), text.trim().replace(/^/gm, '  ')] : [];
 }
 
 export function describeChecks(checks: unknown): string {
-  const { status, results } = asData(checks);
-  const each = (Array.isArray(results) ? results : [])
-    .map(asData)
-    .map((result) => `${asText(result.name)} ${asText(result.status)}`);
+  const { status } = asData(checks);
+  const results = checkResults(checks);
+  if (status === 'not_run') return `NOT RUN (${results.map(({ name }) => asText(name)).join(', ')}): the runner has checks turned off`;
+  const each = results.map((result) => `${asText(result.name)} ${asText(result.status)}`);
   if (status === 'failed') return `FAILED (${each.join(', ')})`;
   return status === 'passed' ? `passed (${each.length})` : '';
 }
@@ -31,11 +47,13 @@ export function describeDiffstat(diffstat: unknown): string {
   return `${files} ${files === 1 ? 'file' : 'files'}, +${asText(insertions)} -${asText(deletions)}`;
 }
 
-/** The sum over all runs. A run's own figure comes first, since one that failed may have no report. */
+/** The sum over all runs. Where a server keeps no usage in a run's output, its turns' reports have it. */
 export function describeCost(runs: readonly Run[], reports: readonly Artifact[]): string {
-  const usages = runs.map(({ id, output }) =>
-    asData(output?.usage ?? reports.find(({ runId }) => runId === id)?.metadata),
-  );
+  const usages = runs.flatMap(({ id, output }) => {
+    const own = asData(output?.usage);
+    const told = reports.filter(({ runId }) => runId === id).map(({ metadata }) => asData(metadata));
+    return output?.usage ? [{ inputTokens: own.input, outputTokens: own.output, ...own }] : told;
+  });
   const [cost, input, output] = ['costUsd', 'inputTokens', 'outputTokens'].map((name) =>
     usages.reduce((sum, usage) => sum + (Number(usage[name]) || 0), 0),
   );

@@ -2,6 +2,7 @@ import type { ControlPlaneClient } from '../../control-plane/control-plane-clien
 import { collect } from '../../control-plane/paging.js';
 import type { Verification } from '../../protocol/approvals.js';
 import type { Artifact } from '../../protocol/artifacts.js';
+import type { JsonObject } from '../../protocol/common.js';
 import type { Run } from '../../protocol/runs.js';
 import type { Comment, Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
@@ -10,10 +11,12 @@ import { duration } from '../progress.js';
 import {
   asData,
   asText,
+  checkOutputs,
   describeChecks,
   describeCost,
   describeDiffstat,
   describeFailure,
+  section,
 } from './run-facts.js';
 import { stateOf, type TaskState } from '../../protocol/task-state.js';
 
@@ -32,6 +35,7 @@ const NEXT_STEP: Partial<Record<TaskState, string>> = {
   review: 'cpa task approve ID, or cpa task reject ID -m "what to change"',
   blocked: 'cpa task retry ID, once the cause is mended',
 };
+const NOTHING_CHANGED = 'The agent changed nothing. cpa task retry ID -m "your answer", or cpa task approve ID to close it';
 
 export async function showTask(
   { client }: Operator,
@@ -48,6 +52,7 @@ export async function showTask(
     ...table(factsOf(record).filter(([, value]) => value)),
     ...section('Description', task.description),
     ...section('Summary', asText(report?.content?.summary)),
+    ...checkOutputs(evidenceOf(record).evidence.checks),
     ...comments
       .slice(-SHOWN_COMMENTS)
       .flatMap(({ author, body }) => section(`Comment by ${author.displayName}`, body)),
@@ -72,12 +77,18 @@ async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskR
   };
 }
 
-function factsOf({ task, runs, artifacts, verification }: TaskRecord): string[][] {
-  const [run] = runs;
-  // A stale run can still post a commit, but only that of a run that succeeded is reviewed.
+/** What the last run that succeeded has handed in. A stale run can still post a commit, but that is not reviewed. */
+function evidenceOf({ runs, artifacts }: TaskRecord): { handedIn?: Run; commit?: JsonObject; evidence: JsonObject } {
   const handedIn = runs.find(({ status }) => status === 'succeeded');
   const commit = artifacts.find(({ type, runId }) => type === 'commit' && runId === handedIn?.id)?.metadata;
-  const evidence = { ...handedIn?.output, ...commit };
+  return { handedIn, commit, evidence: { ...handedIn?.output, ...commit } };
+}
+
+function factsOf(record: TaskRecord): string[][] {
+  const { task, runs, artifacts, verification } = record;
+  const [run] = runs;
+  const { handedIn, commit, evidence } = evidenceOf(record);
+  const next = stateOf(task) === 'review' && evidence.commit === null ? NOTHING_CHANGED : NEXT_STEP[stateOf(task)];
   return [
     ['State', stateOf(task)],
     ['Type', `${task.typeKey}, ${task.priority} priority`],
@@ -99,7 +110,7 @@ function factsOf({ task, runs, artifacts, verification }: TaskRecord): string[][
         .map(({ key, status, message }) => `${key} ${status}${message ? ` (${message})` : ''}`)
         .join(', '),
     ],
-    ['Next', NEXT_STEP[stateOf(task)]?.replaceAll('ID', task.publicId) ?? ''],
+    ['Next', next?.replaceAll('ID', task.publicId) ?? ''],
   ];
 }
 
@@ -117,9 +128,4 @@ function describeBranch(metadata: unknown): string {
   const { branch, commit, published, targetBranch } = asData(metadata);
   const target = targetBranch ? `, for ${asText(targetBranch)}` : '';
   return `${asText(branch)} at ${asText(commit).slice(0, 12)}${target}, ${published ? 'published' : 'NOT published'}`;
-}
-
-/** Indented, so that nobody's text can pass for one of the facts above it. */
-function section(heading: string, text: string): string[] {
-  return text.trim() ? ['', ...table([[heading]]), text.trim().replace(/^/gm, '  ')] : [];
 }

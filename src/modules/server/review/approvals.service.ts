@@ -3,7 +3,7 @@ import type { Approval, DecisionBody, RequestApprovalBody } from '../../protocol
 import { OPERATOR } from '../access/principals.js';
 import { conflict, unprocessable } from '../http/api-error.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
-import { refuseSecrets } from '../tasks/comments.js';
+import { addComment, refuseSecrets } from '../tasks/comments.js';
 import { taskKey } from '../tasks/lifecycle.js';
 import { closeApproval, openApproval } from './approvals.js';
 import { Verifier } from './verifier.js';
@@ -34,11 +34,14 @@ export class ApprovalsService {
     status: 'approved' | 'rejected',
     { comment }: DecisionBody,
   ): Promise<Approval> {
+    if (status === 'rejected' && comment?.trim() === '')
+      throw unprocessable('validation_error', 'The comment is blank. Tell the agent what to change.');
     refuseSecrets(comment ?? '');
     const [pending, task] = await uow.lockWithTask(uow.approvals, id);
     if (pending.status !== 'pending')
       throw conflict('approval_already_decided', `The approval is ${pending.status} already.`);
     const approval = await closeApproval(uow, task, pending, status, comment);
+    if (task && comment?.trim()) await addComment(uow, task, { body: comment });
     if (task) await this.verifier.approvalDecided(uow, task, approval);
     return approval;
   }

@@ -11,7 +11,8 @@ import { isUnderVerification } from '../tasks/task-state.js';
 import { closeApproval } from './approvals.js';
 
 const FAILURES_THAT_BLOCK = 3;
-const MAX_MESSAGE = 2000;
+/** More than a reviewer's comment can have. */
+const MAX_MESSAGE = 5000;
 
 /** Stores the attempt's new state, and answers what its task must show of it. */
 export async function saveAttempt(
@@ -42,11 +43,16 @@ export async function passAttempt(
   return complete(uow, task, { ...shown, [INTERNAL]: { ...task[INTERNAL], failedVerifications: 0 } });
 }
 
+/** Whether the attempt has no commit to review, and shows a person the agent's message alone. */
+export function asksQuestion({ [INTERNAL]: { needsPerson, commitId } }: StoredVerification): boolean {
+  return needsPerson === true && commitId === null;
+}
+
 function whatFollows(task: StoredTask, result: CheckResult, held: boolean, blocked: boolean): string {
   const retry = `"cpa task retry ${task.publicId}"`;
   if (!held)
     return blocked
-      ? `\n\nIt has failed ${FAILURES_THAT_BLOCK} times in a row and is blocked. ${retry} queues it again.`
+      ? `\n\nThe task has failed ${FAILURES_THAT_BLOCK} times in a row and is blocked. ${retry} queues it again.`
       : '';
   const link = result.details?.pullRequestUrl;
   const remedy =
@@ -68,10 +74,14 @@ export async function failAttempt(
     finishedAt: uow.now,
     [INTERNAL]: { ...attempt[INTERNAL], held },
   });
-  const failedVerifications = task[INTERNAL].failedVerifications + (held ? 0 : 1);
+  const isRejection = result.reason === 'approval_rejected';
+  const isAnswer = isRejection && asksQuestion(attempt);
+  const failedVerifications = task[INTERNAL].failedVerifications + (held || isAnswer ? 0 : 1);
   const blocked = held || failedVerifications >= FAILURES_THAT_BLOCK;
-  const account = `Verification attempt #${attempt.attempt} failed at ${result.key}: ${result.message}`;
-  await addServiceComment(uow, task, account + whatFollows(task, result, held, blocked));
+  // A reviewer's words are a comment of their own already.
+  const account = isRejection ? '' : `Verification attempt #${attempt.attempt} failed at ${result.key}: ${result.message}`;
+  const notice = (account + whatFollows(task, result, held, blocked)).trim();
+  if (notice) await addServiceComment(uow, task, notice);
   uow.emitFor(task, 'task.verification_failed', task, { verificationId: attempt.id, reason: result.reason });
   return revise(uow, task, {
     ...shown,

@@ -51,6 +51,8 @@ export class CheckStarter {
 
   async start(uow: UnitOfWork, task: StoredTask, attempt: StoredVerification, check: Check): Promise<Start> {
     const root = await rootOf(uow, task, attempt, check);
+    const isReview = check.kind !== 'deterministic' && artifactTypesIn(check.when ?? []).has('commit');
+    if (isReview && attempt[INTERNAL].needsPerson) return this.askOperator(uow, task, attempt);
     if (check.when?.some((path) => !valueAt(root, path))) return { verdict: SKIPPED };
     if (check.kind !== 'deterministic') return this.askOperator(uow, task, attempt);
     const { artifact, skill, inputs } = check.spec as DeterministicSpec;

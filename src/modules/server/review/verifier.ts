@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Approval } from '../../protocol/approvals.js';
+import type { JsonObject } from '../../protocol/common.js';
 import type { Run } from '../../protocol/runs.js';
 import type { Invocation } from '../../protocol/skills.js';
 import { after } from '../clock.js';
@@ -29,6 +30,19 @@ type Opening = Omit<
   | 'updatedAt'
 >;
 
+/** An agent that changes nothing has usually asked something. One with no repository reports no `commit` at all. */
+function needsPerson({ output }: Run): boolean {
+  return output?.commit === null || (Object(output?.checks) as JsonObject).status === 'failed';
+}
+
+/** A comment that came with the approval is no news. */
+async function hasNewComment(uow: UnitOfWork, task: StoredTask, attempt: StoredVerification): Promise<boolean> {
+  const approval = attempt.approvalId ? await uow.approvals.get(attempt.approvalId) : undefined;
+  const since = approval?.decisionAt ?? attempt.startedAt;
+  const comments = await uow.comments.all({ taskId: task.id });
+  return comments.some(({ author, createdAt }) => author.kind === 'human' && createdAt > since);
+}
+
 /** Takes a locked task through its checks. Each step happens in the transaction of whatever caused it. */
 @Injectable()
 export class Verifier {
@@ -47,15 +61,19 @@ export class Verifier {
       results: [],
       cursor: 0,
       approvalId: null,
-      [INTERNAL]: { commitId: commit?.id ?? null, claimEpoch: task.claimEpoch, held: false },
+      [INTERNAL]: { commitId: commit?.id ?? null, claimEpoch: task.claimEpoch, held: false, needsPerson: needsPerson(run) },
     });
   }
 
-  /** Goes on from a check that only a person could mend. Answers `undefined` if the task did not stop at one. */
+  /**
+   * Goes on from a check that only a person could mend. Answers `undefined` if the task did not stop at one, or if a
+   * person has commented since, which is for the agent to read.
+   */
   async resume(uow: UnitOfWork, task: StoredTask): Promise<StoredTask | undefined> {
     if (task.status !== 'blocked' || !task.verification) return undefined;
     const last = await uow.verifications.get(task.verification.id);
     if (!last[INTERNAL].held || last[INTERNAL].claimEpoch !== task.claimEpoch) return undefined;
+    if (await hasNewComment(uow, task, last)) return undefined;
     return this.open(uow, await revise(uow, task, inStatus('in_progress')), {
       ...pick(last, 'trigger', 'triggerRef', 'authorityPrincipalId', 'checks', 'cursor', 'approvalId'),
       results: last.results.slice(0, last.cursor),

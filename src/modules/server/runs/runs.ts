@@ -1,4 +1,5 @@
 import type { Claim } from '../../protocol/claims.js';
+import type { JsonObject } from '../../protocol/common.js';
 import type { Run, RunStatus } from '../../protocol/runs.js';
 import { demandHolder } from '../access/permissions.js';
 import { conflict } from '../http/api-error.js';
@@ -32,6 +33,13 @@ export async function fencedRun(uow: UnitOfWork, id: string): Promise<ActiveRun 
   return { run, task, claim: await fencedClaim(uow, task, run) };
 }
 
+/** Puts what a run has spent into its output. That is a fact even when the run has ended or has lost its claim. */
+export async function recordUsage(uow: UnitOfWork, id: string, usage: JsonObject): Promise<ActiveRun> {
+  const [run, task] = await uow.underTask(uow.runs, id);
+  demandHolder(uow.caller, run.principalId, 'run_holder_mismatch');
+  return { run: await uow.runs.update(run, { output: { ...run.output, usage } }), task };
+}
+
 export function reviseRun(uow: UnitOfWork, run: Run, changes: Partial<Run> = {}): Promise<Run> {
   return uow.runs.update(run, { ...changes, version: run.version + 1, updatedAt: uow.now });
 }
@@ -46,5 +54,7 @@ export function endRun(
     sessionId: run.sessionId,
     reason: changes.failureReason ?? null,
   });
-  return reviseRun(uow, run, { ...changes, status, finishedAt: uow.now });
+  // What the run has spent stays, whoever ends it and with whatever output.
+  const output = run.output ? { ...run.output, ...changes.output } : (changes.output ?? null);
+  return reviseRun(uow, run, { ...changes, output, status, finishedAt: uow.now });
 }

@@ -11,7 +11,7 @@ import { after } from '../clock.js';
 import { conflict } from '../http/api-error.js';
 import { demandListed, skillNamed } from '../skills/skill-access.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
-import { fencedRun } from './runs.js';
+import { fencedRun, recordUsage } from './runs.js';
 
 const MAX_CHECKPOINTS = 10_000;
 const MAX_ACTIONS = 100_000;
@@ -30,7 +30,7 @@ function nextSeq(uow: UnitOfWork, run: Run, newest: { seq: number } | undefined,
 @Injectable()
 export class TraceService {
   async checkpoint(uow: UnitOfWork, id: string, body: CheckpointBody): Promise<Checkpoint> {
-    const { run, task } = await fencedRun(uow, id);
+    const { run, task } = await (body.kind === 'usage' ? recordUsage(uow, id, body.data ?? {}) : fencedRun(uow, id));
     const checkpoint = await uow.checkpoints.insert({
       ...uow.identity(),
       runId: run.id,

@@ -67,6 +67,8 @@ export interface StoredVerification extends Verification {
     claimEpoch: number;
     /** The attempt stopped at something that only a person can mend, and can go on from there. */
     held: boolean;
+    /** The run changed nothing, or its checks failed. A review that waits for a commit takes place all the same. */
+    needsPerson?: boolean;
   };
 }
 

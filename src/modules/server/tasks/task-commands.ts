@@ -3,7 +3,7 @@ import { demand } from '../access/permissions.js';
 import { LOCAL_PRINCIPALS } from '../access/principals.js';
 import { conflict } from '../http/api-error.js';
 import { clearClaim, liveClaim } from '../leases/claims.js';
-import { withdrawVerification } from '../review/attempts.js';
+import { asksQuestion, withdrawVerification } from '../review/attempts.js';
 import { Verifier } from '../review/verifier.js';
 import { requestCancel } from '../runs/control-messages.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
@@ -22,6 +22,19 @@ function refuseIfDone(task: StoredTask): void {
 
 async function note(uow: UnitOfWork, task: StoredTask, { comment }: TaskCommand): Promise<void> {
   if (comment?.trim()) await addComment(uow, task, { body: comment });
+}
+
+/** A retry ends a wait in two cases: it answers an agent that changed nothing, or has new words while a merge waits. */
+async function refuseUnlessNewTurn(uow: UnitOfWork, { publicId, verification }: StoredTask, { comment }: TaskCommand): Promise<void> {
+  const attempt = await uow.verifications.get(verification?.id ?? '');
+  const isInReview = attempt.status === 'waiting_human';
+  if (isInReview ? asksQuestion(attempt) : comment?.trim()) return;
+  throw conflict(
+    'verification_pending',
+    isInReview
+      ? `${publicId} is waiting for its review. Reject it with your comment to have the agent go on.`
+      : `${publicId} is waiting for its merge. Add a comment to have the agent go on instead.`,
+  );
 }
 
 function requeue(
@@ -82,8 +95,7 @@ export class TaskCommands {
     const { publicId } = locked;
     refuseIfDone(locked);
     if (await liveClaim(uow, locked)) throw conflict('task_claimed', `${publicId} is being worked on.`);
-    if (isUnderVerification(locked))
-      throw conflict('verification_pending', `${publicId} is waiting for its review or its merge.`);
+    if (isUnderVerification(locked)) await refuseUnlessNewTurn(uow, locked, command);
     const task = await clearClaim(uow, locked);
     await note(uow, task, command);
     const resumed = await this.verifier.resume(uow, task);
@@ -94,6 +106,6 @@ export class TaskCommands {
         `${publicId} belongs to "cpa exec". Run that again with --id ${publicId}.`,
       );
     }
-    return requeue(uow, task, null);
+    return requeue(uow, task, null, await withdrawVerification(uow, task));
   }
 }
