@@ -18,10 +18,14 @@ test.each([
 });
 
 test("a time with no zone is in this machine's", async () => {
-  expect(await resetTimeIn('Upgrade, or try again at Jan 9th, 2027 3:05 PM.', now)).toEqual(new Date(2027, 0, 9, 15, 5));
+  expect(await resetTimeIn('Upgrade, or try again at Jan 9th, 2027 3:05 PM.', now)).toEqual(
+    new Date(2027, 0, 9, 15, 5),
+  );
 });
 
-test.each(['Out of credits.', 'Try again later.', 'exceeded retry limit, last status: 429', 'connection reset by peer'])(
-  '%s names no time',
-  async (message) => expect(await resetTimeIn(message, now)).toBeNull(),
-);
+test.each([
+  'Out of credits.',
+  'Try again later.',
+  'exceeded retry limit, last status: 429',
+  'connection reset by peer',
+])('%s names no time', async (message) => expect(await resetTimeIn(message, now)).toBeNull());

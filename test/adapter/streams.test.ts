@@ -104,16 +104,20 @@ test("a resumed turn counts its own tokens and cost, not the session's", () => {
   });
 });
 
-test.each(['claude', 'codex', 'opencode'] as const)('%s has finished at its last event, and not before', (cli) => {
-  const stream = STREAMS[cli](newRecord().record.forPlugin());
-  const finished = recorded(`${cli}-success`).map((event) => (stream.take(event), stream.finished));
-  expect(finished.indexOf(true)).toBe(finished.length - 1);
-});
+test.each(['claude', 'codex', 'opencode'] as const)(
+  '%s has finished at its last event, and not before',
+  (cli) => {
+    const stream = STREAMS[cli](newRecord().record.forPlugin());
+    const finished = recorded(`${cli}-success`).map((event) => (stream.take(event), stream.finished));
+    expect(finished.indexOf(true)).toBe(finished.length - 1);
+  },
+);
 
 test('Claude Code has not finished while a subagent works on', () => {
   const stream = new ClaudeStream(newRecord().record.forPlugin());
   const task = { type: 'system', task_id: 'a', task_type: 'local_agent' } as const;
-  for (const event of [{ ...task, subtype: 'task_started' }, ...recorded('claude-success')]) stream.take(event);
+  for (const event of [{ ...task, subtype: 'task_started' }, ...recorded('claude-success')])
+    stream.take(event);
   expect(stream.finished).toBe(false);
   stream.take({ ...task, subtype: 'task_notification' });
   expect(stream.finished).toBe(true);

@@ -15,14 +15,20 @@ function CheckLine({ result }: { result: JsonObject }): ReactNode {
   const output = asText(result.output);
   return (
     <>
-    <li className={`line check ${mark}`}>
-      <MarkIcon mark={mark} />
-      <strong>{asText(result.name)}</strong>
-      <span className="mono dim grow cut">{asText(result.run)}</span>
-      {mark !== 'succeeded' && <span>{exitCode ? `Exit ${exitCode}` : words(status)}</span>}
-      {seconds !== null && <span className="dim">{duration(seconds * 1000)}</span>}
-    </li>
-    {output && <li><pre className="check-output" tabIndex={0}>{output}</pre></li>}
+      <li className={`line check ${mark}`}>
+        <MarkIcon mark={mark} />
+        <strong>{asText(result.name)}</strong>
+        <span className="mono dim grow cut">{asText(result.run)}</span>
+        {mark !== 'succeeded' && <span>{exitCode ? `Exit ${exitCode}` : words(status)}</span>}
+        {seconds !== null && <span className="dim">{duration(seconds * 1000)}</span>}
+      </li>
+      {output && (
+        <li>
+          <pre className="check-output" tabIndex={0}>
+            {output}
+          </pre>
+        </li>
+      )}
     </>
   );
 }
@@ -31,7 +37,11 @@ export function Checks({ run }: { run: Run }): ReactNode {
   const results = checksOf(run);
   if (results.length === 0) return null;
   const failed = checksFailed(run);
-  const verdict = checksNotRun(run) ? (<Badge variant="light" color="orange">Not run</Badge>) : (
+  const verdict = checksNotRun(run) ? (
+    <Badge variant="light" color="orange">
+      Not run
+    </Badge>
+  ) : (
     <Badge variant="light" color={failed ? 'red' : 'teal'}>
       {failed ? 'Failed' : 'Passed'}
       {asObject(run.output?.checks).fixAttempted === true && ' after a fix'}

@@ -135,7 +135,9 @@ export function Decisions({ view }: { view: TaskView }): ReactNode {
     setOpened(true);
   };
   const isQuestion = awaitsAnswer(view);
-  useShortcuts(review ? { a: ask(isQuestion ? closing : approval), r: ask(isQuestion ? answer : rejection) } : {});
+  useShortcuts(
+    review ? { a: ask(isQuestion ? closing : approval), r: ask(isQuestion ? answer : rejection) } : {},
+  );
 
   return (
     <div className="row wrap decisions">

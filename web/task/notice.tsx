@@ -1,5 +1,14 @@
 import { Alert } from '@mantine/core';
-import { CircleAlert, CircleMinus, CircleX, Eye, GitMerge, type LucideIcon, MessageCircleQuestion, Undo2 } from 'lucide-react';
+import {
+  CircleAlert,
+  CircleMinus,
+  CircleX,
+  Eye,
+  GitMerge,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Undo2,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CheckResult, TaskView } from '../api/types';
 import { shortCommit, words } from '../parts/format';

@@ -48,7 +48,8 @@ export class AdapterHealth implements OnModuleInit {
   }
 
   async record({ status, failure }: Pick<TurnResult, 'status' | 'failure'>): Promise<void> {
-    if (failure && policyOf(`executor_${failure.kind}`).pausesAdapter) this.beginPause(failure, failure.resetsAt ?? (await resetTimeIn(failure.message)));
+    if (failure && policyOf(`executor_${failure.kind}`).pausesAdapter)
+      this.beginPause(failure, failure.resetsAt ?? (await resetTimeIn(failure.message)));
     else if (status !== 'stopped' && !this.isPaused()) this.pausesInARow = 0;
   }
 
@@ -76,7 +77,8 @@ export class AdapterHealth implements OnModuleInit {
     const reset = named > now && named < now + LATEST_RESET_MS ? named : 0;
     let until = reset;
     if (!this.isPaused()) {
-      const usual = now + this.settings.agent.pause * 1000 * Math.min(2 ** this.pausesInARow, LONGEST_PAUSE_FACTOR);
+      const usual =
+        now + this.settings.agent.pause * 1000 * Math.min(2 ** this.pausesInARow, LONGEST_PAUSE_FACTOR);
       // A provider that refuses again after a short wait of its own choosing is not taken at its word.
       if (!reset || this.pausesInARow > 0) until = Math.max(reset, usual);
       this.pausesInARow += 1;

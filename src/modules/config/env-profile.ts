@@ -16,7 +16,10 @@ export interface ProfileOptions {
 }
 
 /** The profile of a runner that has no Agent description. All problems are reported together. */
-export function profileFromSettings(settings: Settings, { forge, adapter, checks = false }: ProfileOptions = {}): Profile {
+export function profileFromSettings(
+  settings: Settings,
+  { forge, adapter, checks = false }: ProfileOptions = {},
+): Profile {
   const variables = settings.profile;
   const problems: string[] = [];
   const profile: Profile = {

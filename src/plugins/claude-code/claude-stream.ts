@@ -102,7 +102,8 @@ export class ClaudeStream {
     if (event.subtype === 'init') {
       this.idle = false;
       this.trace.session(event.session_id, event);
-    } else if (event.subtype === 'task_started' && /agent|workflow/.test(event.task_type ?? '')) this.subagents.add(event.task_id);
+    } else if (event.subtype === 'task_started' && /agent|workflow/.test(event.task_type ?? ''))
+      this.subagents.add(event.task_id);
     else if (event.subtype === 'task_notification') this.subagents.delete(event.task_id);
     else if (event.subtype === 'permission_denied') this.denied.add(event.tool_use_id);
     else if (event.subtype === 'api_retry' && event.error === 'authentication_failed' && event.attempt > 1) {

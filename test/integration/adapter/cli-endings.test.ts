@@ -6,13 +6,15 @@ import { ownSite } from '../../pitfalls/support/site.js';
 import { until } from '../../pitfalls/support/task.js';
 import { probe, runsOf } from '../../runner/support.js';
 
-const recorded = (name: string) => fileURLToPath(new URL(`../../fixtures/agent-streams/${name}.jsonl`, import.meta.url));
+const recorded = (name: string) =>
+  fileURLToPath(new URL(`../../fixtures/agent-streams/${name}.jsonl`, import.meta.url));
 
 /** A site whose agent CLI is a shell script, for what no scripted model can make the real one do. */
 function siteWithCli(adapter: string, script: string) {
   const site = ownSite();
   const binary = join(site.scripts, 'cli');
-  const turnsOnly = 'case " $* " in *" --print "* | *" exec "* | *" run "*) cat > /dev/null ;; *) exit 0 ;; esac';
+  const turnsOnly =
+    'case " $* " in *" --print "* | *" exec "* | *" run "*) cat > /dev/null ;; *) exit 0 ;; esac';
   writeFileSync(binary, `#!/bin/sh\n${turnsOnly}\n${script}\n`, { mode: 0o755 });
   Object.assign(site.env, {
     CONTROL_PLANE_AGENT_ADAPTER: adapter,
@@ -62,7 +64,9 @@ test.each([
 
 test('the pause lasts until the reset time that the provider gives', async () => {
   const hour = (new Date().getUTCHours() + 3) % 24;
-  const cap = claudeFails(`Spending cap reached resets ${hour % 12 || 12}:20${hour < 12 ? 'am' : 'pm'} (UTC)`);
+  const cap = claudeFails(
+    `Spending cap reached resets ${hour % 12 || 12}:20${hour < 12 ? 'am' : 'pm'} (UTC)`,
+  );
   const site = siteWithCli('claude-code', `${prints(JSON.stringify(cap))}\nexit 1`);
   await site.up();
   expect((await site.task().attempt('')).run.failureReason).toMatch(/^executor_quota: Spending cap/);

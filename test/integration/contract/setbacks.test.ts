@@ -54,7 +54,10 @@ describe('a run that does not end well', () => {
     expect((await settled(task, 2)).status).toBe('succeeded');
     expect(await operator('show', task.publicId)).toContain('$15.00');
     // Nothing tells a runner that its run is a child, so the usual form is tried first.
-    expect(taimen.violations.splice(0)).toEqual([expect.stringContaining(':fail'), expect.stringContaining(':succeed')]);
+    expect(taimen.violations.splice(0)).toEqual([
+      expect.stringContaining(':fail'),
+      expect.stringContaining(':succeed'),
+    ]);
   });
 
   it('fails with a short reason or with no_progress, and leaves the runner at work', async () => {
@@ -221,9 +224,7 @@ describe('further kinds of work', () => {
     await start();
     await settled(task);
     // The runner's principal has no right to approvals here, so those tools are not offered.
-    expect(db.where('artifact', { type: 'report' })[0].content.summary).toBe(
-      'Failed: ',
-    );
+    expect(db.where('artifact', { type: 'report' })[0].content.summary).toBe('Failed: ');
     expect(db.contents.get(db.where('artifact', { type: 'notes' })[0].id)).toBe('1\n');
   });
 

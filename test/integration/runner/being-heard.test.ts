@@ -38,7 +38,9 @@ test('each decision is stored under its author and reaches the prompt whole, and
   const task = site.task();
   const [long, short] = [`Begin ${'mend this '.repeat(290)}end.`, 'And the docs.'];
   await task.attempt('echo line >> work.txt');
-  await expect(site.api.post(`/v1/approvals/${await reviewOf(task)}:reject`, { comment: ' \n ' })).rejects.toThrow(/422.*blank/);
+  await expect(
+    site.api.post(`/v1/approvals/${await reviewOf(task)}:reject`, { comment: ' \n ' }),
+  ).rejects.toThrow(/422.*blank/);
   for (const comment of [long, short]) {
     await command('reject', task.id, '-m', comment);
     await task.finished();
@@ -75,7 +77,12 @@ const CHECK = `version: 1\nchecks: [{name: unit, run: "seq 3000; echo wanted $((
 
 test('checks run by default, and a failed one keeps the redacted end of its output', async () => {
   git(site.forge.checkout, 'pull', '-q', '--ff-only', 'origin', 'main');
-  site.forge.commit({ '.agents/runner.yaml': CHECK.replace('3000', `3000; printf ${FAKE_TOKEN.slice(0, 9)}; echo ${FAKE_TOKEN.slice(9)}`) });
+  site.forge.commit({
+    '.agents/runner.yaml': CHECK.replace(
+      '3000',
+      `3000; printf ${FAKE_TOKEN.slice(0, 9)}; echo ${FAKE_TOKEN.slice(9)}`,
+    ),
+  });
   const task = site.task();
   const { commit } = await task.attempt('echo a > a.txt');
   const [{ output }] = commit.checks.results;

@@ -26,7 +26,10 @@ test('a run that is cancelled, is ended by the server or is drained keeps its co
 
   const cancelled = await started();
   await cancelled.cancel();
-  expect((await cancelled.finished()).run).toMatchObject({ status: 'cancelled', output: { usage: { costUsd: 7.5 } } });
+  expect((await cancelled.finished()).run).toMatchObject({
+    status: 'cancelled',
+    output: { usage: { costUsd: 7.5 } },
+  });
   expect((await site.cpa(['task', 'show', cancelled.id])).stdout).toContain('$7.50');
 
   const ended = await started();
@@ -38,7 +41,10 @@ test('a run that is cancelled, is ended by the server or is drained keeps its co
   await site.daemon.stop('SIGTERM');
   drained.script('true');
   await site.up();
-  expect((await runsOf(site, drained.id))[0]).toMatchObject({ failureReason: 'drained', output: { usage: { costUsd: 7.5 } } });
+  expect((await runsOf(site, drained.id))[0]).toMatchObject({
+    failureReason: 'drained',
+    output: { usage: { costUsd: 7.5 } },
+  });
   await until(async () => (await runsOf(site, drained.id))[1]?.status === 'succeeded');
   const days = await site.api.get('/ext/console/days');
   expect(days.reduce((sum: number, { costUsd }: any) => sum + costUsd, 0)).toBe(30);

@@ -69,5 +69,8 @@ export function modelFailure(message: string, status?: number | null): TurnFailu
 /** For a process that ended without saying how its turn went. */
 export function crashFailure(program: string, exit: { exitCode: number; stderr: string }): TurnFailure {
   const said = exit.stderr.trim() ? `: ${exit.stderr.trim()}` : '.';
-  return new TurnFailure(kindIn(exit.stderr, SURE_SIGNS) ?? 'crash', `${program} exited with status ${exit.exitCode} before it finished${said}`);
+  return new TurnFailure(
+    kindIn(exit.stderr, SURE_SIGNS) ?? 'crash',
+    `${program} exited with status ${exit.exitCode} before it finished${said}`,
+  );
 }

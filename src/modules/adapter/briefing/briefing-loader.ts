@@ -94,8 +94,13 @@ export class BriefingLoader {
 }
 
 /** Whether it only says again why the last attempt or verification failed, which has its own part of the prompt. */
-function repeats({ author, runId, body }: Comment, run: Run | null, verification: Verification | null): boolean {
-  if (author.kind === 'service') return verification !== null && body.includes(`attempt #${verification.attempt} failed`);
+function repeats(
+  { author, runId, body }: Comment,
+  run: Run | null,
+  verification: Verification | null,
+): boolean {
+  if (author.kind === 'service')
+    return verification !== null && body.includes(`attempt #${verification.attempt} failed`);
   const reason = run?.output?.reason;
   return runId === run?.id && typeof reason === 'string' && body.includes(reason);
 }

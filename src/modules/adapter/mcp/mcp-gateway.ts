@@ -30,7 +30,9 @@ export class McpGateway {
   async open(scope: RunScope): Promise<OpenGateway> {
     const sockets = new Set<Socket>();
     // The SDK loads while the agent starts.
-    const tools = Promise.all([import('./run-tools.js'), this.permissions(scope)]).then(([{ RunTools }, permissions]) => new RunTools(this.client, scope, permissions));
+    const tools = Promise.all([import('./run-tools.js'), this.permissions(scope)]).then(
+      ([{ RunTools }, permissions]) => new RunTools(this.client, scope, permissions),
+    );
     const failed = (err: unknown): void => this.log.warn('The MCP server failed', { err });
     tools.catch(failed);
 

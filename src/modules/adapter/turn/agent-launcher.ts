@@ -84,7 +84,7 @@ export class AgentLauncher {
   }
 
   private request(
-    { command, args = [], env, input, stopSignal, stateFolders = [] }: ProcessOptions,
+    { command, args = [], env, input, stateFolders = [] }: ProcessOptions,
     output: ProcessOutput,
   ): ProcessRequest {
     const { site } = this;
@@ -101,7 +101,6 @@ export class AgentLauncher {
       command,
       args,
       input,
-      stopSignal,
       env: { ...env, ...site.env },
       credentials: this.executor.passed,
       writable: [...(site.writable ?? []), ...state],

@@ -51,7 +51,10 @@ async function fromFile(settings: Settings, file: string): Promise<ProfileReport
   const revision = { id: '', revision: 1, spec: document.spec };
   const agent = { key: document.key, workspaceId: description.spec.work.workspace ?? null, revision };
   const described = profileFromAgent(agent, settings);
-  const { findings, profile } = found(isLocal(settings) ? withChecksByDefault(described, document.spec) : described, file);
+  const { findings, profile } = found(
+    isLocal(settings) ? withChecksByDefault(described, document.spec) : described,
+    file,
+  );
   return {
     profile,
     findings: [

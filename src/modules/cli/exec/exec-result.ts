@@ -55,7 +55,11 @@ export function describeResult({ task, run, checkpoints, artifacts }: RunResult)
     ['Next', isHandedIn(run) ? '' : `the same command with --id ${task.publicId} goes on from here`],
   ];
   const summary = summaryOf(artifacts.toReversed())?.trim();
-  return [...(summary ? [summary, ''] : []), ...table(rows.filter(([, text]) => text)), ...checkOutputs(output.checks)];
+  return [
+    ...(summary ? [summary, ''] : []),
+    ...table(rows.filter(([, text]) => text)),
+    ...checkOutputs(output.checks),
+  ];
 }
 
 const isHandedIn = ({ status, output }: Run): boolean =>

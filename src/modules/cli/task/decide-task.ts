@@ -28,7 +28,9 @@ export async function approveTask(
   report(
     json,
     approval,
-    isDone ? `${task.publicId} is approved, and done.` : `${task.publicId} is approved. "cpa task logs -f ${task.publicId}" waits for the merge.`,
+    isDone
+      ? `${task.publicId} is approved, and done.`
+      : `${task.publicId} is approved. "cpa task logs -f ${task.publicId}" waits for the merge.`,
   );
 }
 

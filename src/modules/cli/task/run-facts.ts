@@ -24,7 +24,9 @@ function checkResults(checks: unknown): Data[] {
 
 /** What each failed check printed. */
 export function checkOutputs(checks: unknown): string[] {
-  return checkResults(checks).flatMap(({ name, output }) => section(`Output of the check ${asText(name)}`, asText(output)));
+  return checkResults(checks).flatMap(({ name, output }) =>
+    section(`Output of the check ${asText(name)}`, asText(output)),
+  );
 }
 
 /** Indented, so that nobody's text can pass for one of the facts above it. */
@@ -35,7 +37,8 @@ export function section(heading: string, text: string): string[] {
 export function describeChecks(checks: unknown): string {
   const { status } = asData(checks);
   const results = checkResults(checks);
-  if (status === 'not_run') return `NOT RUN (${results.map(({ name }) => asText(name)).join(', ')}): the runner has checks turned off`;
+  if (status === 'not_run')
+    return `NOT RUN (${results.map(({ name }) => asText(name)).join(', ')}): the runner has checks turned off`;
   const each = results.map((result) => `${asText(result.name)} ${asText(result.status)}`);
   if (status === 'failed') return `FAILED (${each.join(', ')})`;
   return status === 'passed' ? `passed (${each.length})` : '';

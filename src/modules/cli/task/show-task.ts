@@ -35,7 +35,8 @@ const NEXT_STEP: Partial<Record<TaskState, string>> = {
   review: 'cpa task approve ID, or cpa task reject ID -m "what to change"',
   blocked: 'cpa task retry ID, once the cause is mended',
 };
-const NOTHING_CHANGED = 'The agent changed nothing. cpa task retry ID -m "your answer", or cpa task approve ID to close it';
+const NOTHING_CHANGED =
+  'The agent changed nothing. cpa task retry ID -m "your answer", or cpa task approve ID to close it';
 
 export async function showTask(
   { client }: Operator,
@@ -78,7 +79,11 @@ async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskR
 }
 
 /** What the last run that succeeded has handed in. A stale run can still post a commit, but that is not reviewed. */
-function evidenceOf({ runs, artifacts }: TaskRecord): { handedIn?: Run; commit?: JsonObject; evidence: JsonObject } {
+function evidenceOf({ runs, artifacts }: TaskRecord): {
+  handedIn?: Run;
+  commit?: JsonObject;
+  evidence: JsonObject;
+} {
   const handedIn = runs.find(({ status }) => status === 'succeeded');
   const commit = artifacts.find(({ type, runId }) => type === 'commit' && runId === handedIn?.id)?.metadata;
   return { handedIn, commit, evidence: { ...handedIn?.output, ...commit } };
@@ -88,7 +93,8 @@ function factsOf(record: TaskRecord): string[][] {
   const { task, runs, artifacts, verification } = record;
   const [run] = runs;
   const { handedIn, commit, evidence } = evidenceOf(record);
-  const next = stateOf(task) === 'review' && evidence.commit === null ? NOTHING_CHANGED : NEXT_STEP[stateOf(task)];
+  const next =
+    stateOf(task) === 'review' && evidence.commit === null ? NOTHING_CHANGED : NEXT_STEP[stateOf(task)];
   return [
     ['State', stateOf(task)],
     ['Type', `${task.typeKey}, ${task.priority} priority`],

@@ -20,7 +20,10 @@ const STAMP_SLACK_MS = 20;
 /** Decides when a task that has been tried before may be tried again. */
 @Injectable()
 export class BackOff {
-  private readonly histories = new LRUCache<string, { version: number; firstVersion: number; history: History }>({
+  private readonly histories = new LRUCache<
+    string,
+    { version: number; firstVersion: number; history: History }
+  >({
     max: TASKS_REMEMBERED,
   });
   private readonly releasedAt = new LRUCache<string, number>({ max: TASKS_REMEMBERED });
@@ -42,7 +45,11 @@ export class BackOff {
     const { items } = await this.client.runs.list({ taskId: id, limit: RUNS_READ }, { retry: false });
     const history = readHistory(items);
     const isSameRun = known?.history.last?.id === history.last?.id;
-    this.histories.set(id, { version, history, firstVersion: known && isSameRun ? known.firstVersion : version });
+    this.histories.set(id, {
+      version,
+      history,
+      firstVersion: known && isSameRun ? known.firstVersion : version,
+    });
     return history;
   }
 

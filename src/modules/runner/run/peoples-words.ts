@@ -3,12 +3,13 @@ import type { Briefing } from '../../adapter/briefing/briefing.js';
 import type { Comment } from '../../protocol/tasks.js';
 import type { Attempt } from './attempt.js';
 
-const byPeople = ({ comments }: Briefing): Comment[] => comments.filter(({ author }) => author.kind === 'human');
+const byPeople = ({ comments }: Briefing): Comment[] =>
+  comments.filter(({ author }) => author.kind === 'human');
 
 /** A short digest of each thing that people have said of the task: its text, and each of their comments. */
 export function wordsOf({ task }: Attempt, briefing: Briefing): string[] {
-  return [[task.title, task.description], ...byPeople(briefing).map(({ id, body }) => [id, body])].map((said) =>
-    createHash('sha256').update(JSON.stringify(said)).digest('hex').slice(0, 12),
+  return [[task.title, task.description], ...byPeople(briefing).map(({ id, body }) => [id, body])].map(
+    (said) => createHash('sha256').update(JSON.stringify(said)).digest('hex').slice(0, 12),
   );
 }
 

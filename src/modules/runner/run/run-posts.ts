@@ -42,7 +42,9 @@ export class RunPosts {
     if (!usage.costUsd && !usage.inputTokens && !usage.outputTokens) return;
     await this.client.runs
       .checkpoint(run.id, { kind: 'usage', data: { ...usage } }, { retry: USAGE_RETRY_SECONDS })
-      .catch((error: unknown) => this.log.info('The usage could not be posted', { reason: messageOf(error) }));
+      .catch((error: unknown) =>
+        this.log.info('The usage could not be posted', { reason: messageOf(error) }),
+      );
   }
 
   async artifact({ task, run, lease }: Attempt, artifact: ArtifactBody): Promise<void> {

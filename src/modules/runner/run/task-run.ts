@@ -43,6 +43,10 @@ export class TaskRun {
     await this.setup.run(attempt, runnerFile);
     await this.turn.run(attempt, briefing);
     const checks = await this.checks.run(attempt, runnerFile, briefing);
-    return this.handIn.run(attempt, { attempt: attempt.run.attempt, checks, heard: wordsOf(attempt, briefing) });
+    return this.handIn.run(attempt, {
+      attempt: attempt.run.attempt,
+      checks,
+      heard: wordsOf(attempt, briefing),
+    });
   }
 }

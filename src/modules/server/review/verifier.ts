@@ -36,7 +36,11 @@ function needsPerson({ output }: Run): boolean {
 }
 
 /** A comment that came with the approval is no news. */
-async function hasNewComment(uow: UnitOfWork, task: StoredTask, attempt: StoredVerification): Promise<boolean> {
+async function hasNewComment(
+  uow: UnitOfWork,
+  task: StoredTask,
+  attempt: StoredVerification,
+): Promise<boolean> {
   const approval = attempt.approvalId ? await uow.approvals.get(attempt.approvalId) : undefined;
   const since = approval?.decisionAt ?? attempt.startedAt;
   const comments = await uow.comments.all({ taskId: task.id });
@@ -61,7 +65,12 @@ export class Verifier {
       results: [],
       cursor: 0,
       approvalId: null,
-      [INTERNAL]: { commitId: commit?.id ?? null, claimEpoch: task.claimEpoch, held: false, needsPerson: needsPerson(run) },
+      [INTERNAL]: {
+        commitId: commit?.id ?? null,
+        claimEpoch: task.claimEpoch,
+        held: false,
+        needsPerson: needsPerson(run),
+      },
     });
   }
 

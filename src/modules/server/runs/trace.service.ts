@@ -30,7 +30,9 @@ function nextSeq(uow: UnitOfWork, run: Run, newest: { seq: number } | undefined,
 @Injectable()
 export class TraceService {
   async checkpoint(uow: UnitOfWork, id: string, body: CheckpointBody): Promise<Checkpoint> {
-    const { run, task } = await (body.kind === 'usage' ? recordUsage(uow, id, body.data ?? {}) : fencedRun(uow, id));
+    const { run, task } = await (body.kind === 'usage'
+      ? recordUsage(uow, id, body.data ?? {})
+      : fencedRun(uow, id));
     const checkpoint = await uow.checkpoints.insert({
       ...uow.identity(),
       runId: run.id,

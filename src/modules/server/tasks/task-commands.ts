@@ -25,7 +25,11 @@ async function note(uow: UnitOfWork, task: StoredTask, { comment }: TaskCommand)
 }
 
 /** A retry ends a wait in two cases: it answers an agent that changed nothing, or has new words while a merge waits. */
-async function refuseUnlessNewTurn(uow: UnitOfWork, { publicId, verification }: StoredTask, { comment }: TaskCommand): Promise<void> {
+async function refuseUnlessNewTurn(
+  uow: UnitOfWork,
+  { publicId, verification }: StoredTask,
+  { comment }: TaskCommand,
+): Promise<void> {
   const attempt = await uow.verifications.get(verification?.id ?? '');
   const isInReview = attempt.status === 'waiting_human';
   if (isInReview ? asksQuestion(attempt) : comment?.trim()) return;

@@ -45,7 +45,13 @@ const tenths = (seconds: number): number => Math.round(seconds * 10) / 10;
 const secondsOf = (results: readonly CheckResult[]): number =>
   tenths(results.reduce((sum, { durationSeconds }) => sum + durationSeconds, 0));
 
-const notRun = ({ name, run }: Pick<RunnerCheck, 'name' | 'run'>): CheckResult => ({ name, run, status: 'not_run', exitCode: null, durationSeconds: 0 });
+const notRun = ({ name, run }: Pick<RunnerCheck, 'name' | 'run'>): CheckResult => ({
+  name,
+  run,
+  status: 'not_run',
+  exitCode: null,
+  durationSeconds: 0,
+});
 
 function withOutputs({ results, failed }: Round): CheckResult[] {
   const most = Math.min(OUTPUT_CHARS.each, Math.floor(OUTPUT_CHARS.all / failed.length));
@@ -79,7 +85,9 @@ export class Checks {
     const secondsLeft = BUDGET_SECONDS - secondsOf(first.results);
     const fixAttempted = first.failed.length > 0 && secondsLeft > 0;
     if (fixAttempted) await this.fix(attempt, briefing, first.failed);
-    const results = withOutputs(fixAttempted ? await this.round(attempt, workspace, file.checks, secondsLeft) : first);
+    const results = withOutputs(
+      fixAttempted ? await this.round(attempt, workspace, file.checks, secondsLeft) : first,
+    );
     return {
       status: results.every(({ status }) => status === 'passed') ? 'passed' : 'failed',
       revision,
@@ -127,8 +135,7 @@ export class Checks {
     { name, run }: RunnerCheck,
     secondsLeft: number,
   ): Promise<CheckResult & { output: string }> {
-    if (secondsLeft <= 0)
-      return { ...notRun({ name, run }), output: '' };
+    if (secondsLeft <= 0) return { ...notRun({ name, run }), output: '' };
     const began = performance.now();
     const { exitCode, output } = await this.commands.run(attempt, workspace, {
       line: run,

@@ -91,7 +91,8 @@ export class Prepare {
     if (!workspace.finished) return null;
     const work = { attempt: Infinity, checks: null, ...(workspace.finished.memo as Partial<FinishedWork>) };
     // New words mean a new turn. The record stays, so that an owed push is still this runner's if that turn fails.
-    if (work.attempt > attempt.history.lastHandIn) return hasNewWords(attempt, briefing, work.heard) ? null : work;
+    if (work.attempt > attempt.history.lastHandIn)
+      return hasNewWords(attempt, briefing, work.heard) ? null : work;
     this.pool.reopen(workspace);
     return null;
   }

@@ -9,7 +9,10 @@ import { RunPosts } from '../run-posts.js';
 /** One turn of the agent. It throws unless the agent has finished its work. */
 @Injectable()
 export class RunAgent {
-  constructor(private readonly turns: TurnRunner, private readonly posts: RunPosts) {}
+  constructor(
+    private readonly turns: TurnRunner,
+    private readonly posts: RunPosts,
+  ) {}
 
   async run(attempt: Attempt, briefing: Briefing, failedChecks?: readonly FailedCheck[]): Promise<void> {
     const { task, run, workspace, signal, lease } = attempt;
