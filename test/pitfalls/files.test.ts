@@ -61,12 +61,13 @@ describe('an edit that git status does not show is committed like any other', ()
     task.expectHandedIn(await task.attempt('echo a > wanted.log; git add -f wanted.log'), ['A wanted.log']);
   });
 
-  test('a file named in the private exclude list is committed or reported', async () => {
+  test('a file named in the private exclude list is left out and reported', async () => {
     const task = site.task();
     const attempt = await task.attempt(`
       exclude=$(git rev-parse --git-path info/exclude); mkdir -p "$(dirname "$exclude")"
       echo hidden.txt >> "$exclude"; echo a > hidden.txt; echo b > plain.txt`);
-    expect(`${task.changes()} ${attempt.report}`).toContain('hidden.txt');
+    task.expectHandedIn(attempt, ['A plain.txt']);
+    expect(attempt.report).toContain('hidden.txt');
   });
 });
 
@@ -130,7 +131,7 @@ describe('output that no commit can hold', () => {
 });
 
 describe("the agent's git settings", () => {
-  test('the daemon runs no hook, filter or monitor of its, uses no push URL, and no other task sees them', async () => {
+  test('the daemon runs no hook or monitor of its, uses no push URL, and no other task sees them', async () => {
     const [ran, decoy] = [join(site.folder, 'ran'), join(site.folder, 'decoy.git')];
     const task = site.task();
     const attempt = await task.attempt(`
@@ -140,11 +141,11 @@ describe("the agent's git settings", () => {
       for hook in pre-commit post-commit pre-push post-checkout reference-transaction post-index-change; do
         cp build/run build/hooks/$hook; cp build/run "$hooks/$hook"
       done
-      for key in filter.own.clean filter.own.smudge core.fsmonitor core.sshCommand diff.external; do
+      for key in core.fsmonitor core.sshCommand diff.external; do
         git config $key "$PWD/build/run"
       done
       git config core.hooksPath "$PWD/build/hooks"; git config remote.origin.pushurl ${decoy}
-      echo '* filter=own' > .gitattributes; echo a > a.txt`);
+      git config filter.own.clean cat; echo '* filter=own' > .gitattributes; echo a > a.txt`);
     task.expectHandedIn(attempt, ['A .gitattributes', 'A a.txt']);
 
     const next = site.task();

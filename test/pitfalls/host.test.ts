@@ -160,11 +160,11 @@ test("the daemon's own git identity, settings and locale have no effect on evide
       [commit]\ngpgsign = true\n[gpg]\nprogram = false\n[push]\ngpgSign = true\nfollowTags = true
       [core]\nautocrlf = true\nfileMode = false\nexcludesFile = ${home}/ignore\n[color]\nui = always
       [i18n]\ncommitEncoding = ISO-8859-1\n[status]\nshowUntrackedFiles = no\n`,
-    ignore: '*.txt\n',
+    ignore: '*.bak\n',
     '.config/git/attributes': '* text=auto\n',
   });
   const task = site.task();
-  const attempt = await task.exec(`printf 'a\\r\\nb\\r\\n' > a.txt; chmod +x README.md`, {
+  const attempt = await task.exec(`printf 'a\\r\\nb\\r\\n' > a.txt; echo a > a.bak; chmod +x README.md`, {
     GIT_AUTHOR_NAME: 'Someone',
     GIT_COMMITTER_EMAIL: 'someone@example.invalid',
     GIT_AUTHOR_DATE: '2001-01-01T00:00:00Z',

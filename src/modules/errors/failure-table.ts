@@ -113,6 +113,7 @@ const FAILURES = {
   nested_repository: COUNTS,
   sparse_checkout: COUNTS,
   unreadable_files: COUNTS,
+  filter_failed: COUNTS,
   copy_damaged: COUNTS,
   submodule_modified: COUNTS,
   neighbour_modified: bare(COUNTS),

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { SimpleGit } from 'simple-git';
 import { Settings } from '../config/settings.js';
@@ -35,6 +36,7 @@ export interface GitResult {
 @Injectable()
 export class Git implements OnApplicationShutdown {
   private readonly shells = new WarmShells();
+  private ignoreFile: Promise<string> | undefined;
 
   constructor(
     private readonly settings: Settings,
@@ -103,6 +105,22 @@ export class Git implements OnApplicationShutdown {
             ? error
             : Buffer.from(this.mask(Buffer.concat(stdErr).toString()) || `status ${exitCode}`),
     }).env(env);
+  }
+
+  /** The operator's global ignore file, which need not exist. Their settings are asked once. */
+  globalIgnoreFile(): Promise<string> {
+    const standard = join(this.settings.connection.configHome, 'git/ignore');
+    // The last value is the daemon's own override.
+    return (this.ignoreFile ??= this.run(['config', '--path', '--get-all', 'core.excludesFile'], {
+      network: true,
+      tethered: false,
+    }).then(
+      (values) => values.split('\n').at(-2) ?? standard,
+      (error: unknown) => {
+        this.ignoreFile = undefined;
+        throw error;
+      },
+    ));
   }
 
   /** For the git of the pool, of which a process has one. Any other starts a shell when it needs one. */

@@ -105,6 +105,16 @@ export class IndexFile {
     return this.holds(at, path) ? this.entryAt(at) : null;
   }
 
+  /** Whether the path has just this entry or, for null, none. */
+  has(path: RawPath, entry: IndexEntry | null): boolean {
+    const own = this.find(path);
+    return own?.id === entry?.id && own?.mode === entry?.mode;
+  }
+
+  hasFolder(folder: RawPath): boolean {
+    return this.placeOf(`${folder}/`) < this.placeOf(`${folder}0`);
+  }
+
   /** An index that has, for each of `paths`, the entry that one of `sources` has or else none. A file replaces a folder. */
   patched(named: readonly RawPath[], sources: readonly IndexFile[]): Patched {
     const paths = named.flatMap((path) =>

@@ -17,7 +17,7 @@ export interface NewCommit {
   readonly message: string;
 }
 
-export function makeObject(type: 'commit' | 'tree', body: Buffer, objectFormat: string): GitObject {
+export function makeObject(type: 'blob' | 'commit' | 'tree', body: Buffer, objectFormat: string): GitObject {
   const bytes = Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]);
   return { id: createHash(objectFormat).update(bytes).digest('hex'), bytes };
 }

@@ -20,7 +20,7 @@ import { hasCode, ifMissing } from '../errors/errors.js';
 const LARGEST = 64 * 1024 * 1024;
 
 /** Null unless the path is a regular file of a sane size: a link is not followed, and a FIFO not waited on. */
-export function readPlainFile(path: string): string | null {
+export function readPlainFile(path: string | Buffer): string | null {
   let descriptor: number;
   try {
     descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

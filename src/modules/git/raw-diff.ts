@@ -38,7 +38,8 @@ export function parseRawDiff(output: Buffer, onCommit?: (id: string) => void): D
   for (let at = 0; at < fields.length; at++) {
     const field = fields[at]?.trim() ?? '';
     if (!field.startsWith(':')) {
-      if (field) onCommit?.((commit = field));
+      commit = field || commit;
+      if (field) onCommit?.(field);
       continue;
     }
     const words = field.replace(/^:+/, '').split(' ');

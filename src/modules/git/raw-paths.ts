@@ -21,6 +21,11 @@ export function fromRaw(path: RawPath): string {
   return Buffer.from(path, 'latin1').toString();
 }
 
+/** In git's quotes and in ASCII, for a command that reads one path on each line. */
+export function quoteRaw(path: RawPath): string {
+  return `"${path.replace(/[^ -~]|["\\]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`)}"`;
+}
+
 /** For `node:fs`. */
 export function rawIn(folder: string, path: RawPath): Buffer {
   return Buffer.from(`${toRaw(folder)}/${path}`, 'latin1');

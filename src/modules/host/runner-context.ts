@@ -12,6 +12,7 @@ import { MergeModule } from '../publish/merge/merge.module.js';
 import { PublishModule } from '../publish/publish.module.js';
 import { Publisher } from '../publish/publisher.js';
 import { PoolStatus } from '../workspace/pool-status.js';
+import { SetupMarks } from '../workspace/setup/setup-marks.js';
 import { TreeMarks } from '../workspace/tree-marks.js';
 import { WorkspacePool } from '../workspace/workspace-pool.js';
 import { type Imports, SharedModule } from './context.js';
@@ -23,6 +24,7 @@ export const HOST_SERVICES: readonly Type[] = [
   PoolStatus,
   Publisher,
   TreeMarks,
+  SetupMarks,
   WorkspacePool,
 ];
 

@@ -11,6 +11,8 @@ export interface Pin {
   readonly mirror: Mirror;
   /** The mirror has it. */
   readonly commit: string;
+  /** A submodule's `ignore` in `.gitmodules`. */
+  readonly ignore?: string;
 }
 
 export interface Pins {

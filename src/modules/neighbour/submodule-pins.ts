@@ -37,7 +37,14 @@ export class SubmodulePins {
           );
           pins.push(
             await obtainPin(
-              { kind: 'submodule', name, path: `${folder}/${name}`, mirror: source, commit: pinned },
+              {
+                kind: 'submodule',
+                name,
+                path: `${folder}/${name}`,
+                mirror: source,
+                commit: pinned,
+                ignore: submodule.ignore,
+              },
               signal,
             ),
           );

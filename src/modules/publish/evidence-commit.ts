@@ -23,7 +23,7 @@ export interface Committed {
   /** Null when the branch holds nothing beyond its fork point. */
   readonly head: string | null;
   readonly diffstat: Diffstat;
-  readonly ignored: readonly string[];
+  readonly leftOut: Pick<Snapshot, 'ignored' | 'dependencies' | 'changedBySetup'>;
   /** Whether the commits were squashed because one of them may not be pushed. */
   readonly squashed: boolean;
 }
@@ -57,7 +57,7 @@ export class EvidenceCommit {
     return this.stagingRepositories.with(taskFolder.store, request, async (staging) => {
       const work = await this.gather(staging, taskFolder, request);
       const { copy, head, snapshot } = work;
-      const outcome = { head: null, diffstat: NO_DIFF, ignored: snapshot.ignored, squashed: false };
+      const outcome = { head: null, diffstat: NO_DIFF, leftOut: snapshot, squashed: false };
       const { forkPoint, published } = taskFolder.record;
       const hasCommits = head.commit !== head.upstream || (head.commit !== forkPoint && published !== null);
       const nothing = async (): Promise<Committed> => {

@@ -1,4 +1,5 @@
-import { posix } from 'node:path';
+import { ignoredOfOthers } from '../workspace/copy/ignored-output.js';
+import { ownStrays, relativeStray } from '../workspace/copy/setup-left.js';
 import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
 import { few } from '../workspace/workspace-errors.js';
 import type { Evidence } from './evidence.js';
@@ -9,22 +10,34 @@ const MOST_LISTED = 50;
 /** What the agent wrote that the commit does not hold, and where it is. */
 export function leftOutOf(
   taskFolder: TaskFolder,
-  { ignored, squashed }: Committed,
+  { leftOut, squashed }: Committed,
   withheld: readonly string[],
 ): Pick<Evidence, 'leftOut' | 'savedRefs' | 'notes'> {
-  const { path, kept } = taskFolder.soundCopy().state;
-  const strays = taskFolder
-    .strays()
-    .map((stray) => posix.relative(path, stray) + (stray.endsWith('/') ? '/' : ''));
-  const own = ignored.filter((each) => !kept.includes(each.replace(/\/$/, '')));
+  const copy = taskFolder.soundCopy();
+  const strays = ownStrays(copy, taskFolder.strays()).map((stray) => relativeStray(copy, stray));
+  const ofOthers = ignoredOfOthers(copy);
+  const ignored = leftOut.ignored.filter((path) => !ofOthers.has(path));
+  const dependencies = leftOut.dependencies.filter((path) => !ofOthers.has(path));
+  const submodules = taskFolder.pinned
+    .filter((each) => each.hasIgnoredChanges)
+    .map(({ state }) => state.name);
   const { savedRefs } = taskFolder.record;
   const sentence = (start: string, names: readonly string[]): string[] =>
     names.length > 0 ? [`${start}: ${few(names, 20)}.`] : [];
   return {
-    leftOut: [...strays, ...own].slice(0, MOST_LISTED),
+    leftOut: [...strays, ...ignored, ...dependencies, ...leftOut.changedBySetup].slice(0, MOST_LISTED),
     savedRefs,
     notes: [
-      ...sentence('Left out of the commit, as git ignores them', own),
+      ...sentence('Left out of the commit, as git ignores them', ignored),
+      ...sentence(
+        'Left out of the commit, as they hold installed packages and were not staged',
+        dependencies,
+      ),
+      ...sentence('Left as they were, since only setup changed them', leftOut.changedBySetup),
+      ...sentence(
+        'Changes in these submodules are left out, as .gitmodules asks, and kept on the runner',
+        submodules,
+      ),
       ...sentence('Left out of the commit, as they lie outside the copy, and kept on the runner', strays),
       ...sentence("Work on other branches or in stashes is saved in the runner's mirror", savedRefs),
       ...sentence('Work that the gate does not let out is kept in the container', withheld),

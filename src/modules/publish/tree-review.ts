@@ -4,7 +4,7 @@ import { Mirror } from '../mirror/mirror.js';
 import { readGitlinks } from '../neighbour/gitlinks.js';
 import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
 import type { Copy } from '../workspace/copy/copy.js';
-import { nestedRepository } from '../workspace/copy/snapshot.js';
+import { nestedRepository } from '../workspace/copy/faults.js';
 import type { StagingRepository } from '../workspace/copy/staging-repository.js';
 import { few, Hold } from '../workspace/workspace-errors.js';
 import type { Diffstat } from './evidence.js';

@@ -4,6 +4,7 @@ import { messageOf } from '../errors/errors.js';
 import { copyIndex, entryAt } from '../git/plain-file.js';
 import { ScratchSpace } from '../mirror/scratch-space.js';
 import { TreeRestorer } from './task-folder/tree-restorer.js';
+import { noteIgnoredByChecks } from './copy/ignored-output.js';
 import { takeSnapshot } from './copy/snapshot.js';
 import { StagingRepositories } from './copy/staging-repository.js';
 import type { Workspace } from './workspace.js';
@@ -28,7 +29,7 @@ export class TreeMarks {
     const head = repository.head().commit;
 
     return this.stagingRepositories.with(copy.store, {}, async (staging) => {
-      const before = await takeSnapshot(staging, copy);
+      const before = await takeSnapshot(staging, copy, 'disk');
       // The tree is then not all of the work, and restoring it could undo some.
       if (before.fault) throw before.fault;
       const index = entryAt(repository.index)?.isFile() ? join(staging.gitDir, 'index-before') : null;
@@ -37,8 +38,9 @@ export class TreeMarks {
 
       const [outcome] = await Promise.allSettled([work()]);
       try {
-        for (const folder of await this.restorer.apply(taskFolder))
-          await this.scratch.discard(join(copy.path, folder));
+        const after = await this.restorer.apply(taskFolder);
+        for (const folder of after?.nested ?? []) await this.scratch.discard(join(copy.path, folder));
+        if (after) noteIgnoredByChecks(copy, before, after);
         if (index) repository.installIndex(index);
       } catch (cause) {
         throw new WorkspaceError(

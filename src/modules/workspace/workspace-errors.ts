@@ -7,6 +7,7 @@ export type HoldCode =
   | 'nested_repository'
   | 'sparse_checkout'
   | 'unreadable_files'
+  | 'filter_failed'
   | 'copy_damaged'
   | 'submodule_modified'
   | 'neighbour_modified'

@@ -23,6 +23,7 @@ import { PoolAdmin } from './pool-admin.js';
 import { PoolLayout } from './pool-layout.js';
 import { Preparation } from './preparation.js';
 import { CommitGate } from './commit-gate.js';
+import { SetupMarks } from './setup/setup-marks.js';
 import { TreeMarks } from './tree-marks.js';
 import { Spares } from './trees/spares.js';
 import { WorkspacePool } from './workspace-pool.js';
@@ -48,6 +49,7 @@ const EXPORTED = [
   PoolStatus,
   Housekeeping,
   TreeMarks,
+  SetupMarks,
   PoolAdmin,
   StagingRepositories,
   WorkSaver,

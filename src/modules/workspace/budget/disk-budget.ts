@@ -140,7 +140,7 @@ export class DiskBudget {
       Object.assign(entry, { stripped: true, bytes: null });
       for (const copy of taskFolder.copies.filter(({ present }) => present)) {
         const { ignored } = await this.stagingRepositories.with(copy.store, {}, (staging) =>
-          takeSnapshot(staging, copy),
+          takeSnapshot(staging, copy, 'disk'),
         );
         for (const path of ignored) await this.scratch.discard(join(copy.path, path));
       }

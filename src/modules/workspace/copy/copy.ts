@@ -16,6 +16,8 @@ export interface CopyState extends TreeFacts {
   /** Relative to the task folder. */
   readonly path: string;
   readonly mirror: StoredMirror;
+  /** A submodule's `ignore` in `.gitmodules`. */
+  readonly ignore?: string;
   /** False for a tree that the daemon did not check out itself. */
   readonly recyclable: boolean;
 }
@@ -26,6 +28,7 @@ export interface CopyHolder {
   readonly path: string;
   readonly stateDir: string;
   readonly processes?: AgentProcesses;
+  strays(): string[];
 }
 
 /** Starts a program as the agent is started, in its sandbox. */
@@ -43,6 +46,10 @@ export class Copy {
   /** The daemon's index of `state.commit`. It never changes while the tree is in the task folder. */
   readonly index: string;
   readonly repository: PrivateRepository;
+  /** The objects that an enciphering filter has made in this run; null until a file with such a filter is met. */
+  enciphered: Set<string> | null = null;
+  /** It is a submodule with changes that `.gitmodules` says to ignore. */
+  hasIgnoredChanges = false;
   private handedOut: string | undefined;
 
   constructor(

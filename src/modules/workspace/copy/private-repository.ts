@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { COMMITTER, type GitConfig } from '../../git/git-environment.js';
 import { LFS_FILTER } from '../../git/lfs.js';
@@ -141,6 +141,36 @@ export class PrivateRepository {
     if (branch) this.write(`${ORIGIN}/HEAD`, `ref: ${ref}`);
   }
 
+  /** The patterns of `info/exclude`. */
+  excludes(): string {
+    return this.read('info/exclude');
+  }
+
+  setExcludes(patterns: string): void {
+    this.write('info/exclude', patterns);
+  }
+
+  /** Whether its settings may name a further file of patterns to ignore. */
+  namesIgnoreFile(): boolean {
+    return /excludesfile|\[include/i.test(this.settings());
+  }
+
+  /** Whether its settings may change how any file is stored, beyond what `.gitattributes` says. */
+  convertsFiles(): boolean {
+    const converting =
+      /autocrlf|\beol\b|attributesfile|(filemode|symlinks)\s*=\s*(false|no|off|0)|\[include/i;
+    return converting.test(this.settings()) || /^\s*[^\s#]/m.test(this.read('info/attributes'));
+  }
+
+  /** Copies the objects of a folder of the daemon's. */
+  receive(objectsDir: string): void {
+    for (const name of filesUnder(objectsDir)) {
+      const path = join(this.objectsDir, name);
+      makeRealFolder(dirname(path));
+      if (!entryAt(path)) replaceFile(path, readFileSync(join(objectsDir, name)));
+    }
+  }
+
   /** Moves an index file in. */
   installIndex(file: string): void {
     makeRealFolder(this.admin);
@@ -190,6 +220,10 @@ export class PrivateRepository {
       ...[this.gitDir, this.admin].flatMap((folder) => inFolder(folder, namesIn(folder))),
       ...inFolder(refs, filesUnder(refs)),
     ];
+  }
+
+  private settings(): string {
+    return this.read('config') + this.read(`${WORKTREE}/config.worktree`);
   }
 
   private read(name: string): string {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { hasCode } from '../../errors/errors.js';
 import { IndexFile } from '../../git/index-file.js';
 import { copyIndex, entryAt, namesIn } from '../../git/plain-file.js';
-import { type DiffEntry, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
+import { type DiffEntry, GITLINK, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
 import { type RawPath, rawIn } from '../../git/raw-paths.js';
 import { allFinished } from '../../mirror/abortable.js';
 import type { Copy } from './copy.js';
@@ -88,4 +88,25 @@ async function readIndex(
     if (hasCode(error, 'git_failed')) return null;
     throw error;
   }
+}
+
+export function isNewFile({ mode, status }: DiffEntry): boolean {
+  return mode !== GITLINK && status !== 'D';
+}
+
+/** The agent's index decides which paths are tracked, and where submodules point. Content comes from the disk. */
+export function changesTracking({ path: folder }: Copy, { path, status, mode, oldMode }: DiffEntry): boolean {
+  if (status === 'U') return false;
+  if (mode !== GITLINK) return status === 'A' || status === 'D' || oldMode === GITLINK;
+  // A nested repository whose `.git` has since been removed is a plain folder again.
+  return (
+    oldMode === GITLINK ||
+    !!entryAt(rawIn(folder, `${path}/.git`)) ||
+    namesIn(rawIn(folder, path)).length === 0
+  );
+}
+
+/** A file gets an id that no content has, so that git reads it from the disk. */
+export function indexLine({ mode, id, path }: DiffEntry): RawPath {
+  return `${mode} ${mode === GITLINK ? id : '1'.repeat(id.length)}\t${path}`;
 }

@@ -10,6 +10,8 @@ export interface Status {
   readonly deleted: readonly RawPath[];
   /** A folder that is ignored as a whole ends in a slash. */
   readonly ignored: readonly string[];
+  /** Folders of installed packages that nothing ignores, once they have been taken out of `changed`. */
+  readonly dependencies?: readonly string[];
   /** Folders that are repositories of their own. */
   readonly nested: readonly string[];
   readonly unreadable: readonly string[];

@@ -3,7 +3,9 @@ import { Injectable } from '@nestjs/common';
 import { entryAt, namesIn } from '../../git/plain-file.js';
 import { allFinished } from '../../mirror/abortable.js';
 import type { Copy } from '../copy/copy.js';
-import { nestedRepository, type Snapshot, takeSnapshot } from '../copy/snapshot.js';
+import { nestedRepository } from '../copy/faults.js';
+import { ownStrays } from '../copy/setup-left.js';
+import { type Snapshot, takeSnapshot } from '../copy/snapshot.js';
 import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
 import { few, Hold } from '../workspace-errors.js';
 import type { TaskFolder } from './task-folder.js';
@@ -32,11 +34,15 @@ export class Inspector {
 
   /** The part of `unsavedWork` that needs no look at the copies' files. */
   unsavedOutsideTrees(taskFolder: TaskFolder): string[] {
-    const strays = taskFolder.strays();
+    const { taskCopy, pinned } = taskFolder;
+    const strays = taskCopy ? ownStrays(taskCopy, taskFolder.strays()) : taskFolder.strays();
     const names = taskFolder.copies.flatMap((copy) =>
       [...copy.repository.tips()].filter(([id]) => !taskFolder.isSafe(id, copy)).map(([, name]) => name),
     );
     return [
+      ...pinned
+        .filter((copy) => copy.hasIgnoredChanges)
+        .map(({ state }) => `uncommitted changes in ${state.path}`),
       ...(names.length > 0 ? [`commits that are not in the mirror (${few(names)})`] : []),
       ...(strays.length > 0 ? [`files outside the copy (${few(strays)})`] : []),
     ];
@@ -51,6 +57,23 @@ export class Inspector {
         async (staging) => (await this.inspect(staging, taskFolder, copy)).dirty,
       )
     );
+  }
+
+  /** Whether a dirty copy has only new files. */
+  hasOnlyNewFiles(taskFolder: TaskFolder, copy: Copy, signal?: AbortSignal): Promise<boolean> {
+    return this.stagingRepositories.with(copy.store, { signal }, async (staging) => {
+      const { snapshot, head } = await this.inspect(staging, taskFolder, copy);
+      if (!head || snapshot.fault) return false;
+      const args = [
+        'diff-tree',
+        '-r',
+        '--quiet',
+        '--diff-filter=a',
+        head,
+        snapshot.tree ?? copy.state.commit,
+      ];
+      return staging.git.test(args, staging.reading(copy.repository.objectsDir));
+    });
   }
 
   async inspect(staging: StagingRepository, taskFolder: TaskFolder, copy: Copy): Promise<Inspection> {

@@ -62,13 +62,18 @@ export class PinnedCopies {
   ): Promise<void> {
     await allFinished(
       taskFolder.pinned.map(async (copy) => {
-        const { kind, path, commit } = copy.state;
+        const { kind, path, commit, ignore } = copy.state;
         // An emptied submodule loses nothing, and a removed one shows in the task's own tree.
         if (!copy.present && kind === 'submodule') return;
         const head = copy.repository.head().commit;
         const isAtPin = head === commit || head === (await pointers).get(path);
-        if (!copy.present || !isAtPin || (await this.inspector.isDirty(taskFolder, copy, signal)))
-          throw modified(copy);
+        if (!copy.present || (!isAtPin && ignore !== 'all')) throw modified(copy);
+        if (!(await this.inspector.isDirty(taskFolder, copy, signal))) return;
+        copy.hasIgnoredChanges =
+          ignore === 'all' ||
+          ignore === 'dirty' ||
+          (ignore === 'untracked' && (await this.inspector.hasOnlyNewFiles(taskFolder, copy, signal)));
+        if (!copy.hasIgnoredChanges) throw modified(copy);
       }),
     );
   }
@@ -76,10 +81,10 @@ export class PinnedCopies {
   private async bringTo(taskFolder: TaskFolder, pin: Pin, signal?: AbortSignal): Promise<Copy | Hold> {
     const found = taskFolder.find(pin);
     if (found) {
-      const { kind, name, mirror } = pin;
+      const { kind, name, ignore, mirror } = pin;
       const copy = new Copy(
         taskFolder,
-        { ...found.state, kind, name, mirror: this.layout.describe(mirror) },
+        { ...found.state, kind, name, ignore, mirror: this.layout.describe(mirror) },
         mirror,
       );
       const isCurrent = found.present && found.state.commit === pin.commit;

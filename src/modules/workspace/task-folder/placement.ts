@@ -1,7 +1,8 @@
-import { mkdirSync, renameSync, rmdirSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, renameSync, rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { entryAt, namesIn } from '../../git/plain-file.js';
+import { Git } from '../../git/git.js';
+import { entryAt, namesIn, readPlainFile } from '../../git/plain-file.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { Copy, type CopyState, REPOSITORIES } from '../copy/copy.js';
 import { makeRealFolder } from '../copy/private-repository.js';
@@ -16,6 +17,7 @@ import type { TaskFolder } from './task-folder.js';
 @Injectable()
 export class Placement {
   constructor(
+    private readonly git: Git,
     private readonly layout: PoolLayout,
     private readonly scratch: ScratchSpace,
     private readonly spares: Spares,
@@ -24,16 +26,18 @@ export class Placement {
   /** The tree comes last and by rename, so a killed process leaves a whole copy or none. */
   async place(
     taskFolder: TaskFolder,
-    where: Pick<CopyState, 'kind' | 'name' | 'path'>,
+    where: Pick<CopyState, 'kind' | 'name' | 'path' | 'ignore'>,
     request: TreeRequest,
   ): Promise<Copy> {
     const { mirror, commit } = request;
+    const ignoreFile = this.git.globalIgnoreFile();
+    ignoreFile.catch(() => undefined);
     const { loose, facts } = await this.spares.obtain(request);
     try {
-      const { kind, name, path } = where;
+      const { kind, name, path, ignore } = where;
       const copy = new Copy(
         taskFolder,
-        { ...facts, kind, name, path, mirror: this.layout.describe(mirror), recyclable: true },
+        { ...facts, kind, name, path, ignore, mirror: this.layout.describe(mirror), recyclable: true },
         mirror,
       );
       const { repository } = copy;
@@ -46,6 +50,9 @@ export class Placement {
       renameSync(loose.index, copy.index);
       repository.create(mirror, kind === 'task' ? `ref: ${taskFolder.ref}` : commit, facts.lfs);
       if (kind === 'task') repository.setRef(taskFolder.ref, commit);
+      // The sandbox hides the operator's file, and the agent's git must agree with the daemon's.
+      const ignored = existsSync(await ignoreFile) && readPlainFile(realpathSync(await ignoreFile));
+      if (ignored) repository.setExcludes(ignored);
       repository.link(mirror, copy.path, loose.tree);
       copy.handOutIndex(loose.agentIndex);
       taskFolder.register(copy);
@@ -85,8 +92,8 @@ export class Placement {
     const loose = LooseTree.empty(await this.scratch.path());
     renameSync(tree, loose.tree);
     renameSync(copy.index, loose.index);
-    const { commit: from, gitlinks, lfs, kept } = copy.state;
-    this.spares.recycle(copy.store, { loose, facts: { commit: from, gitlinks, lfs, kept } }, commit);
+    const { commit: from, gitlinks, lfs, ciphers, kept } = copy.state;
+    this.spares.recycle(copy.store, { loose, facts: { commit: from, gitlinks, lfs, ciphers, kept } }, commit);
   }
 }
 

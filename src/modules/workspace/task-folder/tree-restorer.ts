@@ -1,9 +1,15 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import type { GitOptions } from '../../git/git.js';
 import { copyIndex } from '../../git/plain-file.js';
+import { parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
+import { rawIn } from '../../git/raw-paths.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
-import { takeSnapshot } from '../copy/snapshot.js';
+import { AgentGit } from '../copy/agent-git.js';
+import type { Copy } from '../copy/copy.js';
+import { filtersOnDisk, needingAgentGit } from '../copy/filters.js';
+import { type Snapshot, takeSnapshot } from '../copy/snapshot.js';
 import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
 import type { TaskFolder } from './task-folder.js';
 import type { Restore } from './task-record.js';
@@ -22,31 +28,40 @@ export class TreeRestorer {
     taskFolder.update({ restore });
   }
 
-  /** Carries out the recorded plan, if there is one. Answers the nested repositories that it found and left. */
-  async apply(taskFolder: TaskFolder): Promise<readonly string[]> {
+  /**
+   * Carries out the recorded plan, if there is one, and answers what it found. Only the files that differ from the
+   * plan are written. A plan that moves the branch is a tree of work, and leaves alone what `setup` left.
+   */
+  async apply(taskFolder: TaskFolder): Promise<Snapshot | null> {
     const { restore, safe, tip } = taskFolder.record;
-    if (!restore) return [];
+    if (!restore) return null;
     const copy = taskFolder.soundCopy();
-    const alternates = [join(plannedIn(taskFolder), 'objects')];
-    const nested = await this.stagingRepositories.with(taskFolder.store, { alternates }, async (staging) => {
-      const snapshot = await takeSnapshot(staging, copy);
-      const indexFile = snapshot.index ?? join(staging.gitDir, 'index');
-      if (!snapshot.index) await copyIndex(copy.index, indexFile);
-      await staging.run(['read-tree', '--reset', '-u', restore.tree], {
-        workTree: copy.path,
-        indexFile,
-        tethered: true,
-      });
-      if (restore.head) {
-        await unstage(staging, restore.head, { workTree: copy.path, indexFile });
-        copy.repository.installIndex(indexFile);
-        copy.repository.setRef(taskFolder.ref, restore.head);
-        await taskFolder.moveBranch(restore.head, { published: restore.head, safe: [...safe, tip] });
-      }
-      return snapshot.nested;
-    });
+    const planned = join(plannedIn(taskFolder), 'objects');
+    const found = await this.stagingRepositories.with(
+      taskFolder.store,
+      { alternates: [planned] },
+      async (staging) => {
+        const snapshot = await takeSnapshot(staging, copy, restore.head ? 'work' : 'disk');
+        const indexFile = snapshot.index ?? join(staging.gitDir, 'index');
+        if (!snapshot.index) await copyIndex(copy.index, indexFile);
+        const trees = [snapshot.tree ?? copy.state.commit, restore.tree];
+        await staging.run(['read-tree', '--reset', '-u', ...trees], {
+          workTree: copy.path,
+          indexFile,
+          tethered: true,
+        });
+        if (restore.head) {
+          copy.repository.receive(planned);
+          copy.repository.installIndex(indexFile);
+          await convertWritten(staging, copy, trees);
+          copy.repository.setRef(taskFolder.ref, restore.head);
+          await taskFolder.moveBranch(restore.head, { published: restore.head, safe: [...safe, tip] });
+        }
+        return snapshot;
+      },
+    );
     await this.abandon(taskFolder);
-    return nested;
+    return found;
   }
 
   async abandon(taskFolder: TaskFolder): Promise<void> {
@@ -65,6 +80,22 @@ async function unstage(staging: StagingRepository, head: string, where: GitOptio
   const add = ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'];
   if (forced.length > 0)
     await staging.run(add, { ...where, input: forced, env: { GIT_LITERAL_PATHSPECS: '1' } });
+}
+
+/** The daemon's git wrote the files as they are stored. Those that have a filter are written again through it. */
+async function convertWritten(
+  staging: StagingRepository,
+  copy: Copy,
+  trees: readonly string[],
+): Promise<void> {
+  const changes = parseRawDiff(await staging.bytes(['diff-tree', ...RAW_DIFF, ...trees]));
+  const files = changes.filter(({ mode }) => mode.startsWith('100')).map(({ path }) => path);
+  const special = needingAgentGit(copy, files, await filtersOnDisk(staging, copy, files));
+  const git = AgentGit.of(staging, copy);
+  if (!git || special.length === 0) return;
+  // Git would not write a file that its index shows to be up to date.
+  for (const path of special) rmSync(rawIn(copy.path, path));
+  await git.checkOut(special);
 }
 
 function plannedIn({ stateDir }: TaskFolder): string {

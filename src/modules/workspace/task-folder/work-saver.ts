@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { CodedError } from '../../errors/errors.js';
+import { cipherObjection } from '../copy/cipher-check.js';
 import type { Copy } from '../copy/copy.js';
 import { isRealFolder } from '../copy/private-repository.js';
 import { takeSnapshot } from '../copy/snapshot.js';
@@ -49,17 +50,22 @@ export class WorkSaver {
   }
 
   /** What the gate says of a commit on the staging repository. It passes over `excused`, and what the forge has. */
-  objection(
+  async objection(
     staging: StagingRepository,
     { record }: TaskFolder,
-    { state }: Copy,
+    copy: Copy,
     head: string,
     excused: readonly string[] = [],
   ): Promise<CodedError | null> {
     const { gitDir, signal, lfsDir, store } = staging;
+    const { state } = copy;
     const [base, known] =
       state.kind === 'task' ? [record.base, [...onForge(record), ...excused]] : [state.commit, []];
-    return this.gate.objection({ gitDir, head, known, base, lfsFolders: [lfsDir, store.lfsDir], signal });
+    const inClear = await cipherObjection(staging, copy, head, [base, ...known]);
+    return (
+      inClear ??
+      this.gate.objection({ gitDir, head, known, base, lfsFolders: [lfsDir, store.lfsDir], signal })
+    );
   }
 
   /** Puts a commit of the staging repository under `refs/saved/`, unless the gate objects. */

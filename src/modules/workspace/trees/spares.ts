@@ -145,7 +145,7 @@ export class Spares {
   /** A spare that an earlier process left may have met a power cut, a cleaner of old files, or other settings. */
   private async verify(staging: StagingRepository, loose: LooseTree): Promise<TreeFacts> {
     const facts = loose.readFacts();
-    if (!facts) throw new Error('It has no record.');
+    if (facts?.ciphers === undefined) throw new Error('It has no record, or that of an earlier release.');
     const { changed, deleted, ignored, nested, unreadable } = await readStatus(
       staging,
       loose.where,

@@ -1,4 +1,5 @@
 import { hasCode } from '../../errors/errors.js';
+import { enciphers } from '../../git/ciphers.js';
 import { allFinished } from '../../mirror/abortable.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { readGitlinks } from '../../neighbour/gitlinks.js';
@@ -9,18 +10,30 @@ export interface TreeFacts {
   readonly commit: string;
   readonly gitlinks: readonly (readonly [path: string, commit: string])[];
   readonly lfs: boolean;
+  /** Whether its attributes name a filter that enciphers. An earlier release did not record this. */
+  readonly ciphers?: boolean;
   /** Ignored folders that an earlier task left, as `KEEP_PATHS` allows. */
   readonly kept: readonly string[];
 }
 
 export async function readFacts(store: MirrorStore, commit: string): Promise<TreeFacts> {
-  const [gitlinks, lfs] = await allFinished([readGitlinks(store, commit), usesLfs(store, commit)]);
-  return { commit, gitlinks: [...gitlinks], lfs, kept: [] };
+  const [gitlinks, filters] = await allFinished([readGitlinks(store, commit), filtersNamed(store, commit)]);
+  return {
+    commit,
+    gitlinks: [...gitlinks],
+    lfs: filters.includes('lfs'),
+    ciphers: filters.some(enciphers),
+    kept: [],
+  };
 }
 
-export function usesLfs(store: MirrorStore, commit: string): Promise<boolean> {
-  return store.run(['grep', '--quiet', '-E', '^[^#]*filter=lfs', commit, '--', '*.gitattributes']).then(
-    () => true,
-    (error: unknown) => (hasCode(error, 'git_failed') ? false : Promise.reject(error as Error)),
-  );
+export async function usesLfs(store: MirrorStore, commit: string): Promise<boolean> {
+  return (await filtersNamed(store, commit)).includes('lfs');
+}
+
+async function filtersNamed(store: MirrorStore, commit: string): Promise<string[]> {
+  const lines = await store
+    .run(['grep', '-h', '--text', '--no-color', '-E', '^[^#]*filter=', commit, '--', '*.gitattributes'])
+    .catch((error: unknown) => (hasCode(error, 'git_failed') ? '' : Promise.reject(error as Error)));
+  return lines.match(/(?<=filter=)\S+/g) ?? [];
 }

@@ -3,6 +3,8 @@ import { CodedError } from '../../../errors/errors.js';
 import { Log } from '../../../logging/log.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { Settings } from '../../../config/settings.js';
+import { SetupMarks } from '../../../workspace/setup/setup-marks.js';
+import type { Workspace } from '../../../workspace/workspace.js';
 import type { Attempt } from '../attempt.js';
 import { COMMAND_SECONDS, RepositoryCommands } from '../repository-commands.js';
 
@@ -13,6 +15,7 @@ const SHOWN_CHARS = 300;
 export class Setup {
   constructor(
     private readonly commands: RepositoryCommands,
+    private readonly marks: SetupMarks,
     private readonly settings: Settings,
     private readonly log: Log,
   ) {}
@@ -25,18 +28,23 @@ export class Setup {
       const message = `.agents/runner.yaml declares test services (${names}), and this runner offers none. Provide them on the host and set CONTROL_PLANE_AGENT_SERVICES=host, or remove the section.`;
       throw new CodedError('test_services_not_offered', message);
     }
-    if (!file.setup) return;
+    const line = file.setup;
+    if (!line) return;
 
     attempt.enter('setup');
+    await this.marks.around(workspace, () => this.runCommand(attempt, workspace, line));
+  }
+
+  private async runCommand(attempt: Attempt, workspace: Workspace, line: string): Promise<void> {
     const action = { action: 'setup.run', metadata: { revision: workspace.runnerFileRevision } };
-    const command = { line: file.setup, action, timeoutSeconds: COMMAND_SECONDS };
+    const command = { line, action, timeoutSeconds: COMMAND_SECONDS };
     const { exitCode, output } = await this.commands.run(attempt, workspace, command);
     if (exitCode === 0) return;
     this.log.warn('Setup failed', { output });
     const ending = exitCode === null ? `ran for over ${COMMAND_SECONDS} s` : `exited with ${exitCode}`;
     throw new CodedError(
       'setup_failed',
-      `The setup command "${file.setup.trim()}" ${ending}. ${errorLine(output)}`.trim(),
+      `The setup command "${line.trim()}" ${ending}. ${errorLine(output)}`.trim(),
     );
   }
 }

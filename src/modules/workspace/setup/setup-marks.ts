@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import { parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
+import { allFinished } from '../../mirror/abortable.js';
+import type { Copy } from '../copy/copy.js';
+import { passedOver } from '../copy/ignored-output.js';
+import { type BeforeSetup, beginSetup, endSetup } from '../copy/setup-findings.js';
+import { type LeftFile, ownStrays, readSetupLeft, relativeStray, setupFolder } from '../copy/setup-left.js';
+import { takeSnapshot } from '../copy/snapshot.js';
+import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
+import type { TaskFolder } from '../task-folder/task-folder.js';
+import type { Workspace } from '../workspace.js';
+import { WorkspacePool } from '../workspace-pool.js';
+import { baselineOf, followsWork } from './follows-work.js';
+
+/** Keeps what a repository's `setup` writes out of the agent's commit. */
+@Injectable()
+export class SetupMarks {
+  constructor(
+    private readonly pool: WorkspacePool,
+    private readonly stagingRepositories: StagingRepositories,
+  ) {}
+
+  /** Records what `setup` leaves in each copy, also when it fails. */
+  async around(workspace: Workspace, setup: () => Promise<void>): Promise<void> {
+    const { taskFolder } = this.pool.leaseOf(workspace);
+    const present = (): Copy[] => taskFolder.copies.filter((copy) => copy.present);
+    await allFinished(
+      present().map((copy) => this.begin(copy, !workspace.reused && copy === taskFolder.taskCopy)),
+    );
+    const [outcome] = await Promise.allSettled([setup()]);
+    taskFolder.regainAccess();
+    const revision =
+      outcome.status === 'fulfilled' ? `${workspace.forkPoint} ${workspace.runnerFileRevision}` : null;
+    await allFinished(
+      present().map((copy) => this.end(taskFolder, copy, copy === taskFolder.taskCopy ? revision : null)),
+    );
+    if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  /** A copy that `isFresh` has just been placed, and needs no look. */
+  private begin(copy: Copy, isFresh: boolean): Promise<void> {
+    return this.stagingRepositories.with(copy.store, {}, async (staging) => {
+      const snapshot = isFresh ? null : await takeSnapshot(staging, copy);
+      const ofSetup = new Set(readSetupLeft(copy).ignored);
+      const strays = ownStrays(copy, copy.taskFolder.strays()).map((stray) => relativeStray(copy, stray));
+      const before = {
+        tree: snapshot?.tree ?? null,
+        ignored: snapshot ? passedOver(snapshot).filter((path) => !ofSetup.has(path)) : [],
+        others: [...(snapshot?.nested ?? []), ...strays],
+      };
+      await beginSetup(staging, copy, before, snapshot?.index ?? copy.index);
+    });
+  }
+
+  /** `revision` names the `setup` that has succeeded in the task's own copy. With null, all that it left stays out. */
+  private end(taskFolder: TaskFolder, copy: Copy, revision: string | null): Promise<void> {
+    const alternates = [join(setupFolder(copy), 'objects')].filter((folder) => existsSync(folder));
+    return this.stagingRepositories.with(copy.store, { alternates }, (staging) =>
+      endSetup(staging, copy, async (files, before) =>
+        revision ? lessTasksOwn(staging, taskFolder, before, files, revision) : files,
+      ),
+    );
+  }
+}
+
+/** Takes out the files that follow from the task's work. While there is no work, it learns what `setup` does anyway. */
+async function lessTasksOwn(
+  staging: StagingRepository,
+  taskFolder: TaskFolder,
+  before: BeforeSetup,
+  files: readonly LeftFile[],
+  revision: string,
+): Promise<readonly LeftFile[]> {
+  const { forkPoint, setupBaseline } = taskFolder.record;
+  const tree = before.tree ?? taskFolder.soundCopy().state.commit;
+  const work =
+    tree === forkPoint ? [] : parseRawDiff(await staging.bytes(['diff-tree', ...RAW_DIFF, forkPoint, tree]));
+  if (work.length === 0) {
+    taskFolder.update({ setupBaseline: { revision, files: baselineOf(files) } });
+    return files;
+  }
+  const baseline = setupBaseline?.revision === revision ? setupBaseline.files : null;
+  return files.filter((file) => !followsWork(file, work, baseline));
+}
