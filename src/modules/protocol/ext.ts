@@ -99,3 +99,17 @@ export interface RunnerReport {
   status: JsonObject;
   updatedAt: string;
 }
+
+/** How the commit of a `commit` artifact stands to its target branch now. */
+export interface BaseStanding {
+  /** Null for a base that is a tag or a commit. */
+  readonly branch: string | null;
+  /** The commits of the target that it lacks. */
+  readonly behind: number;
+  /** The files in which a merge would conflict; null when it would be clean. */
+  readonly conflicts: readonly string[] | null;
+  /** Whether the target no longer has the commit that the work was built on. */
+  readonly rewritten: boolean;
+  /** The forge did not answer, so the target is that of the last fetch. */
+  readonly stale: boolean;
+}

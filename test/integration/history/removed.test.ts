@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterEach, describe, expect, test } from 'vitest';
 import { sharedSite } from '../../pitfalls/support/site.js';
 import { TOKEN } from '../../workspace/pool.js';
@@ -19,7 +21,7 @@ function withSecret(content = `token: ${TOKEN}\n`) {
     expect(person.files('main')).toEqual(expect.arrayContaining([work, `${task.id}.later`]));
     expect(person.everHad('main')).not.toContain(secret);
   };
-  return { task, secret, work, purge: () => person.purge(leak), expectMerged };
+  return { task, secret, work, leak, purge: () => person.purge(leak), expectMerged };
 }
 
 describe('a person force-pushes main without a commit', () => {
@@ -56,8 +58,11 @@ describe('a person force-pushes main without a commit', () => {
 
   test('during review: the merge leaves it out', async () => {
     const { task, work, purge, expectMerged } = withSecret();
-    await task.attempt(`echo a > ${work}`);
+    const { artifacts } = await task.attempt(`echo a > ${work}`);
     purge();
+    const { files } = await site.api.get(`/ext/console/diffs/${artifacts.find(({ type }) => type === 'commit').id}`);
+    expect(files.map(({ path }: any) => path)).toEqual([work]);
+    expect(await person.show(task)).toContain('main was rewritten');
     await expectMerged();
   });
 
@@ -93,6 +98,38 @@ describe('a person force-pushes main without a commit', () => {
     site.forge.git('branch', '-D', task.branch);
     task.expectHandedIn(await task.attempt(`echo again > ${work}`), [`A ${work}`]);
     expect(person.everHad(task.branch)).not.toContain(secret);
+  });
+
+  test("and rebases the task's branch in a way that copies it: the merge is refused, with the command that mends it", async () => {
+    const { task, secret, work, purge } = withSecret('plain\n');
+    await task.attempt(`echo a > ${work}`);
+    purge();
+    person.inCheckout('checkout', '-q', '-B', task.branch, `origin/${task.branch}`);
+    person.inCheckout('rebase', '-q', 'main');
+    person.inCheckout('push', '-q', '--force', 'origin', 'HEAD');
+    await task.sendBack('true');
+    await task.finished();
+    expect(await person.approve(task)).toMatchObject({ status: 'failed' });
+    expect(await person.show(task)).toMatch(/repeats one that was removed from main.*git rebase --onto/);
+    expect(person.everHad('main')).not.toContain(secret);
+  });
+
+  test('and the agent cherry-picks it: nothing is pushed until it is dropped', async () => {
+    const { task, secret, work, leak, purge } = withSecret('plain\n');
+    await task.attempt(`echo a > ${work}; commit Mine; exit 1`);
+    purge();
+    const held = await task.attempt(`git cherry-pick ${leak}`);
+    task.expectHeld(held, 'history_rewritten', 'repeats one');
+    task.expectHandedIn(await task.attempt(/"(git rebase .*)"/.exec(held.run.output.reason)![1]), [`A ${work}`]);
+    expect(person.everHad(task.branch)).not.toContain(secret);
+  });
+
+  test('during review, and a runner that has no record of the task merges', async () => {
+    const { task, work, purge, expectMerged } = withSecret();
+    await task.attempt(`echo a > ${work}`);
+    rmSync(join(site.pool, '.tasks', `${task.id}.json`));
+    purge();
+    await expectMerged();
   });
 
   test('while the gate holds a commit of the agent: the mended work goes out alone', async () => {

@@ -8,8 +8,9 @@ export interface BaseDrift {
   readonly conflicts: readonly string[] | null;
 }
 
-export async function baseDrift(history: HistoryRepository, head: string, base: string): Promise<BaseDrift> {
+/** `purged` are commits that the base once had, and that a merge would leave out. */
+export async function baseDrift(history: HistoryRepository, head: string, base: string, purged: readonly string[] = []): Promise<BaseDrift> {
   const counts = await history.run('rev-list', '--count', '--left-right', `${base}...${head}`);
   const [behind = 0, ahead = 0] = counts.split('\t').map(Number);
-  return { behind, conflicts: behind > 0 && ahead > 0 ? (await history.merge(base, head)).conflicts : null };
+  return { behind, conflicts: behind + purged.length > 0 && ahead > 0 ? (await history.apply(base, head, purged)).conflicts : null };
 }

@@ -44,7 +44,7 @@ export async function replay(history: HistoryRepository, work: OwnWork, onto: st
   return { head: isEmpty ? onto : await history.write({ ...last, tree, parents: [onto] }), conflicts };
 }
 
-/** Null at a conflict. A commit that is in place already stays as it is, and one that changes nothing goes. */
+/** Null at a conflict. A commit that is in place already stays as it is, and one that becomes empty goes. */
 async function pick(
   history: HistoryRepository,
   commits: readonly StoredCommit[],
@@ -58,7 +58,8 @@ async function pick(
     }
     const { tree, conflicts } = await history.apply(now.head, commit.id, commit.parents);
     if (conflicts) return null;
-    if (tree !== now.tree)
+    const [parent] = commit.parents;
+    if (tree !== now.tree || (parent && commit.tree === (await history.treeOf(parent))))
       now = { head: await history.write({ ...commit, tree, parents: [now.head] }), tree };
   }
   return now;

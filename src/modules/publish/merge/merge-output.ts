@@ -57,3 +57,11 @@ export function conflict(
     details: `${branch} conflicts with ${targetName}${where}. ${fix}`,
   };
 }
+
+export function repeatsPurged(commit: string, { targetName }: Tips, { branch }: MergeRequest): MergeError {
+  const id = commit.slice(0, 12);
+  return new MergeError(
+    'base_rewritten',
+    `Commit ${id} of ${branch} repeats one that was removed from ${targetName}. Run \`git rebase --onto ${id}~ ${id} ${branch}\` and force-push the branch, or delete it on the forge to have the work done again. Then retry the task.`,
+  );
+}

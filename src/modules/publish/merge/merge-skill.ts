@@ -11,12 +11,12 @@ import { HistoryRepositories } from '../../mirror/history/history-repository.js'
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { PoolLayout } from '../../workspace/pool-layout.js';
-import { notIn } from '../../workspace/task-folder/removed-history.js';
+import { notIn, repeatOfPurged } from '../../workspace/task-folder/removed-history.js';
 import { TaskFolder } from '../../workspace/task-folder/task-folder.js';
 import { CommitRules } from '../commit-rules.js';
 import { MergeError } from './merge-error.js';
 import { mergeMessage } from './merge-message.js';
-import { branchMoved, conflict, merged, type MergeOutput } from './merge-output.js';
+import { branchMoved, conflict, merged, type MergeOutput, repeatsPurged } from './merge-output.js';
 import { type MergeRequest, readMergeRequest } from './merge-request.js';
 import {
   type FailedPush,
@@ -124,6 +124,9 @@ export class MergeSkill {
     if (await this.histories.with(mirror, { signal }, (history) => hasChange(history, job)))
       return { merged: true, sha: target, reason: 'already_merged' };
     if (commit !== tips.branch) return branchMoved(tips, merging);
+
+    const repeat = await repeatOfPurged(mirror, commit, job.purged, [target]);
+    if (repeat) throw repeatsPurged(repeat, tips, merging);
 
     const method = this.settings.forge.mergeMethod;
     const rules = await this.rules.at(mirror, target);

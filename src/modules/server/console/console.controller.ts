@@ -1,5 +1,6 @@
 import { Get, Param, Query } from '@nestjs/common';
 import { VERSION } from '../../config/version.js';
+import type { BaseStanding } from '../../protocol/ext.js';
 import { Int, List, Optional, Pattern, Text } from '../../validation/fields.js';
 import { Needs } from '../access/permissions.guard.js';
 import { ApiController } from '../http/api-controller.js';
@@ -103,6 +104,13 @@ export class ConsoleController {
   @Needs('admin')
   diff(@Uow() uow: UnitOfWork, @Param('artifactId') artifactId: string): Promise<Diff> {
     return this.diffs.of(uow, artifactId);
+  }
+
+  /** Say how far a commit artifact's target has moved, and whether the two conflict. */
+  @Get('diffs/:artifactId/base')
+  @Needs('admin')
+  base(@Uow() uow: UnitOfWork, @Param('artifactId') artifactId: string): Promise<BaseStanding> {
+    return this.diffs.standingOf(uow, artifactId);
   }
 
   /** List the connected runners with their runs. */

@@ -1,11 +1,15 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import PQueue from 'p-queue';
 import type { RepositoryConfig } from '../../config/profile.js';
-import { CodedError } from '../../errors/errors.js';
+import { CodedError, hasCode } from '../../errors/errors.js';
 import { Git } from '../../git/git.js';
 import { isBranchName, isObjectId } from '../../git/ref-names.js';
-import { resolveBase } from '../../mirror/base.js';
+import { type Base, resolveBase } from '../../mirror/base.js';
+import { baseDrift } from '../../mirror/history/base-drift.js';
+import { HistoryRepositories } from '../../mirror/history/history-repository.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
+import type { Mirror } from '../../mirror/mirror.js';
+import type { BaseStanding } from '../../protocol/ext.js';
 import { ApiError, conflict, unprocessable } from '../http/api-error.js';
 import type { StoredArtifact } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
@@ -24,6 +28,16 @@ interface HandedIn {
   target: string | undefined;
   /** The base that its run named. */
   recordedBase: string | null;
+  /** The newest commit of the target that it had when it was handed in. */
+  builtOn: string | null;
+  followsDefault: boolean;
+}
+
+interface Fetched {
+  mirror: Mirror;
+  target: Base;
+  /** What the work was built on, if the target no longer has it. The merge leaves that out. */
+  purged: string | null;
 }
 
 const asCommit = (value: unknown): string | null =>
@@ -40,8 +54,11 @@ async function readHandedIn(uow: UnitOfWork, { type, metadata, runId }: StoredAr
     throw unprocessable('invalid_commit_artifact', 'The artifact does not name a commit by its full id.');
   const checkpoints = runId ? await uow.checkpoints.all({ runId }, { oldestFirst: true, limit: 20 }) : [];
   const workspace = checkpoints.find(({ kind }) => kind === 'execution.workspace')?.data;
+  const base = (metadata.base ?? {}) as Record<string, unknown>;
   return {
     commit,
+    builtOn: asCommit(base.commit),
+    followsDefault: base.isDefault === true,
     branch: asBranch(metadata.branch, 'branch'),
     target: asBranch(metadata.targetBranch, 'targetBranch'),
     recordedBase: asCommit(workspace?.baseRevision) ?? asCommit(workspace?.baseCommit),
@@ -57,47 +74,67 @@ export class Diffs implements OnModuleDestroy {
   constructor(
     private readonly repositories: KnownRepositories,
     private readonly mirrors: MirrorRegistry,
+    private readonly histories: HistoryRepositories,
     private readonly git: Git,
   ) {}
 
-  async of(uow: UnitOfWork, artifactId: string): Promise<Diff> {
-    const artifact = await uow.artifacts.get(artifactId);
-    const handedIn = await readHandedIn(uow, artifact);
-    if (this.queue.size >= WAITING)
-      throw new ApiError(429, 'too_many_diffs', 'Too many diffs are waiting. Try again.');
-    try {
-      const repository = await this.repositories.of(uow, artifact);
-      return await this.queue.add(() => this.compute(repository, handedIn));
-    } catch (error) {
-      if (error instanceof ApiError || !(error instanceof CodedError)) throw error;
-      throw new ApiError(502, 'repository_unreadable', error.message);
-    }
+  of(uow: UnitOfWork, artifactId: string): Promise<Diff> {
+    return this.compare(uow, artifactId, async ({ mirror, target, purged }, { commit, recordedBase }) => {
+      const base = purged ?? (await reviewBase(mirror, commit, target.commit, recordedBase));
+      if (!base) throw conflict('no_merge_base', 'The commit shares no history with its target branch.');
+      const location = { gitDir: mirror.gitDir, timeoutSeconds: DIFF_SECONDS, signal: this.closing.signal };
+      const files = await changedFiles(this.git, base, commit, location);
+      return { base, commit, stale: target.staleBecause !== null, ...files };
+    });
+  }
+
+  standingOf(uow: UnitOfWork, artifactId: string): Promise<BaseStanding> {
+    return this.compare(uow, artifactId, async ({ mirror, target, purged }, { commit }) => {
+      const drift = await this.histories.with(mirror, { signal: this.closing.signal }, (history) =>
+        baseDrift(history, commit, target.commit, purged ? [purged] : []),
+      );
+      return { ...drift, branch: target.branch, rewritten: purged !== null, stale: target.staleBecause !== null };
+    });
   }
 
   onModuleDestroy(): void {
     this.closing.abort();
   }
 
-  private async compute({ source, baseRef }: RepositoryConfig, handedIn: HandedIn): Promise<Diff> {
-    const { commit, branch, target, recordedBase } = handedIn;
+  private async compare<Result>(
+    uow: UnitOfWork,
+    artifactId: string,
+    compute: (fetched: Fetched, handedIn: HandedIn) => Promise<Result>,
+  ): Promise<Result> {
+    const artifact = await uow.artifacts.get(artifactId);
+    const handedIn = await readHandedIn(uow, artifact);
+    if (this.queue.size >= WAITING)
+      throw new ApiError(429, 'too_many_diffs', 'Too many diffs are waiting. Try again.');
+    try {
+      const repository = await this.repositories.of(uow, artifact);
+      return await this.queue.add(async () => compute(await this.fetch(repository, handedIn), handedIn));
+    } catch (error) {
+      if (error instanceof ApiError || !(error instanceof CodedError)) throw error;
+      throw new ApiError(502, 'repository_unreadable', error.message);
+    }
+  }
+
+  private async fetch({ source, baseRef }: RepositoryConfig, handedIn: HandedIn): Promise<Fetched> {
+    const { commit, branch: taskBranch, target: name, builtOn, followsDefault } = handedIn;
     const { signal } = this.closing;
     const mirror = await this.mirrors.open(source, signal);
-    const request = { ref: target ?? baseRef, branchOnly: target !== undefined, taskBranch: branch, signal };
-    const { commit: tip, staleBecause } = await resolveBase(mirror, request);
+    const request = { ref: name ?? baseRef, branchOnly: name !== undefined, taskBranch, signal };
+    const target = await resolveBase(mirror, request).catch((error: unknown) => {
+      if (!followsDefault || !hasCode(error, 'base_not_found')) throw error;
+      return resolveBase(mirror, { ref: 'HEAD', taskBranch, signal });
+    });
     if (!(await mirror.obtain(commit, signal))) {
-      const cause = staleBecause
-        ? `The forge does not answer. ${staleBecause}`
+      const cause = target.staleBecause
+        ? `The forge does not answer. ${target.staleBecause}`
         : 'The forge does not have it.';
       throw conflict('commit_not_found', `The server cannot get commit ${commit.slice(0, 12)}. ${cause}`);
     }
-    const base = await reviewBase(mirror, commit, tip, recordedBase);
-    if (!base) throw conflict('no_merge_base', 'The commit shares no history with its target branch.');
-    const location = { gitDir: mirror.gitDir, timeoutSeconds: DIFF_SECONDS, signal };
-    return {
-      base,
-      commit,
-      stale: staleBecause !== null,
-      ...(await changedFiles(this.git, base, commit, location)),
-    };
+    const fork = builtOn && (await mirror.mergeBase(commit, builtOn));
+    return { mirror, target, purged: fork && !(await mirror.isAncestor(fork, target.commit)) ? fork : null };
   }
 }

@@ -3,7 +3,7 @@ import type { Base } from '../../mirror/base.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { StagingRepositories } from '../copy/staging-repository.js';
 import { few, Hold } from '../workspace-errors.js';
-import { bringsBack, removedSince, removedTips } from './removed-history.js';
+import { bringsBack, removedSince, removedTips, repeatOfPurged, type Repository } from './removed-history.js';
 import type { TaskFolder } from './task-folder.js';
 import { type Carried, type Move, WorkCarrier } from './work-carrier.js';
 import { WorkSaver } from './work-saver.js';
@@ -59,11 +59,21 @@ export class CatchUp {
     if (removedTips(taskFolder.record).length === 0) return;
     taskFolder.regainAccess();
     const carried = await this.shedRemoved({ taskFolder, mirror, signal, despiteConflicts: false });
-    if (!carried?.conflicts) return;
-    throw new Hold(
-      'history_rewritten',
-      `A person has removed commits from the forge, and this work changes what they changed${inFiles(carried.conflicts)}. Nothing was pushed. The next attempt starts from what the forge has, with the rest of the work carried over.`,
+    if (carried?.conflicts)
+      throw new Hold(
+        'history_rewritten',
+        `A person has removed commits from the forge, and this work changes what they changed${inFiles(carried.conflicts)}. Nothing was pushed. The next attempt starts from what the forge has, with the rest of the work carried over.`,
+      );
+    const { purged = [], base, forgeTip } = taskFolder.record;
+    const repeat = await this.withHead(taskFolder, (repository, head) =>
+      repeatOfPurged(repository, head, purged, [base, forgeTip ?? base]),
     );
+    const id = repeat?.slice(0, 12);
+    if (id)
+      throw new Hold(
+        'history_rewritten',
+        `Commit ${id} repeats one that a person has removed from the base. Commit your work, and drop it with "git rebase --onto ${id}~ ${id}".`,
+      );
   }
 
   /** Null when the task holds nothing that was removed. */
@@ -88,13 +98,22 @@ export class CatchUp {
   }
 
   private async holdsRemoved(taskFolder: TaskFolder): Promise<boolean> {
-    const { record, store, taskCopy: copy } = taskFolder;
+    const { record } = taskFolder;
     if (removedTips(record).length === 0) return false;
+    return this.withHead(taskFolder, (repository, head) => bringsBack(repository, record, [record.tip, head]));
+  }
+
+  /** Lends a repository that has the agent's HEAD, or the task's branch where there is none. */
+  private withHead<Result>(
+    taskFolder: TaskFolder,
+    read: (repository: Repository, head: string) => Promise<Result>,
+  ): Promise<Result> {
+    const { record, store, taskCopy: copy } = taskFolder;
     const head = copy?.present && copy.repository.intact ? copy.repository.head().commit : null;
-    if (!copy || !head || head === record.tip) return bringsBack(store, record, [record.tip]);
+    if (!copy || !head || head === record.tip) return read(store, record.tip);
     return this.stagingRepositories.with(store, {}, async (staging) => {
       await this.saver.adopt(staging, taskFolder, copy, head);
-      return bringsBack(staging, record, [record.tip, head]);
+      return read(staging, head);
     });
   }
 

@@ -10,6 +10,11 @@ export interface RemovedHistory {
   readonly dropped: readonly string[];
 }
 
+/** A mirror, or a staging repository. */
+export interface Repository {
+  run(args: readonly string[]): Promise<string>;
+}
+
 /** Compares what a record remembers of the forge with what the forge has now. */
 export async function removedSince(
   mirror: MirrorStore,
@@ -48,7 +53,7 @@ export async function notIn(
 
 /** Whether a push of these commits would bring back one that a person has removed. */
 export async function bringsBack(
-  repository: { run(args: readonly string[]): Promise<string> },
+  repository: Repository,
   record: TaskRecord,
   heads: readonly string[],
 ): Promise<boolean> {
@@ -68,4 +73,20 @@ export async function bringsBack(
     ]);
   const [outgoing, own] = await Promise.all([count([]), count(removed)]);
   return outgoing !== own;
+}
+
+/** A commit between `known` and `head` with the patch of a purged one, as a plain `git rebase` leaves behind. */
+export async function repeatOfPurged(
+  repository: Repository,
+  head: string,
+  purged: readonly string[],
+  known: readonly string[],
+): Promise<string | null> {
+  for (const tip of purged) {
+    const marked = await repository.run(['rev-list', '--cherry', `${tip}...${head}`, '--not', ...known, '--']);
+    for (const [, id = ''] of marked.matchAll(/^=(\w+)$/gm))
+      // All empty commits have the same patch.
+      if (await repository.run(['diff-tree', '--root', '--no-commit-id', id])) return id;
+  }
+  return null;
 }
