@@ -10,7 +10,8 @@ const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
 describe('with default settings', () => {
   const site = sharedSite();
   const person = people(site);
-  const runsOf = async (id: string) => site.api.list(`/v1/runs?taskId=${(await site.api.get(`/v1/tasks/${id}`)).id}`);
+  const runsOf = async (id: string) =>
+    site.api.list(`/v1/runs?taskId=${(await site.api.get(`/v1/tasks/${id}`)).id}`);
 
   test.each(['-merge', 'binary', 'merge=binary'])('a file marked %s is not blended', async (attribute) => {
     const task = site.task();
@@ -64,7 +65,9 @@ describe('with default settings', () => {
     expect(await person.show(task)).toMatch(/^Base +main is 2 commits ahead, and conflicts in README\.md$/m);
     await task.sendBack('true');
     await task.finished();
-    expect(task.prompt).toContain('main was 2 commits ahead of this branch, and conflicted with it in README.md');
+    expect(task.prompt).toContain(
+      'main was 2 commits ahead of this branch, and conflicted with it in README.md',
+    );
   });
 
   test('work for a branch that is deleted during review is not merged into the default one', async () => {
@@ -79,8 +82,11 @@ describe('with default settings', () => {
   test('a default branch that is renamed during review, or during the turn, gets the merge', async () => {
     const [reviewed, working] = [site.task(), site.task()];
     await reviewed.attempt('echo a > reviewed.txt');
-    await working.attemptAround('echo a > working.txt; pause', () => site.forge.git('branch', '-m', 'main', 'trunk'));
-    for (const task of [reviewed, working]) expect(await person.approve(task)).toMatchObject({ status: 'passed' });
+    await working.attemptAround('echo a > working.txt; pause', () =>
+      site.forge.git('branch', '-m', 'main', 'trunk'),
+    );
+    for (const task of [reviewed, working])
+      expect(await person.approve(task)).toMatchObject({ status: 'passed' });
     expect(person.files('trunk')).toEqual(expect.arrayContaining(['reviewed.txt', 'working.txt']));
     expect(site.forge.git('branch', '--list', 'main')).toBe('');
   });

@@ -31,7 +31,10 @@ test.each(SEEDS)('a person and an agent take random turns on one forge (seed %i)
   const tipOf = (name: string) => forge.git('for-each-ref', '--format=%(objectname)', `refs/heads/${name}`);
   const filesOf = (commit: string) => (commit ? lines(forge.git('ls-tree', '--name-only', commit)) : []);
   const addedBy = (...range: string[]) => lines(forge.git('log', '--format=', '--name-only', '-c', ...range));
-  const own = () => (tipOf(branch()) ? lines(forge.git('rev-list', '--reverse', '--no-merges', branch(), '--not', ...mains)) : []);
+  const own = () =>
+    tipOf(branch())
+      ? lines(forge.git('rev-list', '--reverse', '--no-merges', branch(), '--not', ...mains))
+      : [];
   const inCheckout = (...args: string[]) => git(forge.checkout, ...args);
 
   /** The person moves a branch, and whatever it loses has been removed. */
@@ -46,7 +49,8 @@ test.each(SEEDS)('a person and an agent take random turns on one forge (seed %i)
     mains.push(tipOf('main'));
   }
   const addFile = () => forge.commit({ [`person-${++changes}`]: `${changes}\n` });
-  const cherryPick = (commits: string[]) => commits.length > 0 && inCheckout('cherry-pick', '--keep-redundant-commits', ...commits);
+  const cherryPick = (commits: string[]) =>
+    commits.length > 0 && inCheckout('cherry-pick', '--keep-redundant-commits', ...commits);
 
   const person = {
     commit: () => rewrite('main', tipOf('main'), addFile),
@@ -67,7 +71,9 @@ test.each(SEEDS)('a person and an agent take random turns on one forge (seed %i)
       rewrite(branch(), '');
     },
     forcePush() {
-      const line = lines(forge.git('rev-list', '--first-parent', '--no-merges', '-3', 'main', `^${forge.first}`));
+      const line = lines(
+        forge.git('rev-list', '--first-parent', '--no-merges', '-3', 'main', `^${forge.first}`),
+      );
       if (line.length === 0) return;
       const dropped = pick(line);
       const later = lines(forge.git('rev-list', '--reverse', '--no-merges', 'main', `^${dropped}`));
@@ -84,7 +90,10 @@ test.each(SEEDS)('a person and an agent take random turns on one forge (seed %i)
   function expectNothingReturned(name: string, before: string, main: string) {
     const had = [...filesOf(before), ...filesOf(main)];
     const added = [...addedBy(name, `^${before || main}`, `^${main}`), ...filesOf(name)];
-    expect(added.filter((file) => removed.has(file) && !had.includes(file)), told()).toEqual([]);
+    expect(
+      added.filter((file) => removed.has(file) && !had.includes(file)),
+      told(),
+    ).toEqual([]);
   }
 
   async function agentsTurn() {
@@ -95,7 +104,11 @@ test.each(SEEDS)('a person and an agent take random turns on one forge (seed %i)
     const script = [
       ...(catchUp ? ['git add -A; git commit -q --allow-empty -m Save', `${catchUp} --no-edit`] : []),
       `echo ${changes} > ${file}`,
-      pick(['true', `git add -A; git commit -qm ${file}`, `git add -A; git commit -qm ${file}; git merge --no-edit main`]),
+      pick([
+        'true',
+        `git add -A; git commit -qm ${file}`,
+        `git add -A; git commit -qm ${file}; git merge --no-edit main`,
+      ]),
     ].join('; ');
     const ending = pick(['hands in', 'hands in', 'hands in', 'fails', 'finds the forge down']);
     story.push(`agent on ${branch()}: ${script}; ${ending}`);
@@ -119,7 +132,10 @@ test.each(SEEDS)('a person and an agent take random turns on one forge (seed %i)
     handedIn = evidence.head;
     expectNothingReturned(branch(), before, main);
     const kept = [...filesOf(branch()), ...filesOf(main)];
-    expect(work.filter((each) => !removed.has(each) && !unseen.has(each) && !kept.includes(each)), told()).toEqual([]);
+    expect(
+      work.filter((each) => !removed.has(each) && !unseen.has(each) && !kept.includes(each)),
+      told(),
+    ).toEqual([]);
   }
 
   async function approve() {
@@ -130,16 +146,25 @@ test.each(SEEDS)('a person and an agent take random turns on one forge (seed %i)
     expectNothingReturned('main', main, main);
     mains.push(tipOf('main'));
     handedIn = null;
-    if (!output.merged) return expect([output.reason, tipOf(branch()) === commit], told()).toEqual(['branch_moved', false]);
+    if (!output.merged)
+      return expect([output.reason, tipOf(branch()) === commit], told()).toEqual(['branch_moved', false]);
     const merged = [...filesOf('main'), ...removed, ...unseen];
-    expect([...work, ...filesOf(main)].filter((file) => !merged.includes(file)), told()).toEqual([]);
+    expect(
+      [...work, ...filesOf(main)].filter((file) => !merged.includes(file)),
+      told(),
+    ).toEqual([]);
     [tasks, work] = [tasks + 1, []];
   }
 
-  for (let turn = 0; turn < TURNS; turn++) await pick([personsTurn, personsTurn, agentsTurn, agentsTurn, approve])();
+  for (let turn = 0; turn < TURNS; turn++)
+    await pick([personsTurn, personsTurn, agentsTurn, agentsTurn, approve])();
 
   const onRefs = lines(git(runner.mirror, 'log', '--all', '--format=', '--name-only', '-m'));
-  const isKept = (file: string) => onRefs.includes(file) || existsSync(join(runner.root, `T-${tasks}`, 'service', file));
-  expect([...written].filter((file) => !isKept(file)), told()).toEqual([]);
+  const isKept = (file: string) =>
+    onRefs.includes(file) || existsSync(join(runner.root, `T-${tasks}`, 'service', file));
+  expect(
+    [...written].filter((file) => !isKept(file)),
+    told(),
+  ).toEqual([]);
   expect(git(runner.mirror, 'fsck', '--no-dangling')).toBe('');
 });

@@ -27,7 +27,10 @@ function withSecret(content = `token: ${TOKEN}\n`) {
 describe('a person force-pushes main without a commit', () => {
   test("during the turn: only the task's own commits go out, on the new base", async () => {
     const { task, secret, work, purge, expectMerged } = withSecret();
-    const attempt = await task.attemptAround(`echo a > ${work}; commit Mine; echo b >> ${work}; pause`, purge);
+    const attempt = await task.attemptAround(
+      `echo a > ${work}; commit Mine; echo b >> ${work}; pause`,
+      purge,
+    );
     task.expectHandedIn(attempt, [`A ${work}`]);
     expect(task.messages()).toEqual([expect.stringContaining(task.id), 'Mine\n']);
     expect(person.everHad(task.branch)).not.toContain(secret);
@@ -60,7 +63,9 @@ describe('a person force-pushes main without a commit', () => {
     const { task, work, purge, expectMerged } = withSecret();
     const { artifacts } = await task.attempt(`echo a > ${work}`);
     purge();
-    const { files } = await site.api.get(`/ext/console/diffs/${artifacts.find(({ type }) => type === 'commit').id}`);
+    const { files } = await site.api.get(
+      `/ext/console/diffs/${artifacts.find(({ type }) => type === 'commit').id}`,
+    );
     expect(files.map(({ path }: any) => path)).toEqual([work]);
     expect(await person.show(task)).toContain('main was rewritten');
     await expectMerged();
@@ -78,7 +83,10 @@ describe('a person force-pushes main without a commit', () => {
 
   test('that the agent has edited: nothing is pushed, and the next attempt goes on without that edit', async () => {
     const { task, secret, work, purge } = withSecret('one\n');
-    const held = await task.attemptAround(`echo a > ${work}; echo edit-of-a-purged-file >> ${secret}; pause`, purge);
+    const held = await task.attemptAround(
+      `echo a > ${work}; echo edit-of-a-purged-file >> ${secret}; pause`,
+      purge,
+    );
     task.expectHeld(held, 'history_rewritten', secret);
     task.expectHandedIn(await task.attempt('true'), [`A ${work}`]);
     expect(person.everHad(task.branch)).not.toContain(secret);
@@ -120,7 +128,9 @@ describe('a person force-pushes main without a commit', () => {
     purge();
     const held = await task.attempt(`git cherry-pick ${leak}`);
     task.expectHeld(held, 'history_rewritten', 'repeats one');
-    task.expectHandedIn(await task.attempt(/"(git rebase .*)"/.exec(held.run.output.reason)![1]), [`A ${work}`]);
+    task.expectHandedIn(await task.attempt(/"(git rebase .*)"/.exec(held.run.output.reason)![1]), [
+      `A ${work}`,
+    ]);
     expect(person.everHad(task.branch)).not.toContain(secret);
   });
 
@@ -135,7 +145,10 @@ describe('a person force-pushes main without a commit', () => {
   test('while the gate holds a commit of the agent: the mended work goes out alone', async () => {
     const { task, secret, work, purge } = withSecret('plain\n');
     const key = TOKEN.replace('x7K', 'y8L');
-    task.expectHeld(await task.attempt(`echo a > ${work}; echo ${key} > key; commit Mine`), 'secret_detected');
+    task.expectHeld(
+      await task.attempt(`echo a > ${work}; echo ${key} > key; commit Mine`),
+      'secret_detected',
+    );
     purge();
     task.expectHandedIn(await task.attempt(`test -e ${work}; rm key`), [`A ${work}`]);
     expect(person.everHad(task.branch)).not.toContain(secret);

@@ -36,7 +36,9 @@ export function people(site: Site) {
     /** Answers the review's record, once the merge has been tried. */
     async approve(task: Task) {
       const { id } = await taskOf(task);
-      const review = await until(async () => (await site.api.list(`/v1/approvals?taskId=${id}&status=pending`))[0]);
+      const review = await until(
+        async () => (await site.api.list(`/v1/approvals?taskId=${id}&status=pending`))[0],
+      );
       await site.api.post(`/v1/approvals/${review.id}:approve`);
       return settled(task);
     },

@@ -9,7 +9,9 @@ const CONFLICTS_NAMED = 5;
 /** Null when the server cannot tell, as Taimen cannot. */
 export function readBaseStanding(client: ControlPlaneClient, commit: Artifact): Promise<BaseStanding | null> {
   const options = { retry: false, signal: AbortSignal.timeout(WAIT_MS) } as const;
-  return client.ext<BaseStanding>('GET', `/console/diffs/${commit.id}/base`, undefined, options).catch(() => null);
+  return client
+    .ext<BaseStanding>('GET', `/console/diffs/${commit.id}/base`, undefined, options)
+    .catch(() => null);
 }
 
 export function describeBaseStanding(standing: BaseStanding | null): string {

@@ -3,11 +3,13 @@ import { collect } from '../../control-plane/paging.js';
 import type { Verification } from '../../protocol/approvals.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { JsonObject } from '../../protocol/common.js';
+import type { BaseStanding } from '../../protocol/ext.js';
 import type { Run } from '../../protocol/runs.js';
 import type { Comment, Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson, table } from '../output.js';
 import { duration } from '../progress.js';
+import { describeBaseStanding, readBaseStanding } from './base-standing.js';
 import {
   asData,
   asText,
@@ -28,6 +30,8 @@ interface TaskRecord {
   readonly artifacts: readonly Artifact[];
   readonly verification: Verification | null;
   readonly comments: readonly Comment[];
+  /** Only while the task is open. */
+  readonly base: BaseStanding | null;
 }
 
 const SHOWN_COMMENTS = 5;
@@ -69,12 +73,16 @@ async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskR
     client.tasks.verifications(task.id, { limit: 1 }),
     collect((cursor) => client.tasks.comments(task.id, { limit: 200, cursor })),
   ]);
+  const handedIn = runs.find(({ status }) => status === 'succeeded');
+  const commit = commits.find(({ runId }) => runId === handedIn?.id);
+  const isOpen = !['done', 'cancelled'].includes(stateOf(task));
   return {
     task,
     runs,
     artifacts: [...commits, ...reports],
     verification: verifications.items[0] ?? null,
     comments,
+    base: isOpen && commit?.metadata.published ? await readBaseStanding(client, commit) : null,
   };
 }
 
@@ -101,6 +109,7 @@ function factsOf(record: TaskRecord): string[][] {
     ['Run', run ? describeRun(run, task) : ''],
     ['Cause', run ? describeFailure(run) : ''],
     ['Branch', commit ? describeBranch(commit) : ''],
+    ['Base', describeBaseStanding(record.base)],
     ['Changes', handedIn && !commit ? 'none' : describeDiffstat(evidence.diffstat)],
     ['Checks', describeChecks(evidence.checks)],
     [

@@ -9,8 +9,17 @@ export interface BaseDrift {
 }
 
 /** `purged` are commits that the base once had, and that a merge would leave out. */
-export async function baseDrift(history: HistoryRepository, head: string, base: string, purged: readonly string[] = []): Promise<BaseDrift> {
+export async function baseDrift(
+  history: HistoryRepository,
+  head: string,
+  base: string,
+  purged: readonly string[] = [],
+): Promise<BaseDrift> {
   const counts = await history.run('rev-list', '--count', '--left-right', `${base}...${head}`);
   const [behind = 0, ahead = 0] = counts.split('\t').map(Number);
-  return { behind, conflicts: behind + purged.length > 0 && ahead > 0 ? (await history.apply(base, head, purged)).conflicts : null };
+  return {
+    behind,
+    conflicts:
+      behind + purged.length > 0 && ahead > 0 ? (await history.apply(base, head, purged)).conflicts : null,
+  };
 }

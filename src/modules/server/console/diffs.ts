@@ -93,7 +93,12 @@ export class Diffs implements OnModuleDestroy {
       const drift = await this.histories.with(mirror, { signal: this.closing.signal }, (history) =>
         baseDrift(history, commit, target.commit, purged ? [purged] : []),
       );
-      return { ...drift, branch: target.branch, rewritten: purged !== null, stale: target.staleBecause !== null };
+      return {
+        ...drift,
+        branch: target.branch,
+        rewritten: purged !== null,
+        stale: target.staleBecause !== null,
+      };
     });
   }
 

@@ -100,7 +100,9 @@ export class CatchUp {
   private async holdsRemoved(taskFolder: TaskFolder): Promise<boolean> {
     const { record } = taskFolder;
     if (removedTips(record).length === 0) return false;
-    return this.withHead(taskFolder, (repository, head) => bringsBack(repository, record, [record.tip, head]));
+    return this.withHead(taskFolder, (repository, head) =>
+      bringsBack(repository, record, [record.tip, head]),
+    );
   }
 
   /** Lends a repository that has the agent's HEAD, or the task's branch where there is none. */

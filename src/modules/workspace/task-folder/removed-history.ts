@@ -83,7 +83,14 @@ export async function repeatOfPurged(
   known: readonly string[],
 ): Promise<string | null> {
   for (const tip of purged) {
-    const marked = await repository.run(['rev-list', '--cherry', `${tip}...${head}`, '--not', ...known, '--']);
+    const marked = await repository.run([
+      'rev-list',
+      '--cherry',
+      `${tip}...${head}`,
+      '--not',
+      ...known,
+      '--',
+    ]);
     for (const [, id = ''] of marked.matchAll(/^=(\w+)$/gm))
       // All empty commits have the same patch.
       if (await repository.run(['diff-tree', '--root', '--no-commit-id', id])) return id;
