@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { after } from '../clock.js';
 import { endClaim } from '../leases/claims.js';
 import { isLive } from '../leases/lease.js';
 import { endSession } from '../leases/sessions.js';
@@ -7,6 +8,9 @@ import { Verifier } from '../review/verifier.js';
 import { InvocationLeases } from '../skills/invocation-leases.js';
 import { Database } from '../store/database.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
+
+/** No runner could take a call while the server was down, so each gets this long after a start. */
+const RECONNECT_SECONDS = 60;
 
 async function expireSession(uow: UnitOfWork, id: string): Promise<void> {
   const session = await uow.sessions.lock(id);
@@ -21,11 +25,15 @@ async function expireClaim(uow: UnitOfWork, id: string): Promise<void> {
 /** Ends what has outlived its lease. Each is judged again under its lock, so any number of servers may sweep. */
 @Injectable()
 export class Expiry {
+  private readonly startedAt: string;
+
   constructor(
     private readonly database: Database,
     private readonly invocations: InvocationLeases,
     private readonly verifier: Verifier,
-  ) {}
+  ) {
+    this.startedAt = database.view().now;
+  }
 
   async sweep(): Promise<void> {
     const { sql, now } = this.database.view();
@@ -38,6 +46,7 @@ export class Expiry {
       sql.selectFrom('invocations').select('id').where('leaseExpiresAt', '<=', now),
       (uow, id) => this.invocations.expire(uow, id),
     );
+    if (now < after(this.startedAt, RECONNECT_SECONDS)) return;
     await this.each(sql.selectFrom('verifications').select('id').where('nextCheckAt', '<=', now), (uow, id) =>
       this.verifier.timeOut(uow, id),
     );
