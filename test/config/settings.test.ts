@@ -44,7 +44,7 @@ describe('variables', () => {
     ['off', false],
     ['', false],
   ])('read the switch %j', (text, value) => {
-    expect(readSettings({ CONTROL_PLANE_AGENT_CHECKS: text }).profile.checks).toBe(value);
+    expect(readSettings({ CONTROL_PLANE_AGENT_SUBPROJECTS: text }).profile.subprojects).toBe(value);
   });
 
   it.each([
