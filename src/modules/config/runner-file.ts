@@ -13,7 +13,7 @@ import {
 } from '../validation/fields.js';
 import { type FieldProblem, sentences } from '../validation/problems.js';
 import { parseYaml } from './documents/yaml.js';
-import { CodedError } from '../errors/errors.js';
+import { RunFailure } from '../errors/failure-table.js';
 
 const ShellLine = (): Field => Pattern(/\S/, 'a shell command');
 const ServiceName = (): Field =>
@@ -104,7 +104,7 @@ export function parseRunnerFile(source: string): RunnerFile {
 
 function refuse(problems: readonly FieldProblem[]): void {
   if (problems.length === 0) return;
-  throw new CodedError('runner_config_invalid', `.agents/runner.yaml: ${sentences(problems).join(' ')}`);
+  throw new RunFailure('runner_config_invalid', `.agents/runner.yaml: ${sentences(problems).join(' ')}`);
 }
 
 function serviceProblems({ services }: RunnerFile): FieldProblem[] {

@@ -1,4 +1,4 @@
-import { CodedError } from '../errors/errors.js';
+import { RunFailure } from '../errors/failure-table.js';
 import type { PoolConfig, RepositoryConfig } from './profile.js';
 
 /** The repository that a task works in. A catalog has no default, and a task can only name its entries. */
@@ -15,7 +15,7 @@ export function selectRepository(
   // The value is not repeated unless it is a plain name: it could be a URL with a token.
   const plain = /^[\p{L}\d._-]{1,63}$/u.test(wanted);
   const cause = plain ? `"${wanted}", which this agent does not have` : "none of this agent's repositories";
-  throw new CodedError(
+  throw new RunFailure(
     'repository_unknown',
     `The task's field ${repositoryField} names ${cause}. Set it to one of: ${repositories.map(({ key }) => key).join(', ')}.`,
   );

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync, constants, ftruncateSync, openSync, readFileSync, writevSync } from 'node:fs';
-import { CodedError } from '../errors/errors.js';
+import { RunFailure } from '../errors/failure-table.js';
 import { buildTrees, type CachedTree, type EntryList, readCachedTrees } from './index-trees.js';
 import type { GitObject } from './loose-objects.js';
 import { foldersOf, type RawPath } from './raw-paths.js';
@@ -216,7 +216,7 @@ function writeParts(path: string, content: readonly Buffer[]): void {
   try {
     const size = content.reduce((sum, part) => sum + part.length, 0);
     if (writevSync(file, content) < size)
-      throw new CodedError('disk_full', 'The disk is full. Free some space.');
+      throw new RunFailure('disk_full', 'The disk is full. Free some space.');
     ftruncateSync(file, size);
   } finally {
     closeSync(file);

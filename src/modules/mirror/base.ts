@@ -1,4 +1,5 @@
-import { CodedError, hasCode, messageOf } from '../errors/errors.js';
+import { hasCode, messageOf } from '../errors/errors.js';
+import { RunFailure } from '../errors/failure-table.js';
 import { isBranchName, isObjectId } from '../git/ref-names.js';
 import type { Remote } from './remote.js';
 import type { Mirror } from './mirror.js';
@@ -156,19 +157,19 @@ function tracking(forge: Remote, name: string): string {
   return `refs/remotes/${forge.remote}/${name}`;
 }
 
-function notFound(mirror: Mirror, { ref }: BaseRequest, staleBecause: string | null): CodedError {
+function notFound(mirror: Mirror, { ref }: BaseRequest, staleBecause: string | null): RunFailure {
   if (staleBecause)
-    return new CodedError(
+    return new RunFailure(
       'forge_unreachable',
       `The forge of ${mirror.name} cannot be read, and ${ref} has never been fetched. ${staleBecause}`,
     );
   if (ref !== 'HEAD')
-    return new CodedError(
+    return new RunFailure(
       'base_not_found',
       `${mirror.name} has no branch ${ref}. Push it, or name another base.`,
     );
   const namespace = mirror.forge ? `refs/remotes/${mirror.forge.remote}` : 'refs/heads';
   return mirror.refs.list(namespace).size === 0
-    ? new CodedError('repository_empty', `The repository ${mirror.name} is empty. Push a first commit to it.`)
-    : new CodedError('base_not_found', `${mirror.name} has no default branch. Set one, or name the base.`);
+    ? new RunFailure('repository_empty', `The repository ${mirror.name} is empty. Push a first commit to it.`)
+    : new RunFailure('base_not_found', `${mirror.name} has no default branch. Set one, or name the base.`);
 }

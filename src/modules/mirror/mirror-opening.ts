@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CodedError, hasCode, messageOf, SettingsError } from '../errors/errors.js';
+import { hasCode, messageOf, SettingsError } from '../errors/errors.js';
 import { RunFailure } from '../errors/failure-table.js';
 import { FileLock } from '../process/linux/file-lock.js';
 import { deleteTree } from '../process/linux/file-trees.js';
@@ -50,7 +50,7 @@ export async function openOwnMirror(
   if (found) return found;
 
   const lock = await FileLock.take(`${stem}.lock`, CLONE_WAIT_SECONDS, services.closing);
-  if (!lock) throw new CodedError('mirror_busy', `Another process is still cloning ${address.name}.`);
+  if (!lock) throw new RunFailure('mirror_busy', `Another process is still cloning ${address.name}.`);
   try {
     const madeMeanwhile = await find();
     if (madeMeanwhile) return madeMeanwhile;

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { CodedError } from '../errors/errors.js';
+import { RunFailure } from '../errors/failure-table.js';
 import { type BareRepository, writeBareRepository } from '../git/bare-repository.js';
 import type { Git, GitOptions } from '../git/git.js';
 import { entryAt, readPlainFile } from '../git/plain-file.js';
@@ -73,7 +73,7 @@ export class MirrorStore {
     for await (const chunk of this.git.stream(['cat-file', '--batch', '--follow-symlinks'], options)) {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > maxBytes + 100) throw new CodedError('file_too_large', `${path} is over ${maxBytes} bytes.`);
+      if (size > maxBytes + 100) throw new RunFailure('file_too_large', `${path} is over ${maxBytes} bytes.`);
     }
     const output = Buffer.concat(chunks);
     const start = output.indexOf('\n') + 1;

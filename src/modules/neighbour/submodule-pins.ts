@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CodedError } from '../errors/errors.js';
+import { RunFailure } from '../errors/failure-table.js';
 import { Log } from '../logging/log.js';
 import { isUrl, urlFault } from '../config/repository-address.js';
 import { allFinished } from '../mirror/abortable.js';
@@ -68,6 +69,6 @@ async function addressOf(url: string, parent: Mirror): Promise<string> {
   // A repository on another host must not be able to bring this host's repositories into a copy.
   const isLocal = !isUrl(resolved) || /^file:/i.test(resolved);
   if (urlFault(resolved) || (isLocal && !from.localPath))
-    throw new CodedError('address_refused', 'Its address in .gitmodules may not be used.');
+    throw new RunFailure('address_refused', 'Its address in .gitmodules may not be used.');
   return resolved;
 }

@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { CodedError, messageOf } from '../../errors/errors.js';
+import { messageOf } from '../../errors/errors.js';
+import { RunFailure } from '../../errors/failure-table.js';
 
 const HELD_ELSEWHERE = 75;
 
@@ -30,7 +31,7 @@ export class FileLock {
       lock.release();
       signal?.throwIfAborted();
       const message = `flock cannot lock ${path}: ${messageOf(cause)}. It needs util-linux and a file system with locks.`;
-      throw new CodedError('lock_unusable', message, { cause });
+      throw new RunFailure('lock_unusable', message, { cause });
     }
   }
 

@@ -1,4 +1,4 @@
-import { CodedError } from '../../errors/errors.js';
+import { RunFailure } from '../../errors/failure-table.js';
 import type { Git, GitOptions } from '../../git/git.js';
 import { ABSENT, parseRawDiff, RAW_LOG } from '../../git/raw-diff.js';
 import { ByteReader } from './byte-reader.js';
@@ -54,7 +54,7 @@ export class History {
           const id = ids[next++] ?? '';
           const size = Number((await output.field('\n'))?.split(' ')[2]);
           if (Number.isNaN(size))
-            throw new CodedError(
+            throw new RunFailure(
               'object_missing',
               `The object ${id} cannot be read, so the push cannot be checked.`,
             );

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Briefing } from '../../../adapter/briefing/briefing.js';
 import { TurnRunner } from '../../../adapter/turn-runner.js';
-import { CodedError } from '../../../errors/errors.js';
+import { RunFailure } from '../../../errors/failure-table.js';
 import { type PoolConfig, Profile } from '../../../config/profile.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
@@ -79,7 +79,7 @@ export class Prepare {
   /** Such a task is claimed only once the time for its push is over. */
   private refuseIfOwedElsewhere({ task, history }: Attempt): void {
     if (!history.owed || !this.backOff.isOwedElsewhere(task, history)) return;
-    throw new CodedError(
+    throw new RunFailure(
       'push_owed_expired',
       `Commit ${history.owed.commit.slice(0, 12)} is finished, but the runner that holds it has not pushed it since ` +
         `${history.owed.since}. Bring that runner back and retry the task, or retry it to have the work done again.`,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { CodedError } from '../../../errors/errors.js';
+import { RunFailure } from '../../../errors/failure-table.js';
 import { Log } from '../../../logging/log.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { Settings } from '../../../config/settings.js';
@@ -26,7 +26,7 @@ export class Setup {
     if (file.services.size > 0 && this.settings.runner.services !== 'host') {
       const names = [...file.services.keys()].join(', ');
       const message = `.agents/runner.yaml declares test services (${names}), and this runner offers none. Provide them on the host and set CONTROL_PLANE_AGENT_SERVICES=host, or remove the section.`;
-      throw new CodedError('test_services_not_offered', message);
+      throw new RunFailure('test_services_not_offered', message);
     }
     const line = file.setup;
     if (!line) return;
@@ -42,7 +42,7 @@ export class Setup {
     if (exitCode === 0) return;
     this.log.warn('Setup failed', { output });
     const ending = exitCode === null ? `ran for over ${COMMAND_SECONDS} s` : `exited with ${exitCode}`;
-    throw new CodedError(
+    throw new RunFailure(
       'setup_failed',
       `The setup command "${line.trim()}" ${ending}. ${errorLine(output)}`.trim(),
     );
