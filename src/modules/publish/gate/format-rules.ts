@@ -1,10 +1,11 @@
 import { looksGenerated } from '../../portability/generated.js';
 import { isPlaceholder } from '../../portability/placeholders.js';
-import { findPrivateKeys } from '../../portability/private-keys.js';
 import { kindOfName } from '../../portability/setting-names.js';
 import { findSettings } from '../../portability/setting-values.js';
 import { showsSamples } from './file-kinds.js';
+import { otherKeys } from './key-rules.js';
 import { isLoopback } from './local-settings.js';
+import { decoded, matches } from './matching.js';
 import type { Match } from './secret-rules.js';
 
 /** Files whose whole content is one secret, by their name or their folder's. */
@@ -26,61 +27,18 @@ const BY_PLACE: readonly (readonly [RegExp, RegExp])[] = [
 const ORDINARY_ENTRY =
   /(?:id|user|name|login|host|server|port|ur[il]|address|ip|domain|endpoint|e?mail|database|db|schema|region|zone|bucket|project|account|env|environment|stage|type|mode|driver|dialect|adapter|provider|version|path|file|dir|tude|description)$/i;
 
-/** Private keys that are not in PEM. */
-const KEYS: readonly RegExp[] = [
-  /Private-Lines: \d+\r?\n([A-Za-z\d+/=]{40,})/g,
-  /-----BEGIN OpenVPN Static key V1-----\s{1,4}([\da-f]{32})/g,
-  /\((?:21:)?(?:protected-)?private-key\s{0,4}\((?:3:)?(?:rsa|ecc|dsa)\s{0,4}(\([^]{60})/g,
-  /<RSAKeyValue>[^]{0,4000}?<D>([A-Za-z\d+/=]{40,})/g,
-];
-
-/** Binary stores of private keys and passwords, by their first bytes. */
-const STORES: readonly (readonly [string, RegExp])[] = [
-  ['a git-crypt key', /^\0GITCRYPTKEY/],
-  ['a KeePass database', /^\x03\xD9\xA2\x9A.\xFB\x4B\xB5/s],
-  // Tag 1 is a private key's entry, and the identifiers are those of PKCS #12's key bags. A store of certificates passes.
-  ['a Java key store', /^(?:\xFE\xED\xFE\xED|\xCE\xCE\xCE\xCE)\0\0\0.\0\0..\0\0\0[\x01\x03]/s],
-  [
-    'a PKCS #12 key store',
-    /^0(?:\x82..|\x80)\x02\x01\x030[^]*?\x2A\x86\x48\x86\xF7\x0D\x01\x0C\x0A\x01[\x01\x02]/s,
-  ],
-  [
-    'a private key',
-    /^0(?:\x82..|\x81.|[^\x80-\xFF])\x02\x01(?:\0(?:\x02[\x81\x82]|0.\x06)|\x01\x04[\x20\x30\x42])/s,
-  ],
-  ['a Kerberos keytab', /^\x05\x02\0\0..\0[\x01-\x04]\0.[A-Z\d.-]{3}/s],
-];
-
-/** `-----BEGIN` and a service account's `{"type": "service_account"`, in base64, perhaps wrapped. */
-const ENCODED = /(?:LS0tLS1CRUdJTi|ewogICJ0eXBlIjog|eyJ0eXBlIjo)(?:[A-Za-z\d+/]|\r?\n {0,40}){100,20000}/g;
-
-/** Private keys in base64, which is how kubeconfigs, manifests and CI variables carry them. */
-export function encodedKeys(text: string): Match[] {
-  return [...text.matchAll(ENCODED)]
-    .filter(([encoded]) => findPrivateKeys(decoded(encoded)).some(({ start, end }) => end - start > 100))
-    .map(({ 0: secret, index }) => ({ index, secret, what: 'a private key in base64' }));
-}
-
 /** Credentials that a file's format gives away. */
 export function secretFormats(text: string, path: string): Match[] {
   if (showsSamples(path)) return [];
   const places = BY_PLACE.filter(([name]) => name.test(path)).map(([, pattern]) => pattern);
   return [
     ...matches(text, places, 'a password').filter(({ secret }) => !isPlaceholder(secret)),
-    ...matches(text, KEYS, 'a private key'),
-    ...(text.includes('"kty"') ? matches(text, [/"[dk]": ?"([\w-]{32,})"/g], 'a private key') : []),
-    ...keyStore(text, path),
+    ...otherKeys(text, path),
     ...(/"httpOnly": ?true/.test(text) ? savedCookies(text) : []),
     ...bareSecret(text, path),
     ...listedSecrets(text, path),
     ...kubernetesSecrets(text),
   ];
-}
-
-function keyStore(text: string, path: string): Match[] {
-  const what = STORES.find(([, start]) => start.test(text))?.[0];
-  // Android's debug key has a published password, and projects commit it.
-  return what && !path.endsWith('debug.keystore') ? [{ index: 0, secret: text.slice(0, 2000), what }] : [];
 }
 
 function bareSecret(text: string, path: string): Match[] {
@@ -140,12 +98,3 @@ function isSecretEntry(key: string, value: string): boolean {
   return kindOfName(key) !== null || (looksGenerated(value) && !ORDINARY_ENTRY.test(key));
 }
 
-function matches(text: string, patterns: readonly RegExp[], what: string): Match[] {
-  return patterns.flatMap((pattern) =>
-    [...text.matchAll(pattern)].map(({ 1: secret = '', index }) => ({ index, secret, what })),
-  );
-}
-
-function decoded(base64: string): string {
-  return Buffer.from(base64, 'base64').toString('latin1');
-}
