@@ -93,15 +93,15 @@ function inPieces(text) {
 const scanner = new ContentScanner(await loadSecretRules(secrets));
 const rows = [];
 for (const unit of UNITS) {
-  const [small, large] = [0.25, 1].map((size) => unit.repeat((size * MEGABYTE) / unit.length));
+  const [small, large] = [1, 4].map((size) => unit.repeat((size * MEGABYTE) / unit.length));
   const gate = (text) => milliseconds(() => scanner.scan([Buffer.from(text)], 'secrets.yaml'));
   rows.push({
     repeated: unit.slice(0, 32),
-    '256 KiB': await milliseconds(() => redactor.text(small)),
-    '1 MiB': await milliseconds(() => redactor.text(large)),
-    '1 MiB streamed': await milliseconds(() => inPieces(large)),
-    'gate, 256 KiB': await gate(small),
-    'gate, 1 MiB': await gate(large),
+    '1 MiB': await milliseconds(() => redactor.text(small)),
+    '4 MiB': await milliseconds(() => redactor.text(large)),
+    '4 MiB streamed': await milliseconds(() => inPieces(large)),
+    'gate, 1 MiB': await gate(small),
+    'gate, 4 MiB': await gate(large),
   });
 }
 console.table(rows);

@@ -97,4 +97,3 @@ function isSecretEntry(key: string, value: string): boolean {
   if (isPlaceholder(value) || /^-----BEGIN (?:CERTIFICATE|PUBLIC)/.test(value)) return false;
   return kindOfName(key) !== null || (looksGenerated(value) && !ORDINARY_ENTRY.test(key));
 }
-
