@@ -1,27 +1,39 @@
 import type { Readiness } from '../config/readiness.js';
+import { addressOf, isBroken, type MirrorEntry } from './mirror-entry.js';
 import type { Remote } from './remote.js';
 
-export interface MirrorState {
-  readonly name: string;
-  readonly valid: boolean;
-  readonly forge: Remote | null;
-  /** Why no task can run on it. */
-  readonly obstacle: string | null;
+/**
+ * A runner takes no work while a mirror that every task needs is unusable, or while all its repositories are
+ * refused. One repository of a catalog does not hold up the others; one that is not opened yet has no entry.
+ */
+export function mirrorReadiness(
+  all: readonly MirrorEntry[],
+  required: readonly MirrorEntry[],
+  repositories: readonly (MirrorEntry | undefined)[],
+): Readiness {
+  const [refused] = repositories.every((entry) => entry?.mirror?.forge?.refusal) ? repositories : [];
+  const cause = [...required, ...(refused ? [refused] : [])].map(obstacleOf).find(Boolean);
+  return { ready: !cause, ...(cause && { cause }), details: { mirrors: all.map(detailsOf) } };
 }
 
-/** `blocking` is the mirror that keeps the runner from taking work, if one does. */
-export function mirrorReadiness(
-  states: readonly MirrorState[],
-  blocking: MirrorState | undefined,
-): Readiness {
-  const mirrors = states.map(({ name, valid, forge, obstacle }) => ({
-    name,
-    valid,
+/** Why no task can run on the mirror. */
+function obstacleOf(entry: MirrorEntry): string | null {
+  const { source, mirror, failure = 'Its folder has gone.' } = entry;
+  const { name } = addressOf(source);
+  if (isBroken(entry)) return `There is no usable mirror of ${name}. ${failure}`;
+  return mirror?.forge?.refusal ? `${name}: ${mirror.forge.refusal}` : null;
+}
+
+function detailsOf(entry: MirrorEntry): Record<string, unknown> {
+  const forge = entry.mirror?.forge;
+  const cause = obstacleOf(entry);
+  return {
+    name: addressOf(entry.source).name,
+    valid: entry.mirror !== undefined && !isBroken(entry),
     lastFetchAgeSeconds: forge?.lastFetchAt ? Math.round((Date.now() - forge.lastFetchAt) / 1000) : null,
     forge: forge ? forgeState(forge) : 'none',
-    ...(obstacle && { cause: obstacle }),
-  }));
-  return { ready: !blocking, ...(blocking?.obstacle && { cause: blocking.obstacle }), details: { mirrors } };
+    ...(cause && { cause }),
+  };
 }
 
 function forgeState({ refusal, lastFailure, lastFetchAt }: Remote): string {

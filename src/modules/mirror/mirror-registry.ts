@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { SingleFlight } from '../concurrency/single-flight.js';
@@ -15,24 +14,16 @@ import { ForgeToken } from './forge-token.js';
 import { RemoteAddress } from './remote-address.js';
 import type { MirrorServices } from './remote-connection.js';
 import type { Mirror } from './mirror.js';
+import { addressOf, isBroken, type MirrorEntry } from './mirror-entry.js';
 import { openLocalMirror, openOwnMirror } from './mirror-opening.js';
-import { mirrorReadiness, type MirrorState } from './mirror-readiness.js';
+import { mirrorReadiness } from './mirror-readiness.js';
 import { tidyMirror } from './mirror-upkeep.js';
 import { ScratchSpace } from './scratch-space.js';
-
-interface Entry {
-  readonly source: RepositorySource;
-  readonly opening: Promise<Mirror>;
-  mirror?: Mirror;
-  /** Why it could not be opened. It stands until a new try has succeeded. */
-  failure?: string;
-  opened?: boolean;
-}
 
 /** Turns a repository's source into its mirror. All runners of a process, and its server, share one. */
 @Injectable()
 export class MirrorRegistry implements OnModuleDestroy {
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, MirrorEntry>();
   private readonly closing = new AbortController();
   readonly services: MirrorServices;
   private readonly tidying = new SingleFlight();
@@ -82,7 +73,7 @@ export class MirrorRegistry implements OnModuleDestroy {
       source.kind === 'forge'
         ? openOwnMirror(this.services, mirrorsDir, source.url)
         : openLocalMirror(this.services, source.path, source.remote);
-    const entry: Entry = { source, opening, failure: known?.failure };
+    const entry: MirrorEntry = { source, opening, failure: known?.failure };
     this.entries.set(key, entry);
     opening.then(
       (mirror) => Object.assign(entry, { opened: true, mirror, failure: undefined }),
@@ -109,31 +100,18 @@ export class MirrorRegistry implements OnModuleDestroy {
     return null;
   }
 
-  /** One repository of a catalog does not hold up the tasks of the others. */
   readiness(pool: PoolConfig): Readiness {
-    const [required, repositories] = [requiredBy(pool), pool.repositories.map(({ source }) => source)].map(
-      (sources) =>
-        this.entriesOf(sources)
-          .map(stateOf)
-          .filter(({ obstacle }) => obstacle),
-    );
-    const allRefused =
-      repositories?.length === pool.repositories.length && repositories.every(({ forge }) => forge?.refusal);
-    return mirrorReadiness(
-      [...this.entries.values()].map(stateOf),
-      required?.[0] ?? (allRefused ? repositories[0] : undefined),
-    );
+    const required = this.entriesOf(requiredBy(pool));
+    const repositories = pool.repositories.map(({ source }) => this.entriesOf([source])[0]);
+    return mirrorReadiness([...this.entries.values()], required, repositories);
   }
 
   /** Tries again to make the mirrors that are missing, and the credentials that a forge has refused. */
   async retryBroken(pool: PoolConfig): Promise<void> {
     const warn = (err: unknown): void => this.log.warn('A mirror is not usable', { err });
     for (const source of requiredBy(pool)) await this.open(source).catch(warn);
-    for (const { mirror } of this.entriesOf([
-      ...requiredBy(pool),
-      ...pool.repositories.map(({ source }) => source),
-    ]))
-      await mirror?.forge?.recheckAccess().catch(warn);
+    const sources = [...requiredBy(pool), ...pool.repositories.map(({ source }) => source)];
+    for (const { mirror } of this.entriesOf(sources)) await mirror?.forge?.recheckAccess().catch(warn);
   }
 
   @Interval(300_000)
@@ -167,7 +145,7 @@ export class MirrorRegistry implements OnModuleDestroy {
     return address ?? null;
   }
 
-  private entriesOf(sources: readonly RepositorySource[]): Entry[] {
+  private entriesOf(sources: readonly RepositorySource[]): MirrorEntry[] {
     const identities = sources.map((source) => addressOf(source).identity);
     return [...this.entries.values()].filter(({ source }) => identities.includes(addressOf(source).identity));
   }
@@ -178,22 +156,4 @@ function requiredBy(pool: PoolConfig): RepositorySource[] {
   if (pool.repositoryField !== null) return [];
   const superproject = pool.superproject && pool.neighbours.length > 0 ? [pool.superproject] : [];
   return [...pool.repositories, ...pool.neighbours, ...superproject].map(({ source }) => source);
-}
-
-function addressOf(source: RepositorySource): RemoteAddress {
-  return new RemoteAddress(source.kind === 'forge' ? source.url : source.path);
-}
-
-function stateOf(entry: Entry): MirrorState {
-  const { source, mirror, failure } = entry;
-  const { name } = addressOf(source);
-  const forge = mirror?.forge ?? null;
-  const unusable =
-    isBroken(entry) && `There is no usable mirror of ${name}. ${failure ?? 'Its folder has gone.'}`;
-  const obstacle = unusable || (forge?.refusal ? `${name}: ${forge.refusal}` : null);
-  return { name, forge, obstacle, valid: mirror !== undefined && !unusable };
-}
-
-function isBroken({ failure, mirror }: Entry): boolean {
-  return failure !== undefined || (mirror !== undefined && !existsSync(mirror.objectsDir));
 }

@@ -134,6 +134,34 @@ test("the forge's words reach people and the agent, and what it refused leaves t
   expect(site.refsHolding('rows')).not.toEqual([]);
 });
 
+test('an upload of LFS content is refused or owed as a push is', async () => {
+  const site = ownSite();
+  const front = await frontOf(site);
+  site.forge.commit({ '.gitattributes': '*.bin filter=lfs -text\n' });
+  await site.up({ FORGE_TOKEN: 'the-forge-token' });
+  const outputAt = async (status: number) => {
+    front.refuse = { at: '/info/lfs/', status };
+    return (await site.task().attempt('echo weights > model.bin')).run.output;
+  };
+  expect(await outputAt(503)).toHaveProperty('pushOwed');
+  expect(await outputAt(413)).toMatchObject({ code: 'push_refused' });
+  expect(await outputAt(403)).toMatchObject({
+    code: 'push_refused',
+    reason: expect.stringContaining('credentials'),
+  });
+});
+
+test('a commit that a person drops between the fetch and the push does not come back', async () => {
+  const site = ownSite();
+  const task = site.task();
+  await task.exec('echo a > a; commit kept; echo b > b; commit dropped');
+  const kept = site.forge.git('rev-parse', `${task.branch}~`);
+  const rewind = `git -C '${site.forge.path}' update-ref refs/heads/${task.branch} ${kept}`;
+  const { run } = await task.exec('echo c > c', { CONTROL_PLANE_AGENT_PUBLISH_HOOK: rewind });
+  expect(run.output.code).toBe('push_diverged');
+  expect(task.tip).toBe(kept);
+});
+
 describe('FORGE_TOKEN', () => {
   test("goes to the repository's host, and not to a submodule's or to the agent", async () => {
     const site = ownSite();
