@@ -4,6 +4,7 @@ import type { CoreServices } from '../config/core-services.js';
 import { DECLARATIONS } from '../config/declarations.js';
 import { messageOf, SettingsError } from '../errors/errors.js';
 import type { Adapter } from './api/adapter.js';
+import type { Forge } from './api/forge.js';
 import type { SkillProtocol } from './api/skill-protocol.js';
 import { builtInPlugins, importDefault, locatePlugin } from './loading/plugin-locations.js';
 import { assertAdapter, assertPlugin, assertSkillProtocol } from './loading/plugin-shape.js';
@@ -13,10 +14,11 @@ import { sharePackages } from './loading/shared-packages.js';
 export const SKILLS_ONLY = 'skills';
 const LOAD_SECONDS = 30;
 
-/** The adapters and skill protocols of all plugins, built-in and named by the operator. */
+/** The adapters, skill protocols and forges of all plugins, built-in and named by the operator. */
 export class PluginRegistry {
   private readonly adaptersByName = new Map<string, Adapter>();
   private readonly protocolsByName = new Map<string, SkillProtocol>();
+  private readonly forgesByName = new Map<string, Forge>();
   private readonly contexts: INestApplicationContext[] = [];
 
   /** Needs no Nest context. A caller outside one must `close` the registry. */
@@ -56,10 +58,16 @@ export class PluginRegistry {
 
   /** Throws a `SettingsError` that lists the choices. */
   skillProtocol(name: string): SkillProtocol {
-    const protocol = this.protocolsByName.get(name);
-    if (protocol) return protocol;
-    const choices = [...this.protocolsByName.keys()].join(', ');
-    throw new SettingsError(`There is no skill protocol ${JSON.stringify(name)}. Choose from ${choices}.`);
+    return choose(this.protocolsByName, 'skill protocol', name);
+  }
+
+  forges(): Forge[] {
+    return [...this.forgesByName.values()];
+  }
+
+  /** Throws a `SettingsError` that lists the choices. */
+  forge(name: string): Forge {
+    return choose(this.forgesByName, 'forge', name);
   }
 
   async close(): Promise<void> {
@@ -89,6 +97,9 @@ export class PluginRegistry {
       assertSkillProtocol(protocol);
       register(this.protocolsByName, protocol);
     }
+    for (const forge of instances(plugin.forges, context)) {
+      register(this.forgesByName, forge);
+    }
   }
 }
 
@@ -106,6 +117,14 @@ function instances<Entry extends object>(
 function register<Entry extends { readonly name: string }>(byName: Map<string, Entry>, entry: Entry): void {
   if (byName.has(entry.name)) throw new Error(`The name ${entry.name} is already taken.`);
   byName.set(entry.name, entry);
+}
+
+function choose<Entry>(byName: ReadonlyMap<string, Entry>, kind: string, name: string): Entry {
+  const entry = byName.get(name);
+  if (entry) return entry;
+  throw new SettingsError(
+    `There is no ${kind} ${JSON.stringify(name)}. Choose from ${[...byName.keys()].join(', ')}.`,
+  );
 }
 
 function withinLoadTime(loading: Promise<void>): Promise<void> {

@@ -120,6 +120,10 @@ export const DECLARATIONS = {
     token: secret('FORGE_TOKEN', "The forge's access token. It goes to one host, and over HTTPS except on loopback."),
     tokenFile: optional('FORGE_TOKEN_FILE', kind.path, 'A file with that token, which outranks the variable. It is read for each use, so it can rotate.'),
     host: optional('FORGE_HOST', kind.matching(/^([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?$/i, 'a host with its port if any, such as git.example.com:8443'), "The host that gets the token. Default: the repository's."),
+    kind: optional(`${CP}FORGE`, kind.text, "`github`, `gitlab`, `gitea` or a plugin's name. Default: known for the well-known hosts, and asked of any other."),
+    apiUrl: optional(`${CP}FORGE_URL`, kind.matching(/^(https:\/\/[^\s/@]+|http:\/\/(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?)(\/[^\s?#]*)?$/i, 'an https address, or an http one on loopback'), "The address of the forge's API. Default: it follows from the repository's address."),
+    appId: optional(`${CP}GITHUB_APP_ID`, kind.text, 'A GitHub App to act as, in place of a token.'),
+    appKeyFile: optional(`${CP}GITHUB_APP_KEY_FILE`, kind.path, "That App's private key."),
   },
   skillHost: {
     mcpServers: setting(`${SKILLS}MCP_SERVERS`, kind.jsonObject, '{}', 'Stdio MCP servers, as `{name: {command, args, env}}`.'),

@@ -19,11 +19,18 @@ interface Reading {
 export class ForgeToken {
   private readonly repositoryHosts = new Set<string>();
 
+  private source: (() => Promise<string>) | null = null;
+
   constructor(private readonly settings: Settings) {}
 
   /** For repositories that the operator has named. A submodule's address is no reason to trust a host. */
   addRepository({ host }: RemoteAddress): void {
     if (host) this.repositoryHosts.add(host);
+  }
+
+  /** For a token that is issued, such as an app's. It outranks the settings. */
+  takeFrom(source: () => Promise<string>): void {
+    this.source = source;
   }
 
   /** The origins that may get the token. There are none while it is unclear whose token it is. */
@@ -51,6 +58,12 @@ export class ForgeToken {
   }
 
   private async read(): Promise<Reading> {
+    if (this.source) {
+      return this.source().then(
+        (token) => ({ token, problem: null }),
+        (error: unknown) => ({ token: null, problem: `The app got no token. ${messageOf(error)}` }),
+      );
+    }
     const { token, tokenFile } = this.settings.forge;
     if (!tokenFile) return { token, problem: null };
     if (!entryAt(tokenFile))

@@ -32,6 +32,12 @@ export class RemoteAddress {
     return basename(trimmed(this.localPath ?? this.url).replace(/^[^/]*:/, '')) || 'repository';
   }
 
+  /** What follows the host, without `.git` and the slashes at its ends. */
+  get path(): string {
+    const path = this.localPath ?? URL.parse(WITH_SCHEME.test(this.url) ? this.url : '')?.pathname;
+    return unescape(trimmed(path ?? this.url.replace(SCP_STYLE, ''))).replace(/^\/+/, '');
+  }
+
   /** The same for two spellings of one repository. Letter case counts only in a local path. */
   get identity(): string {
     return this.localPath?.replace(/\/\.git$/, '') ?? trimmed(this.url).toLowerCase();

@@ -1,5 +1,5 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import { ForgeFailure } from './forge-api.js';
+import { type ForgeApi, ForgeFailure } from './forge-api.js';
 import type { ForgeComment, PullRequestChange } from './forge.js';
 
 /** Checks one of a forge's answers and gives it a type. A zod schema is one. */
@@ -43,6 +43,12 @@ export function sameLabel(one: string | undefined, other: string): boolean {
 export function ifUnreadable(error: unknown): null {
   if (error instanceof ForgeFailure && ['forbidden', 'not_found'].includes(error.kind)) return null;
   throw error;
+}
+
+/** Whether reading `path` gives an object that has `field`. */
+export async function answersWith(api: ForgeApi, path: string, field: string): Promise<boolean> {
+  const { body } = await api.request('GET', path);
+  return typeof body === 'object' && body !== null && field in body;
 }
 
 /** Compares in constant time. */

@@ -5,10 +5,12 @@ export interface Forge {
   readonly name: string;
   /** The hosts that are known to run this forge. */
   readonly hosts?: readonly string[];
-  /** Where the API of the site at `site` is. A site under a sub-path has that path in `site`. */
+  /** Where the API of a site is. `site` ends with a slash, after the sub-path if it has one. */
   apiUrl(site: URL): string;
   /** Whether a repository's path may have more parts than `owner/name`. If not, further parts belong to the site. */
   readonly nestedGroups?: boolean;
+  /** Whether the API at `api.url` is this forge's. Asked when the host is not a known one and no forge is set. */
+  detect?(api: ForgeApi): Promise<boolean>;
   /** Makes no call. `path` is such as `owner/name`. */
   open(api: ForgeApi, path: string): ForgeRepository | Promise<ForgeRepository>;
   /** Whether a webhook's request comes from someone who knows `secret`. */
@@ -18,7 +20,9 @@ export interface Forge {
 }
 
 /** The calls on one repository. Each throws a `ForgeFailure` when the forge gives no answer, or refuses. */
-export interface ForgeRepository {
+export type ForgeRepository = AccessCalls & IssueCalls & CommentCalls & PullRequestCalls & CheckCalls;
+
+export interface AccessCalls {
   /** Whose token it is. */
   self(): Promise<ForgeUser>;
   access(): Promise<ForgeAccess>;
@@ -26,7 +30,9 @@ export interface ForgeRepository {
   isProtected(branch: string): Promise<boolean>;
   /** False for an account that the forge does not know. */
   mayWrite(user: ForgeUser): Promise<boolean>;
+}
 
+export interface IssueCalls {
   /** The open issues that have the label. */
   labelledIssues(label: string): Promise<ForgeIssue[]>;
   issue(number: number): Promise<ForgeIssue>;
@@ -34,13 +40,17 @@ export interface ForgeRepository {
   labelling(number: number, label: string): Promise<IssueEvent | null>;
   /** The last change of the issue's title or text, as far as the forge tells. */
   lastEdit(number: number): Promise<IssueEvent | null>;
+}
 
+export interface CommentCalls {
   /** All that was said, oldest first. On a pull request that includes submitted reviews and their inline comments. */
   comments(thread: Thread): Promise<ForgeComment[]>;
   /** Answers the new comment's id. */
   addComment(thread: Thread, body: string): Promise<string>;
   editComment(thread: Thread, id: string, body: string): Promise<void>;
+}
 
+export interface PullRequestCalls {
   /** The pull requests, in any state, that changed at `since` or later. While none did, this is one request. */
   changedPullRequests(since: Date): Promise<PullRequestChange[]>;
   /** The open pull request from this repository's own branch, or else the newest closed one. */
@@ -52,13 +62,15 @@ export interface ForgeRepository {
   closePullRequest(number: number): Promise<void>;
   /** The text that the forge would offer for a new pull request. */
   pullRequestTemplate(): Promise<string | null>;
+  /** Never merges another commit than `request.commit`, now or later. */
+  merge(number: number, request: MergeRequest): Promise<MergeOutcome>;
+}
 
+export interface CheckCalls {
   /** The newest result of each CI job on the pull request's head. A job that is allowed to fail is left out. */
   checks(pullRequest: PullRequest): Promise<ForgeCheck[]>;
   /** The end of the job's log; null where the token cannot read one. */
   checkLog(check: ForgeCheck): Promise<string | null>;
-  /** Never merges another commit than `request.commit`, now or later. */
-  merge(number: number, request: MergeRequest): Promise<MergeOutcome>;
 }
 
 export interface ForgeUser {
@@ -135,7 +147,7 @@ export interface PullRequest extends PullRequestContent, PullRequestChange {
   readonly state: 'open' | 'merged' | 'closed';
   /** The commit at the tip of its branch. */
   readonly head: string;
-  /** Null while the forge does not know. */
+  /** Null where the forge does not say, or not yet. */
   readonly conflicts: boolean | null;
   /** Where the change landed, once it is merged. */
   readonly mergeCommit: string | null;

@@ -3,7 +3,7 @@ import { hasCode, messageOf } from '../../errors/errors.js';
 import type { Environment } from '../../config/settings.js';
 import { VERSION } from '../../config/version.js';
 import { ControlPlaneError } from '../errors.js';
-import { openRoute, type Route } from './route.js';
+import { openRoute, type Route } from '../../network/route.js';
 
 const LARGEST_ANSWER = 256 << 20;
 

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import type { Agent, request } from 'node:http';
 import { createRequire } from 'node:module';
 import type { SecureContext } from 'node:tls';
-import { messageOf, SettingsError } from '../../errors/errors.js';
-import type { Environment } from '../../config/settings.js';
-import { proxyFor } from '../../config/proxy.js';
+import { messageOf, SettingsError } from '../errors/errors.js';
+import type { Environment } from '../config/settings.js';
+import { proxyFor } from '../config/proxy.js';
 
 /** How one origin is reached. */
 export interface Route {
