@@ -1,10 +1,10 @@
 import { chmodSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** Long enough for the leases of the stopped daemon to have run out, and short of any retention. */
-const AGE_MS = 2 * 3600_000;
+/** Long enough for the leases of the stopped daemon to have run out, and short of the time that a merge may wait. */
+const AGE_MS = 6 * 60_000;
 
-/** What `write-fixtures.mjs` saved, as if the release had written it in `site` two hours ago. */
+/** What `write-fixtures.mjs` saved, as if the release had written it in `site` six minutes ago. */
 export function readFixture(release: string, engine: string, site: string) {
   const raw = (name: string) =>
     readFileSync(new URL(`../../fixtures/release-${release}/${engine}/${name}`, import.meta.url), 'utf8');
