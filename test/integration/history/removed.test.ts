@@ -134,6 +134,19 @@ describe('a person force-pushes main without a commit', () => {
     expect(person.everHad(task.branch)).not.toContain(secret);
   });
 
+  test('twice, each time seen by another attempt: the merge leaves out both', async () => {
+    const { task, work, purge } = withSecret();
+    await task.attempt(`echo a > ${work}`);
+    purge();
+    await task.sendBack(`echo b >> ${work}`);
+    await task.finished();
+    person.purge(site.forge.git('rev-parse', 'main'));
+    expect(await person.approve(task)).toMatchObject({ status: 'passed' });
+    expect(new Set(person.everHad('main').filter((file) => file.startsWith(`${task.id}.`)))).toEqual(
+      new Set([work]),
+    );
+  });
+
   test('during review, and a runner that has no record of the task merges', async () => {
     const { task, work, purge, expectMerged } = withSecret();
     await task.attempt(`echo a > ${work}`);

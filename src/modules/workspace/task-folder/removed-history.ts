@@ -41,13 +41,13 @@ export function removedTips({ purged = [], dropped = [] }: TaskRecord): string[]
 
 /** Those of the commits that the mirror has, and that none of `tips` contains. */
 export async function notIn(
-  mirror: MirrorStore,
+  repository: Repository,
   commits: readonly (string | null)[],
   tips: readonly string[],
 ): Promise<string[]> {
   const open = [...new Set(commits)].flatMap((id) => (id && !tips.includes(id) ? id : []));
   if (open.length === 0) return [];
-  const listed = await mirror.run(['rev-list', '--ignore-missing', ...open, '--not', ...tips, '--']);
+  const listed = await repository.run(['rev-list', '--ignore-missing', ...open, '--not', ...tips, '--']);
   return open.filter((id) => listed.includes(id));
 }
 
@@ -91,7 +91,8 @@ export async function repeatOfPurged(
       ...known,
       '--',
     ]);
-    for (const [, id = ''] of marked.matchAll(/^=(\w+)$/gm))
+    // A commit that was itself on the base is left out anyway.
+    for (const id of await notIn(repository, marked.match(/(?<=^=)\w+$/gm) ?? [], purged))
       // All empty commits have the same patch.
       if (await repository.run(['diff-tree', '--root', '--no-commit-id', id])) return id;
   }

@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import type { GitOptions } from '../../git/git.js';
 import { copyIndex } from '../../git/plain-file.js';
 import { parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
 import { rawIn } from '../../git/raw-paths.js';
@@ -68,18 +67,6 @@ export class TreeRestorer {
     taskFolder.update({ restore: null });
     await this.scratch.discard(plannedIn(taskFolder));
   }
-}
-
-/** The agent's repository lacks the objects of uncommitted changes, so its index may not name them. */
-async function unstage(staging: StagingRepository, head: string, where: GitOptions): Promise<void> {
-  const forced = await staging.bytes(
-    ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'],
-    where,
-  );
-  await staging.run(['read-tree', '--reset', head], where);
-  const add = ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  if (forced.length > 0)
-    await staging.run(add, { ...where, input: forced, env: { GIT_LITERAL_PATHSPECS: '1' } });
 }
 
 /** The daemon's git wrote the files as they are stored. Those that have a filter are written again through it. */
