@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openBench } from '../adapter/support.js';
 import { cpa, MAIN, startDaemon } from '../support/cpa.js';
-import { cleanEnvironment } from '../support/core.js';
+import { cleanEnvironment, DEFAULT_SANDBOX } from '../support/core.js';
 import { createForge, writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 import { startScriptedModel, type Step, TOKENS } from '../support/scripted-model.js';
@@ -28,6 +28,7 @@ async function setUp(adapter: AgentName, { stored = false, files = FILES as Reco
   const forge = createForge(folder, 'service', files);
   const env = {
     ...AGENT_CLIS[adapter](model.url, join(folder, 'home'), stored),
+    ...DEFAULT_SANDBOX,
     CONTROL_PLANE_AGENT_ADAPTER: adapter,
     CONTROL_PLANE_AGENT_SANDBOX: 'required',
   };
@@ -61,7 +62,6 @@ describe.each(Object.keys(AGENT_CLIS) as AgentName[])('%s', (adapter) => {
   test('edits, survives a failed tool, runs tests, calls MCP and resumes, on its own login in the sandbox', async () => {
     const files = { ...FILES, ...(adapter === 'opencode' && { 'opencode.json': '{}' }) };
     const { folder, model, forge, exec } = await setUp(adapter, { stored: true, files });
-    // With this file in it, the sandbox shows a stand-in for the home folder.
     writeFiles(join(folder, 'home'), { '.git-credentials': 'https://u:forge-password@forge.invalid\n' });
     model.script(
       { write: 'hello.txt', content: 'hello\n' },
@@ -97,6 +97,21 @@ describe.each(Object.keys(AGENT_CLIS) as AgentName[])('%s', (adapter) => {
     if (adapter !== 'acp')
       expect(now).toMatchObject({ inputTokens: 2 * TOKENS.input, outputTokens: 2 * TOKENS.output });
     if (adapter !== 'codex') expect(now.costUsd / before.costUsd).toBeCloseTo(2 / 5);
+  });
+
+  test('runs a command and calls MCP under Landlock', async () => {
+    const { folder, model, forge, exec } = await setUp(adapter, { stored: true });
+    writeFiles(join(folder, 'home'), { '.aws/credentials': 'cloud-canary\n' });
+    model.script(
+      { shell: 'echo hello > hello.txt; cat ~/.aws/credentials' },
+      { mcp: 'cp_checkpoint', input: { kind: 'plan', data: { step: 1 } } },
+      { say: 'Done.' },
+    );
+    const { run, printed, checkpoints } = await exec({ CONTROL_PLANE_AGENT_SANDBOX: 'landlock' });
+    expect(run, printed).toMatchObject({ status: 'succeeded' });
+    expect(forge.git('show', 'task/T-1:hello.txt')).toBe('hello');
+    expect(checkpoints).toContainEqual(expect.objectContaining({ kind: 'plan' }));
+    expect(model.requests.at(-1)!.text).toMatch(/credentials: Permission denied/);
   });
 
   test.each([

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
@@ -24,7 +24,7 @@ beforeAll(async () => {
   writeFiles(packages, {
     'package/package.json': '{"name": "tiny-agent", "version": "1.0.0", "bin": "agent.sh"}',
     'package/agent.sh':
-      '#!/bin/sh\necho "$CONTROL_PLANE_TASK_PUBLIC_ID by $(id -u)" > result.txt\nenv > env.txt\n',
+      '#!/bin/sh\necho "$CONTROL_PLANE_TASK_PUBLIC_ID by $(id -u)" > result.txt\nenv > env.txt\ncat /run/secrets/* /run/fleet/forge-token >> env.txt || true\n',
   });
   await execa('tar', ['-czf', 'agent.tgz', 'package'], { cwd: packages });
   images = await openImageStore(storeFolder);
@@ -73,6 +73,18 @@ it('has its tools, its user, and a home on the volume', async () => {
   );
   expect(tools.exitCode, tools.stderr).toBe(0);
   expect(readFileSync(join(data, 'home/who'), 'utf8')).toBe('runner\n');
+});
+
+it("passes the sandbox's suite as its own user, with namespaces forbidden", async () => {
+  const modules = realpathSync(join(ROOT, 'node_modules'));
+  const { exec } = await images.container('runner', {
+    env: { NO_COLOR: '1' },
+    volumes: { '/runner': await volume(join(scratch(), 'data')), [ROOT]: ROOT, [modules]: modules },
+  });
+  const suite = 'node_modules/.bin/vitest run --configLoader=native --no-cache test/integration/sandbox/landlock.test.ts';
+  const { exitCode, stdout, stderr } = await exec('sh', '-ec', `id -u; bwrap --ro-bind / / true || echo forbidden; cd ${ROOT}; ${suite}`);
+  expect(stdout).toMatch(/^10001\nforbidden\n/);
+  expect(exitCode, stdout + stderr).toBe(0);
 });
 
 it("honours a fleet node's contract: secret files, probes, a rotating forge token, and exit 75", async () => {

@@ -4,13 +4,13 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
 import type { OutputLine } from '../../src/modules/process/process-types.js';
-import { cleanEnvironment, testProfile } from '../support/core.js';
+import { cleanEnvironment, DEFAULT_SANDBOX, testProfile } from '../support/core.js';
 import { containment, uniqueSleep } from './support.js';
 
 /** A separate runner process, from the build, that runs `script` and waits. */
 export function startRunner(folder: string, env: Record<string, string>, script: string, owner = 'T-1') {
   const dist = new URL('../../dist/modules', import.meta.url).href;
-  const request = { command: 'sh', args: ['-c', script], cwd: folder, owner };
+  const request = { command: 'sh', args: ['-c', script], cwd: join(folder, 'work'), owner };
   const program = `
     import { readSettings } from '${dist}/config/settings.js';
     import { ContainedProcesses } from '${dist}/process/contained-processes.js';
@@ -27,8 +27,8 @@ export function startRunner(folder: string, env: Record<string, string>, script:
 }
 
 /** What holds with the sandbox and without it. */
-export function containmentSuite(mode: 'off' | 'required') {
-  const base = { CONTROL_PLANE_AGENT_SANDBOX: mode };
+export function containmentSuite(mode: 'off' | 'bubblewrap' | 'landlock') {
+  const base = { ...DEFAULT_SANDBOX, CONTROL_PLANE_AGENT_SANDBOX: mode };
   const setUp = (env: Record<string, string> = {}) => containment({ ...base, ...env });
 
   it('gives input, both streams and the exit status', async () => {
@@ -67,6 +67,10 @@ export function containmentSuite(mode: 'off' | 'required') {
     });
   });
 
+  it('lets a closed pipe end its writer, as in any shell', async () => {
+    expect((await setUp().sh('yes | head -1')).stderrTail).toBe('');
+  });
+
   it('passes only the allow-list, named credentials and the given variables', async () => {
     const { sh } = setUp({
       CONTROL_PLANE_API_KEY: 'daemon',
@@ -82,9 +86,9 @@ export function containmentSuite(mode: 'off' | 'required') {
     });
     const { lines } = await sh('env', { credentials: ['MODEL_*'], env: { GIVEN: '4' } });
     const names = lines.map((line) => line.split('=')[0]).filter((name) => !/^(_|SHLVL|OLDPWD)$/.test(name));
-    expect(names.sort().join(' ')).toBe(
-      'CONTROL_PLANE_PROCESS_MARK EXTRA GIVEN HOME LC_TIME MODEL_KEY PATH PWD XDG_CONFIG_HOME https_proxy',
-    );
+    const passed = 'CONTROL_PLANE_PROCESS_MARK EXTRA GIVEN HOME LC_TIME MODEL_KEY PATH PWD XDG_CONFIG_HOME https_proxy';
+    const redirected = 'GIT_CONFIG_GLOBAL JAVA_TOOL_OPTIONS TMPDIR XDG_CACHE_HOME XDG_DATA_HOME XDG_STATE_HOME';
+    expect(names.sort()).toEqual((mode === 'landlock' ? `${passed} ${redirected}` : passed).split(' ').sort());
   });
 
   it('names a command that is missing, and a folder that is missing', async () => {

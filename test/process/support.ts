@@ -4,16 +4,22 @@ import { onTestFinished } from 'vitest';
 import type { Profile } from '../../src/modules/config/profile.js';
 import { ContainedProcesses } from '../../src/modules/process/contained-processes.js';
 import type { ProcessRequest } from '../../src/modules/process/process-types.js';
-import { testCore, testProfile } from '../support/core.js';
+import { HostSandbox } from '../../src/modules/process/sandbox/host-sandbox.js';
+import { Landlock } from '../../src/modules/process/sandbox/landlock/landlock.js';
+import { DEFAULT_SANDBOX, testCore, testProfile } from '../support/core.js';
 import { scratch } from '../support/scratch.js';
 
 export function containment(
   env: Record<string, string | undefined>,
   profile: Partial<Profile> = {},
   folder = scratch(),
+  highestAbi?: number,
 ) {
-  const { settings, log, logged } = testCore(folder, env);
-  const processes = new ContainedProcesses(settings, log, testProfile(profile));
+  const { settings, log, logged } = testCore(folder, { ...DEFAULT_SANDBOX, ...env });
+  const backends = highestAbi === undefined ? undefined : [new Landlock(settings, highestAbi)];
+  const sandbox = new HostSandbox(settings, log, testProfile(profile), backends);
+  const processes = new ContainedProcesses(settings, log, testProfile(profile), sandbox);
+  onTestFinished(() => processes.privateFolders.release('T-1', true));
   onTestFinished(() => processes.onApplicationShutdown());
   const cwd = join(folder, 'work');
   mkdirSync(cwd, { recursive: true });
@@ -33,7 +39,7 @@ export function containment(
     );
     return { ...exit, lines };
   };
-  return { processes, folder, cwd, home: join(folder, 'home'), settings, logged, request, sh };
+  return { processes, sandbox, folder, cwd, home: join(folder, 'home'), settings, logged, request, sh };
 }
 
 /** A `sleep` command of about five minutes that no other process on the machine has, and a count of its copies. */

@@ -1,7 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { scratch } from '../support/scratch.js';
 import { containmentSuite, startRunner } from './containment-suite.js';
 import { containment, uniqueSleep } from './support.js';
 
@@ -34,24 +33,3 @@ describe('reaping', () => {
   });
 });
 
-describe('a host that forbids bubblewrap', () => {
-  function forbidding(mode: string) {
-    const bin = join(scratch(), 'bin');
-    mkdirSync(bin);
-    writeFileSync(join(bin, 'bwrap'), '#!/bin/sh\necho "bwrap: No permissions" >&2; exit 1', { mode: 0o755 });
-    return containment({ PATH: `${bin}:${process.env.PATH}`, CONTROL_PLANE_AGENT_SANDBOX: mode });
-  }
-
-  it('runs without it by default, and says so', async () => {
-    const { processes, sh, logged } = forbidding('auto');
-    expect((await sh('echo fine')).lines).toEqual(['fine']);
-    expect(processes.readiness()).toMatchObject({ ready: true, details: { sandbox: false } });
-    expect(logged.join()).toContain('No permissions');
-  });
-
-  it('refuses to start when the sandbox is required', async () => {
-    const { processes, sh } = forbidding('required');
-    await expect(processes.onModuleInit()).rejects.toThrow(/required.*No permissions/);
-    await expect(sh('echo fine')).rejects.toMatchObject({ code: 'sandbox_unavailable' });
-  });
-});

@@ -1,11 +1,22 @@
+import { spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { Log } from '../../src/modules/logging/log.js';
 import type { Profile } from '../../src/modules/config/profile.js';
 import { readSettings } from '../../src/modules/config/settings.js';
 import { Secrets } from '../../src/modules/portability/secrets.js';
 
-/** An environment with nothing of this machine's in it but PATH. */
+const hasBubblewrap = spawnSync('bwrap', '--ro-bind / / --unshare-pid --proc /proc true'.split(' ')).status === 0;
+
+/** Takes back what `cleanEnvironment` opens, for a test of what the sandbox shows by default. */
+export const DEFAULT_SANDBOX = { CONTROL_PLANE_AGENT_SANDBOX_READABLE: '', CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: '' };
+
+/**
+ * An environment with nothing of this machine's in it but PATH. Scripted agents lie in the checkout and leave
+ * marker files in temporary folders, so the sandbox shows both. Only bubblewrap can do that around a hidden data folder.
+ */
 export function cleanEnvironment(folder: string, extra: Record<string, string | undefined> = {}) {
   const home = join(folder, 'home');
   mkdirSync(home, { recursive: true });
@@ -15,6 +26,9 @@ export function cleanEnvironment(folder: string, extra: Record<string, string | 
     XDG_CONFIG_HOME: join(home, '.config'),
     CONTROL_PLANE_DATA_DIR: join(folder, 'data'),
     CONTROL_PLANE_AGENT_PORT: '0',
+    CONTROL_PLANE_AGENT_SANDBOX: hasBubblewrap ? 'auto' : 'off',
+    CONTROL_PLANE_AGENT_SANDBOX_READABLE: fileURLToPath(new URL('../..', import.meta.url)),
+    CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: `${tmpdir()},${home}`,
     ...extra,
   };
 }

@@ -12,7 +12,10 @@ export class Executor implements Setup<AdapterParams> {
   readonly variables: Environment;
   /** The names of the daemon's variables that the agent gets. */
   readonly passed: readonly string[];
-  private readonly searchPath: string | undefined;
+  /** All the daemon's variables. */
+  readonly environment: Environment;
+  /** Masks the credentials in a file as it changes, until the returned function is called. */
+  readonly holdCredentialsIn: (file: string) => () => void;
 
   constructor(
     readonly adapter: Adapter,
@@ -23,14 +26,15 @@ export class Executor implements Setup<AdapterParams> {
     this.params = readParameters(adapter, described, environment);
     this.passed = [...credentials, ...variables];
     this.variables = pickVariables(environment, ['HOME', ...this.passed]);
-    this.searchPath = environment.PATH;
+    this.environment = environment;
+    this.holdCredentialsIn = (file) => secrets.addFile(file);
     for (const value of Object.values(pickVariables(environment, credentials))) secrets.add(value?.trim());
   }
 
   /** Whether the agent is installed and the adapter content with its settings. It starts no process. */
   async check(): Promise<CheckResult> {
     const { adapter, params, variables } = this;
-    if (params.binary && !findProgram(params.binary, this.searchPath)) {
+    if (params.binary && !findProgram(params.binary, this.environment.PATH)) {
       const variable = binaryVariable(adapter);
       return {
         ready: false,

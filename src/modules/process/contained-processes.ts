@@ -20,7 +20,8 @@ import {
 } from './process-types.js';
 import { type Launch, RunningProcess } from './running-process.js';
 import { HostSandbox } from './sandbox/host-sandbox.js';
-import { Sandbox } from './sandbox/sandbox.js';
+import type { PrivateFolders } from './sandbox/private-folders.js';
+import { Sandbox, type SandboxStatus } from './sandbox/sandbox.js';
 
 const GRACE_SECONDS = 5;
 
@@ -29,6 +30,7 @@ const GRACE_SECONDS = 5;
 export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
   private readonly allowed: Environment;
   private readonly ledger: ProcessLedger;
+  private status: SandboxStatus | undefined;
   private readonly running = new Set<ContainedProcess>();
 
   constructor(
@@ -43,7 +45,20 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
 
   /** Finds out whether the sandbox works. Outside Nest, call it before `readiness`. */
   async onModuleInit(): Promise<void> {
-    await this.sandbox.isOn();
+    this.status = await this.sandbox.status();
+    if (!this.status.backend) this.log.warn('No sandbox: an agent can read and write all that the runner can');
+  }
+
+  /** Each owner's home and temporary files. */
+  get privateFolders(): PrivateFolders {
+    return this.sandbox.privateFolders;
+  }
+
+  async isSandboxed(): Promise<boolean> {
+    this.status = await this.sandbox.status().catch((cause: unknown) => {
+      throw new ProcessError('sandbox_unavailable', messageOf(cause), { cause });
+    });
+    return this.status.backend !== null;
   }
 
   async onApplicationShutdown(): Promise<void> {
@@ -61,10 +76,8 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
   /** Starts a process that is spoken to over stdin and stdout. */
   async start(request: ProcessRequest): Promise<ContainedProcess> {
     const mark = newMark();
-    const sandboxed = await this.sandbox.isOn().catch((cause: unknown) => {
-      throw new ProcessError('sandbox_unavailable', messageOf(cause), { cause });
-    });
-    const launch = await this.launch(request, mark, sandboxed).catch((error: unknown) => {
+    await this.isSandboxed();
+    const launch = await this.launch(request, mark).catch((error: unknown) => {
       this.forget(mark);
       if (error instanceof ProcessError) throw error;
       const message = `${request.command} could not be started: ${messageOf(error)}`;
@@ -89,10 +102,12 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
   }
 
   readiness(): Readiness {
-    return { ready: true, details: this.sandbox.status() };
+    const { backend = null, gaps = [] } = this.status ?? {};
+    const details = backend ? { sandbox: true, backend } : { sandbox: false };
+    return { ready: true, details: { ...details, ...(gaps.length > 0 && { reason: gaps.join(' ') }) } };
   }
 
-  private async launch(request: ProcessRequest, mark: string, sandboxed: boolean): Promise<Launch> {
+  private async launch(request: ProcessRequest, mark: string): Promise<Launch> {
     const { command, args = [], cwd, graceSeconds = GRACE_SECONDS } = request;
     const credentials = pickVariables(this.settings.environment, request.credentials ?? []);
     const env: Environment = {
@@ -109,24 +124,21 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
         `${command} is not an executable file, nor a program on PATH.`,
       );
     }
-    const wrapper = sandboxed
-      ? this.sandbox.wrapper({ ...request, program, graceSeconds, granted: credentials })
-      : markingCommand(mark);
-    const [file = program, ...rest] = [...wrapper, program, ...args];
-
-    this.ledger.add(mark, request.owner);
-    // A session of its own keeps the process away from the daemon's terminal, and from its Ctrl-C.
-    const child = execa(file, rest, {
-      cwd,
-      env,
-      extendEnv: false,
-      detached: true,
-      buffer: false,
-      reject: false,
-    });
-    if (child.pid === undefined) throw new Error((await child).originalMessage);
-    const { started } = liveProcess(child.pid ?? 0) ?? this.ledger.daemon;
-    return { child, tree: new ProcessTree(mark, started, child.pid), sandboxed, graceSeconds };
+    const enclosure = await this.sandbox.enclose({ ...request, program, graceSeconds, env });
+    const marking = enclosure?.supervises ? [] : markingCommand(mark);
+    const [file = program, ...rest] = [...marking, ...(enclosure?.command ?? []), program, ...args];
+    try {
+      this.ledger.add(mark, request.owner);
+      // A session of its own keeps the process away from the daemon's terminal, and from its Ctrl-C.
+      const options = { cwd, env: { ...env, ...enclosure?.env }, extendEnv: false, detached: true };
+      const child = execa(file, rest, { ...options, buffer: false, reject: false });
+      if (child.pid === undefined) throw new Error((await child).originalMessage);
+      const { started } = liveProcess(child.pid) ?? this.ledger.daemon;
+      return { child, tree: new ProcessTree(mark, started, child.pid), enclosure, graceSeconds };
+    } catch (error) {
+      await enclosure?.close();
+      throw error;
+    }
   }
 
   private forget(mark: string): void {

@@ -19,7 +19,7 @@ export interface ProcessRequest {
   readonly command: string;
   readonly args?: readonly string[];
   readonly cwd: string;
-  /** The public id of the task that the process works for, or another label that `reap` can be given. */
+  /** The public id of the task that the process works for, or another label. One owner's processes share a home and temporary files. */
   readonly owner: string;
   /** Laid over the allow-listed environment. */
   readonly env?: Readonly<Record<string, string | undefined>>;
@@ -31,6 +31,12 @@ export interface ProcessRequest {
   readonly writable?: readonly string[];
   /** Paths that are shown read-only if they would be hidden, and are otherwise left as they are. */
   readonly revealed?: readonly string[];
+  /** Files that are shown read-only, unless the sandbox hides them on purpose. */
+  readonly named?: readonly string[];
+  /** Folders under an XDG folder, each of which the process finds replaced by `source`, which is writable. */
+  readonly replaced?: readonly { readonly path: string; readonly source: string }[];
+  /** What it installs into a toolchain stays for the owner's later processes. Only one such may run at a time. */
+  readonly keepInstalls?: boolean;
   /** Ports on which the daemon serves this process at 127.0.0.1. They stay reachable when its network is its own. */
   readonly ports?: readonly number[];
   /** Written to stdin, which `run` then closes. */
@@ -53,6 +59,8 @@ export interface ProcessExit {
   readonly exitCode: number;
   /** The end of stderr, at most 4,000 characters, not yet redacted. */
   readonly stderrTail: string;
+  /** What the sandbox denied it, with the setting that allows each. Not yet redacted. */
+  readonly denials?: readonly string[];
 }
 
 /** A process with its stdin still open. */

@@ -5,12 +5,12 @@ import type { ProcessTree } from './linux/process-tree.js';
 import { OutputReader } from './output-reader.js';
 import type { LiveProcess } from './linux/process-table.js';
 import type { ContainedProcess, ProcessExit, ProcessRequest } from './process-types.js';
+import type { Enclosure } from './sandbox/sandbox.js';
 
 export interface Launch {
   readonly child: Subprocess<{ buffer: false }>;
   readonly tree: ProcessTree;
-  /** `child` is bubblewrap, which exits only after everything in its PID namespace. */
-  readonly sandboxed: boolean;
+  readonly enclosure: Enclosure | null;
   readonly graceSeconds: number;
 }
 
@@ -43,19 +43,23 @@ export class RunningProcess implements ContainedProcess {
   }
 
   private async supervise(): Promise<ProcessExit> {
-    const { child, sandboxed } = this.launch;
+    const { child, enclosure } = this.launch;
     const stdout = new OutputReader('stdout', child.stdout, this.request);
     const stderr = new OutputReader('stderr', child.stderr, this.request);
     for (const { done } of [stdout, stderr]) done.catch(() => this.interruption.abort('stopped'));
     const exit = once(child, 'exit') as Promise<[number | null, NodeJS.Signals]>;
     try {
       const ending = await this.firstEnding(exit);
-      if (!sandboxed || ending !== 'exited' || child.signalCode) await this.endTree();
+      if (!enclosure?.supervises || ending !== 'exited' || child.signalCode) await this.endTree();
       const [code, signal] = await exit;
       await Promise.all([stdout.finish(), stderr.finish()]);
-      return { ending, exitCode: code ?? 128 + constants.signals[signal], stderrTail: stderr.tail() };
+      const exitCode = code ?? 128 + constants.signals[signal];
+      const stderrTail = stderr.tail();
+      const denials = enclosure?.denials(exitCode === 0 ? '' : `${stderrTail}\n${stdout.tail()}`) ?? [];
+      return { ending, exitCode, stderrTail, ...(denials.length > 0 && { denials }) };
     } finally {
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+      await enclosure?.close();
     }
   }
 
@@ -78,10 +82,10 @@ export class RunningProcess implements ContainedProcess {
   }
 
   private async endTree(): Promise<void> {
-    const { child, tree, sandboxed, graceSeconds } = this.launch;
+    const { child, tree, enclosure, graceSeconds } = this.launch;
     // SIGTERM to bubblewrap or to its init would kill the whole namespace with no grace.
     const isSandbox = ({ pid, parent }: LiveProcess): boolean => pid === child.pid || parent === child.pid;
-    await tree.end(graceSeconds * 1000, sandboxed ? isSandbox : undefined);
+    await tree.end(graceSeconds * 1000, enclosure?.supervises ? isSandbox : undefined);
     // Without prlimit, a process that has replaced its environment carries no mark.
     child.kill('SIGKILL');
   }

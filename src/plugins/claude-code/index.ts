@@ -40,6 +40,16 @@ const claudeCode = defineAdapter({
     'DISABLE_TELEMETRY',
     'IS_SANDBOX',
   ],
+  configFolders: [
+    {
+      path: '.claude',
+      variable: 'CLAUDE_CONFIG_DIR',
+      settings: ['../.claude.json', 'settings.json', 'CLAUDE.md'],
+      shown: ['agents', 'commands', 'hooks', 'output-styles', 'plugins', 'rules', 'skills'],
+      logins: ['.credentials.json'],
+      sessions: ['projects'],
+    },
+  ],
   sessionKey: 'claudeSessionId',
   mcp: true,
 
@@ -51,7 +61,6 @@ const claudeCode = defineAdapter({
       command: turn.params.binary,
       args: [...commandLine(turn), turn.resumeId ? '--resume' : '--session-id', sessionId],
       env: { DISABLE_AUTOUPDATER: '1' },
-      stateFolders: [turn.variables.CLAUDE_CONFIG_DIR],
       input: turn.prompt,
       onEvent: (event) => stream.take(event),
       isFinished: () => stream.finished,
@@ -73,7 +82,6 @@ const claudeCode = defineAdapter({
     const { exitCode } = await launcher.exec({
       command: launcher.params.binary,
       args: ['auth', 'status'],
-      stateFolders: [launcher.variables.CLAUDE_CONFIG_DIR],
     });
     const cause =
       'Claude Code is not logged in. Run `claude auth login`, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN.';

@@ -38,6 +38,15 @@ const codex = defineAdapter({
     'OPENAI_ORGANIZATION',
     'OPENAI_PROJECT',
   ],
+  configFolders: [
+    {
+      path: '.codex',
+      variable: 'CODEX_HOME',
+      settings: ['config.toml', 'AGENTS.md', 'AGENTS.override.md', 'rules', 'skills'],
+      logins: ['auth.json'],
+      sessions: ['sessions'],
+    },
+  ],
   sessionKey: 'codexSessionId',
   mcp: true,
 
@@ -75,7 +84,6 @@ function program({ params, variables }: Setup<Params>): ProcessOptions {
   return {
     command: params.binary,
     env,
-    stateFolders: [CODEX_HOME, join(HOME, '.cache'), join(HOME, '.npm')],
   };
 }
 

@@ -45,6 +45,15 @@ const openCode = defineAdapter({
     'ANTHROPIC_BASE_URL',
     'OPENAI_BASE_URL',
   ],
+  configFolders: [
+    // Its sessions are in one database, which cannot be merged into the user's.
+    { path: '.local/share/opencode', logins: ['auth.json'] },
+    {
+      path: '.config/opencode',
+      settings: 'opencode.json opencode.jsonc config.json AGENTS.md package.json agent agents command commands plugin plugins skill skills tool tools'.split(' '),
+      sessions: [],
+    },
+  ],
   sessionKey: 'openCodeSessionId',
   mcp: true,
 

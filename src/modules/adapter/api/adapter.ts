@@ -7,6 +7,22 @@ export interface CheckResult {
   readonly cause?: string;
 }
 
+/** A folder in which a CLI keeps its settings, login or sessions. In the sandbox, each task has a copy of its own. */
+export interface ConfigFolder {
+  /** Relative to the home folder. Without a `variable` it must lie in an XDG folder, as `.config/name` does. */
+  readonly path: string;
+  /** The variable that moves the folder. It is set to the copy. */
+  readonly variable?: string;
+  /** Entries that are copied in, and never back. `../name` lies beside the folder, unless the variable has moved it. */
+  readonly settings?: readonly string[];
+  /** Entries that are shown read-only where they are, and linked from the copy. It needs a `variable`. */
+  readonly shown?: readonly string[];
+  /** JSON files that are copied in, and back when the CLI refreshes them. */
+  readonly logins?: readonly string[];
+  /** Folders whose `.jsonl` files are copied back, and in by their session's id. If unset, the task keeps its copy. */
+  readonly sessions?: readonly string[];
+}
+
 /** Runs one turn of an agent and reports what happened. It never commits, pushes or ends a run. */
 export interface Adapter<Declared extends ParameterSet = ParameterSet> {
   /** Lower-case letters, digits, `.`, `_` and `-`. Operators select the adapter by it. */
@@ -20,6 +36,8 @@ export interface Adapter<Declared extends ParameterSet = ParameterSet> {
   readonly credentials?: readonly string[];
   /** Variables that the agent needs and that are no secret. A name that ends in `*` is a prefix. */
   readonly variables?: readonly string[];
+  /** Default: the folders named after the adapter or its program, such as `~/.name`, are writable as they are. */
+  readonly configFolders?: readonly ConfigFolder[];
   /** Set by an adapter that can resume: the field of its session checkpoint that holds the session's id. */
   readonly sessionKey?: string;
   /** Set by an adapter that hands `turn.mcp` to its agent. */

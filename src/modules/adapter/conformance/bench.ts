@@ -9,6 +9,7 @@ import type { Profile } from '../../config/profile.js';
 import { createRedactor, createSecrets } from '../../config/redaction.js';
 import { type Environment, readSettings } from '../../config/settings.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
+import { sandboxIfAny } from '../../process/sandbox/backends.js';
 import { Executor } from '../executor.js';
 import { PluginRegistry } from '../plugin-registry.js';
 import { RuntimeFiles } from '../runtime-files.js';
@@ -34,6 +35,7 @@ export class Bench {
   readonly runId = randomUUID();
   readonly directory: string;
   readonly home: string;
+  private sandbox: Promise<string> | undefined;
 
   private constructor(
     private readonly root: string,
@@ -70,7 +72,8 @@ export class Bench {
   }
 
   async play({ prompt, environment = {}, resumeId = null, signal }: BenchTurn): Promise<PlayedTurn> {
-    const core = this.core(environment);
+    const CONTROL_PLANE_AGENT_SANDBOX = await (this.sandbox ??= sandboxIfAny(this.core({}).settings));
+    const core = this.core({ CONTROL_PLANE_AGENT_SANDBOX, ...environment });
     const { settings, log, secrets } = core;
     const profile = { pool: null, skills: { local: [] } } as unknown as Profile;
     const executor = new Executor(this.adapter, null, core);

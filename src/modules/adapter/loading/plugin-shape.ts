@@ -1,4 +1,4 @@
-import type { Adapter } from '../api/adapter.js';
+import type { Adapter, ConfigFolder } from '../api/adapter.js';
 import type { Parameter } from '../api/parameter.js';
 import { API_VERSION, type Plugin } from '../api/plugin.js';
 import type { SkillProtocol } from '../api/skill-protocol.js';
@@ -45,6 +45,10 @@ export function assertAdapter(adapter: Adapter): void {
   if (![credentials, variables].every(isTextList)) {
     throw new Error(`The credentials and variables of ${name} must be arrays of names.`);
   }
+  const { configFolders = [] } = adapter;
+  if (!Array.isArray(configFolders) || !configFolders.every(isConfigFolder)) {
+    throw new Error(`Each of the configFolders of ${name} needs a path in the home folder, with a variable unless it lies in an XDG folder, and lists of plain names.`);
+  }
   const reserved = [...credentials, ...variables].find(isReserved);
   if (reserved) throw new Error(`The adapter ${name} may not pass ${reserved} to its agent.`);
 }
@@ -62,6 +66,16 @@ function parameterFault(parameter: Parameter): string | null {
     return 'may have choices only as a string, and they must be strings';
   const refused = parameter.default !== undefined && readValue(parameter, parameter.default) === undefined;
   return refused ? 'has a default that it would not accept as a value' : null;
+}
+
+function isConfigFolder(folder: ConfigFolder): boolean {
+  const { path, variable, settings = [], shown = [], logins = [], sessions = [] } = Object(folder) as ConfigFolder;
+  const place = variable ? /^[^/~]/ : /^\.(config|cache|local\/share|local\/state)\/./;
+  const isPlain = (name: string): boolean => /^(?!\.\.?$)[^/]+$/.test(name);
+  return (
+    typeof path === 'string' && place.test(path) && [settings, shown, logins, sessions].every(isTextList) &&
+    [...settings.map((name) => name.replace(/^\.\.\//, '')), ...shown, ...logins, ...sessions].every(isPlain)
+  );
 }
 
 function isReserved(variable: string): boolean {

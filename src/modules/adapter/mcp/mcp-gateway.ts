@@ -1,25 +1,29 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import { open } from 'node:fs/promises';
-import { createServer, type Socket } from 'node:net';
+import { writeFile } from 'node:fs/promises';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { Log } from '../../logging/log.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { McpServer } from '../api/turn.js';
 import type { RunScope } from './run-scope.js';
 
-const SOCKET = 'mcp.sock';
+const KEY_BYTES = 32;
+const KEY_MS = 30_000;
 const MOST_CONNECTIONS = 16;
 /** The agent waits for its tools meanwhile. */
 const PERMISSIONS_MS = 5000;
-/** The agent's side: it joins stdio to the socket. A socket's path is short, so both sides name it from its folder. */
-const BRIDGE = `process.chdir(process.argv[1]);const s=require('net').connect('${SOCKET}');process.stdin.pipe(s).pipe(process.stdout);s.on('close',()=>process.exit())`;
+/** The agent's side: it sends the key from a file, since others may see a command line, and joins stdio to the port. */
+const BRIDGE = `const [,port,key]=process.argv,s=require('net').connect({port:+port,host:'127.0.0.1',noDelay:true});s.write(require('fs').readFileSync(key));process.stdin.pipe(s).pipe(process.stdout);s.on('close',()=>process.exit())`;
 
 export interface OpenGateway {
   readonly server: McpServer;
+  readonly port: number;
   close(): Promise<void>;
 }
 
-/** Serves a run's MCP tools on a socket in its turn's scratch folder. To reach that socket is the only credential. */
+/** Serves a run's MCP tools on loopback, since a sandbox may refuse all Unix sockets. The key is in the turn's scratch folder. */
 @Injectable()
 export class McpGateway {
   constructor(
@@ -36,26 +40,24 @@ export class McpGateway {
     const failed = (err: unknown): void => this.log.warn('The MCP server failed', { err });
     tools.catch(failed);
 
-    const listener = createServer((socket) => {
+    const key = randomBytes(KEY_BYTES);
+    const keyFile = join(scope.scratch, 'mcp.key');
+    await writeFile(keyFile, key, { mode: 0o600 });
+    const listener = createServer({ noDelay: true }, (socket) => {
       sockets.add(socket);
       socket.on('close', () => sockets.delete(socket)).on('error', () => socket.destroy());
-      tools.then((loaded) => loaded.serve(socket)).catch(() => socket.destroy());
+      Promise.all([tools, expectKey(socket, key)]).then(([loaded]) => loaded.serve(socket)).catch(() => socket.destroy());
     });
     listener.maxConnections = MOST_CONNECTIONS;
-    const folder = await open(scope.scratch, 'r');
     const close = async (): Promise<void> => {
       for (const socket of sockets) socket.destroy();
       await new Promise((closed) => listener.close(closed));
-      await folder.close();
     };
-    try {
-      await once(listener.listen(`/proc/self/fd/${folder.fd}/${SOCKET}`).on('error', failed), 'listening');
-    } catch (error) {
-      await close();
-      throw error;
-    }
+    await once(listener.listen(0, '127.0.0.1').on('error', failed), 'listening');
+    const { port } = listener.address() as AddressInfo;
     return {
-      server: { name: 'control-plane', command: process.execPath, args: ['-e', BRIDGE, scope.scratch] },
+      server: { name: 'control-plane', command: process.execPath, args: ['-e', BRIDGE, `${port}`, keyFile] },
+      port,
       close,
     };
   }
@@ -68,4 +70,10 @@ export class McpGateway {
       () => null,
     );
   }
+}
+
+async function expectKey(socket: Socket, key: Buffer): Promise<void> {
+  await once(socket, 'readable', { signal: AbortSignal.timeout(KEY_MS) });
+  const given = socket.read(key.length) as Buffer | null;
+  if (given?.length !== key.length || !timingSafeEqual(given, key)) throw new Error('The key is wrong.');
 }

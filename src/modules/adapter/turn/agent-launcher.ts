@@ -1,11 +1,12 @@
-import { mkdirSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import type { Redactor } from '../../portability/redactor.js';
 import type { ContainedProcesses } from '../../process/contained-processes.js';
-import type { OutputLine, ProcessRequest } from '../../process/process-types.js';
+import type { OutputLine, ProcessExit, ProcessRequest } from '../../process/process-types.js';
+import { createFolder } from '../../process/sandbox/toolchains.js';
 import type { Conversation, Launcher, ProcessOptions, ProcessResult } from '../api/turn.js';
 import type { Executor } from '../executor.js';
 import type { AdapterParams } from '../loading/parameters.js';
+import { AgentHome } from './agent-home.js';
 import { ExitGrace } from './exit-grace.js';
 import { ProcessOutput } from './process-output.js';
 
@@ -14,9 +15,10 @@ const LINE_BYTES = 8 * 1024 * 1024;
 /** What all processes of one turn have in common. */
 export interface LaunchSite extends Pick<
   ProcessRequest,
-  'cwd' | 'owner' | 'env' | 'readable' | 'writable' | 'onOutput'
+  'cwd' | 'owner' | 'env' | 'readable' | 'writable' | 'ports' | 'onOutput'
 > {
   readonly signal: AbortSignal;
+  readonly resumeId?: string | null;
   /** Sees each line after the adapter, and answers whether it wants more. */
   readonly onLine?: (line: OutputLine) => boolean;
 }
@@ -24,6 +26,9 @@ export interface LaunchSite extends Pick<
 /** Starts an adapter's processes, and knows which of them are still running. */
 export class AgentLauncher {
   private readonly pending = new Set<Promise<unknown>>();
+  private readonly home: AgentHome;
+  /** What the sandbox denied the turn's processes, in sentences. */
+  readonly denials = new Set<string>();
   private latest: ProcessOutput | undefined;
 
   constructor(
@@ -31,7 +36,9 @@ export class AgentLauncher {
     private readonly redactor: Redactor,
     private readonly executor: Executor,
     private readonly site: LaunchSite,
-  ) {}
+  ) {
+    this.home = new AgentHome(processes, executor, site);
+  }
 
   /** What a plugin gets. Its functions work apart from the object, too. */
   forPlugin(): Launcher<AdapterParams> {
@@ -51,6 +58,7 @@ export class AgentLauncher {
   /** Resolves when every process has ended. The site's signal is what ends them. */
   async settled(): Promise<void> {
     while (this.pending.size > 0) await Promise.allSettled(this.pending);
+    await this.home.close();
   }
 
   private async exec(options: ProcessOptions): Promise<ProcessResult> {
@@ -63,16 +71,20 @@ export class AgentLauncher {
     const output = (this.latest = new ProcessOutput(listeners, this.redactor));
     const signal = AbortSignal.any([this.site.signal, grace.signal]);
     const exit = await this.processes
-      .run({ ...this.request(options, output), signal })
+      .run({ ...(await this.request(options, output)), signal })
       .finally(() => grace.update(false));
+    this.noteDenials(exit);
     this.site.signal.throwIfAborted();
     return output.result(grace.signal.aborted ? { ...exit, exitCode: 0 } : exit);
   }
 
   private async converse(options: ProcessOptions): Promise<Conversation> {
     const output = new ProcessOutput(options, this.redactor);
-    const process = await this.processes.start(this.request(options, output));
-    const exited = this.track(process.exited.then((exit) => output.result(exit)));
+    const process = await this.processes.start(await this.request(options, output));
+    const exited = this.track(process.exited.then((exit) => {
+ this.noteDenials(exit);
+ return output.result(exit);
+ }));
     return {
       exited,
       send: (message) => process.write(`${JSON.stringify(message)}\n`),
@@ -83,10 +95,10 @@ export class AgentLauncher {
     };
   }
 
-  private request(
+  private async request(
     { command, args = [], env, input, stateFolders = [] }: ProcessOptions,
     output: ProcessOutput,
-  ): ProcessRequest {
+  ): Promise<ProcessRequest> {
     const { site } = this;
     site.signal.throwIfAborted();
     if (!Array.isArray(args) || [command, ...(args as unknown[])].some((word) => typeof word !== 'string')) {
@@ -95,15 +107,18 @@ export class AgentLauncher {
     const state = stateFolders
       .filter((folder) => folder !== undefined)
       .filter((folder) => isAbsolute(folder));
-    for (const folder of state) tryToCreate(folder);
+    for (const folder of state) createFolder(folder);
+    const home = await this.home.accessFor(command);
     return {
       ...site,
+      ...home,
       command,
       args,
       input,
-      env: { ...env, ...site.env },
+      env: { ...env, ...home.env, ...site.env },
       credentials: this.executor.passed,
-      writable: [...(site.writable ?? []), ...state],
+      readable: [...(site.readable ?? []), ...home.readable],
+      writable: [...(site.writable ?? []), ...home.writable, ...state],
       maxLineBytes: LINE_BYTES,
       onLine: (line) => {
         const wanted = output.take(line);
@@ -112,19 +127,15 @@ export class AgentLauncher {
     };
   }
 
+  private noteDenials({ denials = [] }: ProcessExit): void {
+    for (const denial of denials) this.denials.add(denial);
+  }
+
   /** Also keeps a promise that a plugin forgot from becoming an unhandled rejection. */
   private track<Result>(work: Promise<Result>): Promise<Result> {
     this.pending.add(work);
     const forget = (): boolean => this.pending.delete(work);
     work.then(forget, forget);
     return work;
-  }
-}
-
-function tryToCreate(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-  } catch {
-    // As under a read-only HOME. An agent that needs the folder says so itself.
   }
 }

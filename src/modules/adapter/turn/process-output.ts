@@ -34,8 +34,9 @@ export class ProcessOutput {
     return this.stdout.length < STDOUT_CHARS;
   }
 
-  result({ exitCode, stderrTail }: ProcessExit): ProcessResult {
-    return { exitCode, stdout: this.printed(), stderr: this.endOf(stderrTail) };
+  result({ exitCode, stderrTail, denials = [] }: ProcessExit): ProcessResult {
+    const stderr = [this.endOf(stderrTail), ...denials.map((denial) => this.redactor.text(denial))];
+    return { exitCode, stdout: this.printed(), stderr: stderr.join('\n').trim() };
   }
 
   printed(): string {

@@ -25,7 +25,7 @@ export interface TurnPlan extends Omit<Turn, 'params' | 'variables' | 'exec' | '
   readonly record: TurnRecord;
   readonly blocked: BlockedSignal;
   /** What the sandbox must show beside the copy and the scratch folder. */
-  readonly mounts: Pick<LaunchSite, 'readable' | 'writable'>;
+  readonly mounts: Pick<LaunchSite, 'readable' | 'writable' | 'ports'>;
 }
 
 type Verdict = Pick<Ending, 'outcome' | 'failure'>;
@@ -46,18 +46,20 @@ export class TurnDriver {
   /** Resolves only when all the turn's processes have ended. */
   async drive(plan: TurnPlan): Promise<Ending> {
     const { record, blocked, signal } = plan;
-    let verdict = await this.attempt(plan);
+    const denials = new Set<string>();
+    let verdict = await this.attempt(plan, denials);
     if (plan.resumeId && !signal.aborted && cannotGoOn(verdict, record)) {
       this.log.info("The agent's session cannot be continued, so it starts afresh", {
         cause: verdict.failure?.message,
       });
       record.countFrom({});
-      verdict = await this.attempt({ ...plan, resumeId: null });
+      verdict = await this.attempt({ ...plan, resumeId: null }, denials);
     }
     record.close();
 
     const { outcome, failure } = verdict;
-    const summary = this.redactor.text(outcome?.summary || record.lastMessage, SUMMARY_CHARS);
+    const said = this.redactor.text(outcome?.summary || record.lastMessage, SUMMARY_CHARS);
+    const summary = [said, ...[...denials].map((denial) => this.redactor.text(denial))].filter(Boolean).join('\n\n');
     if (signal.aborted) return { status: 'stopped', summary };
     const reason = outcome?.blocked || (await blocked.reason());
     if (reason)
@@ -65,7 +67,7 @@ export class TurnDriver {
     return failure ? { status: 'failed', summary, failure } : { status: 'completed', summary, outcome };
   }
 
-  private async attempt(plan: TurnPlan): Promise<Verdict> {
+  private async attempt(plan: TurnPlan, denials: Set<string>): Promise<Verdict> {
     const { timeoutSeconds, logs } = this.executor.params;
     const rawLog = logs ? new RawLog(() => this.logFile(plan), this.secrets, this.log) : null;
     let launcher: AgentLauncher | undefined;
@@ -87,7 +89,8 @@ export class TurnDriver {
       const timeout = new TurnFailure('timeout', `The turn did not end within ${timeoutSeconds} s.`);
       return { failure: failureOf(error instanceof DeadlinePassed ? timeout : error, this.redactor) };
     } finally {
-      await launcher?.settled();
+      await launcher?.settled().catch((err: unknown) => this.log.warn("The agent's login or session could not be copied back", { err }));
+      for (const denial of launcher?.denials ?? []) denials.add(denial);
       if (!plan.record.lastMessage) plan.record.message(launcher?.printed() ?? '');
       rawLog?.close();
     }
@@ -128,6 +131,8 @@ function siteOf(plan: TurnPlan, signal: AbortSignal, rawLog: RawLog | null): Lau
       CONTROL_PLANE_RUN_ID: run.id,
       CONTROL_PLANE_BLOCKED_FILE: blocked.file,
     },
+    resumeId: plan.resumeId,
+    ports: mounts.ports,
     readable: mounts.readable,
     writable: [...(mounts.writable ?? []), scratch],
     signal,

@@ -33,7 +33,7 @@ export class TurnStage {
       const blocked = new BlockedSignal(scratch);
       if (this.executor.params.mcp) mcp = await this.gateway.open({ ...request, ...given, scratch, blocked });
       return await this.driver.drive(
-        this.plan(request, { ...given, scratch, blocked, mcp: mcp?.server ?? null }),
+        this.plan(request, { ...given, scratch, blocked, mcp: mcp?.server ?? null }, mcp ? [mcp.port] : []),
       );
     } catch (error) {
       return { status: 'failed', summary: '', failure: failureOf(error, this.redactor) };
@@ -43,7 +43,7 @@ export class TurnStage {
     }
   }
 
-  private plan(request: TurnRequest, made: Given & Pick<TurnPlan, 'scratch' | 'blocked' | 'mcp'>): TurnPlan {
+  private plan(request: TurnRequest, made: Given & Pick<TurnPlan, 'scratch' | 'blocked' | 'mcp'>, ports: readonly number[]): TurnPlan {
     const { task, run, workspace, briefing, signal } = request;
     const { id, publicId, title, description, customFields } = task;
     const inputs = briefing.inputs.some(({ file }) => file) ? [this.files.inputsOf(publicId)] : [];
@@ -56,6 +56,7 @@ export class TurnStage {
       mounts: {
         readable: [...(workspace?.sandbox.readable ?? []), ...inputs],
         writable: workspace?.sandbox.writable,
+        ports,
       },
       signal,
     };

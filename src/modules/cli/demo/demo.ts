@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import type { Environment } from '../../config/settings.js';
+import { type Environment, readSettings } from '../../config/settings.js';
 import { BuiltInServer } from '../../host/built-in-server.js';
 import { startCore } from '../../host/core.js';
 import { withMergeSkill } from '../../host/profiles.js';
@@ -9,6 +9,7 @@ import { RunnerLauncher } from '../../host/runner-launcher.js';
 import { SupervisorModule } from '../../host/supervisor.module.js';
 import { localProfile } from '../daemon/profiles.js';
 import { StopSignals } from '../../host/stop-signals.js';
+import { sandboxIfAny } from '../../process/sandbox/backends.js';
 import { print, printJson } from '../output.js';
 import { Samples } from './samples.js';
 import { Story } from './story.js';
@@ -59,6 +60,7 @@ async function runDaemon(
     ...environment,
     CONTROL_PLANE_AGENT_ADAPTER: 'command',
     CONTROL_PLANE_COMMAND: 'node agent/scripted.mjs',
+    CONTROL_PLANE_AGENT_SANDBOX: await sandboxIfAny(readSettings(environment)),
     CONTROL_PLANE_AGENT_CHECKS: 'on',
     CONTROL_PLANE_AGENT_MIN_FREE_DISK: '20MB',
     CONTROL_PLANE_AGENT_PORT: '0',

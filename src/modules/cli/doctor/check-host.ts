@@ -12,6 +12,7 @@ import { GitModule } from '../../git/git.module.js';
 import { withContext, SharedModule } from '../../host/context.js';
 import { findProgram } from '../../process/find-program.js';
 import { ProcessModule } from '../../process/process.module.js';
+import { SandboxUnavailable } from '../../process/sandbox/backends.js';
 import { Sandbox } from '../../process/sandbox/sandbox.js';
 import { failure, type Finding, ok, warning } from './findings.js';
 
@@ -93,19 +94,13 @@ export function checkPublishHook({ runner, environment }: Settings): Finding[] {
 }
 
 export async function checkSandbox(settings: Settings, shared: DynamicModule): Promise<Finding> {
-  const fix =
-    settings.agent.sandbox === 'off'
-      ? 'Unset CONTROL_PLANE_AGENT_SANDBOX.'
-      : findProgram('bwrap', settings.environment.PATH)
-        ? 'Allow user namespaces on this host, or give the runner a container of its own.'
-        : 'Install the package bubblewrap.';
-  let sandbox: Sandbox;
   try {
-    sandbox = await withContext([shared, ProcessModule], (context) => context.get(Sandbox));
-    if (await sandbox.isOn()) return ok('sandbox', 'Agents run inside bubblewrap.');
+    const { backend, gaps, fix = '' } = await withContext([shared, ProcessModule], (context) => context.get(Sandbox).status());
+    const network = settings.agent.network === 'open' ? 'The network is open.' : 'They reach only the listed hosts.';
+    const summary = [...(backend ? [`Agents run inside ${backend}.`, network] : []), ...gaps].join(' ');
+    return gaps.length === 0 ? ok('sandbox', summary) : warning('sandbox', summary, fix);
   } catch (error) {
-    return failure('sandbox', messageOf(error), fix);
+    if (error instanceof SandboxUnavailable) return failure('sandbox', error.reason, error.fix);
+    throw error;
   }
-  const reason = String(sandbox.status().reason);
-  return warning('sandbox', `${reason} An agent can read and write all that the runner can.`, fix);
 }

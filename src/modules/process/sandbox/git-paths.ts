@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { PoolConfig } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';
-import { type PathRule, rules } from './mounts.js';
+import { type PathRule, rules } from './path-rules.js';
 
 /** The value of `path` in an include, of `--file` for a credential store, and of `-i` for ssh. */
 const NAMED_FILE = /(?:^\s*(?:path|sslKey|cookieFile)\s*=|--file[= ]|\s-i\s)\s*["']?([^\s"']+)/gim;

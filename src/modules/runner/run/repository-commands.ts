@@ -22,6 +22,8 @@ export interface CommandResult {
   readonly exitCode: number | null;
   /** The end of what it printed, redacted. */
   readonly output: string;
+  /** What the sandbox denied it, redacted. `output` ends with these too. */
+  readonly denials: readonly string[];
 }
 
 /** Runs the commands of `.agents/runner.yaml`, contained as an agent is but without its credentials. */
@@ -43,12 +45,13 @@ export class RepositoryCommands {
     let tail = '';
     let passed = false;
     try {
-      const { ending, exitCode } = await this.processes.run({
+      const { ending, exitCode, denials = [] } = await this.processes.run({
         command: 'sh',
         args: ['-c', line],
         cwd: workspace.path,
         owner: attempt.task.publicId,
         ...workspace.sandbox,
+        keepInstalls: action.action === 'setup.run',
         timeoutSeconds,
         signal: attempt.signal,
         onLine: ({ text }) => {
@@ -61,7 +64,8 @@ export class RepositoryCommands {
       passed = ending === 'exited' && exitCode === 0;
       return {
         exitCode: ending === 'exited' ? exitCode : null,
-        output: this.redactor.text(tail).slice(-OUTPUT_CHARS),
+        output: this.redactor.text(tail + denials.join('\n')).slice(-OUTPUT_CHARS),
+        denials: denials.map((denial) => this.redactor.text(denial)),
       };
     } finally {
       finishAction(passed);

@@ -3,6 +3,7 @@ import { TurnRunner } from '../../../adapter/turn-runner.js';
 import { messageOf } from '../../../errors/errors.js';
 import { Log } from '../../../logging/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
+import { ContainedProcesses } from '../../../process/contained-processes.js';
 import { WorkspacePool } from '../../../workspace/workspace-pool.js';
 import { BackOff } from '../../intake/back-off.js';
 import type { Lease } from '../../session/lease.js';
@@ -17,6 +18,7 @@ export class Release {
     private readonly client: ControlPlaneClient,
     private readonly pool: WorkspacePool,
     private readonly turns: TurnRunner,
+    private readonly processes: ContainedProcesses,
     private readonly backOff: BackOff,
     private readonly log: Log,
   ) {}
@@ -30,6 +32,7 @@ export class Release {
     await Promise.all([
       reason !== null && this.claim(attempt, reason),
       workspace && this.letGo('copy', this.pool.release(workspace, succeeded ? 'succeeded' : 'kept')),
+      this.letGo('temporary files', this.processes.privateFolders.release(task.publicId, succeeded)),
       succeeded && this.letGo('inputs', this.turns.forget(task.publicId)),
     ]);
   }

@@ -1,0 +1,48 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { findProgram } from '../../../src/modules/process/find-program.js';
+import { containmentSuite } from '../../process/containment-suite.js';
+import { containment } from '../../process/support.js';
+import { writeFiles } from '../../support/repositories.js';
+import { scratch } from '../../support/scratch.js';
+import { filesSuite, sandboxed } from './files-suite.js';
+
+const sandbox = sandboxed('bubblewrap');
+
+describe('a process', () => containmentSuite('bubblewrap'));
+describe('files', () => filesSuite(sandbox));
+
+it('is the default, with a PID namespace of its own', async () => {
+  const { sh, processes } = containment({ CONTROL_PLANE_AGENT_SANDBOX: undefined });
+  expect((await sh(`test -e /proc/${process.pid}/environ || echo unseen`)).lines).toEqual(['unseen']);
+  expect(processes.readiness()).toEqual({ ready: true, details: { sandbox: true, backend: 'bubblewrap' } });
+});
+
+it('does not let the copy be swapped for a link to what is hidden', async () => {
+  const folder = scratch();
+  const taskFolder = join(folder, 'data/worktrees/T-1');
+  const cwd = join(taskFolder, 'service');
+  mkdirSync(cwd, { recursive: true });
+  const { exitCode } = await sandbox(folder).sh('cd .. && touch plan.md && mv service old', { cwd, writable: [taskFolder] });
+  expect([exitCode, existsSync(join(taskFolder, 'plan.md')), existsSync(cwd)]).toEqual([1, true, true]);
+});
+
+it("keeps a task's own home, whatever was left in the way of its mounts", async () => {
+  const { sh, home } = sandbox(scratch());
+  writeFiles(home, { '.config/pip/pip.conf': 'index\n' });
+  await sh('echo kept > ~/note; mv ~/.config ~/moved; ln -s /usr ~/.config');
+  expect((await sh('cat ~/note ~/.config/pip/pip.conf')).lines).toEqual(['kept', 'index']);
+});
+
+it.each([true, false])('lets setup rewrite shims for its task alone (overlays: %s)', async (overlays) => {
+  const folder = scratch();
+  writeFiles(folder, { 'home/.pyenv/shims/pip': '', 'home/.pyenv/versions/3/a': '', 'old/keep': '' });
+  const older = `#!/bin/sh\ncase "$*" in *--overlay-src*) exit 1; esac\nexec ${findProgram('bwrap', process.env.PATH)} "$@"`;
+  if (!overlays) writeFileSync(join(folder, 'old/bwrap'), older, { mode: 0o755 });
+  const { sh, home } = sandbox(folder, { PATH: `${folder}/old:${process.env.PATH}` });
+  expect((await sh('echo new > ~/.pyenv/shims/tool', { keepInstalls: true })).exitCode).toBe(0);
+  expect((await sh('cat ~/.pyenv/shims/tool')).lines).toEqual(['new']);
+  expect((await sh('cat ~/.pyenv/shims/tool', { owner: 'T-2' })).lines).toEqual([]);
+  expect(existsSync(join(home, '.pyenv/shims/tool'))).toBe(false);
+});
