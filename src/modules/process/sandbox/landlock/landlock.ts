@@ -80,7 +80,7 @@ export class Landlock implements Backend {
 
   private gaps(): string[] {
     const sockets = this.filtersSockets()
-      ? "To protect those of Docker, D-Bus and ssh-agent, all Unix sockets are refused, unless the agent is given one by a variable."
+      ? "To protect those of Docker, D-Bus and ssh-agent, all Unix sockets are refused, unless a variable passes one on. Programs that need one, such as Chromium, fail."
       : 'Unix sockets are not refused; none of Docker, D-Bus or ssh-agent was found.';
     return [
       'Landlock does not hide the command lines of other processes or /dev/shm, and does not stop chmod. Toolchains are read-only.',
