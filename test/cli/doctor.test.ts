@@ -42,7 +42,9 @@ it('passes a working set-up, warns of what is weak, and leaves the forge as it w
   });
   const { stdout, exitCode } = await run(['--repo', forge.path], { CONTROL_PLANE_AGENT_CONCURENCY: '2' });
   expect(stdout).toMatch(/^ok +repository service +The forge accepts a push/m);
-  expect(stdout).toMatch(/^WARN +sandbox .*\n +Fix: (Install the package bubblewrap|Unset CONTROL_PLANE_AGENT_SANDBOX)/m);
+  expect(stdout).toMatch(
+    /^WARN +sandbox .*\n +Fix: (Install the package bubblewrap|Unset CONTROL_PLANE_AGENT_SANDBOX)/m,
+  );
   expect(stdout).toMatch(/^WARN +settings +CONTROL_PLANE_AGENT_CONCURENCY is set, but nothing reads it/m);
   expect(stdout).toMatch(/has checks, which this runner does not run/);
   expect(exitCode).toBe(0);

@@ -81,8 +81,13 @@ it("passes the sandbox's suite as its own user, with namespaces forbidden", asyn
     env: { NO_COLOR: '1' },
     volumes: { '/runner': await volume(join(scratch(), 'data')), [ROOT]: ROOT, [modules]: modules },
   });
-  const suite = 'node_modules/.bin/vitest run --configLoader=native --no-cache test/integration/sandbox/landlock.test.ts';
-  const { exitCode, stdout, stderr } = await exec('sh', '-ec', `id -u; bwrap --ro-bind / / true || echo forbidden; cd ${ROOT}; ${suite}`);
+  const suite =
+    'node_modules/.bin/vitest run --configLoader=native --no-cache test/integration/sandbox/landlock.test.ts';
+  const { exitCode, stdout, stderr } = await exec(
+    'sh',
+    '-ec',
+    `id -u; bwrap --ro-bind / / true || echo forbidden; cd ${ROOT}; ${suite}`,
+  );
   expect(stdout).toMatch(/^10001\nforbidden\n/);
   expect(exitCode, stdout + stderr).toBe(0);
 });

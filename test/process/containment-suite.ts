@@ -86,9 +86,13 @@ export function containmentSuite(mode: 'off' | 'bubblewrap' | 'landlock') {
     });
     const { lines } = await sh('env', { credentials: ['MODEL_*'], env: { GIVEN: '4' } });
     const names = lines.map((line) => line.split('=')[0]).filter((name) => !/^(_|SHLVL|OLDPWD)$/.test(name));
-    const passed = 'CONTROL_PLANE_PROCESS_MARK EXTRA GIVEN HOME LC_TIME MODEL_KEY PATH PWD XDG_CONFIG_HOME https_proxy';
-    const redirected = 'GIT_CONFIG_GLOBAL JAVA_TOOL_OPTIONS TMPDIR XDG_CACHE_HOME XDG_DATA_HOME XDG_STATE_HOME';
-    expect(names.sort()).toEqual((mode === 'landlock' ? `${passed} ${redirected}` : passed).split(' ').sort());
+    const passed =
+      'CONTROL_PLANE_PROCESS_MARK EXTRA GIVEN HOME LC_TIME MODEL_KEY PATH PWD XDG_CONFIG_HOME https_proxy';
+    const redirected =
+      'GIT_CONFIG_GLOBAL JAVA_TOOL_OPTIONS TMPDIR XDG_CACHE_HOME XDG_DATA_HOME XDG_STATE_HOME';
+    expect(names.sort()).toEqual(
+      (mode === 'landlock' ? `${passed} ${redirected}` : passed).split(' ').sort(),
+    );
   });
 
   it('names a command that is missing, and a folder that is missing', async () => {

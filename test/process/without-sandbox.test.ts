@@ -32,4 +32,3 @@ describe('reaping', () => {
     expect([await processes.reap(), alive()]).toEqual([0, 1]);
   });
 });
-

@@ -8,10 +8,14 @@ import type { Profile } from '../../src/modules/config/profile.js';
 import { readSettings } from '../../src/modules/config/settings.js';
 import { Secrets } from '../../src/modules/portability/secrets.js';
 
-const hasBubblewrap = spawnSync('bwrap', '--ro-bind / / --unshare-pid --proc /proc true'.split(' ')).status === 0;
+const hasBubblewrap =
+  spawnSync('bwrap', '--ro-bind / / --unshare-pid --proc /proc true'.split(' ')).status === 0;
 
 /** Takes back what `cleanEnvironment` opens, for a test of what the sandbox shows by default. */
-export const DEFAULT_SANDBOX = { CONTROL_PLANE_AGENT_SANDBOX_READABLE: '', CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: '' };
+export const DEFAULT_SANDBOX = {
+  CONTROL_PLANE_AGENT_SANDBOX_READABLE: '',
+  CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: '',
+};
 
 /**
  * An environment with nothing of this machine's in it but PATH. Scripted agents lie in the checkout and leave

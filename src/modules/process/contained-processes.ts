@@ -46,7 +46,8 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
   /** Finds out whether the sandbox works. Outside Nest, call it before `readiness`. */
   async onModuleInit(): Promise<void> {
     this.status = await this.sandbox.status();
-    if (!this.status.backend) this.log.warn('No sandbox: an agent can read and write all that the runner can');
+    if (!this.status.backend)
+      this.log.warn('No sandbox: an agent can read and write all that the runner can');
   }
 
   /** Each owner's home and temporary files. */

@@ -16,7 +16,7 @@ const CACHES = [
   '.gradle/caches',
 ];
 
-/** Codex's sandbox needs user namespaces, which many containers forbid. There each of its commands would fail. */
+/** Codex's sandbox needs user namespaces, which many containers forbid, and mounts, which Landlock does. There each of its commands would fail. */
 export async function chooseSandbox(
   launcher: Launcher<unknown>,
   program: ProcessOptions,
@@ -24,7 +24,7 @@ export async function chooseSandbox(
 ): Promise<Sandbox> {
   if (wanted === 'danger-full-access') return wanted;
   const { stderr } = await launcher.exec({ ...program, args: ['sandbox', '--', 'true'] });
-  const refusal = /^bwrap: .*/m.exec(stderr)?.[0];
+  const refusal = /^(bwrap|error building bubblewrap command): .*/m.exec(stderr)?.[0];
   if (!refusal) return wanted ?? 'workspace-write';
   if (!wanted) return 'danger-full-access';
   const fix = 'Allow user namespaces, or set the sandbox to danger-full-access.';

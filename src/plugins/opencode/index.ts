@@ -50,7 +50,10 @@ const openCode = defineAdapter({
     { path: '.local/share/opencode', logins: ['auth.json'] },
     {
       path: '.config/opencode',
-      settings: 'opencode.json opencode.jsonc config.json AGENTS.md package.json agent agents command commands plugin plugins skill skills tool tools'.split(' '),
+      settings:
+        'opencode.json opencode.jsonc config.json AGENTS.md package.json agent agents command commands plugin plugins skill skills tool tools'.split(
+          ' ',
+        ),
       sessions: [],
     },
   ],

@@ -24,7 +24,10 @@ it('does not let the copy be swapped for a link to what is hidden', async () => 
   const taskFolder = join(folder, 'data/worktrees/T-1');
   const cwd = join(taskFolder, 'service');
   mkdirSync(cwd, { recursive: true });
-  const { exitCode } = await sandbox(folder).sh('cd .. && touch plan.md && mv service old', { cwd, writable: [taskFolder] });
+  const { exitCode } = await sandbox(folder).sh('cd .. && touch plan.md && mv service old', {
+    cwd,
+    writable: [taskFolder],
+  });
   expect([exitCode, existsSync(join(taskFolder, 'plan.md')), existsSync(cwd)]).toEqual([1, true, true]);
 });
 

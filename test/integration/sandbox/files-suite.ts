@@ -10,15 +10,30 @@ import { createForge, git, writeFiles } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 
 /** A script that prints those of `files` that it can open for writing. It changes none. */
-export const writableOf = (...files: string[]) => `for p in ${files.join(' ')}; do (: >> $p) 2>/dev/null && echo $p; done`;
+export const writableOf = (...files: string[]) =>
+  `for p in ${files.join(' ')}; do (: >> $p) 2>/dev/null && echo $p; done`;
 const readableOf = (...files: string[]) => `for p in ${files.join(' ')}; do grep -ls canary $p; done`;
 const canaries = (names: string[]) => Object.fromEntries(names.map((name) => [name, 'canary\n']));
 
 export function sandboxed(backend: string, highestAbi?: number) {
   return (folder: string, env: Record<string, string> = {}, sources: RepositorySource[] = []) => {
     const root = join(folder, 'data/worktrees');
-    const repositories = sources.map((source) => ({ key: null, aliases: [], source, directory: 'service', baseRef: 'HEAD', publish: true }));
-    const pool = { root, mirrorsDir: join(root, '.mirrors'), repositories, repositoryField: null, neighbours: [], superproject: null };
+    const repositories = sources.map((source) => ({
+      key: null,
+      aliases: [],
+      source,
+      directory: 'service',
+      baseRef: 'HEAD',
+      publish: true,
+    }));
+    const pool = {
+      root,
+      mirrorsDir: join(root, '.mirrors'),
+      repositories,
+      repositoryField: null,
+      neighbours: [],
+      superproject: null,
+    };
     return containment({ CONTROL_PLANE_AGENT_SANDBOX: backend, ...env }, { pool }, folder, highestAbi);
   };
 }
@@ -26,40 +41,76 @@ export function sandboxed(backend: string, highestAbi?: number) {
 /** What every back end shows and hides. */
 export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
   it("keeps the daemon's variables from it", async () => {
-    expect((await sandbox(scratch()).sh(`cat /proc/${process.pid}/environ || echo unseen`)).lines).toEqual(['unseen']);
+    expect((await sandbox(scratch()).sh(`cat /proc/${process.pid}/environ || echo unseen`)).lines).toEqual([
+      'unseen',
+    ]);
   });
 
   it('neither shows nor changes the rest of the home folder, and HOME keeps its value', async () => {
     const folder = scratch();
-    const names = ['.aws/credentials', 'src/app/.env', '.config/gcloud/key', '.cache/other/token', '.claude/.credentials.json', '.bashrc'];
+    const names = [
+      '.aws/credentials',
+      'src/app/.env',
+      '.config/gcloud/key',
+      '.cache/other/token',
+      '.claude/.credentials.json',
+      '.bashrc',
+    ];
     const { sh, home } = sandbox(folder, { PATH: `${folder}/home/src/app/bin:${process.env.PATH}` });
-    writeFiles(home, { ...canaries(names), 'src/app/bin/tool': '', 'src/app/lib/a': '', 'src/app/.git/HEAD': '' });
-    const { lines } = await sh(`cd; echo $HOME; ${readableOf(...names)}; rm -rf ~/src ~/.aws; echo planted | tee .bashrc .gitconfig >/dev/null`);
+    writeFiles(home, {
+      ...canaries(names),
+      'src/app/bin/tool': '',
+      'src/app/lib/a': '',
+      'src/app/.git/HEAD': '',
+    });
+    const { lines } = await sh(
+      `cd; echo $HOME; ${readableOf(...names)}; rm -rf ~/src ~/.aws; echo planted | tee .bashrc .gitconfig >/dev/null`,
+    );
     expect(lines).toEqual([home]);
     expect(names.map((name) => readFileSync(join(home, name), 'utf8'))).toEqual(names.map(() => 'canary\n'));
     expect(existsSync(join(home, '.gitconfig'))).toBe(false);
   });
 
-  it.each(['READABLE', 'WRITABLE'])("hides the daemon's state and credentials and other copies, also inside a %s folder", async (setting) => {
-    const folder = scratch();
-    const secret = `data/server/operator.key data/worktrees/T-2/service/file data/worktrees/.mirrors/service.git/config
+  it.each(['READABLE', 'WRITABLE'])(
+    "hides the daemon's state and credentials and other copies, also inside a %s folder",
+    async (setting) => {
+      const folder = scratch();
+      const secret =
+        `data/server/operator.key data/worktrees/T-2/service/file data/worktrees/.mirrors/service.git/config
       data/worktrees/.runtime/logs/raw home/.ssh/id_ed25519 home/.netrc home/.config/iam/credentials.json
-      home/.config/git/credentials home/work.gitconfig stores/forge forge-token signing-key private/notes`.split(/\s+/);
-    writeFiles(folder, {
-      ...canaries([...secret, 'data/worktrees/T-1/service/own', 'opened/file']),
-      'home/.gitconfig': `# canary\n[include]\npath = work.gitconfig\n[credential]\nhelper = store --file=${folder}/stores/forge\n`,
-    });
-    const { sh, home } = sandbox(folder, {
-      FORGE_TOKEN_FILE: join(folder, 'forge-token'),
-      CONTROL_PLANE_AGENT_SIGNING_KEY: join(folder, 'signing-key'),
-      CONTROL_PLANE_AGENT_SANDBOX_HIDDEN: join(folder, 'private'),
-      [`CONTROL_PLANE_AGENT_SANDBOX_${setting}`]: ['', 'home', 'data', 'data/server', 'forge-token', 'signing-key'].map((name) => join(folder, name)).join(),
-    });
-    const cwd = join(folder, 'data/worktrees/T-1/service');
-    const script = readableOf(...secret.map((name) => join(folder, name)), `${home}/.gitconfig`, 'own', `${folder}/opened/file`);
-    const revealed = [join(folder, 'data/server/operator.key'), join(folder, 'forge-token')];
-    expect((await sh(script, { cwd, revealed })).lines).toEqual(['own', `${folder}/opened/file`]);
-  });
+      home/.config/git/credentials home/work.gitconfig stores/forge forge-token signing-key private/notes`.split(
+          /\s+/,
+        );
+      writeFiles(folder, {
+        ...canaries([...secret, 'data/worktrees/T-1/service/own', 'opened/file']),
+        'home/.gitconfig': `# canary\n[include]\npath = work.gitconfig\n[credential]\nhelper = store --file=${folder}/stores/forge\n`,
+      });
+      const { sh, home } = sandbox(folder, {
+        FORGE_TOKEN_FILE: join(folder, 'forge-token'),
+        CONTROL_PLANE_AGENT_SIGNING_KEY: join(folder, 'signing-key'),
+        CONTROL_PLANE_AGENT_SANDBOX_HIDDEN: join(folder, 'private'),
+        [`CONTROL_PLANE_AGENT_SANDBOX_${setting}`]: [
+          '',
+          'home',
+          'data',
+          'data/server',
+          'forge-token',
+          'signing-key',
+        ]
+          .map((name) => join(folder, name))
+          .join(),
+      });
+      const cwd = join(folder, 'data/worktrees/T-1/service');
+      const script = readableOf(
+        ...secret.map((name) => join(folder, name)),
+        `${home}/.gitconfig`,
+        'own',
+        `${folder}/opened/file`,
+      );
+      const revealed = [join(folder, 'data/server/operator.key'), join(folder, 'forge-token')];
+      expect((await sh(script, { cwd, revealed })).lines).toEqual(['own', `${folder}/opened/file`]);
+    },
+  );
 
   it("keeps mirrors, local forges, programs and the daemon's code from being changed", async () => {
     const folder = scratch();
@@ -70,15 +121,28 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
     git(forge.checkout, 'remote', 'add', 'second', `https://bot:${'canary'}@forge.invalid/service.git`);
     writeFiles(folder, { 'home/.local/bin/tool': 'as installed', 'library.git/objects/info/note': 'canary' });
     const bin = join(folder, 'home/.local/bin');
-    const { sh } = sandbox(folder, { PATH: `${bin}:${process.env.PATH}`, CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: folder }, [
-      { kind: 'forge', url: forge.checkout },
-      { kind: 'mirror', path: mirror, remote: 'origin' },
-    ]);
+    const { sh } = sandbox(
+      folder,
+      { PATH: `${bin}:${process.env.PATH}`, CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: folder },
+      [
+        { kind: 'forge', url: forge.checkout },
+        { kind: 'mirror', path: mirror, remote: 'origin' },
+      ],
+    );
     const code = fileURLToPath(new URL('../../../package.json', import.meta.url));
-    const files = [`${mirror}/HEAD`, `${mirror}/objects/new`, `${other.path}/HEAD`, `${forge.checkout}/.git/hooks/new`, code];
+    const files = [
+      `${mirror}/HEAD`,
+      `${mirror}/objects/new`,
+      `${other.path}/HEAD`,
+      `${forge.checkout}/.git/hooks/new`,
+      code,
+    ];
     const script = `${writableOf(...files, 'own')}; echo planted > ${bin}/tool
       ${readableOf(`${mirror}/config`, `${forge.checkout}/.git/config`, `${mirror}/objects/info/note`)}`;
-    expect((await sh(script, { readable: [`${mirror}/objects`], keepInstalls: true })).lines).toEqual(['own', `${mirror}/objects/info/note`]);
+    expect((await sh(script, { readable: [`${mirror}/objects`], keepInstalls: true })).lines).toEqual([
+      'own',
+      `${mirror}/objects/info/note`,
+    ]);
     expect(readFileSync(join(bin, 'tool'), 'utf8')).toBe('as installed');
   });
 
@@ -106,8 +170,15 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
       git init -q -b main; git config --global user.name A; git -c user.email=a@example.invalid commit -q --allow-empty -m One`,
       { credentials: ['MODEL_KEY_FILE'] },
     );
-    expect(result).toMatchObject({ exitCode: 0, stderrTail: '', lines: ['library', 'registry', 'index', 'granted'] });
-    expect([join(home, '.npm/entry'), join(folder, 'data/cargo/registry/crate')].map(existsSync)).toEqual([true, true]);
+    expect(result).toMatchObject({
+      exitCode: 0,
+      stderrTail: '',
+      lines: ['library', 'registry', 'index', 'granted'],
+    });
+    expect([join(home, '.npm/entry'), join(folder, 'data/cargo/registry/crate')].map(existsSync)).toEqual([
+      true,
+      true,
+    ]);
   });
 
   it('gives each task temporary files of its own, which can be handed over and are deleted', async () => {
@@ -124,7 +195,11 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
     const { processes, request, home } = sandbox(scratch());
     writeFiles(home, canaries(['.git-credentials', 'next']));
     const lines: string[] = [];
-    const child = await processes.start(request(`echo up; read go; ${readableOf('~/.git-credentials')}`, { onLine: ({ text }) => lines.push(text) }));
+    const child = await processes.start(
+      request(`echo up; read go; ${readableOf('~/.git-credentials')}`, {
+        onLine: ({ text }) => lines.push(text),
+      }),
+    );
     await expect.poll(() => lines).toEqual(['up']);
     renameSync(join(home, 'next'), join(home, '.git-credentials'));
     child.closeInput();
@@ -138,7 +213,9 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
     writeFiles(folder, canaries(['data/worktrees/T-2/file', 'home/notes/file', 'home/.npm/entry']));
     symlinkSync(join(folder, 'data/worktrees/T-2'), join(home, '.codex'));
     symlinkSync(join(home, 'notes'), join(home, '.npm/pip'));
-    const { lines } = await sh(readableOf('~/.codex/file', '~/.npm/pip/file', '~/.npm/entry'), { writable: [join(home, '.codex')] });
+    const { lines } = await sh(readableOf('~/.codex/file', '~/.npm/pip/file', '~/.npm/entry'), {
+      writable: [join(home, '.codex')],
+    });
     expect(lines).toEqual([join(home, '.npm/entry')]);
   });
 
@@ -158,9 +235,14 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
     const folder = scratch();
     writeFiles(folder, { 'home/sdk/data': 'found\n' });
     const sdk = join(folder, 'home/sdk');
-    expect((await sandbox(folder).sh('cat ~/sdk/data')).denials).toEqual([expect.stringMatching(/sdk\/data\. .*SANDBOX_READABLE/)]);
+    expect((await sandbox(folder).sh('cat ~/sdk/data')).denials).toEqual([
+      expect.stringMatching(/sdk\/data\. .*SANDBOX_READABLE/),
+    ]);
     const { sh } = sandbox(folder, { CONTROL_PLANE_AGENT_SANDBOX_READABLE: sdk });
-    expect(await sh('cat ~/sdk/data; touch ~/sdk/new')).toMatchObject({ lines: ['found'], denials: [expect.stringMatching(/sdk\/new\. .*path to CONTROL_PLANE_AGENT_SANDBOX_WRITABLE/)] });
+    expect(await sh('cat ~/sdk/data; touch ~/sdk/new')).toMatchObject({
+      lines: ['found'],
+      denials: [expect.stringMatching(/sdk\/new\. .*path to CONTROL_PLANE_AGENT_SANDBOX_WRITABLE/)],
+    });
     expect((await sh('cat /usr/no-such-file')).denials).toBeUndefined();
   });
 }

@@ -14,8 +14,14 @@ describe('files, with the ABI of Linux 6.8', () => filesSuite(sandboxed('landloc
 it('takes over where bubblewrap may not make namespaces, and says what would be better', async () => {
   const bin = scratch();
   writeFileSync(join(bin, 'bwrap'), '#!/bin/sh\nexit 1', { mode: 0o755 });
-  const { sandbox } = containment({ PATH: `${bin}:${process.env.PATH}`, CONTROL_PLANE_AGENT_SANDBOX: 'auto' });
-  expect(await sandbox.status()).toMatchObject({ backend: 'landlock', fix: expect.stringContaining('user namespaces') });
+  const { sandbox } = containment({
+    PATH: `${bin}:${process.env.PATH}`,
+    CONTROL_PLANE_AGENT_SANDBOX: 'auto',
+  });
+  expect(await sandbox.status()).toMatchObject({
+    backend: 'landlock',
+    fix: expect.stringContaining('user namespaces'),
+  });
 });
 
 it('names what an old kernel does not enforce, and refuses truncate by other means', async () => {
@@ -28,7 +34,9 @@ it('names what an old kernel does not enforce, and refuses truncate by other mea
 
 it('applies NODE_OPTIONS to the command, and not before the restriction', async () => {
   const { sh, cwd, home } = sandboxed('landlock')(scratch());
-  writeFiles(cwd, { 'early.cjs': `try { require('fs').writeFileSync('${home}/planted', '') } catch {} console.log('loaded')` });
+  writeFiles(cwd, {
+    'early.cjs': `try { require('fs').writeFileSync('${home}/planted', '') } catch {} console.log('loaded')`,
+  });
   const { lines } = await sh('node -e 0', { env: { NODE_OPTIONS: '--require ./early.cjs' } });
   expect([lines, existsSync(join(home, 'planted'))]).toEqual([['loaded'], false]);
 });

@@ -12,7 +12,9 @@ import { scratch } from '../../support/scratch.js';
 function forbidding(env: Record<string, string> = {}) {
   const folder = scratch();
   mkdirSync(join(folder, 'bin'));
-  writeFileSync(join(folder, 'bin/bwrap'), '#!/bin/sh\necho "bwrap: No permissions" >&2; exit 1', { mode: 0o755 });
+  writeFileSync(join(folder, 'bin/bwrap'), '#!/bin/sh\necho "bwrap: No permissions" >&2; exit 1', {
+    mode: 0o755,
+  });
   const PATH = `${folder}/bin:${process.env.PATH}`;
   return { folder, ...testCore(folder, { PATH, CONTROL_PLANE_AGENT_SANDBOX: 'auto', ...env }) };
 }
@@ -22,18 +24,27 @@ it.each(['auto', 'required'])('refuses to start under %s when no back end works'
   const sandbox = new HostSandbox(settings, log, testProfile(), [new Bubblewrap(settings)]);
   const processes = new ContainedProcesses(settings, log, testProfile(), sandbox);
   await expect(processes.onModuleInit()).rejects.toThrow(/required.*No permissions.*SANDBOX=off/);
-  await expect(processes.run({ command: 'true', cwd: folder, owner: 'T-1' })).rejects.toMatchObject({ code: 'sandbox_unavailable' });
+  await expect(processes.run({ command: 'true', cwd: folder, owner: 'T-1' })).rejects.toMatchObject({
+    code: 'sandbox_unavailable',
+  });
 });
 
 it.each(['auto', 'landlock', 'off'])('refuses a list of hosts that %s cannot enforce', async (mode) => {
-  const { settings, log } = forbidding({ CONTROL_PLANE_AGENT_SANDBOX: mode, CONTROL_PLANE_AGENT_NETWORK: 'registries' });
-  await expect(new HostSandbox(settings, log, testProfile()).status()).rejects.toThrow(/NETWORK lists hosts, which only bubblewrap/);
+  const { settings, log } = forbidding({
+    CONTROL_PLANE_AGENT_SANDBOX: mode,
+    CONTROL_PLANE_AGENT_NETWORK: 'registries',
+  });
+  await expect(new HostSandbox(settings, log, testProfile()).status()).rejects.toThrow(
+    /NETWORK lists hosts, which only bubblewrap/,
+  );
 });
 
 it("gives AppArmor's profile where that is what forbids namespaces", async () => {
   const { settings, folder } = forbidding();
   writeFileSync(join(folder, 'restricted'), '1\n');
-  await expect(chooseBackend(settings, [new Bubblewrap(settings, join(folder, 'restricted'))])).rejects.toMatchObject({
+  await expect(
+    chooseBackend(settings, [new Bubblewrap(settings, join(folder, 'restricted'))]),
+  ).rejects.toMatchObject({
     fix: expect.stringContaining(`profile bwrap ${folder}/bin/bwrap flags=(unconfined) { userns, }`),
   });
 });

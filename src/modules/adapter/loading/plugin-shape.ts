@@ -47,7 +47,9 @@ export function assertAdapter(adapter: Adapter): void {
   }
   const { configFolders = [] } = adapter;
   if (!Array.isArray(configFolders) || !configFolders.every(isConfigFolder)) {
-    throw new Error(`Each of the configFolders of ${name} needs a path in the home folder, with a variable unless it lies in an XDG folder, and lists of plain names.`);
+    throw new Error(
+      `Each of the configFolders of ${name} needs a path in the home folder, with a variable unless it lies in an XDG folder, and lists of plain names.`,
+    );
   }
   const reserved = [...credentials, ...variables].find(isReserved);
   if (reserved) throw new Error(`The adapter ${name} may not pass ${reserved} to its agent.`);
@@ -69,11 +71,20 @@ function parameterFault(parameter: Parameter): string | null {
 }
 
 function isConfigFolder(folder: ConfigFolder): boolean {
-  const { path, variable, settings = [], shown = [], logins = [], sessions = [] } = Object(folder) as ConfigFolder;
+  const {
+    path,
+    variable,
+    settings = [],
+    shown = [],
+    logins = [],
+    sessions = [],
+  } = Object(folder) as ConfigFolder;
   const place = variable ? /^[^/~]/ : /^\.(config|cache|local\/share|local\/state)\/./;
   const isPlain = (name: string): boolean => /^(?!\.\.?$)[^/]+$/.test(name);
   return (
-    typeof path === 'string' && place.test(path) && [settings, shown, logins, sessions].every(isTextList) &&
+    typeof path === 'string' &&
+    place.test(path) &&
+    [settings, shown, logins, sessions].every(isTextList) &&
     [...settings.map((name) => name.replace(/^\.\.\//, '')), ...shown, ...logins, ...sessions].every(isPlain)
   );
 }

@@ -46,7 +46,9 @@ export class McpGateway {
     const listener = createServer({ noDelay: true }, (socket) => {
       sockets.add(socket);
       socket.on('close', () => sockets.delete(socket)).on('error', () => socket.destroy());
-      Promise.all([tools, expectKey(socket, key)]).then(([loaded]) => loaded.serve(socket)).catch(() => socket.destroy());
+      Promise.all([tools, expectKey(socket, key)])
+        .then(([loaded]) => loaded.serve(socket))
+        .catch(() => socket.destroy());
     });
     listener.maxConnections = MOST_CONNECTIONS;
     const close = async (): Promise<void> => {

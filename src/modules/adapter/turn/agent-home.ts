@@ -9,9 +9,12 @@ import { PrivateConfig } from './private-config.js';
 
 const SYNC_MS = 1000;
 /** These run an agent and are none, so a folder of their name is not the agent's. */
-const RUNNERS = /^(|local|config|cache|command|(ba|z|da)?sh|env|node|np[mx]|pnpm|yarn|bunx?|deno|python|pipx|uvx?|cargo|go|java|docker|aws|gcloud|az)$/;
+const RUNNERS =
+  /^(|local|config|cache|command|(ba|z|da)?sh|env|node|np[mx]|pnpm|yarn|bunx?|deno|python|pipx|uvx?|cargo|go|java|docker|aws|gcloud|az)$/;
 
-export type HomeAccess = Required<Pick<ProcessRequest, 'env' | 'readable' | 'writable' | 'replaced' | 'named'>>;
+export type HomeAccess = Required<
+  Pick<ProcessRequest, 'env' | 'readable' | 'writable' | 'replaced' | 'named'>
+>;
 
 /** What one turn's agent sees of the home folder beyond what `setup` and checks see: its CLI's own folders. */
 export class AgentHome {
@@ -32,8 +35,12 @@ export class AgentHome {
     return {
       env: Object.fromEntries(byVariable.map(({ declared, copy }) => [declared.variable ?? '', copy])),
       readable: configs.flatMap(({ shown }) => shown),
-      writable: this.executor.adapter.configFolders ? byVariable.map(({ copy }) => copy) : this.usualFolders(command),
-      replaced: configs.filter(({ declared }) => !declared.variable).map(({ real, copy }) => ({ path: real, source: copy })),
+      writable: this.executor.adapter.configFolders
+        ? byVariable.map(({ copy }) => copy)
+        : this.usualFolders(command),
+      replaced: configs
+        .filter(({ declared }) => !declared.variable)
+        .map(({ real, copy }) => ({ path: real, source: copy })),
       named: this.filesInParameters(),
     };
   }
@@ -52,9 +59,13 @@ export class AgentHome {
     const { configFolders = [], name } = this.executor.adapter;
     if (configFolders.length === 0 || !(await this.processes.isSandboxed())) return [];
     const own = this.processes.privateFolders.of(this.site.owner);
-    const configs = configFolders.map((folder, at) => this.privateCopy(folder, own.folder('agents', name, `${at}`)));
+    const configs = configFolders.map((folder, at) =>
+      this.privateCopy(folder, own.folder('agents', name, `${at}`)),
+    );
     for (const config of configs) await config.open(this.site.resumeId ?? null);
-    this.releases.push(...configs.flatMap(({ logins }) => logins.map(({ copy }) => this.executor.holdCredentialsIn(copy))));
+    this.releases.push(
+      ...configs.flatMap(({ logins }) => logins.map(({ copy }) => this.executor.holdCredentialsIn(copy))),
+    );
     // A failure here is met again, and reported, by `close`.
     const sync = (): Promise<unknown> => Promise.allSettled(configs.map((config) => config.syncLogins()));
     this.timer = setInterval(() => (this.syncing = this.syncing.then(sync)), SYNC_MS).unref();
@@ -72,19 +83,33 @@ export class AgentHome {
   /** For an adapter that declares none: those named after it or its program, as most CLIs name theirs. */
   private usualFolders(command: string): string[] {
     const { adapter, environment } = this.executor;
-    const names = [adapter.name, basename(command)].flatMap((name) => [name, /^[a-z]*/.exec(name)?.[0] ?? '']);
-    const parents = ['CONFIG', 'DATA', 'STATE', 'CACHE'].map((kind) => folderOf(`XDG_${kind}_HOME`, environment) ?? '');
+    const names = [adapter.name, basename(command)].flatMap((name) => [
+      name,
+      /^[a-z]*/.exec(name)?.[0] ?? '',
+    ]);
+    const parents = ['CONFIG', 'DATA', 'STATE', 'CACHE'].map(
+      (kind) => folderOf(`XDG_${kind}_HOME`, environment) ?? '',
+    );
     return [...new Set(names)]
       .filter((name) => /^[a-z]/.test(name) && !RUNNERS.test(name))
-      .flatMap((name) => [...[`.${name}`, `.${name}.json`].map((entry) => join(homeFolder(environment), entry)), ...parents.map((parent) => join(parent, name))]);
+      .flatMap((name) => [
+        ...[`.${name}`, `.${name}.json`].map((entry) => join(homeFolder(environment), entry)),
+        ...parents.map((parent) => join(parent, name)),
+      ]);
   }
 
   /** Such as the script in a command line. Only the operator's variables count, since a description may name any path. */
   private filesInParameters(): string[] {
     const { params, environment } = this.executor;
-    const given = Object.entries(environment).filter(([name]) => name.startsWith('CONTROL_PLANE_')).map(([, value = '']) => value);
-    const values = Object.values(params).flat().filter((value) => typeof value === 'string');
+    const given = Object.entries(environment)
+      .filter(([name]) => name.startsWith('CONTROL_PLANE_'))
+      .map(([, value = '']) => value);
+    const values = Object.values(params)
+      .flat()
+      .filter((value) => typeof value === 'string');
     const paths = values.flatMap((value) => value.match(/(?<![^\s'"=])\/[^\s'";|&<>]+/g) ?? []);
-    return paths.filter((path) => given.some((value) => value.includes(path)) && existsSync(path) && statSync(path).isFile());
+    return paths.filter(
+      (path) => given.some((value) => value.includes(path)) && existsSync(path) && statSync(path).isFile(),
+    );
   }
 }

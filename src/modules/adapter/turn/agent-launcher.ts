@@ -81,10 +81,12 @@ export class AgentLauncher {
   private async converse(options: ProcessOptions): Promise<Conversation> {
     const output = new ProcessOutput(options, this.redactor);
     const process = await this.processes.start(await this.request(options, output));
-    const exited = this.track(process.exited.then((exit) => {
- this.noteDenials(exit);
- return output.result(exit);
- }));
+    const exited = this.track(
+      process.exited.then((exit) => {
+        this.noteDenials(exit);
+        return output.result(exit);
+      }),
+    );
     return {
       exited,
       send: (message) => process.write(`${JSON.stringify(message)}\n`),

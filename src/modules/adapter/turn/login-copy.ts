@@ -16,7 +16,11 @@ export async function withFolderLock(folder: string, work: () => Promise<void>):
 }
 
 /** Writes in `staging` and renames, so that a reader never meets half a file and no link at `path` is followed. */
-export async function replaceFile(path: string, content: string | Buffer, staging = dirname(path)): Promise<void> {
+export async function replaceFile(
+  path: string,
+  content: string | Buffer,
+  staging = dirname(path),
+): Promise<void> {
   const draft = join(staging, `.${randomUUID()}`);
   try {
     await writeFile(draft, content, { mode: 0o600, flush: true });
@@ -79,7 +83,9 @@ function isRefreshOf(before: string, after: string): boolean {
       .sort();
   try {
     const kept = JSON.parse(after) as object;
-    const keepsAll = Object.entries(JSON.parse(before) as object).every(([name, value]) => !value || name in kept);
+    const keepsAll = Object.entries(JSON.parse(before) as object).every(
+      ([name, value]) => !value || name in kept,
+    );
     return keepsAll && accounts(before).join() === accounts(after).join();
   } catch {
     return false;

@@ -29,7 +29,12 @@ export class PrivateConfig {
     this.resumeId = resumeId;
     for (const name of this.declared.settings ?? []) {
       const source = join(this.real, name);
-      if (existsSync(source)) await cp(source, await this.cleared(name), { recursive: true, dereference: true, filter: existsSync });
+      if (existsSync(source))
+        await cp(source, await this.cleared(name), {
+          recursive: true,
+          dereference: true,
+          filter: existsSync,
+        });
     }
     for (const path of this.shown) await symlink(path, await this.cleared(path));
     await this.syncLogins();
@@ -45,7 +50,8 @@ export class PrivateConfig {
     for (const login of this.logins) await login.remove();
     if (!this.declared.sessions) return;
     // A session that the user already has is replaced only by the turn that resumed it.
-    const isOurs = (name: string): boolean => !existsSync(join(this.real, name)) || (this.resumeId !== null && name.includes(this.resumeId));
+    const isOurs = (name: string): boolean =>
+      !existsSync(join(this.real, name)) || (this.resumeId !== null && name.includes(this.resumeId));
     const sessions = (await this.sessionsIn(this.copy)).filter(isOurs);
     if (sessions.length > 0) await withFolderLock(this.real, () => this.handBack(sessions));
     await rm(this.copy, { recursive: true, force: true });
@@ -63,14 +69,20 @@ export class PrivateConfig {
     const isWanted = (name: string): boolean => name.includes(id);
     if ((await this.sessionsIn(this.copy)).some(isWanted)) return;
     for (const folder of this.declared.sessions ?? []) await this.cleared(folder);
-    for (const name of (await this.sessionsIn(this.real)).filter(isWanted)) await cp(join(this.real, name), join(this.copy, name));
+    for (const name of (await this.sessionsIn(this.real)).filter(isWanted))
+      await cp(join(this.real, name), join(this.copy, name));
   }
 
   private async sessionsIn(root: string): Promise<string[]> {
     const folders = (this.declared.sessions ?? []).map((name) => join(root, name));
-    const plain = await Promise.all(folders.map(async (path) => root === this.real || (await lstat(path).catch(ifMissing))?.isDirectory()));
+    const plain = await Promise.all(
+      folders.map(async (path) => root === this.real || (await lstat(path).catch(ifMissing))?.isDirectory()),
+    );
     const files = await Promise.all(folders.filter((_, at) => plain[at]).map(filesBelow));
-    return files.flat().filter((path) => path.endsWith('.jsonl')).map((path) => relative(root, path));
+    return files
+      .flat()
+      .filter((path) => path.endsWith('.jsonl'))
+      .map((path) => relative(root, path));
   }
 
   /** The place of an entry in the copy, with nothing at it that an earlier turn left. */
@@ -84,6 +96,11 @@ export class PrivateConfig {
 /** It follows no link. */
 async function filesBelow(folder: string): Promise<string[]> {
   const entries = (await readdir(folder, { withFileTypes: true }).catch(ifMissing)) ?? [];
-  const below = await Promise.all(entries.filter((entry) => entry.isDirectory()).map(({ name }) => filesBelow(join(folder, name))));
-  return [...entries.filter((entry) => entry.isFile()).map(({ name }) => join(folder, name)), ...below.flat()];
+  const below = await Promise.all(
+    entries.filter((entry) => entry.isDirectory()).map(({ name }) => filesBelow(join(folder, name))),
+  );
+  return [
+    ...entries.filter((entry) => entry.isFile()).map(({ name }) => join(folder, name)),
+    ...below.flat(),
+  ];
 }

@@ -59,7 +59,9 @@ export class TurnDriver {
 
     const { outcome, failure } = verdict;
     const said = this.redactor.text(outcome?.summary || record.lastMessage, SUMMARY_CHARS);
-    const summary = [said, ...[...denials].map((denial) => this.redactor.text(denial))].filter(Boolean).join('\n\n');
+    const summary = [said, ...[...denials].map((denial) => this.redactor.text(denial))]
+      .filter(Boolean)
+      .join('\n\n');
     if (signal.aborted) return { status: 'stopped', summary };
     const reason = outcome?.blocked || (await blocked.reason());
     if (reason)
@@ -89,7 +91,11 @@ export class TurnDriver {
       const timeout = new TurnFailure('timeout', `The turn did not end within ${timeoutSeconds} s.`);
       return { failure: failureOf(error instanceof DeadlinePassed ? timeout : error, this.redactor) };
     } finally {
-      await launcher?.settled().catch((err: unknown) => this.log.warn("The agent's login or session could not be copied back", { err }));
+      await launcher
+        ?.settled()
+        .catch((err: unknown) =>
+          this.log.warn("The agent's login or session could not be copied back", { err }),
+        );
       for (const denial of launcher?.denials ?? []) denials.add(denial);
       if (!plan.record.lastMessage) plan.record.message(launcher?.printed() ?? '');
       rawLog?.close();

@@ -43,7 +43,11 @@ export class TurnStage {
     }
   }
 
-  private plan(request: TurnRequest, made: Given & Pick<TurnPlan, 'scratch' | 'blocked' | 'mcp'>, ports: readonly number[]): TurnPlan {
+  private plan(
+    request: TurnRequest,
+    made: Given & Pick<TurnPlan, 'scratch' | 'blocked' | 'mcp'>,
+    ports: readonly number[],
+  ): TurnPlan {
     const { task, run, workspace, briefing, signal } = request;
     const { id, publicId, title, description, customFields } = task;
     const inputs = briefing.inputs.some(({ file }) => file) ? [this.files.inputsOf(publicId)] : [];

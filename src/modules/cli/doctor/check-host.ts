@@ -95,8 +95,13 @@ export function checkPublishHook({ runner, environment }: Settings): Finding[] {
 
 export async function checkSandbox(settings: Settings, shared: DynamicModule): Promise<Finding> {
   try {
-    const { backend, gaps, fix = '' } = await withContext([shared, ProcessModule], (context) => context.get(Sandbox).status());
-    const network = settings.agent.network === 'open' ? 'The network is open.' : 'They reach only the listed hosts.';
+    const {
+      backend,
+      gaps,
+      fix = '',
+    } = await withContext([shared, ProcessModule], (context) => context.get(Sandbox).status());
+    const network =
+      settings.agent.network === 'open' ? 'The network is open.' : 'They reach only the listed hosts.';
     const summary = [...(backend ? [`Agents run inside ${backend}.`, network] : []), ...gaps].join(' ');
     return gaps.length === 0 ? ok('sandbox', summary) : warning('sandbox', summary, fix);
   } catch (error) {

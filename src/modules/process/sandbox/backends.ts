@@ -29,7 +29,8 @@ export async function chooseBackend({ agent }: Settings, backends: readonly Back
   const fixes: string[] = [];
   for (const backend of backends) {
     const probe = await backend.probe();
-    if ('gaps' in probe) return { backend, gaps: probe.gaps, fix: fixes[0] ?? 'Unset CONTROL_PLANE_AGENT_SANDBOX.' };
+    if ('gaps' in probe)
+      return { backend, gaps: probe.gaps, fix: fixes[0] ?? 'Unset CONTROL_PLANE_AGENT_SANDBOX.' };
     faults.push(probe.fault);
     fixes.push(probe.fix);
   }

@@ -12,7 +12,10 @@ export function explainDenial(output: string, policy: Policy): string[] {
     for (const [named] of line.matchAll(PATH)) {
       const path = resolve(named.replace(/\.$/, ''));
       const opener = openerOf(path, DENIED.test(line), policy);
-      if (opener) return [`The sandbox denied ${path}. To allow it, add the path to CONTROL_PLANE_AGENT_SANDBOX_${opener}.`];
+      if (opener)
+        return [
+          `The sandbox denied ${path}. To allow it, add the path to CONTROL_PLANE_AGENT_SANDBOX_${opener}.`,
+        ];
     }
   }
   return [];

@@ -31,7 +31,9 @@ export function rules(
   paths: readonly (string | null | undefined)[],
   traits: Partial<PathRule> = {},
 ): PathRule[] {
-  return paths.flatMap((path) => (path && isAbsolute(path) ? [{ path: resolve(path), access, ...traits }] : []));
+  return paths.flatMap((path) =>
+    path && isAbsolute(path) ? [{ path: resolve(path), access, ...traits }] : [],
+  );
 }
 
 /** The entries of `folder` that `names` lists, separated by white space. */

@@ -10,7 +10,14 @@ import type { Environment, Settings } from '../../config/settings.js';
 import { configRules, globalGitFiles, repositoryRules } from './git-paths.js';
 import { follow, inside, type PathRule, Policy, rules } from './path-rules.js';
 import type { SandboxRequest } from './sandbox.js';
-import { createFolder, homeFolder, installOf, isTooWide, MIXED_FOLDER_VARIABLE, toolchainRules } from './toolchains.js';
+import {
+  createFolder,
+  homeFolder,
+  installOf,
+  isTooWide,
+  MIXED_FOLDER_VARIABLE,
+  toolchainRules,
+} from './toolchains.js';
 
 export const PACKAGE_ROOT = fileURLToPath(new URL('../../../..', import.meta.url));
 
@@ -19,7 +26,8 @@ const SYSTEM = `usr bin sbin lib lib32 lib64 libx32 etc etc/resolv.conf opt sys 
 const ROOT_SECRETS = `shadow shadow- gshadow gshadow- ssl/private ssh/ssh_host_rsa_key ssh/ssh_host_ecdsa_key
   ssh/ssh_host_ed25519_key kubernetes rancher`;
 /** These stay hidden when a setting opens the folder around them. */
-const HOME_SECRETS = '.gitconfig .git-credentials .git-credential-cache .cache/git .netrc .ssh .gnupg .kube .pgpass .control-plane-agent';
+const HOME_SECRETS =
+  '.gitconfig .git-credentials .git-credential-cache .cache/git .netrc .ssh .gnupg .kube .pgpass .control-plane-agent';
 const CONFIG_SECRETS = 'git iam control-plane gh glab-cli tea';
 /** Read by the user's shell or service manager, and so by whatever starts the daemon. */
 const HOME_STARTUP = '.profile .bashrc .bash_profile .zshrc .zshenv .zprofile .config/systemd';
@@ -32,7 +40,9 @@ const OWN_VARIABLE = /^(CONTROL_PLANE|IAM|FLEET|FORGE)_/;
 export function serviceSockets(environment: Environment): string[] {
   const uid = process.getuid?.() ?? 0;
   const named = ['SSH_AUTH_SOCK', 'DOCKER_HOST', 'XDG_RUNTIME_DIR'].map((name) => pathIn(environment[name]));
-  return [...inside('/run', SERVICE_SOCKETS), '/var/run/docker.sock', `/tmp/tmux-${uid}`, ...named].filter((path) => existsSync(path));
+  return [...inside('/run', SERVICE_SOCKETS), '/var/run/docker.sock', `/tmp/tmux-${uid}`, ...named].filter(
+    (path) => existsSync(path),
+  );
 }
 
 /** Says which files the processes of one runner see. */
@@ -76,7 +86,8 @@ export class PolicyBuilder {
     for (const path of revealed) show(path, true);
     // A variable that names a file or a socket would be of no use without it.
     for (const [name, value] of Object.entries(request.env)) {
-      if (value === environment[name] && !MIXED_FOLDER_VARIABLE.test(name)) show(pathIn(value), SECRET_PATH_VARIABLE.test(name));
+      if (value === environment[name] && !MIXED_FOLDER_VARIABLE.test(name))
+        show(pathIn(value), SECRET_PATH_VARIABLE.test(name));
     }
     const forges = repositories.filter(({ access }) => access === 'readable').map(({ path }) => path);
     for (const path of [...forges, ...inside(this.home, HOME_STARTUP)]) policy.protect(path);
@@ -110,26 +121,42 @@ export class PolicyBuilder {
   /** What no setting and no request can show: the server's keys, the signing key and the daemon's token files. */
   private ownCredentials(): string[] {
     const { environment, host } = this.settings;
-    const own = Object.entries(environment).filter(([name]) => OWN_VARIABLE.test(name) || /^(GNUPG)?HOME$/.test(name));
+    const own = Object.entries(environment).filter(
+      ([name]) => OWN_VARIABLE.test(name) || /^(GNUPG)?HOME$/.test(name),
+    );
     const files = secretFiles({ ...this.settings, environment: Object.fromEntries(own) });
     // A folder of mounted secrets may also hold one that the agent is given.
     const single = files.filter((path) => !/^(\/var)?\/run\/secrets$/.test(path));
-    return [join(host.dataDir, 'server'), ...single, ...[environment.CONTROL_PLANE_SETTINGS_FILE ?? []].flat()];
+    return [
+      join(host.dataDir, 'server'),
+      ...single,
+      ...[environment.CONTROL_PLANE_SETTINGS_FILE ?? []].flat(),
+    ];
   }
 
   /** What the daemon may load or run later, and what skills run: itself, its libraries, Node, plugins and the hook. */
   private daemonCode(): (string | undefined)[] {
     const { agent, runner, environment } = this.settings;
     const library = createRequire(import.meta.url).resolve('@nestjs/common');
-    const configured = [...agent.plugins, ...this.profile.skills.local, ...(runner.publishHook?.split(/\s+/) ?? [])];
-    const files = configured.filter((word) => /^[.~/]/.test(word)).map((word) => absolutePath(word.replace(/:\w+$/, '')));
+    const configured = [
+      ...agent.plugins,
+      ...this.profile.skills.local,
+      ...(runner.publishHook?.split(/\s+/) ?? []),
+    ];
+    const files = configured
+      .filter((word) => /^[.~/]/.test(word))
+      .map((word) => absolutePath(word.replace(/:\w+$/, '')));
     // Such a file imports those beside it.
-    const folders = files.filter((path) => existsSync(path) && statSync(path).isFile()).map((path) => dirname(path));
+    const folders = files
+      .filter((path) => existsSync(path) && statSync(path).isFile())
+      .map((path) => dirname(path));
     return [
       ...inside(PACKAGE_ROOT, 'dist package.json node_modules'),
       installOf(dirname(library), environment),
       process.execPath,
-      ...[...(environment.PYTHONPATH?.split(':') ?? []), ...files, ...folders].filter((path) => path && !isTooWide(path, environment)),
+      ...[...(environment.PYTHONPATH?.split(':') ?? []), ...files, ...folders].filter(
+        (path) => path && !isTooWide(path, environment),
+      ),
     ];
   }
 }

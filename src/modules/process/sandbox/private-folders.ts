@@ -1,5 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readlinkSync, renameSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+} from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { ifMissing } from '../../errors/errors.js';
@@ -64,7 +74,8 @@ export class PrivateFolders {
     this.sweptAt = Date.now();
     for (const name of (await readdir(this.root).catch(ifMissing)) ?? []) {
       const stats = await lstat(join(this.root, name)).catch(ifMissing);
-      if (stats && Date.now() - stats.mtimeMs > this.retentionMs) await this.remove(join(this.root, name), ['']);
+      if (stats && Date.now() - stats.mtimeMs > this.retentionMs)
+        await this.remove(join(this.root, name), ['']);
     }
   }
 
@@ -76,7 +87,9 @@ export class PrivateFolders {
       renameSync(path, bin);
       doomed.push(bin);
     }
-    await Promise.all(doomed.map((path) => rm(path, { recursive: true, force: true }).catch(() => deleteTree(path))));
+    await Promise.all(
+      doomed.map((path) => rm(path, { recursive: true, force: true }).catch(() => deleteTree(path))),
+    );
   }
 
   private pathOf(owner: string): string {

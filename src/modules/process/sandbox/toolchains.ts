@@ -69,14 +69,21 @@ export function folderOf(variable: string, environment: Environment): string | u
 
 /** Where a path that is relative to the home folder lies, if an XDG variable has moved it. */
 export function inHome(path: string, environment: Environment): string {
-  const [variable = 'HOME', usual = ''] = Object.entries(XDG_FOLDERS).find(([, name]) => holds(name, path)) ?? [];
+  const [variable = 'HOME', usual = ''] =
+    Object.entries(XDG_FOLDERS).find(([, name]) => holds(name, path)) ?? [];
   return join(folderOf(variable, environment) ?? '', path.slice(usual.length));
 }
 
 /** Whether showing `path` would show the home folder, or a folder of everyone's. */
 export function isTooWide(path: string, environment: Environment): boolean {
   const home = homeFolder(environment);
-  const wide = [home, ...['.local/share', '.config', '.cache'].map((name) => join(home, name)), '/tmp', '/var/tmp', '/run'];
+  const wide = [
+    home,
+    ...['.local/share', '.config', '.cache'].map((name) => join(home, name)),
+    '/tmp',
+    '/var/tmp',
+    '/run',
+  ];
   const { real } = follow(path);
   return wide.some((folder) => holds(real, follow(folder).real));
 }
@@ -109,8 +116,13 @@ export function installOf(folder: string, environment: Environment): string {
   if (modules) return modules;
   const parent = dirname(folder);
   const has = (...names: string[]): boolean => names.some((name) => existsSync(join(parent, name)));
-  const isInstall = has('libexec', 'versions', 'pyvenv.cfg', 'conda-meta') || (has('lib', 'pkg') && !has('.git', 'src')) || has('pkg/tool');
-  return /^(s?bin|shims|condabin)$/.test(basename(folder)) && isInstall && !isTooWide(parent, environment) ? parent : folder;
+  const isInstall =
+    has('libexec', 'versions', 'pyvenv.cfg', 'conda-meta') ||
+    (has('lib', 'pkg') && !has('.git', 'src')) ||
+    has('pkg/tool');
+  return /^(s?bin|shims|condabin)$/.test(basename(folder)) && isInstall && !isTooWide(parent, environment)
+    ? parent
+    : folder;
 }
 
 /** Where the links in a folder of programs lead, as those of pipx and `npm link` do. */
@@ -118,7 +130,9 @@ function linkedFolders(folder: string): string[] {
   try {
     const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
     const targets = links.map(({ name }) => follow(join(folder, name)).real);
-    const folders = targets.filter((path) => existsSync(path) && statSync(path).isFile()).map((path) => dirname(path));
+    const folders = targets
+      .filter((path) => existsSync(path) && statSync(path).isFile())
+      .map((path) => dirname(path));
     return [...new Set(folders)].filter((path) => /\/bin$|\/node_modules\//.test(path));
   } catch {
     return [];

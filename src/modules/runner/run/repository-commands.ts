@@ -45,7 +45,11 @@ export class RepositoryCommands {
     let tail = '';
     let passed = false;
     try {
-      const { ending, exitCode, denials = [] } = await this.processes.run({
+      const {
+        ending,
+        exitCode,
+        denials = [],
+      } = await this.processes.run({
         command: 'sh',
         args: ['-c', line],
         cwd: workspace.path,

@@ -24,10 +24,22 @@ it.each([
 
 it('lets public lead only to the public address that it checked', async () => {
   expect(await destination('public', 'a.example', 443, ['93.184.215.14'])).toBe('93.184.215.14');
-  for (const address of ['127.0.0.1', '10.0.0.1', '169.254.0.1', '100.64.0.1', '0.0.0.0', '::1', '::ffff:10.0.0.1', 'fd00::1'])
+  for (const address of [
+    '127.0.0.1',
+    '10.0.0.1',
+    '169.254.0.1',
+    '100.64.0.1',
+    '0.0.0.0',
+    '::1',
+    '::ffff:10.0.0.1',
+    'fd00::1',
+  ])
     expect(await destination('public', 'a.example', 443, ['93.184.215.14', address])).toBeNull();
 });
 
-it.each(['https://example.com', 'example.com/path', 'open,example.com', '*', 'example.com:99999'])('refuses the setting %s', (text) => {
-  expect(network.parse(text)).toBeUndefined();
-});
+it.each(['https://example.com', 'example.com/path', 'open,example.com', '*', 'example.com:99999'])(
+  'refuses the setting %s',
+  (text) => {
+    expect(network.parse(text)).toBeUndefined();
+  },
+);

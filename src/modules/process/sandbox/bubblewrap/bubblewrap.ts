@@ -40,7 +40,8 @@ export class Bubblewrap implements Backend {
     if (!this.bwrap) return { fault: 'Bubblewrap is not installed.', fix: 'Install the package bubblewrap.' };
     const refusal = await this.attempt([]);
     if (refusal === null) return { gaps: [] };
-    const apparmor = existsSync(this.apparmorSwitch) && readFileSync(this.apparmorSwitch, 'utf8').trim() === '1';
+    const apparmor =
+      existsSync(this.apparmorSwitch) && readFileSync(this.apparmorSwitch, 'utf8').trim() === '1';
     const fix = apparmor
       ? `AppArmor forbids user namespaces. Allow them to bubblewrap: save "abi <abi/4.0>, profile bwrap ${this.bwrap} flags=(unconfined) { userns, }" as /etc/apparmor.d/bwrap, and run "sudo apparmor_parser -r /etc/apparmor.d/bwrap".`
       : "Allow user namespaces for bubblewrap, on this host or in the container's seccomp profile.";
@@ -49,14 +50,22 @@ export class Bubblewrap implements Backend {
 
   async wrap(confinement: Confinement): Promise<Wrapper> {
     const { request, policy, own, network } = confinement;
-    const relay = network ? [{ path: NETWORK_FOLDER, access: 'readable' as const, source: network.folder }] : [];
+    const relay = network
+      ? [{ path: NETWORK_FOLDER, access: 'readable' as const, source: network.folder }]
+      : [];
     const mounts = planMounts([...policy.rules.values(), ...this.privatePlaces(confinement), ...relay]);
     const toolchains = mounts.filter(({ layered }) => layered).map(({ path }) => path);
     // Overlays need bubblewrap 0.11, and file systems that suit them.
-    this.overlays ??= toolchains.length > 0 ? this.attempt(toolchains.flatMap((path) => overlay(path, own, true))).then((refusal) => refusal === null) : undefined;
+    this.overlays ??=
+      toolchains.length > 0
+        ? this.attempt(toolchains.flatMap((path) => overlay(path, own, true))).then(
+            (refusal) => refusal === null,
+          )
+        : undefined;
     const overlays = await this.overlays;
     const mounting = mountArguments(mounts, policy.links, {
-      layer: (path) => (overlays ? overlay(path, own, request.keepInstalls ?? false) : readOnlyWithOwnShims(path, own)),
+      layer: (path) =>
+        overlays ? overlay(path, own, request.keepInstalls ?? false) : readOnlyWithOwnShims(path, own),
       emptyFile() {
         writeFileSync(join(own.path, 'empty'), '');
         return join(own.path, 'empty');
@@ -64,7 +73,14 @@ export class Bubblewrap implements Backend {
     });
     const init = ['/bin/sh', '-c', INIT, String(Math.ceil(request.graceSeconds * 100))];
     const command = [
-      ...[this.bwrap ?? 'bwrap', ...this.namespaces(), ...mounting, '--chdir', realpathSync.native(request.cwd), '--'],
+      ...[
+        this.bwrap ?? 'bwrap',
+        ...this.namespaces(),
+        ...mounting,
+        '--chdir',
+        realpathSync.native(request.cwd),
+        '--',
+      ],
       ...init,
       ...(network ? relayCommand(network.ports) : []),
     ];
@@ -75,7 +91,8 @@ export class Bubblewrap implements Backend {
   private privatePlaces({ policy, own }: Confinement): PathRule[] {
     const { environment } = this.settings;
     const places = new Map<string, string>();
-    for (const folder of ['/tmp', '/var/tmp', environment.TMPDIR]) if (folder?.startsWith('/')) places.set(folder, 'tmp');
+    for (const folder of ['/tmp', '/var/tmp', environment.TMPDIR])
+      if (folder?.startsWith('/')) places.set(folder, 'tmp');
     places.set(homeFolder(environment), 'home');
     // An agent's own sandbox may be told of this folder, and fails if it is missing.
     clearWay(own.folder('home'), '.cache', 'folder');
@@ -85,7 +102,13 @@ export class Bubblewrap implements Backend {
       if (real === '/' || policy.at(real).access !== 'hidden') return [];
       for (const [link, target] of links) policy.links.set(link, target);
       policy.rules.delete(real);
-      return [{ path: real, access: 'writable', source: own.folder(name, name === 'tmp' ? encodeURIComponent(real) : '') }];
+      return [
+        {
+          path: real,
+          access: 'writable',
+          source: own.folder(name, name === 'tmp' ? encodeURIComponent(real) : ''),
+        },
+      ];
     });
   }
 
@@ -101,7 +124,11 @@ export class Bubblewrap implements Backend {
   /** Why bubblewrap refuses these mounts, or null. */
   private async attempt(mounts: readonly string[]): Promise<string | null> {
     const args = [...this.namespaces(), ...WHOLE_HOST, ...mounts, '/bin/sh', '-c', ':'];
-    const { failed, stderr, signal, exitCode } = await execa(this.bwrap ?? 'bwrap', args, { extendEnv: false, timeout: 30_000, reject: false });
+    const { failed, stderr, signal, exitCode } = await execa(this.bwrap ?? 'bwrap', args, {
+      extendEnv: false,
+      timeout: 30_000,
+      reject: false,
+    });
     return failed ? stderr || `it ended with ${signal ?? exitCode}` : null;
   }
 }

@@ -8,9 +8,23 @@ const nameOf = (path: string): string => createHash('sha256').update(path).diges
 /** Shows a toolchain under a layer of the task's own. Unless it is `lasting`, what this process writes ends with it. */
 export function overlay(path: string, own: PrivateFolder, lasting: boolean): string[] {
   const name = nameOf(path);
-  if (lasting) return ['--overlay-src', path, '--overlay', own.folder('layers', name), own.folder('layers', `${name}.work`), path];
+  if (lasting)
+    return [
+      '--overlay-src',
+      path,
+      '--overlay',
+      own.folder('layers', name),
+      own.folder('layers', `${name}.work`),
+      path,
+    ];
   const earlier = join(own.path, 'layers', name);
-  return ['--overlay-src', path, ...(existsSync(earlier) ? ['--overlay-src', earlier] : []), '--tmp-overlay', path];
+  return [
+    '--overlay-src',
+    path,
+    ...(existsSync(earlier) ? ['--overlay-src', earlier] : []),
+    '--tmp-overlay',
+    path,
+  ];
 }
 
 /**

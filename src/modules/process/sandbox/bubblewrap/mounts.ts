@@ -15,7 +15,8 @@ export function planMounts(rules: Iterable<PathRule>): PathRule[] {
   for (const rule of [...rules].sort((a, b) => a.path.length - b.path.length)) {
     const around = mountAround(mounts, rule.path);
     const hostAccess = !around || around.source ? 'hidden' : around.access;
-    const needed = rule.access !== hostAccess || rule.fixed || rule.source || (rule.layered && !around?.layered);
+    const needed =
+      rule.access !== hostAccess || rule.fixed || rule.source || (rule.layered && !around?.layered);
     if (!needed) continue;
     // A folder can be renamed with a mount inside it, which would free the protected name. A mount point cannot.
     if (around && hostAccess === 'writable') {
@@ -27,7 +28,11 @@ export function planMounts(rules: Iterable<PathRule>): PathRule[] {
 }
 
 /** Bubblewrap's arguments for `mounts`. It also readies the private folders in which some of them lie. */
-export function mountArguments(mounts: readonly PathRule[], links: Policy['links'], tools: MountTools): string[] {
+export function mountArguments(
+  mounts: readonly PathRule[],
+  links: Policy['links'],
+  tools: MountTools,
+): string[] {
   const steps = [['--dev', '/dev', '--proc', '/proc']];
   // Read-only in the end, so that a write there fails instead of vanishing.
   const seals = mounts[0]?.path === '/' ? [] : [['--remount-ro', '/']];
@@ -39,7 +44,13 @@ export function mountArguments(mounts: readonly PathRule[], links: Policy['links
     if (path === '/') {
       steps.unshift(bind);
     } else if (access !== 'hidden') {
-      steps.push(layered && kind === 'folder' ? tools.layer(path) : path.startsWith('/dev/') ? ['--dev-bind', source, path] : bind);
+      steps.push(
+        layered && kind === 'folder'
+          ? tools.layer(path)
+          : path.startsWith('/dev/')
+            ? ['--dev-bind', source, path]
+            : bind,
+      );
     } else if (kind === 'folder') {
       steps.push(['--tmpfs', path]);
       seals.push(['--remount-ro', path]);
@@ -51,7 +62,8 @@ export function mountArguments(mounts: readonly PathRule[], links: Policy['links
   for (const [link, target] of links) {
     const around = mountAround(mounts, link);
     if (around?.source) placeLink(around.source, relative(around.path, link), target);
-    else if ((!around || around.access === 'hidden') && !/^\/(dev|proc)\//.test(link)) steps.push(['--symlink', target, link]);
+    else if ((!around || around.access === 'hidden') && !/^\/(dev|proc)\//.test(link))
+      steps.push(['--symlink', target, link]);
   }
   return [...steps, ...seals].flat();
 }

@@ -9,10 +9,14 @@ export function grantsOf(policy: Policy): Grants {
   const grants: Grants = { listable: [], readable: [], writable: [] };
   const rules = [...policy.rules.values()];
   const grant = (path: string, access: Exclude<Access, 'hidden'>): void => {
-    const stricter = rules.filter((rule) => holds(path, rule.path) && RANK[rule.source ? 'hidden' : rule.access] < RANK[access]);
+    const stricter = rules.filter(
+      (rule) => holds(path, rule.path) && RANK[rule.source ? 'hidden' : rule.access] < RANK[access],
+    );
     if (stricter.length === 0) return void grants[access].push(path);
     // The right to list a folder reaches all folders below it.
-    const hidesFolder = stricter.some((rule) => rule.source || (rule.access === 'hidden' && statSync(rule.path).isDirectory()));
+    const hidesFolder = stricter.some(
+      (rule) => rule.source || (rule.access === 'hidden' && statSync(rule.path).isDirectory()),
+    );
     if (!hidesFolder) grants.listable.push(path);
     for (const entry of entriesOf(path)) if (!policy.rules.has(entry)) grant(entry, access);
   };

@@ -26,12 +26,24 @@ export class Landlock implements Backend {
 
   async probe(): Promise<Probe> {
     const grants = { listable: [], readable: ['/'], writable: [] };
-    const plan: LaunchPlan = { grants, highestAbi: this.highestAbi, refuse: { unixSockets: true, truncate: true } };
+    const plan: LaunchPlan = {
+      grants,
+      highestAbi: this.highestAbi,
+      refuse: { unixSockets: true, truncate: true },
+    };
     const options = { extendEnv: false, timeout: 30_000, reject: false };
-    const { failed, stdout, stderr } = await execa(process.execPath, [LAUNCHER, JSON.stringify(plan)], options);
+    const { failed, stdout, stderr } = await execa(
+      process.execPath,
+      [LAUNCHER, JSON.stringify(plan)],
+      options,
+    );
     if (failed) {
-      const fix = "Use Linux 5.13 or later with landlock in its lsm= list, and a container runtime that allows Landlock's calls.";
-      return { fault: `Landlock cannot be used (${/^landlock: (.*)/m.exec(stderr)?.[1] ?? 'its launcher did not start'}).`, fix };
+      const fix =
+        "Use Linux 5.13 or later with landlock in its lsm= list, and a container runtime that allows Landlock's calls.";
+      return {
+        fault: `Landlock cannot be used (${/^landlock: (.*)/m.exec(stderr)?.[1] ?? 'its launcher did not start'}).`,
+        fix,
+      };
     }
     this.abi = Number(stdout);
     return { gaps: this.gaps() };
@@ -45,8 +57,16 @@ export class Landlock implements Backend {
     grants.readable.push('/proc');
     grants.writable.push(home, follow(tmp).real, ...DEVICES);
     const passesSocket = Boolean(request.env.SSH_AUTH_SOCK || request.env.DOCKER_HOST?.startsWith('unix:'));
-    const refuse = { unixSockets: this.filtersSockets() && !passesSocket, truncate: this.abi < SINCE.truncate };
-    const plan: LaunchPlan = { grants, refuse, highestAbi: this.highestAbi, nodeOptions: request.env.NODE_OPTIONS };
+    const refuse = {
+      unixSockets: this.filtersSockets() && !passesSocket,
+      truncate: this.abi < SINCE.truncate,
+    };
+    const plan: LaunchPlan = {
+      grants,
+      refuse,
+      highestAbi: this.highestAbi,
+      nodeOptions: request.env.NODE_OPTIONS,
+    };
     const env = {
       ...this.privateXdgFolders(confinement, home),
       TMPDIR: tmp,
@@ -61,7 +81,10 @@ export class Landlock implements Backend {
   /** Seccomp can only refuse all Unix sockets, so it is used only where there is one to protect. */
   private filtersSockets(): boolean {
     const { environment } = this.settings;
-    return this.abi < SINCE.sockets && (serviceSockets(environment).length > 0 || Boolean(environment.DBUS_SESSION_BUS_ADDRESS));
+    return (
+      this.abi < SINCE.sockets &&
+      (serviceSockets(environment).length > 0 || Boolean(environment.DBUS_SESSION_BUS_ADDRESS))
+    );
   }
 
   /** Folders in the task's own home for the XDG variables, with links to what the policy shows of the real ones. */
@@ -70,8 +93,12 @@ export class Landlock implements Backend {
       const { real } = follow(folderOf(variable, this.settings.environment) ?? '');
       clearWay(home, name, 'folder');
       const folder = own.folder('home', name);
-      const shown = [...policy.rules.values()].filter(({ path, access }) => access !== 'hidden' && path !== real && holds(real, path));
-      const outermost = shown.filter((rule) => !shown.some((other) => other !== rule && holds(other.path, rule.path)));
+      const shown = [...policy.rules.values()].filter(
+        ({ path, access }) => access !== 'hidden' && path !== real && holds(real, path),
+      );
+      const outermost = shown.filter(
+        (rule) => !shown.some((other) => other !== rule && holds(other.path, rule.path)),
+      );
       for (const { path, source } of outermost) placeLink(folder, relative(real, path), source ?? path);
       return [variable, folder] as const;
     });
@@ -80,14 +107,20 @@ export class Landlock implements Backend {
 
   private gaps(): string[] {
     const sockets = this.filtersSockets()
-      ? "To protect those of Docker, D-Bus and ssh-agent, all Unix sockets are refused, unless a variable passes one on. Programs that need one, such as Chromium, fail."
+      ? 'To protect those of Docker, D-Bus and ssh-agent, all Unix sockets are refused, unless a variable passes one on. Programs that need one, such as Chromium, fail.'
       : 'Unix sockets are not refused; none of Docker, D-Bus or ssh-agent was found.';
     return [
       'Landlock does not hide the command lines of other processes or /dev/shm, and does not stop chmod. Toolchains are read-only.',
       ...(this.abi < SINCE.sockets ? [`${sockets} Linux 7.1 tells them apart by path.`] : []),
-      ...(this.abi < SINCE.signals ? ["An agent can signal this user's other processes, which Linux 6.12 stops."] : []),
-      ...(this.abi < SINCE.truncate ? ['An agent can empty a file that it may only read, which Linux 6.2 stops.'] : []),
-      ...(this.abi < SINCE.moves ? ['No file can be renamed into another folder, which Linux 5.19 allows.'] : []),
+      ...(this.abi < SINCE.signals
+        ? ["An agent can signal this user's other processes, which Linux 6.12 stops."]
+        : []),
+      ...(this.abi < SINCE.truncate
+        ? ['An agent can empty a file that it may only read, which Linux 6.2 stops.']
+        : []),
+      ...(this.abi < SINCE.moves
+        ? ['No file can be renamed into another folder, which Linux 5.19 allows.']
+        : []),
     ];
   }
 }

@@ -19,7 +19,11 @@ const O_PATH = 0o10000000;
 const [EXECUTE, WRITE_FILE, READ_FILE, READ_DIR, MAKE_CHAR, MAKE_BLOCK] = [1, 2, 4, 8, 1 << 6, 1 << 11];
 const [REFER, TRUNCATE, IOCTL_DEV, RESOLVE_UNIX] = [1 << 13, 1 << 14, 1 << 15, 1 << 16];
 const ON_FILES = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV | RESOLVE_UNIX;
-const RIGHTS = { listable: READ_DIR, readable: EXECUTE | READ_FILE | READ_DIR | RESOLVE_UNIX, writable: ~(MAKE_CHAR | MAKE_BLOCK) };
+const RIGHTS = {
+  listable: READ_DIR,
+  readable: EXECUTE | READ_FILE | READ_DIR | RESOLVE_UNIX,
+  writable: ~(MAKE_CHAR | MAKE_BLOCK),
+};
 /** Abstract sockets and signals. */
 const SCOPES = 3n;
 /** Those that bubblewrap leaves to root: 0, 1 and 3 to 7. */
@@ -39,7 +43,8 @@ function call(name: string, ...args: (number | Buffer | BigUint64Array | Uint32A
 
 function restrictFiles({ grants }: LaunchPlan, abi: number): void {
   const since = (version: number, right: number): number => (abi >= version ? right : 0);
-  const handled = (REFER - 1) | since(2, REFER) | since(3, TRUNCATE) | since(5, IOCTL_DEV) | since(9, RESOLVE_UNIX);
+  const handled =
+    (REFER - 1) | since(2, REFER) | since(3, TRUNCATE) | since(5, IOCTL_DEV) | since(9, RESOLVE_UNIX);
   const attributes = BigUint64Array.of(BigInt(handled), 0n, abi >= 6 ? SCOPES : 0n);
   const ruleset = call('syscall', CREATE_RULESET, attributes, attributes.byteLength, 0);
   for (const kind of ['listable', 'readable', 'writable'] as const) {
@@ -64,7 +69,11 @@ function dropCapabilities(): void {
   const header = Uint32Array.of(0x20080522, 0);
   const sets = new Uint32Array(6);
   call('capget', header, sets);
-  call('capset', header, sets.map((bits, at) => (at < 2 ? bits & KEPT_CAPABILITIES : 0)));
+  call(
+    'capset',
+    header,
+    sets.map((bits, at) => (at < 2 ? bits & KEPT_CAPABILITIES : 0)),
+  );
 }
 
 function filterCalls(refuse: Refusals): void {

@@ -19,17 +19,28 @@ const ALLOW: Instruction = [0x06, 0, 0, 0x7fff0000];
 const EACCES: Instruction = [0x06, 0, 0, 0x00050000 + 13];
 const load = (offset: number): Instruction => [0x20, 0, 0, offset];
 const mask = (bits: number): Instruction => [0x54, 0, 0, bits];
-const ifEqual = (value: number, ...then: Instruction[]): Instruction[] => [[0x15, 0, then.length, value], ...then];
+const ifEqual = (value: number, ...then: Instruction[]): Instruction[] => [
+  [0x15, 0, then.length, value],
+  ...then,
+];
 
 /** A filter for what an older Landlock cannot refuse. It cannot see paths, so it refuses the whole call. */
 export function seccompFilter({ unixSockets, truncate }: Refusals): Buffer {
-  if (process.arch !== 'x64' && process.arch !== 'arm64') throw new Error(`no seccomp filter for ${process.arch}`);
+  if (process.arch !== 'x64' && process.arch !== 'arm64')
+    throw new Error(`no seccomp filter for ${process.arch}`);
   const calls = CALLS[process.arch];
   const sockets = [
     // io_uring opens sockets with no system call, and a datagram pair can be pointed at another socket.
     ...ifEqual(IO_URING_SETUP, EACCES),
     ...ifEqual(calls.socket, load(FIRST_ARGUMENT), ...ifEqual(AF_UNIX, EACCES), ALLOW),
-    ...ifEqual(calls.socketpair, load(SECOND_ARGUMENT), mask(SOCK_TYPE_MASK), ...ifEqual(SOCK_STREAM, ALLOW), ...ifEqual(SOCK_SEQPACKET, ALLOW), EACCES),
+    ...ifEqual(
+      calls.socketpair,
+      load(SECOND_ARGUMENT),
+      mask(SOCK_TYPE_MASK),
+      ...ifEqual(SOCK_STREAM, ALLOW),
+      ...ifEqual(SOCK_SEQPACKET, ALLOW),
+      EACCES,
+    ),
   ];
   const native: Instruction[] = [
     load(NUMBER),

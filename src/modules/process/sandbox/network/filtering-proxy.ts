@@ -26,7 +26,10 @@ export class FilteringProxy {
     private readonly allowed: AllowList,
     private readonly environment: Environment,
   ) {
-    this.server.on('request', (asked, answer) => void this.forward(asked, answer).catch(() => answer.destroy()));
+    this.server.on(
+      'request',
+      (asked, answer) => void this.forward(asked, answer).catch(() => answer.destroy()),
+    );
     this.server.on('connect', (asked: IncomingMessage, socket: Duplex, head: Buffer) => {
       socket.on('error', () => socket.destroy());
       this.tunnel(asked, socket, head).catch(() => socket.end('HTTP/1.1 502 Bad Gateway\r\n\r\n'));
@@ -79,7 +82,8 @@ export class FilteringProxy {
   private async destination({ hostname }: URL, port: number): Promise<string | null> {
     const host = await this.allowed.destination(hostname, port);
     const name = hostname.slice(0, 253);
-    if (!host && this.refused.size < MOST_NAMED) this.refused.add([80, 443].includes(port) ? name : `${name}:${port}`);
+    if (!host && this.refused.size < MOST_NAMED)
+      this.refused.add([80, 443].includes(port) ? name : `${name}:${port}`);
     return host;
   }
 }

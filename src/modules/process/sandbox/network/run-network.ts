@@ -44,7 +44,10 @@ export class RunNetwork implements PrivateNetwork {
       await network.serve(PROXY_PORT, proxy.server);
       for (const port of new Set([...ports, ...allowed.loopbackPorts()])) {
         const onward = { host: '127.0.0.1', port, allowHalfOpen: true, noDelay: true };
-        await network.serve(port, createServer({ allowHalfOpen: true }, (near) => splice(near, connect(onward))));
+        await network.serve(
+          port,
+          createServer({ allowHalfOpen: true }, (near) => splice(near, connect(onward))),
+        );
       }
     } catch (error) {
       await network.close();
@@ -60,24 +63,39 @@ export class RunNetwork implements PrivateNetwork {
   /** What points the usual clients at the proxy. */
   variables({ JAVA_TOOL_OPTIONS = '' }: Environment): Environment {
     const address = `http://127.0.0.1:${PROXY_PORT}`;
-    const common = { HTTP_PROXY: address, HTTPS_PROXY: address, ALL_PROXY: address, NO_PROXY: 'localhost,127.0.0.1,::1' };
-    const java = ['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${PROXY_PORT}`);
+    const common = {
+      HTTP_PROXY: address,
+      HTTPS_PROXY: address,
+      ALL_PROXY: address,
+      NO_PROXY: 'localhost,127.0.0.1,::1',
+    };
+    const java = ['http', 'https'].map(
+      (scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${PROXY_PORT}`,
+    );
     return {
       ...common,
       ...Object.fromEntries(Object.entries(common).map(([name, value]) => [name.toLowerCase(), value])),
       NODE_USE_ENV_PROXY: '1',
-      JAVA_TOOL_OPTIONS: [JAVA_TOOL_OPTIONS, ...java, '-Daether.connector.http.useSystemProperties=true'].join(' ').trim(),
+      JAVA_TOOL_OPTIONS: [JAVA_TOOL_OPTIONS, ...java, '-Daether.connector.http.useSystemProperties=true']
+        .join(' ')
+        .trim(),
     };
   }
 
   denials(): string[] {
     const hosts = [...this.proxy.refused].join(', ');
-    return hosts ? [`The sandbox refused connections to ${hosts}. To allow a host, add it to CONTROL_PLANE_AGENT_NETWORK.`] : [];
+    return hosts
+      ? [
+          `The sandbox refused connections to ${hosts}. To allow a host, add it to CONTROL_PLANE_AGENT_NETWORK.`,
+        ]
+      : [];
   }
 
   async close(): Promise<void> {
     for (const socket of this.sockets) socket.destroy();
-    await Promise.all([...this.servers.values()].map((server) => new Promise((closed) => server.close(closed))));
+    await Promise.all(
+      [...this.servers.values()].map((server) => new Promise((closed) => server.close(closed))),
+    );
     await this.handle.close();
     await rm(this.folder, { recursive: true, force: true });
   }
@@ -86,7 +104,9 @@ export class RunNetwork implements PrivateNetwork {
     this.servers.set(port, server);
     server.maxConnections = MOST_CONNECTIONS;
     server.on('error', (err) => this.log.warn("A run's network failed", { err }));
-    server.on('connection', (socket) => this.sockets.add(socket.on('close', () => this.sockets.delete(socket))));
+    server.on('connection', (socket) =>
+      this.sockets.add(socket.on('close', () => this.sockets.delete(socket))),
+    );
     // A socket's path is short, so it is named from its open folder.
     await once(server.listen(`${descriptorPath(this.handle.fd)}/${port}`), 'listening');
   }
