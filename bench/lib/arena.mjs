@@ -61,6 +61,7 @@ export class Arena {
   settings({ main, superproject, neighbours }) {
     return {
       HOME: this.home,
+      CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: this.home,
       CONTROL_PLANE_AGENT_ADAPTER: 'command',
       CONTROL_PLANE_COMMAND: this.agent,
       CONTROL_PLANE_AGENT_REPO: main,
