@@ -43,6 +43,8 @@ export interface TurnRequest extends BriefRequest {
   readonly workspace: TurnWorkspace | null;
   /** What the agent should know of the copy, such as a stale base or the last hold. */
   readonly notes: readonly string[];
+  /** The first of the ports that are this run's alone. */
+  readonly port?: number | null;
   /** Makes this the fix turn. */
   readonly failedChecks?: readonly FailedCheck[];
   /** Aborts when the lease is lost. Nothing more is posted from then on. */

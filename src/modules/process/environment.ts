@@ -1,4 +1,5 @@
 import type { Environment } from '../config/settings.js';
+import { registryVariables } from './registries.js';
 
 /** Variables that name a folder in which a toolchain keeps its downloads and caches. */
 export const CACHE_VARIABLES: readonly string[] = `
@@ -32,5 +33,16 @@ export function pickVariables(source: Environment, names: readonly string[]): En
 
 /** What every contained process may see of the daemon's environment. */
 export function allowedEnvironment(source: Environment, passEnv: readonly string[]): Environment {
-  return { PATH: '/usr/local/bin:/usr/bin:/bin', ...pickVariables(source, [...ALLOWED, ...passEnv]) };
+  return { PATH: '/usr/local/bin:/usr/bin:/bin', ...pickVariables(source, [...ALLOWED, ...registryVariables(source).open, ...passEnv]) };
+}
+
+/** A sentence for each registry variable that is not passed on, since installs then go to the public registry. */
+export function withheldRegistries(source: Environment, passEnv: readonly string[]): string[] {
+  const passed = pickVariables(source, passEnv);
+  return registryVariables(source)
+    .secret.filter((name) => !(name in passed))
+    .map(
+      (name) =>
+        `The runner's ${name} seems to hold a credential, so it is not passed on, and installs do not use that registry. To pass it to setup, checks and the agent, name it in CONTROL_PLANE_AGENT_PASS_ENV.`,
+    );
 }

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
+import { RUN_PORT_VARIABLE, RUN_PORTS } from '../../process/run-ports.js';
 import type { TurnRequest, TurnWorkspace } from '../turn-types.js';
 
 /** The rules of a turn, which are the same for every agent. */
-export function harnessNote({ workspace, notes }: TurnRequest, mcpServer: string | null): string {
+export function harnessNote({ workspace, notes, port }: TurnRequest, mcpServer: string | null): string {
   const lines = [
     'You are working unattended on one task. Nobody can answer a question during this turn.',
     workspace
@@ -12,6 +13,8 @@ export function harnessNote({ workspace, notes }: TurnRequest, mcpServer: string
       'When you finish, the runner commits what you leave in the copy and publishes it for review. Do not push and do not open a pull request.',
     workspace?.neighbours.length &&
       `These repositories lie beside the copy at pinned revisions, to be read but not changed: ${neighbourFolders(workspace).join(', ')}.`,
+    port &&
+      `Other runs share this machine. Start servers on the ports ${port} to ${port + RUN_PORTS - 1}, which are yours alone. The variable ${RUN_PORT_VARIABLE} has the first.`,
     'Your last message becomes the report. Say what you changed and how you checked it.',
     mcpServer &&
       `The MCP server ${mcpServer} lets you read this task and add evidence to it. To hand in a file that is not code, call its tool cp_create_artifact.`,

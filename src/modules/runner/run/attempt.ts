@@ -39,6 +39,10 @@ export class Attempt extends EventEmitter<AttemptEvents> {
   step: Step | null = null;
   outcome: Outcome = 'failed';
   workspace: Workspace | null = null;
+  /** The first of the ports that are this run's alone. */
+  port: number | null = null;
+  /** Sentences about the host, for the prompt and the report. */
+  readonly notes: string[] = [];
   usage: Usage & { durationMs?: number } = {};
   /** The last turn's report and transcript, until they are posted. */
   artifacts: readonly ArtifactBody[] = [];

@@ -79,7 +79,7 @@ export class HandIn {
       signal: attempt.lease.signal,
     });
     attempt.artifacts = attempt.artifacts.map((artifact) =>
-      withNotes(artifact, [...workspace.notes, ...evidence.notes, ...checkNotes(checks)]),
+      withNotes(artifact, [...workspace.notes, ...attempt.notes, ...evidence.notes, ...checkNotes(checks)]),
     );
     return evidence;
   }

@@ -5,6 +5,7 @@ import { RunFailure } from '../../../errors/failure-table.js';
 import { type PoolConfig, Profile } from '../../../config/profile.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
+import { reservePorts } from '../../../process/run-ports.js';
 import { WorkspacePool } from '../../../workspace/workspace-pool.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { BackOff } from '../../intake/back-off.js';
@@ -43,7 +44,7 @@ export class Prepare {
     this.refuseIfOwedElsewhere(attempt);
     const { task, run, signal } = attempt;
     const copy = this.profile.pool && this.acquire(attempt, this.profile.pool);
-    const [workspace, briefing] = await Promise.all([copy, this.turns.brief({ task, run, signal })]);
+    const [workspace, briefing] = await Promise.all([copy, this.turns.brief({ task, run, signal }), givePorts(attempt)]);
     if (!workspace) return { briefing, runnerFile: null, finishedWork: null };
 
     const checkpoint = this.posts.workspaceCheckpoint(attempt, workspace.checkpoint);
@@ -96,4 +97,10 @@ export class Prepare {
     this.pool.reopen(workspace);
     return null;
   }
+}
+
+async function givePorts(attempt: Attempt): Promise<void> {
+  const reserving = reservePorts();
+  attempt.once('finished', () => void reserving.then((ports) => ports?.release()));
+  attempt.port = (await reserving)?.first ?? null;
 }

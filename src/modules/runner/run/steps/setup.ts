@@ -3,6 +3,7 @@ import { RunFailure } from '../../../errors/failure-table.js';
 import { Log } from '../../../logging/log.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { Settings } from '../../../config/settings.js';
+import { withheldRegistries } from '../../../process/environment.js';
 import { SetupMarks } from '../../../workspace/setup/setup-marks.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import type { Attempt } from '../attempt.js';
@@ -13,15 +14,21 @@ const SHOWN_CHARS = 300;
 /** Readies the copy as the repository's `.agents/runner.yaml` asks. */
 @Injectable()
 export class Setup {
+  private readonly withheld: readonly string[];
+
   constructor(
     private readonly commands: RepositoryCommands,
     private readonly marks: SetupMarks,
     private readonly settings: Settings,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.withheld = withheldRegistries(settings.environment, settings.agent.passEnv);
+    for (const sentence of this.withheld) log.warn(sentence);
+  }
 
   async run(attempt: Attempt, file: RunnerFile | null): Promise<void> {
     const { workspace } = attempt;
+    attempt.notes.push(...this.withheld);
     if (!workspace || !file) return;
     if (file.services.size > 0 && this.settings.runner.services !== 'host') {
       const names = [...file.services.keys()].join(', ');
@@ -44,7 +51,7 @@ export class Setup {
     const ending = exitCode === null ? `ran for over ${COMMAND_SECONDS} s` : `exited with ${exitCode}`;
     throw new RunFailure(
       'setup_failed',
-      `The setup command "${line.trim()}" ${ending}. ${errorLine(output)}`.trim(),
+      `The setup command "${line.trim()}" ${ending}. ${[errorLine(output), ...this.withheld].join(' ')}`.trim(),
     );
   }
 }
