@@ -3,7 +3,10 @@ import { allowedEnvironment, withheldRegistries } from '../../src/modules/proces
 
 it.each([
   ['npm_config_registry', 'https://packages.example/npm/@team/'],
-  ['PIP_EXTRA_INDEX_URL', 'https://packages.example:8443/repository/Team-PyPI2/simple https://other.example/simple'],
+  [
+    'PIP_EXTRA_INDEX_URL',
+    'https://packages.example:8443/repository/Team-PyPI2/simple https://other.example/simple',
+  ],
   ['GOPROXY', 'https://packages.example/go,direct'],
   ['GOPRIVATE', '*.corp.example,git.example/team'],
   ['CARGO_REGISTRIES_CORP_INDEX', 'sparse+https://packages.example/cargo/'],

@@ -33,7 +33,10 @@ export function pickVariables(source: Environment, names: readonly string[]): En
 
 /** What every contained process may see of the daemon's environment. */
 export function allowedEnvironment(source: Environment, passEnv: readonly string[]): Environment {
-  return { PATH: '/usr/local/bin:/usr/bin:/bin', ...pickVariables(source, [...ALLOWED, ...registryVariables(source).open, ...passEnv]) };
+  return {
+    PATH: '/usr/local/bin:/usr/bin:/bin',
+    ...pickVariables(source, [...ALLOWED, ...registryVariables(source).open, ...passEnv]),
+  };
 }
 
 /** A sentence for each registry variable that is not passed on, since installs then go to the public registry. */

@@ -66,7 +66,8 @@ describe('git-crypt', () => {
 
   test("clear text in the agent's own earlier commit is never pushed", async () => {
     const { task, base } = enciphered();
-    const work = `echo once-in-clear > vault/new.txt; commit early; ${UNLOCK}; git add --renormalize .; commit late`;
+    const work = `echo once-in-clear > vault/new.txt; commit early; ${UNLOCK}
+      echo once-in-clear > vault/new.txt; git add --renormalize .; commit late`;
     task.expectHeld(await task.attempt(work), 'filter_failed', 'vault/new.txt');
     task.expectHandedIn(await task.attempt('true'), ['A vault/new.txt'], base);
     expect(deciphered(task.branch, 'vault/new.txt')).toBe('once-in-clear');

@@ -22,7 +22,11 @@ describe('a runner file that is mended on the base', () => {
       const { task, base, commit } = onBranch(site, bad);
       expect((await task.attempt('true')).run.failureReason).toMatch(/^(setup_failed|runner_config_invalid)/);
       const mended = commit(runnerFile('echo x > ready.log'));
-      task.expectHandedIn(await task.attempt('test -e ready.log; git rev-parse HEAD > a.txt'), ['A a.txt'], base);
+      task.expectHandedIn(
+        await task.attempt('test -e ready.log; git rev-parse HEAD > a.txt'),
+        ['A a.txt'],
+        base,
+      );
       expect(task.published('a.txt')).toBe(mended);
     },
   );
@@ -54,7 +58,9 @@ test('two runs at once each have ten ports, which setup, the agent and the promp
   const tasks = [first.task, site.task(undefined, { customFields: { baseBranch: first.base } })];
   const serve = `for (let at = 0; at < 10; at++) require('net').createServer().listen(+process.env.CONTROL_PLANE_RUN_PORT + at, '127.0.0.1').unref()`;
   for (const task of tasks)
-    await task.start(`test -z "$PORT"; test $(cat port.log) = $CONTROL_PLANE_RUN_PORT; cp port.log port; ${process.execPath} -e "${serve}"; pause`);
+    await task.start(
+      `test -z "$PORT"; test $(cat port.log) = $CONTROL_PLANE_RUN_PORT; cp port.log port; ${process.execPath} -e "${serve}"; pause`,
+    );
   for (const task of tasks) await task.paused();
   for (const task of tasks) task.resume();
   for (const task of tasks) task.expectHandedIn(await task.finished(), ['A port'], first.base);
@@ -66,10 +72,21 @@ test('two runs at once each have ten ports, which setup, the agent and the promp
 test('changes in a submodule count as its ignore setting says, and are never deleted', async () => {
   const library = createForge(site.folder, 'library');
   const withSetting = (ignore: string) =>
-    onBranch(site, { '.gitmodules': `[submodule "lib"]\npath = lib\nurl = ../library.git\nignore = ${ignore}\n` }, { lib: library.first });
+    onBranch(
+      site,
+      { '.gitmodules': `[submodule "lib"]\npath = lib\nurl = ../library.git\nignore = ${ignore}\n` },
+      { lib: library.first },
+    );
   const untracked = withSetting('untracked');
-  untracked.task.expectHeld(await untracked.task.attempt('echo x >> lib/README.md; echo a > a.txt'), 'submodule_modified');
-  untracked.task.expectHandedIn(await untracked.task.attempt('git -C lib checkout -q .; echo x > lib/built'), ['A a.txt'], untracked.base);
+  untracked.task.expectHeld(
+    await untracked.task.attempt('echo x >> lib/README.md; echo a > a.txt'),
+    'submodule_modified',
+  );
+  untracked.task.expectHandedIn(
+    await untracked.task.attempt('git -C lib checkout -q .; echo x > lib/built'),
+    ['A a.txt'],
+    untracked.base,
+  );
 
   const { task, base } = withSetting('dirty');
   const attempt = await task.attempt('echo patched > lib/README.md; echo a > a.txt');
@@ -95,7 +112,9 @@ test("a copy has the forge's tags and origin's refs as they are now, and cannot 
   const moved = forge.commit({ 'new.txt': 'new\n' });
   forge.git('tag', '-a', '-m', 'Two', 'v2.0', 'main');
   forge.git('tag', '-d', 'v1.0');
-  const attempt = await task.attempt(`{ git tag -l 'v*' mine; git describe origin/HEAD; git rev-parse origin/main; } > second.txt`);
+  const attempt = await task.attempt(
+    `{ git tag -l 'v*' mine; git describe origin/HEAD; git rev-parse origin/main; } > second.txt`,
+  );
   task.expectHandedIn(attempt, ['A a.txt', 'A first.txt', 'A second.txt']);
   expect(task.published('first.txt')).toBe('v1.0\na.txt\norigin/main');
   expect(task.published('second.txt')).toBe(`mine\nv2.0\nv2.0\n${moved}`);

@@ -25,7 +25,7 @@ export interface TurnPlan extends Omit<Turn, 'params' | 'variables' | 'exec' | '
   readonly record: TurnRecord;
   readonly blocked: BlockedSignal;
   /** What the sandbox must show beside the copy and the scratch folder. */
-  readonly mounts: Pick<LaunchSite, 'readable' | 'writable' | 'ports'>;
+  readonly mounts: Pick<LaunchSite, 'env' | 'readable' | 'writable' | 'ports'>;
 }
 
 type Verdict = Pick<Ending, 'outcome' | 'failure'>;
@@ -132,6 +132,7 @@ function siteOf(plan: TurnPlan, signal: AbortSignal, rawLog: RawLog | null): Lau
     cwd: directory,
     owner: task.publicId,
     env: {
+      ...mounts.env,
       CONTROL_PLANE_TASK: task.id,
       CONTROL_PLANE_TASK_PUBLIC_ID: task.publicId,
       CONTROL_PLANE_RUN_ID: run.id,

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Redactor } from '../../portability/redactor.js';
+import { portVariables } from '../../process/run-ports.js';
 import { Executor } from '../executor.js';
 import { type OpenGateway, McpGateway } from '../mcp/mcp-gateway.js';
 import { neighbourFolders } from '../prompt/harness-note.js';
@@ -58,6 +59,7 @@ export class TurnStage {
       prompt: this.prompts.write(request, made.mcp?.name ?? null),
       readable: [...neighbourFolders(workspace), ...inputs],
       mounts: {
+        env: portVariables(request.port),
         readable: [...(workspace?.sandbox.readable ?? []), ...inputs],
         writable: workspace?.sandbox.writable,
         ports,

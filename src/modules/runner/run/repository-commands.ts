@@ -3,6 +3,7 @@ import { ControlPlaneClient } from '../../control-plane/control-plane-client.js'
 import type { ActionBody } from '../../protocol/runs.js';
 import { Redactor } from '../../portability/redactor.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
+import { portVariables } from '../../process/run-ports.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { Attempt } from './attempt.js';
 import { RunPosts } from './run-posts.js';
@@ -55,6 +56,7 @@ export class RepositoryCommands {
         cwd: workspace.path,
         owner: attempt.task.publicId,
         ...workspace.sandbox,
+        env: portVariables(attempt.port),
         keepInstalls: action.action === 'setup.run',
         timeoutSeconds,
         signal: attempt.signal,

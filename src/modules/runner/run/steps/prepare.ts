@@ -44,7 +44,11 @@ export class Prepare {
     this.refuseIfOwedElsewhere(attempt);
     const { task, run, signal } = attempt;
     const copy = this.profile.pool && this.acquire(attempt, this.profile.pool);
-    const [workspace, briefing] = await Promise.all([copy, this.turns.brief({ task, run, signal }), givePorts(attempt)]);
+    const [workspace, briefing] = await Promise.all([
+      copy,
+      this.turns.brief({ task, run, signal }),
+      givePorts(attempt),
+    ]);
     if (!workspace) return { briefing, runnerFile: null, finishedWork: null };
 
     const checkpoint = this.posts.workspaceCheckpoint(attempt, workspace.checkpoint);
