@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { AggregatorRegistry } from 'prom-client';
-import type { Readiness, Monitored } from '../config/readiness.js';
+import type { Metrics, Monitored, Readiness } from '../config/readiness.js';
 
 const waiting = (cause: string): Readiness => ({ ready: false, cause, details: {} });
 
@@ -11,6 +11,12 @@ export class HealthBoard {
     ['start', () => waiting('The process is starting.')],
   ]);
   private readonly runners = new Map<string | undefined, Monitored>();
+  private readonly hostMetrics: (() => Promise<Metrics>)[] = [];
+
+  /** Figures that cannot be read, as while the database is down, are left out. */
+  showHostMetrics(read: () => Promise<Metrics>): void {
+    this.hostMetrics.push(() => read().catch(() => []));
+  }
 
   showHostCheck(name: string, check: () => Readiness): void {
     this.hostChecks.set(name, check);
@@ -56,6 +62,8 @@ export class HealthBoard {
         };
       }),
     );
-    return AggregatorRegistry.aggregate(await Promise.all(all)).metrics();
+    return AggregatorRegistry.aggregate(
+      await Promise.all([...all, ...this.hostMetrics.map((read) => read())]),
+    ).metrics();
   }
 }

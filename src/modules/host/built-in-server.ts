@@ -10,6 +10,7 @@ import { guardListener } from '../server/console/guard-listener.js';
 import { prepareConsole } from '../server/console/prepare-console.js';
 import { SignIn } from '../server/console/sign-in.js';
 import { prepareServer } from '../server/http/prepare-server.js';
+import { Outbox } from '../server/outbox/outbox.js';
 import { ServerModule } from '../server/server.module.js';
 import { Database } from '../server/store/database.js';
 import type { Imports } from './context.js';
@@ -53,6 +54,7 @@ export class BuiltInServer implements Host {
       const server = new BuiltInServer(core, host, await announceServer(settings, host.url));
       const database = host.app.get(Database);
       host.app.get(HealthBoard).showHostCheck('database', () => database.readiness());
+      host.app.get(HealthBoard).showHostMetrics(() => host.app.get(Outbox).metrics());
       return server;
     } catch (error) {
       await host.app.close();

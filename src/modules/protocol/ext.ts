@@ -45,6 +45,43 @@ export interface TaskCommandBody {
   comment?: string;
 }
 
+/** `POST /approvals/{id}:reject` is the protocol's rejection, and also takes comments on lines of the diff. */
+export interface ReviewBody {
+  comment?: string;
+  lines?: LineComment[];
+}
+
+export interface LineComment {
+  path: string;
+  /** Left out for a comment on the whole file. */
+  line?: number;
+  /** Whether `line` counts in the file as it was, or as it is now, which is the default. */
+  side?: 'old' | 'new';
+  /** The code down to that line. */
+  code?: string;
+  text: string;
+}
+
+/** `POST /tasks:import` answers 200 with the open Task of that issue, which it creates if there is none. */
+export interface ImportIssueBody extends Omit<CreateNamedTaskBody, 'title'> {
+  /** The issue's address on the forge. */
+  issue: string;
+  /** In place of the issue's own. A `description` is added to the issue's text. */
+  title?: string;
+}
+
+export type CiState = 'none' | 'pending' | 'passed' | 'failed';
+
+/** `GET /tasks/{ref}/forge` answers this, or 404 for a task that has neither an issue nor a pull request. */
+export interface ForgeStanding {
+  issue: { number: number; url: string } | null;
+  pullRequest: { number: number; url: string; state: 'open' | 'merged' | 'closed'; draft: boolean } | null;
+  /** On the pull request's head, with the names of the jobs that failed. */
+  ci: { state: CiState; failed: string[] } | null;
+  /** What the task waits for on the forge, as a sentence. */
+  wait: string | null;
+}
+
 /** `POST /task-types` answers 201 with the key's next version. `GET /task-types` is a page of TaskType. */
 export interface RegisterTaskTypeBody {
   key: string;

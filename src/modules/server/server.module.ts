@@ -7,6 +7,7 @@ import { CatalogModule } from './catalog/catalog.module.js';
 import { EventsModule } from './events/events.module.js';
 import { ErrorEnvelopeFilter } from './http/error-envelope.js';
 import { LeasesModule } from './leases/leases.module.js';
+import { OutboxModule } from './outbox/outbox.module.js';
 import { ReviewModule } from './review/review.module.js';
 import { RunsModule } from './runs/runs.module.js';
 import { SkillsModule } from './skills/skills.module.js';
@@ -24,6 +25,7 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     CatalogModule,
     EventsModule,
     LeasesModule,
+    OutboxModule,
     ReviewModule,
     RunsModule,
     SkillsModule,
@@ -31,6 +33,6 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     UpkeepModule,
   ],
   providers: [{ provide: APP_FILTER, useClass: ErrorEnvelopeFilter }],
-  exports: [AccessModule, EventsModule, ReviewModule, TasksModule],
+  exports: [AccessModule, EventsModule, OutboxModule, ReviewModule, TasksModule],
 })
 export class ServerModule {}

@@ -1,12 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import type { Approval, DecisionBody, RequestApprovalBody } from '../../protocol/approvals.js';
+import type { Approval, RequestApprovalBody } from '../../protocol/approvals.js';
+import type { ReviewBody } from '../../protocol/ext.js';
 import { OPERATOR } from '../access/principals.js';
 import { conflict, unprocessable } from '../http/api-error.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { addComment, refuseSecrets } from '../tasks/comments.js';
 import { taskKey } from '../tasks/lifecycle.js';
 import { closeApproval, openApproval } from './approvals.js';
+import { reviewText } from './review-text.js';
 import { Verifier } from './verifier.js';
+
+/** What the prompt has room for. */
+const MAX_REVIEW = 90_000;
 
 /** Asks for approvals and records decisions. */
 @Injectable()
@@ -32,16 +37,23 @@ export class ApprovalsService {
     uow: UnitOfWork,
     id: string,
     status: 'approved' | 'rejected',
-    { comment }: DecisionBody,
+    review: ReviewBody,
   ): Promise<Approval> {
-    if (status === 'rejected' && comment?.trim() === '')
+    const { comment } = review;
+    const body = reviewText(review);
+    if (status === 'rejected' && comment !== undefined && !body)
       throw unprocessable('validation_error', 'The comment is blank. Tell the agent what to change.');
-    refuseSecrets(comment ?? '');
+    if (body.length > MAX_REVIEW)
+      throw unprocessable(
+        'validation_error',
+        `A review may have ${MAX_REVIEW} characters. Send the rest later.`,
+      );
+    refuseSecrets(body);
     const [pending, task] = await uow.lockWithTask(uow.approvals, id);
     if (pending.status !== 'pending')
       throw conflict('approval_already_decided', `The approval is ${pending.status} already.`);
     const approval = await closeApproval(uow, task, pending, status, comment);
-    if (task && comment?.trim()) await addComment(uow, task, { body: comment });
+    if (task && body) await addComment(uow, task, { body });
     if (task) await this.verifier.approvalDecided(uow, task, approval);
     return approval;
   }

@@ -31,6 +31,7 @@ async function openEngine(settings: Settings, log: Log): Promise<Engine> {
 export class Database implements OnApplicationShutdown {
   /** `events` follows each commit of this process that added some. */
   readonly commits = new EventEmitter<{ events: [] }>();
+  private readonly reactions: ((uow: UnitOfWork) => Promise<void>)[] = [];
   private reachable = true;
 
   private constructor(
@@ -78,6 +79,11 @@ export class Database implements OnApplicationShutdown {
     }
   }
 
+  /** `react` ends each transaction that has emitted events. It finds them in `uow.events`, and may write too. */
+  beforeCommit(react: (uow: UnitOfWork) => Promise<void>): void {
+    this.reactions.push(react);
+  }
+
   /** Answers whether that is news. */
   noteReachable(reachable: boolean): boolean {
     const changed = this.reachable !== reachable;
@@ -101,6 +107,7 @@ export class Database implements OnApplicationShutdown {
     const { result, events } = await this.engine.sql.transaction().execute(async (transaction) => {
       const uow = new UnitOfWork(transaction, this.engine, origin, this.clock.now().toISOString());
       const answer = await command(uow);
+      if (uow.events.length > 0) for (const react of this.reactions) await react(uow);
       await appendEvents(uow);
       return { result: answer, events: uow.events };
     });

@@ -22,14 +22,19 @@ function index(tableName: string, columns: string, { unique = false, present = '
     on "${tableName}" (${quoted.join(', ')})${present && ` where "${present}" is not null`}`;
 }
 
-const first: Migration = (types) => {
-  const serial = `"serial" ${types.serial} primary key`;
-  /** Each of `lists` gets an index that serves "the newest with this value". */
-  const records = (name: string, columns = '', lists: string[] = []): string[] => [
-    table(name, `id ${columns} internal record`, types, serial),
+const serial = (types: Engine['types']): string => `"serial" ${types.serial} primary key`;
+
+/** Makes tables of records. Each of `lists` gets an index that serves "the newest with this value". */
+const recordTables =
+  (types: Engine['types']) =>
+  (name: string, columns = '', lists: string[] = []): string[] => [
+    table(name, `id ${columns} internal record`, types, serial(types)),
     index(name, 'id', { unique: true }),
     ...lists.map((column) => index(name, `${column} serial`, { present: column })),
   ];
+
+const first: Migration = (types) => {
+  const records = recordTables(types);
   return [
     ...records('principals'),
     ...records('apiKeys', 'principalId slot'),
@@ -92,7 +97,7 @@ const first: Migration = (types) => {
       'leaseExpiresAt',
     ]),
     index('invocations', 'idempotencyKey skillId', { unique: true, present: 'idempotencyKey' }),
-    table('events', 'type entityType entityId actorId workspaceId occurredAt record', types, serial),
+    table('events', 'type entityType entityId actorId workspaceId occurredAt record', types, serial(types)),
     index('events', 'entityId serial'),
     table('idempotencyKeys', 'key fingerprint expiresAt status:integer body', types),
     index('idempotencyKeys', 'key', { unique: true }),
@@ -100,8 +105,25 @@ const first: Migration = (types) => {
   ];
 };
 
+const outbox: Migration = (types) => [
+  table('outbox', 'kind key payload revision dueAt failures:integer createdAt', types, serial(types)),
+  index('outbox', 'kind key', { unique: true }),
+  index('outbox', 'kind dueAt serial'),
+  table('jobLeases', 'name holder expiresAt', types),
+  index('jobLeases', 'name', { unique: true }),
+];
+
+const forges: Migration = (types) => {
+  const records = recordTables(types);
+  return [
+    ...records('forgeLinks', 'activeIn pullRequestKey', ['activeIn', 'pullRequestKey']),
+    ...records('issueClaims'),
+    ...records('forgeCursors'),
+  ];
+};
+
 /** A released migration never changes; the next one is added to the end. */
-const MIGRATIONS: readonly Migration[] = [first];
+const MIGRATIONS: readonly Migration[] = [first, outbox, forges];
 
 /** Brings the database to this version. It is one transaction, so a crash or a second server does no harm. */
 export async function migrate(transaction: Sql, engine: Engine): Promise<void> {

@@ -10,6 +10,7 @@ import type { Session } from '../../protocol/sessions.js';
 import type { Invocation, Skill, SkillContract } from '../../protocol/skills.js';
 import type { TaskType } from '../../protocol/task-types.js';
 import type { Comment, Task } from '../../protocol/tasks.js';
+import type { ForgeCursor, ForgeLink, IssueClaim } from '../forge/records.js';
 
 /** Keys the part of a record that the protocol has no field for. JSON skips symbols, so it is never sent. */
 export const INTERNAL = Symbol('internal');
@@ -114,4 +115,7 @@ export interface Records {
   approvals: StoredApproval;
   skills: StoredSkill;
   invocations: StoredInvocation;
+  forgeLinks: ForgeLink;
+  issueClaims: IssueClaim;
+  forgeCursors: ForgeCursor;
 }

@@ -64,6 +64,12 @@ export const COLUMNS = {
   }),
   skills: copy('name', 'version'),
   invocations: copy('skillId', 'runId', 'idempotencyKey', 'status', 'availableAt', 'leaseExpiresAt'),
+  forgeLinks: ({ repository, active, pullRequest }: Records['forgeLinks']) => ({
+    activeIn: active ? repository : null,
+    pullRequestKey: pullRequest && `${repository}#${pullRequest.number}`,
+  }),
+  issueClaims: () => ({}),
+  forgeCursors: () => ({}),
 } satisfies { [Name in keyof Records]: (record: Records[Name]) => object };
 
 type Derived<Name extends keyof Records> = ReturnType<(typeof COLUMNS)[Name]>;
@@ -95,6 +101,18 @@ export type Schema = { [Name in keyof Records]: RecordRow & Columns<Name> } & {
   };
   idempotencyKeys: { key: string; fingerprint: string; expiresAt: string; status: number; body: string };
   uploadChunks: { uploadId: string; position: number; bytes: Buffer };
+  outbox: {
+    serial: Generated<number>;
+    kind: string;
+    key: string;
+    payload: string;
+    /** Changes when the message is replaced. */
+    revision: string;
+    dueAt: string;
+    failures: number;
+    createdAt: string;
+  };
+  jobLeases: { name: string; holder: string; expiresAt: string };
   counters: { name: string; value: number };
 };
 

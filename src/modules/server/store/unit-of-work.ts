@@ -45,6 +45,9 @@ export class UnitOfWork {
   readonly approvals = this.table('approvals', 'approval');
   readonly skills = this.table('skills', 'skill');
   readonly invocations = this.table('invocations', 'skill invocation');
+  readonly forgeLinks = this.table('forgeLinks', 'link to a forge');
+  readonly issueClaims = this.table('issueClaims', 'issue');
+  readonly forgeCursors = this.table('forgeCursors', 'repository');
 
   /** Stored with the transaction, as its last step. */
   readonly events: NewEvent[] = [];

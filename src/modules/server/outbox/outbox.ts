@@ -1,0 +1,72 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { Injectable } from '@nestjs/common';
+import { Gauge } from 'prom-client';
+import type { Metrics } from '../../config/readiness.js';
+import { after } from '../clock.js';
+import { Database } from '../store/database.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
+
+export interface NewMessage {
+  /** Chooses the handler. */
+  readonly kind: string;
+  /** A message replaces a waiting one with the same kind and key. If that one is being sent, it is sent again. */
+  readonly key?: string;
+  /** Any JSON data. */
+  readonly payload: object;
+  readonly delaySeconds?: number;
+}
+
+/** Holds each call to the outside, from the transaction that causes it until `OutboxWorker` has made it. */
+@Injectable()
+export class Outbox {
+  readonly changes = new EventEmitter<{ added: [] }>();
+
+  constructor(private readonly database: Database) {}
+
+  async add(
+    uow: UnitOfWork,
+    { kind, key = randomUUID(), payload, delaySeconds = 0 }: NewMessage,
+  ): Promise<void> {
+    const message = {
+      payload: JSON.stringify(payload),
+      revision: randomUUID(),
+      dueAt: after(uow.now, delaySeconds),
+    };
+    await uow.sql
+      .insertInto('outbox')
+      .values({ kind, key, ...message, failures: 0, createdAt: uow.now })
+      .onConflict((waiting) => waiting.columns(['kind', 'key']).doUpdateSet(message))
+      .execute();
+    this.changes.emit('added');
+  }
+
+  /** Ends the wait of the messages that have failed, for a caller who knows that their receiver is back. */
+  async retryNow({ sql, now }: UnitOfWork, kind: string): Promise<void> {
+    await sql
+      .updateTable('outbox')
+      .set({ dueAt: now })
+      .where('kind', '=', kind)
+      .where('failures', '>', 0)
+      .execute();
+  }
+
+  /** The part of a kind before its colon is the label, since the rest may be an address. */
+  async metrics(): Promise<Metrics> {
+    const gauge = new Gauge({
+      name: 'cpa_outbox_messages',
+      help: 'Calls to the outside that are still to be made.',
+      labelNames: ['kind', 'state'],
+      registers: [],
+    });
+    const groups = await this.database
+      .view()
+      .sql.selectFrom('outbox')
+      .select(({ fn }) => ['kind', 'failures', fn.countAll<number>().as('count')])
+      .groupBy(['kind', 'failures'])
+      .execute();
+    for (const { kind, failures, count } of groups)
+      gauge.inc({ kind: kind.split(':')[0], state: failures > 0 ? 'failing' : 'waiting' }, count);
+    return [await gauge.get()];
+  }
+}
