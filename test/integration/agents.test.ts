@@ -156,6 +156,10 @@ describe.each(Object.keys(AGENT_CLIS) as AgentName[])('%s', (adapter) => {
     await expect.poll(async () => (await list('/runs'))[0].status).toBe('cancelled');
     expect(forge.git('show', 'task/T-1:half.txt')).toBe('half');
     expect(await actions()).not.toContain('started');
+    if (adapter === 'claude-code') {
+      const usage = (await list(`/runs/${id}/checkpoints`)).find(({ kind }: any) => kind === 'usage');
+      expect(usage.data.costUsd).toBeGreaterThan(0);
+    }
     const transcript = (await list(`/artifacts?runId=${id}`)).find(({ type }: any) => type === 'transcript');
     expect(transcript.content.entries[0].input).toContain('half.txt');
     expect((await execa('pgrep', ['-f', beat], { reject: false })).stdout).toBe('');

@@ -47,6 +47,8 @@ export interface ProcessRequest {
   /** Default: 4 MiB. */
   readonly maxLineBytes?: number;
   readonly timeoutSeconds?: number;
+  /** What asks the processes to end. Default: SIGTERM. */
+  readonly stopSignal?: NodeJS.Signals;
   /** Time between SIGTERM and SIGKILL, for the process and for what it leaves running. Default: 5. */
   readonly graceSeconds?: number;
   /** Stops the process. The call still resolves, with the ending `stopped`. */

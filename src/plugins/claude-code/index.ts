@@ -64,6 +64,8 @@ const claudeCode = defineAdapter({
       input: turn.prompt,
       onEvent: (event) => stream.take(event),
       isFinished: () => stream.finished,
+      // On SIGTERM it would end without saying what the turn has cost.
+      stopSignal: 'SIGINT',
     });
     return stream.outcome(exit);
   },

@@ -34,6 +34,8 @@ export interface ProcessOptions<Event = never> {
    * 5 seconds is stopped, and counts as having exited with 0.
    */
   readonly isFinished?: () => boolean;
+  /** What asks the process to end, for an agent that reports its cost on SIGINT alone. Default: SIGTERM. */
+  readonly stopSignal?: 'SIGINT' | 'SIGTERM';
   /** Gets each line of stderr. A throw stops the process and is passed on. */
   readonly onStderr?: (line: string) => void;
 }

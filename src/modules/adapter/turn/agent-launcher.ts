@@ -98,7 +98,7 @@ export class AgentLauncher {
   }
 
   private async request(
-    { command, args = [], env, input, stateFolders = [] }: ProcessOptions,
+    { command, args = [], env, input, stopSignal, stateFolders = [] }: ProcessOptions,
     output: ProcessOutput,
   ): Promise<ProcessRequest> {
     const { site } = this;
@@ -117,6 +117,7 @@ export class AgentLauncher {
       command,
       args,
       input,
+      stopSignal,
       env: { ...env, ...home.env, ...site.env },
       credentials: this.executor.passed,
       readable: [...(site.readable ?? []), ...home.readable],

@@ -38,10 +38,10 @@ export class ProcessTree {
   ) {}
 
   /**
-   * Sends SIGTERM, and SIGKILL to whatever is left after the grace. `supervises` picks out members that end by
-   * themselves after the others and get no SIGTERM. Answers how many members there were.
+   * Sends `signal`, and SIGKILL to whatever is left after the grace. `supervises` picks out members that end by
+   * themselves after the others and are not asked. Answers how many members there were.
    */
-  async end(graceMs: number, supervises: (member: LiveProcess) => boolean = () => false): Promise<number> {
+  async end(graceMs: number, supervises: (member: LiveProcess) => boolean = () => false, signal: NodeJS.Signals = 'SIGTERM'): Promise<number> {
     const killAt = performance.now() + graceMs;
     let asked = false;
     for (let pause = 1; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
@@ -53,7 +53,7 @@ export class ProcessTree {
         if (overdue > KILL_PATIENCE_MS) throw survivors(members);
       } else if (!asked) {
         const targets = members.filter((member) => !supervises(member));
-        for (const { pid } of targets) sendSignal(pid, 'SIGTERM');
+        for (const { pid } of targets) sendSignal(pid, signal);
         asked = targets.length > 0;
       }
       await sleep(pause);
