@@ -130,13 +130,17 @@ describe.each(Object.keys(AGENT_CLIS) as AgentName[])('%s', (adapter) => {
 
   test('a cancel ends its command, and keeps its work and its transcript', async () => {
     const { folder, model, forge, env } = await setUp(adapter);
-    const beat = join(folder, 'beat');
+    const beats = scratch();
+    const beat = join(beats, 'beat');
     model.script(
       // Unlike the first test's, this home folder is shown as it is, with its `.gitconfig` hidden.
       { shell: 'git status && echo half > half.txt' },
       { shell: `while :; do date +%N > ${beat}; sleep 0.1; done` },
     );
-    const { url } = await startDaemon(folder, ['up', '--repo', forge.path], env);
+    const { url } = await startDaemon(folder, ['up', '--repo', forge.path], {
+      ...env,
+      CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: beats,
+    });
     await cpa(folder, ['task', 'add', 'Go on for ever', '--id', 'T-1']);
     await expect.poll(() => existsSync(beat), { timeout: 120_000 }).toBe(true);
 

@@ -85,7 +85,11 @@ export class RunningProcess implements ContainedProcess {
     const { child, tree, enclosure, graceSeconds } = this.launch;
     // SIGTERM to bubblewrap or to its init would kill the whole namespace with no grace.
     const isSandbox = ({ pid, parent }: LiveProcess): boolean => pid === child.pid || parent === child.pid;
-    await tree.end(graceSeconds * 1000, enclosure?.supervises ? isSandbox : undefined, this.request.stopSignal);
+    await tree.end(
+      graceSeconds * 1000,
+      enclosure?.supervises ? isSandbox : undefined,
+      this.request.stopSignal,
+    );
     // Without prlimit, a process that has replaced its environment carries no mark.
     child.kill('SIGKILL');
   }

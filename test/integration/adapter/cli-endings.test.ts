@@ -34,6 +34,7 @@ test('a CLI that prints its result and does not exit has succeeded', async () =>
     const stream = readFileSync(recorded(`${name}-success`), 'utf8');
     const task = siteWithCli(adapter, `echo hi > hello.txt\n${prints(stream)}\nexec sleep 600`).task();
     const attempt = await task.exec('');
+    expect(attempt.run.failureReason, adapter).toBeNull();
     task.expectHandedIn(attempt, ['A hello.txt']);
     expect(attempt.run.output.usage.outputTokens).toBe(60);
   });

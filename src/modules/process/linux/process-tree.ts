@@ -41,7 +41,11 @@ export class ProcessTree {
    * Sends `signal`, and SIGKILL to whatever is left after the grace. `supervises` picks out members that end by
    * themselves after the others and are not asked. Answers how many members there were.
    */
-  async end(graceMs: number, supervises: (member: LiveProcess) => boolean = () => false, signal: NodeJS.Signals = 'SIGTERM'): Promise<number> {
+  async end(
+    graceMs: number,
+    supervises: (member: LiveProcess) => boolean = () => false,
+    signal: NodeJS.Signals = 'SIGTERM',
+  ): Promise<number> {
     const killAt = performance.now() + graceMs;
     let asked = false;
     for (let pause = 1; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
