@@ -39,6 +39,8 @@ export async function openImageStore(folder: string) {
       '--format=docker',
       '--pull-never',
       '--jobs=2',
+      // Under buildah's own limit, npm runs out of descriptors.
+      '--ulimit=nofile=4096:4096',
       `--volume=${cache}:/root/.npm`,
       `--tag=localhost/${name}`,
       ...flags,

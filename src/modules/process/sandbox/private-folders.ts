@@ -66,7 +66,11 @@ export class PrivateFolders {
 
   /** Deletes the temporary files, and once the work is `finished` all but an agent's sessions, which age out. */
   async release(owner: string, finished: boolean): Promise<void> {
-    await this.remove(this.pathOf(owner), ['tmp', SHORT_TMP, ...(finished ? ['home', 'layers'] : [])]);
+    await this.remove(this.pathOf(owner), [
+      'tmp',
+      SHORT_TMP,
+      ...(finished ? ['home', 'layers', 'empty'] : []),
+    ]);
     if (Date.now() - this.sweptAt > SWEEP_MS) await this.sweep();
   }
 

@@ -45,13 +45,14 @@ export class Setup {
   private async runCommand(attempt: Attempt, workspace: Workspace, line: string): Promise<void> {
     const action = { action: 'setup.run', metadata: { revision: workspace.runnerFileRevision } };
     const command = { line, action, timeoutSeconds: COMMAND_SECONDS };
-    const { exitCode, output } = await this.commands.run(attempt, workspace, command);
+    const { exitCode, output, denials } = await this.commands.run(attempt, workspace, command);
     if (exitCode === 0) return;
     this.log.warn('Setup failed', { output });
     const ending = exitCode === null ? `ran for over ${COMMAND_SECONDS} s` : `exited with ${exitCode}`;
+    const causes = [...new Set([errorLine(output), ...denials, ...this.withheld])];
     throw new RunFailure(
       'setup_failed',
-      `The setup command "${line.trim()}" ${ending}. ${[errorLine(output), ...this.withheld].join(' ')}`.trim(),
+      `The setup command "${line.trim()}" ${ending}. ${causes.join(' ')}`.trim(),
     );
   }
 }
