@@ -9,14 +9,14 @@ import { freePort, toolsFolder } from '../support/tools.js';
 
 const USER = 'runner';
 
-/** A real Gitea on loopback, with one user and that user's token. The caller must `stop` it. */
-export async function startGitea() {
+/** A real Gitea on loopback, with a user for the runner and one for each of `people`. The caller must `stop` it. */
+export async function startGitea({ actions = false, people = [] as string[] } = {}) {
   const folder = makeFolder();
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const config = join(folder, 'app.ini');
   mkdirSync(join(folder, 'home'));
-  writeFileSync(config, appIni(folder, port));
+  writeFileSync(config, appIni(folder, port, actions));
   const gitea = (...args: string[]) =>
     execa(join(toolsFolder('gitea'), 'bin/gitea'), ['--config', config, '--work-path', folder, ...args], {
       env: { PATH: process.env.PATH, HOME: join(folder, 'home') },
@@ -24,19 +24,28 @@ export async function startGitea() {
     });
 
   await gitea('migrate');
-  const account = ['--username', USER, '--email', `${USER}@example.invalid`, '--random-password'];
-  await gitea('admin', 'user', 'create', ...account, '--must-change-password=false');
-  const { stdout } = await gitea(
-    'admin',
-    'user',
-    'generate-access-token',
-    '-u',
-    USER,
-    '--raw',
-    '--scopes',
-    'all',
-  );
-  const token = stdout.trim().split('\n').at(-1)!;
+  const tokens: Record<string, string> = {};
+  for (const name of [USER, ...people]) {
+    const account = [
+      '--username',
+      name,
+      '--email',
+      `${name}@example.invalid`,
+      '--random-password',
+      '--must-change-password=false',
+    ];
+    const { stdout } = await gitea(
+      'admin',
+      'user',
+      'create',
+      ...account,
+      '--access-token',
+      '--access-token-scopes',
+      'all',
+    );
+    tokens[name] = /\b[0-9a-f]{40}\b/.exec(stdout)![0];
+  }
+  const token = tokens[USER];
   const server = gitea('web');
   const exited = server.catch(() => undefined);
   const stop = async () => {
@@ -45,26 +54,29 @@ export async function startGitea() {
     await removeFolder(folder);
   };
 
-  /** Calls `/api/v1<path>` as the user, and throws on a refusal. */
-  const api = async (path: string, body?: object, method = body ? 'POST' : 'GET'): Promise<any> => {
-    const headers = { authorization: `token ${token}`, 'content-type': 'application/json' };
-    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`Gitea answered ${response.status} to ${method} ${path}: ${text}`);
-    return text ? JSON.parse(text) : undefined;
-  };
+  /** Calls `/api/v1<path>` as that user, and throws on a refusal. */
+  const as =
+    (user: string) =>
+    async (path: string, body?: object, method = body ? 'POST' : 'GET'): Promise<any> => {
+      const headers = { authorization: `token ${tokens[user]}`, 'content-type': 'application/json' };
+      const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
+      const text = await response.text();
+      if (!response.ok) throw new Error(`Gitea answered ${response.status} to ${method} ${path}: ${text}`);
+      return text ? JSON.parse(text) : undefined;
+    };
+  const api = as(USER);
 
   /** A private repository. `commit` changes the checked-out branch as a person would, and pushes it. */
-  const createRepository = async (name: string, files?: Record<string, string>) => {
-    await api('/user/repos', { name, private: true, default_branch: 'main' });
-    const address = `${url}/${USER}/${name}.git`;
-    const urlWithToken = address.replace('//', `//${USER}:${token}@`);
+  const createRepository = async (name: string, files?: Record<string, string>, owner = USER) => {
+    await as(owner)('/user/repos', { name, private: true, default_branch: 'main' });
+    const address = `${url}/${owner}/${name}.git`;
+    const urlWithToken = address.replace('//', `//${owner}:${tokens[owner]}@`);
     const { checkout, commit, first } = createForge(folder, name, files);
     git(checkout, 'remote', 'set-url', 'origin', urlWithToken);
     git(checkout, 'push', '-q', 'origin', 'main');
     const tip = (branch: string) =>
       git(checkout, 'ls-remote', 'origin', `refs/heads/${branch}`).slice(0, 40) || null;
-    return { url: address, urlWithToken, apiPath: `/repos/${USER}/${name}`, checkout, commit, first, tip };
+    return { url: address, urlWithToken, apiPath: `/repos/${owner}/${name}`, checkout, commit, first, tip };
   };
 
   await vi
@@ -73,12 +85,12 @@ export async function startGitea() {
       await stop();
       throw error;
     });
-  return { url, user: USER, token, api, createRepository, stop };
+  return { url, user: USER, token, api, as, createRepository, stop };
 }
 
 export type Gitea = Awaited<ReturnType<typeof startGitea>>;
 
-function appIni(folder: string, port: number) {
+function appIni(folder: string, port: number, actions: boolean) {
   return `RUN_USER = ${userInfo().username}
 I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
 [server]
@@ -96,7 +108,7 @@ INSTALL_LOCK = true
 [oauth2]
 ENABLED = false
 [actions]
-ENABLED = false
+ENABLED = ${actions}
 [cron.update_checker]
 ENABLED = false
 [log]

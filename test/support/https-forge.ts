@@ -1,12 +1,11 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import { answerGit } from './git-http.js';
 
 /** Serves the repositories of `createForge(folder)` over HTTPS with git's own backend, to those who hold a token. */
 export async function startHttpsForge(folder: string) {
@@ -23,34 +22,10 @@ export async function startHttpsForge(folder: string) {
       const access = tokens.get(token);
       if (!access) response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
       else if (access === 'read' && request.url!.includes('receive-pack')) response.writeHead(403).end();
-      else void serve(join(folder, 'forge'), request, response);
+      else void answerGit(join(folder, 'forge'), request, response);
     },
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   return { host: `127.0.0.1:${(server.address() as AddressInfo).port}`, certificate, tokens };
-}
-
-async function serve(root: string, request: IncomingMessage, response: ServerResponse) {
-  const [path, query] = request.url!.split('?');
-  const backend = spawn('git', ['http-backend'], {
-    env: {
-      PATH: process.env.PATH,
-      GIT_PROJECT_ROOT: root,
-      GIT_HTTP_EXPORT_ALL: '1',
-      REMOTE_USER: 'runner',
-      REQUEST_METHOD: request.method,
-      PATH_INFO: path,
-      QUERY_STRING: query,
-      CONTENT_TYPE: request.headers['content-type'],
-      HTTP_CONTENT_ENCODING: request.headers['content-encoding'],
-      HTTP_GIT_PROTOCOL: request.headers['git-protocol'] as string,
-    },
-  });
-  request.pipe(backend.stdin).on('error', () => {});
-  const answer = await buffer(backend.stdout);
-  const end = answer.indexOf('\r\n\r\n');
-  const lines = answer.toString('latin1', 0, end).split('\r\n');
-  const { Status = '200', ...headers } = Object.fromEntries(lines.map((line) => line.split(': ')));
-  response.writeHead(parseInt(Status), headers).end(answer.subarray(end + 4));
 }

@@ -7,7 +7,7 @@ import type { Adapter } from './api/adapter.js';
 import type { Forge } from './api/forge.js';
 import type { SkillProtocol } from './api/skill-protocol.js';
 import { builtInPlugins, importDefault, locatePlugin } from './loading/plugin-locations.js';
-import { assertAdapter, assertPlugin, assertSkillProtocol } from './loading/plugin-shape.js';
+import { assertAdapter, assertForge, assertPlugin, assertSkillProtocol } from './loading/plugin-shape.js';
 import { sharePackages } from './loading/shared-packages.js';
 
 /** The executor kind of a runner that takes no coding tasks. No adapter may have this name. */
@@ -98,6 +98,7 @@ export class PluginRegistry {
       register(this.protocolsByName, protocol);
     }
     for (const forge of instances(plugin.forges, context)) {
+      assertForge(forge);
       register(this.forgesByName, forge);
     }
   }

@@ -1,13 +1,11 @@
-import 'reflect-metadata';
 import { randomUUID } from 'node:crypto';
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { CoreServices } from '../../config/core-services.js';
-import { Log } from '../../logging/log.js';
 import type { Profile } from '../../config/profile.js';
-import { createRedactor, createSecrets } from '../../config/redaction.js';
-import { type Environment, readSettings } from '../../config/settings.js';
+import { createRedactor } from '../../config/redaction.js';
+import type { Environment } from '../../config/settings.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { sandboxIfAny } from '../../process/sandbox/backends.js';
 import { Executor } from '../executor.js';
@@ -18,6 +16,7 @@ import { BlockedSignal } from '../turn/blocked-signal.js';
 import type { Ending } from '../turn/ending.js';
 import { StrayErrors } from '../turn/stray-errors.js';
 import { TurnDriver } from '../turn/turn-driver.js';
+import { coreOf } from './core.js';
 
 export interface BenchTurn {
   readonly prompt: string;
@@ -113,11 +112,4 @@ export class Bench {
   private core(environment: Environment): CoreServices {
     return coreOf({ HOME: this.home, CONTROL_PLANE_DATA_DIR: join(this.root, 'data'), ...environment });
   }
-}
-
-function coreOf(environment: Environment): CoreServices {
-  const settings = readSettings({ PATH: process.env.PATH, ...environment });
-  const secrets = createSecrets(settings);
-  const log = new Log({ level: 'error', destination: process.stderr, mask: (line) => secrets.mask(line) });
-  return { settings, secrets, log };
 }

@@ -1,4 +1,3 @@
-/** `control-plane-agent/conformance`: the checks that an adapter's author runs on it. */
 import { messageOf } from '../../errors/errors.js';
 import { Bench } from './bench.js';
 import { ANSWER, CHECKS } from './checks.js';

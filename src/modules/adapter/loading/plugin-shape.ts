@@ -1,4 +1,5 @@
 import type { Adapter, ConfigFolder } from '../api/adapter.js';
+import type { Forge } from '../api/forge.js';
 import type { Parameter } from '../api/parameter.js';
 import { API_VERSION, type Plugin } from '../api/plugin.js';
 import type { SkillProtocol } from '../api/skill-protocol.js';
@@ -14,16 +15,13 @@ export function assertPlugin(exported: unknown): asserts exported is Plugin {
   if (typeof exported !== 'object' || exported === null) {
     throw new Error('Its default export must be an object such as { apiVersion, adapters }.');
   }
-  const { apiVersion, adapters = [], skillProtocols = [] } = exported as Partial<Plugin>;
+  const { apiVersion, adapters = [], skillProtocols = [], forges = [] } = exported as Partial<Plugin>;
   if (apiVersion !== API_VERSION) {
     throw new Error(`Its apiVersion is ${JSON.stringify(apiVersion)}, and this host has ${API_VERSION}.`);
   }
-  if (
-    !Array.isArray(adapters) ||
-    !Array.isArray(skillProtocols) ||
-    !(adapters.length + skillProtocols.length)
-  ) {
-    throw new Error('It must list at least one entry in the array adapters or skillProtocols.');
+  const lists = [adapters, skillProtocols, forges];
+  if (!lists.every(Array.isArray) || lists.flat().length === 0) {
+    throw new Error('It must list at least one entry in the array adapters, skillProtocols or forges.');
   }
 }
 
@@ -59,6 +57,12 @@ export function assertSkillProtocol(protocol: SkillProtocol): void {
   assertName(protocol);
   if (typeof protocol.open !== 'function')
     throw new Error(`The skill protocol ${protocol.name} has no open function.`);
+}
+
+export function assertForge(forge: Forge): void {
+  assertName(forge);
+  if (typeof forge.open !== 'function' || typeof forge.apiUrl !== 'function')
+    throw new Error(`The forge ${forge.name} needs the functions apiUrl and open.`);
 }
 
 function parameterFault(parameter: Parameter): string | null {
