@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { ownSite } from '../../pitfalls/support/site.js';
 import { until } from '../../pitfalls/support/task.js';
 import { probe, runsOf } from '../../runner/support.js';
+import { DEFAULT_SANDBOX } from '../../support/core.js';
 
 const recorded = (name: string) =>
   fileURLToPath(new URL(`../../fixtures/agent-streams/${name}.jsonl`, import.meta.url));
@@ -16,7 +17,7 @@ function siteWithCli(adapter: string, script: string) {
   const turnsOnly =
     'case " $* " in *" --print "* | *" exec "* | *" run "*) cat > /dev/null ;; *) exit 0 ;; esac';
   writeFileSync(binary, `#!/bin/sh\n${turnsOnly}\n${script}\n`, { mode: 0o755 });
-  Object.assign(site.env, {
+  Object.assign(site.env, DEFAULT_SANDBOX, {
     CONTROL_PLANE_AGENT_ADAPTER: adapter,
     CONTROL_PLANE_COMMAND: undefined,
     [`CONTROL_PLANE_${adapter.replace('-code', '').toUpperCase()}_BINARY`]: binary,
