@@ -68,7 +68,7 @@ export class AgentHome {
     );
     // A failure here is met again, and reported, by `close`.
     const sync = (): Promise<unknown> => Promise.allSettled(configs.map((config) => config.syncLogins()));
-    this.timer = setInterval(() => (this.syncing = this.syncing.then(sync)), SYNC_MS).unref();
+    this.timer = setInterval(() => void (this.syncing = this.syncing.then(sync)), SYNC_MS).unref();
     return configs;
   }
 

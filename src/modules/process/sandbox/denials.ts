@@ -12,9 +12,11 @@ export function explainDenial(output: string, policy: Policy): string[] {
     for (const [named] of line.matchAll(PATH)) {
       const path = resolve(named.replace(/\.$/, ''));
       const opener = openerOf(path, DENIED.test(line), policy);
+      // A setting opens only what exists.
+      const place = existsSync(path) ? 'the path' : 'a folder that holds it';
       if (opener)
         return [
-          `The sandbox denied ${path}. To allow it, add the path to CONTROL_PLANE_AGENT_SANDBOX_${opener}.`,
+          `The sandbox denied ${path}. To allow it, add ${place} to CONTROL_PLANE_AGENT_SANDBOX_${opener}.`,
         ];
     }
   }
