@@ -241,7 +241,9 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
     const { sh } = sandbox(folder, { CONTROL_PLANE_AGENT_SANDBOX_READABLE: sdk });
     expect(await sh('cat ~/sdk/data; touch ~/sdk/new')).toMatchObject({
       lines: ['found'],
-      denials: [expect.stringMatching(/sdk\/new\. .*folder that holds it to CONTROL_PLANE_AGENT_SANDBOX_WRITABLE/)],
+      denials: [
+        expect.stringMatching(/sdk\/new\. .*folder that holds it to CONTROL_PLANE_AGENT_SANDBOX_WRITABLE/),
+      ],
     });
     expect((await sh('cat /usr/no-such-file')).denials).toBeUndefined();
   });
