@@ -122,8 +122,23 @@ const forges: Migration = (types) => {
   ];
 };
 
+const team: Migration = (types) => {
+  const records = recordTables(types);
+  return [
+    ...records('users', 'activeName'),
+    index('users', 'activeName', { unique: true, present: 'activeName' }),
+    ...records('audit', 'actorId taskId', ['actorId', 'taskId']),
+    ...records('schedules', 'name nextAt', ['nextAt']),
+    index('schedules', 'name', { unique: true }),
+    ...records('stoppages'),
+    table('predecessors', 'taskId predecessorId', types),
+    index('predecessors', 'taskId predecessorId', { unique: true }),
+    `alter table "tasks" add column "startsAt" ${types.text}`,
+  ];
+};
+
 /** A released migration never changes; the next one is added to the end. */
-const MIGRATIONS: readonly Migration[] = [first, outbox, forges];
+const MIGRATIONS: readonly Migration[] = [first, outbox, forges, team];
 
 /** Brings the database to this version. It is one transaction, so a crash or a second server does no harm. */
 export async function migrate(transaction: Sql, engine: Engine): Promise<void> {

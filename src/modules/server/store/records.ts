@@ -11,6 +11,7 @@ import type { Invocation, Skill, SkillContract } from '../../protocol/skills.js'
 import type { TaskType } from '../../protocol/task-types.js';
 import type { Comment, Task } from '../../protocol/tasks.js';
 import type { ForgeCursor, ForgeLink, IssueClaim } from '../forge/records.js';
+import type { AuditEntry, Schedule, User } from '../../protocol/team.js';
 
 /** Keys the part of a record that the protocol has no field for. JSON skips symbols, so it is never sent. */
 export const INTERNAL = Symbol('internal');
@@ -31,6 +32,9 @@ export interface ApiKey {
   principalId: string;
   /** Names the file that the key came from. A new key in that file replaces this one. */
   slot: string | null;
+  /** Set on a key that a server made for itself in a shared database: when that server last ran, or the key was used. */
+  seenAt?: string;
+  used?: boolean;
   createdAt: string;
 }
 
@@ -91,11 +95,24 @@ export interface StoredInvocation extends Invocation {
   [INTERNAL]: { attemptStartedAt: string | null };
 }
 
+/** A reason for which work stands still. */
+export interface Stoppage {
+  id: string;
+  since: string;
+  /** When it was last found to hold. */
+  seenAt: string;
+  told: boolean;
+}
+
 /** What each table holds. */
 export interface Records {
   /** Those of registered agents. The built-in ones are not stored. */
   principals: Principal;
   apiKeys: ApiKey;
+  users: User;
+  audit: AuditEntry;
+  schedules: Schedule;
+  stoppages: Stoppage;
   agents: StoredAgent;
   agentRevisions: AgentRevision;
   sessions: Session;

@@ -1,4 +1,5 @@
 import type { Generated, Kysely } from 'kysely';
+import { utcTime } from '../clock.js';
 import { pick } from '../http/json.js';
 import { queueRank } from '../tasks/task-state.js';
 import { INTERNAL, type Records, type StoredTask } from './records.js';
@@ -15,6 +16,10 @@ function copy<Key extends string>(
 export const COLUMNS = {
   principals: () => ({}),
   apiKeys: copy('principalId', 'slot'),
+  users: ({ name, removedAt }: Records['users']) => ({ activeName: removedAt ? null : name.toLowerCase() }),
+  audit: copy('actorId', 'taskId'),
+  schedules: copy('name', 'nextAt'),
+  stoppages: () => ({}),
   agents: copy('key'),
   agentRevisions: () => ({}),
   sessions: ({ principalId, status, expiresAt }: Records['sessions']) => ({
@@ -36,6 +41,7 @@ export const COLUMNS = {
     workspaceId: task.workspaceId,
     reservedFor: task[INTERNAL].reservedFor,
     queueRank: queueRank(task),
+    startsAt: utcTime(task.startDate),
     updatedAt: task.updatedAt,
     search: `${task.publicId} ${task.title} ${task.description.slice(0, SEARCHED_CHARACTERS)}`.toLowerCase(),
   }),
@@ -113,6 +119,7 @@ export type Schema = { [Name in keyof Records]: RecordRow & Columns<Name> } & {
     createdAt: string;
   };
   jobLeases: { name: string; holder: string; expiresAt: string };
+  predecessors: { taskId: string; predecessorId: string };
   counters: { name: string; value: number };
 };
 

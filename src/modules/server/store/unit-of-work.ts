@@ -26,6 +26,10 @@ export type NewEvent = Omit<ControlPlaneEvent, 'cursor' | 'sequence'>;
 export class UnitOfWork {
   readonly principals = this.table('principals', 'principal');
   readonly apiKeys = this.table('apiKeys', 'key');
+  readonly users = this.table('users', 'person');
+  readonly audit = this.table('audit', 'audit entry');
+  readonly schedules = this.table('schedules', 'schedule');
+  readonly stoppages = this.table('stoppages', 'stoppage');
   readonly agents = this.table('agents', 'agent');
   readonly agentRevisions = this.table('agentRevisions', 'agent revision');
   readonly sessions = this.table('sessions', 'session');
