@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { launchBrowser, openPage } from '../support/browser.js';
-import { startDaemon } from '../support/cpa.js';
+import { cpa, startDaemon } from '../support/cpa.js';
 import { createForge } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 
@@ -31,9 +31,9 @@ function setUp() {
   return { folder, forge, runnerEnv, letAgentFinish: () => writeFileSync(gate, '') };
 }
 
-async function signInLink(daemon) {
-  await expect.poll(daemon.output).toContain('Console: ');
-  return /Console: (\S+)/.exec(daemon.output())![1];
+async function signInLink(folder, daemon) {
+  await expect.poll(daemon.output).toContain('cpa console');
+  return (await cpa(folder, ['console'])).stdout;
 }
 
 const textOf = (locator) => expect.poll(() => locator.innerText());
@@ -62,7 +62,7 @@ it("takes a new task through live output, a rejection and approval to the forge'
   const daemon = await startDaemon(folder, ['up', '--repo', forge.path], runnerEnv);
   const { page, faults } = await openPage(browser);
   const tab = (name) => page.getByRole('tab', { name }).click();
-  await page.goto(await signInLink(daemon));
+  await page.goto(await signInLink(folder, daemon));
   await page.getByText('No tasks yet').waitFor();
   expect(page.url()).not.toContain('sign-in');
 
@@ -117,7 +117,7 @@ it('is worked by keyboard alone, and shows the diff of a runner with another dis
     await keyboard.press('Control+Enter');
     await page.getByRole('dialog').waitFor({ state: 'detached' });
   };
-  await page.goto(await signInLink(server));
+  await page.goto(await signInLink(folder, server));
   await page.getByText('No tasks yet').waitFor();
   await keyboard.press('n');
   await answerDialog('Change the greeting');
@@ -153,7 +153,7 @@ it("cancels and retries on a phone, and keeps a task's text from acting", async 
     CONTROL_PLANE_AGENT_CONTROL_POLL_SECONDS: '0.2',
   });
   const { page, faults } = await openPage(browser, { viewport: { width: 360, height: 740 }, hasTouch: true });
-  await page.goto(await signInLink(daemon));
+  await page.goto(await signInLink(folder, daemon));
   const markup = '<img src="/x" onerror="document.title=1">';
   await addTask(
     page,
@@ -195,7 +195,7 @@ it("cancels and retries on a phone, and keeps a task's text from acting", async 
 it('says why a link, a key or a page does not work, and that the server is gone', async () => {
   const { folder } = setUp();
   const server = await startDaemon(folder, ['serve']);
-  const link = await signInLink(server);
+  const link = await signInLink(folder, server);
   const [{ page: first }, { page, faults }] = [await openPage(browser), await openPage(browser)];
   await first.goto(link);
   await first.getByText('No tasks yet').waitFor();
@@ -203,11 +203,11 @@ it('says why a link, a key or a page does not work, and that the server is gone'
   await page.goto(link);
   await textOf(page.getByRole('alert')).toContain('This link has been used');
   const signInWith = async (name) => {
-    await page.getByLabel('Operator key').fill(readFileSync(join(folder, `data/server/${name}.key`), 'utf8'));
+    await page.getByLabel('Your key').fill(readFileSync(join(folder, `data/server/${name}.key`), 'utf8'));
     await page.keyboard.press('Enter');
   };
   await signInWith('runner');
-  await textOf(page.getByRole('alert')).toBe('This is not the operator key.');
+  await textOf(page.getByRole('alert')).toBe('This is not a person’s key, or it has been revoked.');
   await signInWith('operator');
   await page.getByText('No tasks yet').waitFor();
 

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { hashOf } from '../../src/modules/server/access/keys.js';
+import { LocalAccess } from '../../src/modules/server/access/local-access.js';
 import { listen } from '../server/suite/events.js';
 import { callerOf, startHarness } from '../server/suite/harness.js';
 import { describeProtocol } from '../server/suite/protocol.js';
@@ -37,6 +39,28 @@ describe('on PostgreSQL', () => {
       ...Array(100).fill('409 task_already_claimed'),
     ]);
     expect(await first.operator.items('/ext/task-types')).toHaveLength(2);
+  });
+
+  it('a server leaves no keys behind, whether it stops or is killed', async () => {
+    const stays = await start();
+    const [stopped, killed] = [await start(stays.env), await start(stays.env)];
+    const works = async (key) => (await callerOf(stays.server.url, key).send('GET', '/tasks')).status === 200;
+    expect(await works(stopped.server.keys.runner)).toBe(true);
+    await stopped.server.app.get(LocalAccess).withdraw();
+    await Promise.all([stopped.server.close(), killed.server.close()]);
+    expect(await works(stopped.server.keys.exec)).toBe(false);
+
+    await stays.advance(3000);
+    expect(await works(stopped.server.keys.runner)).toBe(true);
+    await stays.advance(3000);
+    await stays.server.app.get(LocalAccess).renew();
+    const live = (await stays.server.database.view().apiKeys.all({})).map(({ id }) => id);
+    expect(live.sort()).toEqual(
+      [...Object.values(stays.server.keys), stopped.server.keys.runner].map(hashOf).sort(),
+    );
+
+    await startHarness(postgres.newDatabase, { env: stays.env, folder: killed.server.folder });
+    expect(await works(killed.server.keys.operator)).toBe(true);
   });
 
   it('another server hears of an event without polling', async () => {

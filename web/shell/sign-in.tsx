@@ -16,7 +16,7 @@ async function signIn(proof: Record<string, string>): Promise<void> {
 function signInByKey(key: string): Promise<void> {
   return signIn({ Authorization: `Bearer ${key.replace(/[^!-~]/g, '')}` }).catch((error: RequestError) => {
     const wrong = error.code === 'invalid_credentials' || error.code === 'permission_denied';
-    throw wrong ? new Error('This is not the operator key.') : error;
+    throw wrong ? new Error('This is not a person’s key, or it has been revoked.') : error;
   });
 }
 
@@ -34,12 +34,12 @@ export function SignInPage({
       <img src={icon} alt="" width={40} height={40} />
       <h1>Sign in</h1>
       <p className="dim">
-        Open the link that <code>cpa up</code> or <code>cpa serve</code> printed, or paste the operator key.
-        It is in <code>server/operator.key</code> in the data folder.
+        Open the link that <code>cpa console</code> prints, or paste your key. The operator’s is in{' '}
+        <code>server/operator.key</code> in the data folder.
       </p>
       <Form onSubmit={() => run(() => signInByKey(key).then(onDone))}>
         <TextInput
-          label="Operator key"
+          label="Your key"
           type="password"
           autoComplete="off"
           autoFocus

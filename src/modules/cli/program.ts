@@ -5,6 +5,7 @@ import { plain } from '../logging/plain-text.js';
 import { addAgentCommands } from './commands/agent.js';
 import { addDaemonCommands } from './commands/daemon.js';
 import { addDoctorCommand } from './commands/doctor.js';
+import { addPeopleCommands } from './commands/people.js';
 import { addTaskCommands } from './commands/task.js';
 import { addWorkspaceCommands } from './commands/workspace.js';
 
@@ -23,6 +24,7 @@ function createProgram(): Command {
     .exitOverride();
   addDaemonCommands(program);
   addTaskCommands(program);
+  addPeopleCommands(program);
   addAgentCommands(program);
   addWorkspaceCommands(program);
   addDoctorCommand(program);

@@ -39,7 +39,8 @@ export function settingsFiles(settings: Settings): string[] {
     ...inside(
       connection.configHome,
       `pip/pip.conf uv/uv.toml pypoetry/auth.toml pnpm/rc composer/auth.json go/env containers/auth.json
-       git/credentials gh/hosts.yml glab-cli/config.yml iam/credentials.json control-plane/credentials.json`,
+       git/credentials gh/hosts.yml glab-cli/config.yml iam/credentials.json control-plane/credentials.json
+       control-plane/login.json`,
     ),
     '/etc/pip.conf',
     ...inside(folder('CARGO_HOME', '.cargo'), 'credentials.toml credentials config.toml'),

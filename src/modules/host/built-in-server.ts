@@ -72,6 +72,7 @@ export class BuiltInServer implements Host {
   }
 
   async close(): Promise<void> {
+    await this.access.withdraw();
     this.withdraw();
     await this.app.close();
   }

@@ -15,4 +15,7 @@ export type Permission =
   | `skills.${'invoke' | 'execute'}`
   | `approvals.${'read' | 'decide' | 'manage'}`
   | 'claims.manage'
+  /** Cancelling and retrying tasks, and schedules. */
+  | 'tasks.manage'
+  | 'console.use'
   | 'admin';

@@ -37,8 +37,7 @@ export class CommitMessages {
   }
 
   private unfinished(why: string): string {
-    const text = this.fill(this.template, `work in progress (${why})`);
-    return `${text}${ENDS_IN_TRAILERS.test(text) ? '\n' : '\n\n'}${WIP_TRAILER}`;
+    return withTrailers(this.fill(this.template, `work in progress (${why})`), WIP_TRAILER);
   }
 
   /** A secret in the title is masked: no attempt could take it out, so the gate would hold the task for ever. */
@@ -53,6 +52,10 @@ export class CommitMessages {
 
 export function fillTemplate(template: string, publicId: string, title: string): string {
   return template.trim().replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? publicId : title));
+}
+
+export function withTrailers(message: string, trailers: string): string {
+  return `${message}${ENDS_IN_TRAILERS.test(message) ? '\n' : '\n\n'}${trailers}`;
 }
 
 export function isWorkInProgress(message: string): boolean {

@@ -8,6 +8,7 @@ import { EventsModule } from './events/events.module.js';
 import { ErrorEnvelopeFilter } from './http/error-envelope.js';
 import { LeasesModule } from './leases/leases.module.js';
 import { OutboxModule } from './outbox/outbox.module.js';
+import { PeopleModule } from './people/people.module.js';
 import { ReviewModule } from './review/review.module.js';
 import { RunsModule } from './runs/runs.module.js';
 import { SkillsModule } from './skills/skills.module.js';
@@ -26,6 +27,7 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     EventsModule,
     LeasesModule,
     OutboxModule,
+    PeopleModule,
     ReviewModule,
     RunsModule,
     SkillsModule,

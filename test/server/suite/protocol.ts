@@ -2,6 +2,7 @@ import { agents } from './agents.js';
 import { events } from './events.js';
 import { type NewDatabase, startHarness } from './harness.js';
 import { leases } from './leases.js';
+import { people } from './people.js';
 import { requests } from './requests.js';
 import { review } from './review.js';
 import { runs } from './runs.js';
@@ -10,7 +11,7 @@ import { tasks } from './tasks.js';
 
 /** What the server must do on either database. */
 export function describeProtocol(newDatabase: NewDatabase) {
-  for (const part of [requests, tasks, leases, runs, review, skills, agents, events]) {
+  for (const part of [requests, tasks, leases, runs, review, skills, agents, events, people]) {
     part((options) => startHarness(newDatabase, options));
   }
 }

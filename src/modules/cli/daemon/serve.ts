@@ -5,6 +5,7 @@ import { secretsInUrls } from '../../portability/environment-secrets.js';
 import { print } from '../output.js';
 import { BuiltInServer } from '../../host/built-in-server.js';
 import { StopSignals } from '../../host/stop-signals.js';
+import { consoleLine } from './console-line.js';
 
 /** `cpa serve`: the built-in Control Plane alone. */
 export async function serve(
@@ -17,7 +18,7 @@ export async function serve(
   const server = await BuiltInServer.start(core, repo);
   try {
     server.app.get(HealthBoard).markStarted();
-    print(`Console: ${await server.signInLink()}`);
+    print(await consoleLine(server));
     core.log.info('Listening', { url: server.url });
     await signals.received();
   } finally {

@@ -10,6 +10,7 @@ import { note, print } from '../output.js';
 import { BuiltInServer } from '../../host/built-in-server.js';
 import { localProfile } from './profiles.js';
 import { StopSignals } from '../../host/stop-signals.js';
+import { consoleLine } from './console-line.js';
 
 interface UpOptions {
   readonly repo?: string;
@@ -32,7 +33,7 @@ export async function up(sources: SettingsSources, options: UpOptions): Promise<
     SupervisorModule.forRoot(signals),
   );
   const greet = async (): Promise<void> => {
-    print(`Console: ${await server.signInLink()}`, 'Add a task there, or with: cpa task add "<title>"');
+    print(await consoleLine(server), 'Add a task there, or with: cpa task add "<title>"');
     core.log.info('Listening', { url: server.url });
   };
   try {

@@ -1,10 +1,28 @@
 import type { OwnWork } from '../../mirror/history/replay.js';
-import { fillTemplate } from '../commit-message.js';
+import { fillTemplate, withTrailers } from '../commit-message.js';
 import type { MergeRequest } from './merge-request.js';
 import type { MergeMethod } from './merged-commit.js';
 
+const REVIEWERS = /\n((?:\nReviewed-by: .*)+)$/;
+
 /** The message of a merge commit or a squashed one. `template` is the target's `commit.message`. */
 export function mergeMessage(
+  request: MergeRequest,
+  method: MergeMethod,
+  work: OwnWork,
+  template: string | undefined,
+): string {
+  const reviewers = REVIEWERS.exec(request.message)?.[1]?.trim();
+  const text = wording(
+    { ...request, message: request.message.replace(REVIEWERS, '') },
+    method,
+    work,
+    template,
+  );
+  return reviewers ? withTrailers(text.trimEnd(), reviewers) : text;
+}
+
+function wording(
   { message, publicId, branch }: MergeRequest,
   method: MergeMethod,
   { commits }: OwnWork,

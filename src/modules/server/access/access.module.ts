@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { Authenticator } from './authenticator.js';
 import { LocalAccess } from './local-access.js';
+import { WrongKeys } from './wrong-keys.js';
 
-@Module({ providers: [Authenticator, LocalAccess], exports: [Authenticator, LocalAccess] })
+@Module({ providers: [Authenticator, LocalAccess, WrongKeys], exports: [Authenticator, LocalAccess] })
 export class AccessModule {}

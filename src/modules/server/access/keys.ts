@@ -10,21 +10,22 @@ export function hashOf(key: string): string {
   return createHash('sha256').update(key).digest('hex');
 }
 
-/** Makes `key` valid. Whatever key was in `slot` before stops working. */
+/** Makes `key` valid, and answers whether it is new. Whatever key was in `slot` before stops working. */
 export async function registerKey(
   uow: UnitOfWork,
   key: string,
   principalId: string,
   slot: string | null,
-): Promise<void> {
+): Promise<boolean> {
   const id = hashOf(key);
   const known = await uow.apiKeys.find(id);
-  if (known?.slot === slot && known.principalId === principalId) return;
+  if (known?.slot === slot && known.principalId === principalId) return false;
   await uow.sql
     .deleteFrom('apiKeys')
     .where((eb) => eb('id', '=', id).or('slot', '=', slot))
     .execute();
   await uow.apiKeys.insert({ id, principalId, slot, createdAt: uow.now });
+  return true;
 }
 
 /** Revokes the keys that were issued to the principal. One in the data folder is replaced by deleting its file. */

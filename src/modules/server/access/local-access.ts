@@ -2,12 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Interval } from '@nestjs/schedule';
 import writeFileAtomic from 'write-file-atomic';
 import { Settings } from '../../config/settings.js';
 import { hasCode, ifMissing, messageOf, SettingsError } from '../../errors/errors.js';
+import { Log } from '../../logging/log.js';
 import { Secrets } from '../../portability/secrets.js';
 import { Database, serverFolder } from '../store/database.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
 import { newKey, registerKey } from './keys.js';
+import { removeLapsedKeys, renewKeys, withdrawUnusedKeys } from './own-keys.js';
 import { LOCAL_PRINCIPALS, type LocalName } from './principals.js';
 
 const USABLE_KEY = /^[\x21-\x7e]{24,200}$/;
@@ -22,13 +26,19 @@ function checked(text: string, source: string): string {
 @Injectable()
 export class LocalAccess implements OnModuleInit {
   private readonly folder: string;
+  private readonly isShared: boolean;
+  /** By slot. */
+  private readonly own = new Map<string, { key: string; principalId: string }>();
+  private lastRenewalWorked = true;
   private keys: Promise<Record<LocalName, string>> | undefined;
 
   constructor(
     private readonly settings: Settings,
     private readonly secrets: Secrets,
     private readonly database: Database,
+    private readonly log: Log,
   ) {
+    this.isShared = settings.host.databaseUrl !== null;
     this.folder = serverFolder(settings);
   }
 
@@ -45,6 +55,34 @@ export class LocalAccess implements OnModuleInit {
   async keyForAgent(agentKey: string): Promise<string> {
     const { principalId, key } = await this.database.view().agents.get({ key: agentKey });
     return this.provide(`agent-${key}`, principalId);
+  }
+
+  /** See own-keys.ts. After an outage of the database, the other servers get a round to renew theirs. */
+  @Interval(60_000)
+  async renew(): Promise<void> {
+    if (!this.isShared) return;
+    try {
+      const installation = await this.installation();
+      await this.withKeys(async (uow) => {
+        for (const [slot, { key, principalId }] of this.own)
+          if (!(await uow.apiKeys.newest({ slot }))) await registerKey(uow, key, principalId, slot);
+        await renewKeys(uow, installation);
+        if (this.lastRenewalWorked) await removeLapsedKeys(uow);
+      });
+      this.lastRenewalWorked = true;
+    } catch (err) {
+      this.lastRenewalWorked = false;
+      this.log.debug('The keys of the data folder were not renewed', { err });
+    }
+  }
+
+  /** For a server that stops. What it cannot withdraw lapses later. */
+  async withdraw(): Promise<void> {
+    if (!this.isShared) return;
+    this.own.clear();
+    await this.installation()
+      .then((installation) => this.withKeys((uow) => withdrawUnusedKeys(uow, installation)))
+      .catch((err: unknown) => this.log.debug('The keys of the data folder were not withdrawn', { err }));
   }
 
   private async provideAll(): Promise<Record<LocalName, string>> {
@@ -72,20 +110,34 @@ export class LocalAccess implements OnModuleInit {
     return checked(text, variable);
   }
 
-  /** Servers that share a database each have files of their own, told apart by the `installation` id. */
   private async provide(name: string, principalId: string, supplied?: string): Promise<string> {
     const path = join(this.folder, `${name}.key`);
     if (supplied) await writeFileAtomic(path, `${supplied}\n`, { mode: 0o600 });
     const key = checked(await this.readOrCreate(path, newKey), path);
     this.secrets.add(key);
-    const installation = await this.readOrCreate(join(this.folder, 'installation'), randomUUID);
-    await this.database.transact(async (uow) => {
-      await uow.acquireLock('catalog');
-      const ownSlot = `${installation.trim()}/${name}`;
+    const installation = await this.installation();
+    const ownSlot = `${installation}/${name}`;
+    const isNew = await this.withKeys(async (uow) => {
       if (supplied) await uow.sql.deleteFrom('apiKeys').where('slot', '=', ownSlot).execute();
-      await registerKey(uow, key, principalId, supplied ? `supplied/${name}` : ownSlot);
+      const registered = await registerKey(uow, key, principalId, supplied ? `supplied/${name}` : ownSlot);
+      if (this.isShared) await renewKeys(uow, installation);
+      return registered;
     });
+    if (!supplied) this.own.set(ownSlot, { key, principalId });
+    if (isNew) this.log.info('A key was issued', { file: `${name}.key` });
     return key;
+  }
+
+  /** Servers that share a database each have files of their own, told apart by this id. */
+  private async installation(): Promise<string> {
+    return (await this.readOrCreate(join(this.folder, 'installation'), randomUUID)).trim();
+  }
+
+  private withKeys<Result>(change: (uow: UnitOfWork) => Promise<Result>): Promise<Result> {
+    return this.database.transact(async (uow) => {
+      await uow.acquireLock('catalog');
+      return change(uow);
+    });
   }
 
   /** Linking a finished file lets exactly one of several first starts decide what it holds. */

@@ -3,7 +3,11 @@ import { forbidden } from '../http/api-error.js';
 import type { Principal } from '../store/records.js';
 
 /** Only a person can hold these, whatever a record says. */
-export const HUMAN_ONLY: readonly string[] = ['approvals.decide', 'admin'] satisfies Permission[];
+export const HUMAN_ONLY: readonly string[] = [
+  'approvals.decide',
+  'console.use',
+  'admin',
+] satisfies Permission[];
 
 export function may({ kind, permissions }: Principal, permission: string): boolean {
   if (kind !== 'human') return permissions.includes(permission) && !HUMAN_ONLY.includes(permission);

@@ -1,6 +1,9 @@
 import { RUNNER_PERMISSIONS } from '../../protocol/permissions.js';
+import type { User } from '../../protocol/team.js';
 import type { Principal } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
+import { may } from './permissions.js';
+import { ROLE_PERMISSIONS } from './roles.js';
 
 /** What every installation has gets the same id everywhere, so that servers need not agree on one. */
 export function builtInId(number: number): string {
@@ -23,14 +26,7 @@ const LOCAL_RUNNER = [...RUNNER_PERMISSIONS, 'events.read', 'skills.invoke', 'sk
 /** The author of what the server does by itself. It has no key. */
 export const SERVICE = principal(2, 'service', 'Control Plane', []);
 
-export const OPERATOR = principal(3, 'human', 'Operator', [
-  ...LOCAL_RUNNER,
-  'approvals.read',
-  'approvals.decide',
-  'approvals.manage',
-  'claims.manage',
-  'admin',
-]);
+export const OPERATOR = principal(3, 'human', 'Operator', [...ROLE_PERMISSIONS.admin]);
 
 export const LOCAL_PRINCIPALS = {
   operator: OPERATOR,
@@ -42,6 +38,28 @@ export type LocalName = keyof typeof LOCAL_PRINCIPALS;
 
 const BUILT_IN_PRINCIPALS: readonly Principal[] = [SERVICE, ...Object.values(LOCAL_PRINCIPALS)];
 
+function principalOf({ id, name, role, removedAt }: User): Principal {
+  return {
+    id,
+    kind: 'human',
+    displayName: name,
+    status: removedAt ? 'retired' : 'active',
+    permissions: removedAt ? [] : [...ROLE_PERMISSIONS[role]],
+    agentId: null,
+  };
+}
+
 export async function findPrincipal(uow: UnitOfWork, id: string): Promise<Principal | undefined> {
-  return BUILT_IN_PRINCIPALS.find((builtIn) => builtIn.id === id) ?? uow.principals.find(id);
+  const known = BUILT_IN_PRINCIPALS.find((builtIn) => builtIn.id === id) ?? (await uow.principals.find(id));
+  const user = known ? undefined : await uow.users.find(id);
+  return user ? principalOf(user) : known;
+}
+
+export async function nameOf(uow: UnitOfWork, id: string | null): Promise<string> {
+  return (id && (await findPrincipal(uow, id))?.displayName) || 'Unknown';
+}
+
+export async function isReviewer(uow: UnitOfWork, id: string): Promise<boolean> {
+  const reviewer = await findPrincipal(uow, id);
+  return reviewer !== undefined && may(reviewer, 'approvals.decide');
 }

@@ -51,14 +51,14 @@ export class ConsoleController {
 
   /** Count the runners, and the tasks that need a person. */
   @Get('overview')
-  @Needs('admin')
+  @Needs('console.use')
   async overview(@Uow() uow: UnitOfWork): Promise<Overview> {
     return { version: VERSION, needsPerson: await countNeedingPerson(uow), ...(await surveyRunners(uow)) };
   }
 
   /** List tasks by state, each with its newest run. */
   @Get('tasks')
-  @Needs('admin')
+  @Needs('console.use')
   tasks(@Uow() uow: UnitOfWork, @Query() { states, page = 1, q }: TasksQuery): Promise<TaskList> {
     return listTasks(uow, {
       states: (states?.split(',') as TaskState[] | undefined) ?? STATES,
@@ -69,28 +69,28 @@ export class ConsoleController {
 
   /** List the types and agents that a new task can have. */
   @Get('choices')
-  @Needs('admin')
+  @Needs('console.use')
   choices(@Uow() uow: UnitOfWork): Promise<TaskChoices> {
     return taskChoices(uow);
   }
 
   /** Read a task with its runs, comments and review. */
   @Get('tasks/:publicId')
-  @Needs('admin')
+  @Needs('console.use')
   task(@Uow() uow: UnitOfWork, @Param('publicId') publicId: string): Promise<TaskView> {
     return viewTask(uow, publicId);
   }
 
   /** Read a run with its step, summary and artifacts. */
   @Get('runs/:id')
-  @Needs('admin')
+  @Needs('console.use')
   run(@Uow() uow: UnitOfWork, @Param('id') id: string): Promise<RunView> {
     return viewRun(uow, id);
   }
 
   /** Follow a run's actions. */
   @Get('runs/:id/actions')
-  @Needs('admin')
+  @Needs('console.use')
   actions(
     @Uow() uow: UnitOfWork,
     @Param('id') id: string,
@@ -101,28 +101,28 @@ export class ConsoleController {
 
   /** Diff a commit artifact from its merge base. */
   @Get('diffs/:artifactId')
-  @Needs('admin')
+  @Needs('console.use')
   diff(@Uow() uow: UnitOfWork, @Param('artifactId') artifactId: string): Promise<Diff> {
     return this.diffs.of(uow, artifactId);
   }
 
   /** Say how far a commit artifact's target has moved, and whether the two conflict. */
   @Get('diffs/:artifactId/base')
-  @Needs('admin')
+  @Needs('console.use')
   base(@Uow() uow: UnitOfWork, @Param('artifactId') artifactId: string): Promise<BaseStanding> {
     return this.diffs.standingOf(uow, artifactId);
   }
 
   /** List the connected runners with their runs. */
   @Get('runners')
-  @Needs('admin')
+  @Needs('console.use')
   runners(@Uow() uow: UnitOfWork): Promise<RunnerView[]> {
     return listRunners(uow);
   }
 
   /** Sum up runs and cost for each of the last 14 days. */
   @Get('days')
-  @Needs('admin')
+  @Needs('console.use')
   days(@Uow() uow: UnitOfWork, @Query() { utcOffset = 0 }: DaysQuery): Promise<DayFigures[]> {
     return dayFigures(uow, utcOffset);
   }

@@ -48,7 +48,7 @@ export class EventSocket {
     );
     try {
       await admit();
-      await this.stream(socket, readQuery(StreamFilter, request.query), closed.signal);
+      await this.stream(socket, readQuery(StreamFilter, request.query), closed.signal, admit);
       socket.close(GOING_AWAY);
     } catch (error) {
       if (socket.readyState === socket.OPEN) refuse(error);
@@ -57,9 +57,15 @@ export class EventSocket {
     }
   }
 
-  private async stream(socket: WebSocket, filter: StreamFilter, signal: AbortSignal): Promise<void> {
+  private async stream(
+    socket: WebSocket,
+    filter: StreamFilter,
+    signal: AbortSignal,
+    admit: () => Promise<void>,
+  ): Promise<void> {
     const send = promisify<string>(socket.send.bind(socket));
     for await (const events of this.feed.follow(filter.after ? eventSequence(filter.after) : 0, signal)) {
+      if (events.some(({ type }) => type === 'user.removed')) await admit();
       // Waiting for the batch to be written makes a slow reader fall behind instead of filling memory.
       await Promise.all(
         events.filter((event) => passes(event, filter)).map((event) => send(JSON.stringify(event))),

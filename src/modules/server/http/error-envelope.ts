@@ -33,12 +33,9 @@ export class ErrorEnvelopeFilter extends BaseExceptionFilter {
     const requestId = requestIdOf(request);
     const { status, code, message, details } = this.translate(error, requestId);
     const envelope: ErrorEnvelope = { error: { code, message, details, requestId } };
-    void host
-      .switchToHttp()
-      .getResponse<FastifyReply>()
-      .status(status)
-      .type('application/json')
-      .send(envelope);
+    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    if (details.retryAfterSeconds) reply.header('retry-after', details.retryAfterSeconds);
+    void reply.status(status).type('application/json').send(envelope);
   }
 
   private translate(error: unknown, requestId: string): ApiError {

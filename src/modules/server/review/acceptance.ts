@@ -3,7 +3,8 @@ import type { JsonObject } from '../../protocol/common.js';
 import { isPath } from '../../protocol/json-path.js';
 import type { TaskType } from '../../protocol/task-types.js';
 import { Choice, List, Name, Nested, Optional, PlainObject, Text, Uuid } from '../../validation/fields.js';
-import { OPERATOR } from '../access/principals.js';
+import { may } from '../access/permissions.js';
+import { isReviewer } from '../access/principals.js';
 import { ApiError, forbidden, unprocessable } from '../http/api-error.js';
 import { readRequest } from '../http/validation.pipe.js';
 import { skillKey } from '../skills/skill-access.js';
@@ -44,7 +45,9 @@ async function problemWith(uow: UnitOfWork, { kind, spec, when }: Check): Promis
   if (kind === 'external_state') return 'the built-in server cannot observe external state';
   if (kind !== 'deterministic') {
     const { approver } = readRequest(ReviewSpec, spec ?? {}, 'spec');
-    return approver && approver !== OPERATOR.id ? 'the approver must be a person' : undefined;
+    return approver && !(await isReviewer(uow, approver))
+      ? 'the approver must be a person who may review'
+      : undefined;
   }
   const { skill: reference, artifact } = readRequest(DeterministicSpec, spec ?? {}, 'spec');
   if (!reference === !artifact) return 'spec must name either a skill or an artifact';
@@ -52,8 +55,8 @@ async function problemWith(uow: UnitOfWork, { kind, spec, when }: Check): Promis
   const skill = await uow.skills.find(skillKey(reference));
   if (!skill) return `there is no skill ${reference}`;
   // Such a check runs on the reviewer's authority, with inputs that the reviewer has not seen.
-  if (skill.sideEffects === 'external_write' && uow.caller.kind !== 'human') {
-    throw forbidden('skill_side_effect_not_authorized', `Only a person can make ${reference} a check.`);
+  if (skill.sideEffects === 'external_write' && !may(uow.caller, 'admin')) {
+    throw forbidden('skill_side_effect_not_authorized', `Only an admin can make ${reference} a check.`);
   }
   return undefined;
 }

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Approval, RequestApprovalBody } from '../../protocol/approvals.js';
 import type { ReviewBody } from '../../protocol/ext.js';
-import { OPERATOR } from '../access/principals.js';
-import { conflict, unprocessable } from '../http/api-error.js';
+import { may } from '../access/permissions.js';
+import { isReviewer, nameOf, OPERATOR } from '../access/principals.js';
+import { conflict, forbidden, unprocessable } from '../http/api-error.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { addComment, refuseSecrets } from '../tasks/comments.js';
 import { taskKey } from '../tasks/lifecycle.js';
@@ -12,6 +13,12 @@ import { Verifier } from './verifier.js';
 
 /** What the prompt has room for. */
 const MAX_REVIEW = 90_000;
+
+/** What is assigned to the operator is anyone's to review. An admin can stand in for everyone. */
+async function checkAssignee(uow: UnitOfWork, { assignedPrincipalId: assignee }: Approval): Promise<void> {
+  if (!assignee || [OPERATOR.id, uow.caller.id].includes(assignee) || may(uow.caller, 'admin')) return;
+  throw forbidden('permission_denied', `This review is for ${await nameOf(uow, assignee)}, or an admin.`);
+}
 
 /** Asks for approvals and records decisions. */
 @Injectable()
@@ -23,12 +30,8 @@ export class ApprovalsService {
     if (!assignedPrincipalId === !requiredRoleId) {
       throw unprocessable('validation_error', 'Send exactly one of assignedPrincipalId and requiredRoleId.');
     }
-    if (assignedPrincipalId && assignedPrincipalId !== OPERATOR.id) {
-      throw unprocessable(
-        'validation_error',
-        `Only a person can approve, and the only one here is ${OPERATOR.id}.`,
-      );
-    }
+    if (assignedPrincipalId && !(await isReviewer(uow, assignedPrincipalId)))
+      throw unprocessable('validation_error', 'assignedPrincipalId must be that of a person who may review.');
     if (body.artifactId) await uow.artifacts.get(body.artifactId);
     return openApproval(uow, body.task ? await uow.tasks.lock(taskKey(body.task)) : undefined, body);
   }
@@ -52,6 +55,7 @@ export class ApprovalsService {
     const [pending, task] = await uow.lockWithTask(uow.approvals, id);
     if (pending.status !== 'pending')
       throw conflict('approval_already_decided', `The approval is ${pending.status} already.`);
+    await checkAssignee(uow, pending);
     const approval = await closeApproval(uow, task, pending, status, comment);
     if (task && body) await addComment(uow, task, { body });
     if (task) await this.verifier.approvalDecided(uow, task, approval);

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { MERGE_SKILL } from '../../config/merge-skill.js';
 import type { Check } from '../../protocol/approvals.js';
 import type { JsonObject } from '../../protocol/common.js';
 import { valueAt } from '../../protocol/json-path.js';
@@ -12,6 +13,7 @@ import { INTERNAL, type StoredArtifact, type StoredTask, type StoredVerification
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { DeterministicSpec } from './acceptance.js';
 import { openApproval } from './approvals.js';
+import { withReviewers } from './reviewers.js';
 import { artifactTypesIn, fillInputs } from './task-paths.js';
 import { artifactVerdict, failed, SKIPPED, type Verdict } from './verdicts.js';
 
@@ -52,20 +54,24 @@ export class CheckStarter {
   async start(uow: UnitOfWork, task: StoredTask, attempt: StoredVerification, check: Check): Promise<Start> {
     const root = await rootOf(uow, task, attempt, check);
     const isReview = check.kind !== 'deterministic' && artifactTypesIn(check.when ?? []).has('commit');
-    if (isReview && attempt[INTERNAL].needsPerson) return this.askOperator(uow, task, attempt);
+    if (isReview && attempt[INTERNAL].needsPerson) return this.askPerson(uow, task, attempt, check);
     if (check.when?.some((path) => !valueAt(root, path))) return { verdict: SKIPPED };
-    if (check.kind !== 'deterministic') return this.askOperator(uow, task, attempt);
+    if (check.kind !== 'deterministic') return this.askPerson(uow, task, attempt, check);
     const { artifact, skill, inputs } = check.spec as DeterministicSpec;
     if (artifact)
       return { verdict: artifactVerdict(artifact, await artifactOf(uow, attempt, artifact.type)) };
     return this.callSkill(uow, task, attempt, skill ?? '', fillInputs(root, inputs ?? {}));
   }
 
-  /** The operator is the only person whom this server knows. */
-  private async askOperator(uow: UnitOfWork, task: StoredTask, attempt: StoredVerification): Promise<Start> {
+  private async askPerson(
+    uow: UnitOfWork,
+    task: StoredTask,
+    attempt: StoredVerification,
+    { spec }: Check,
+  ): Promise<Start> {
     const request = {
       gate: true,
-      assignedPrincipalId: OPERATOR.id,
+      assignedPrincipalId: (spec?.approver as string | null | undefined)?.toLowerCase() ?? OPERATOR.id,
       artifactId: attempt[INTERNAL].commitId ?? undefined,
     };
     const { id } = await openApproval(uow, task, request, { isReview: true });
@@ -89,7 +95,7 @@ export class CheckStarter {
     const problem = await this.schemas.problemWith(skill.contract.inputs, inputs);
     if (problem) return { verdict: failed('skill_failed', `the input of ${reference} ${problem}`) };
     const { id } = await queueInvocation(uow, task, skill, {
-      inputs,
+      inputs: reference === MERGE_SKILL.reference ? await withReviewers(uow, attempt, inputs) : inputs,
       requestedBy: { kind: 'verification', ref: attempt.id },
       authorityPrincipalId: attempt.authorityPrincipalId,
       authorizationBasis: approved ? { kind: 'approval', approvalId: attempt.approvalId } : null,

@@ -104,13 +104,16 @@ export class Database implements OnApplicationShutdown {
     command: (uow: UnitOfWork) => Promise<Result>,
     origin: Origin,
   ): Promise<Result> {
-    const { result, events } = await this.engine.sql.transaction().execute(async (transaction) => {
-      const uow = new UnitOfWork(transaction, this.engine, origin, this.clock.now().toISOString());
-      const answer = await command(uow);
-      if (uow.events.length > 0) for (const react of this.reactions) await react(uow);
-      await appendEvents(uow);
-      return { result: answer, events: uow.events };
-    });
+    const { result, events, afterCommit } = await this.engine.sql
+      .transaction()
+      .execute(async (transaction) => {
+        const uow = new UnitOfWork(transaction, this.engine, origin, this.clock.now().toISOString());
+        const answer = await command(uow);
+        if (uow.events.length > 0) for (const react of this.reactions) await react(uow);
+        await appendEvents(uow);
+        return { result: answer, events: uow.events, afterCommit: uow.afterCommit };
+      });
+    for (const call of afterCommit) call();
     if (events.length > 0) this.commits.emit('events');
     return result;
   }

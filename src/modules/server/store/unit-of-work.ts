@@ -55,6 +55,8 @@ export class UnitOfWork {
 
   /** Stored with the transaction, as its last step. */
   readonly events: NewEvent[] = [];
+  /** Called once the transaction has been committed. */
+  readonly afterCommit: (() => void)[] = [];
 
   constructor(
     readonly sql: Sql,

@@ -31,14 +31,14 @@ export class TaskCommandsController {
 
   /** Cancel a task, with its run or its review. */
   @PostVerb('tasks/:ref', 'cancel')
-  @Needs('claims.manage')
+  @Needs('claims.manage', 'tasks.manage')
   cancel(@Uow() uow: UnitOfWork, @Param('ref') ref: string, @Body() body: TaskCommand): Promise<Task> {
     return this.commands.cancel(uow, ref, body);
   }
 
   /** Queue a task again, or repeat its merge. */
   @PostVerb('tasks/:ref', 'retry')
-  @Needs('claims.manage')
+  @Needs('claims.manage', 'tasks.manage')
   retry(@Uow() uow: UnitOfWork, @Param('ref') ref: string, @Body() body: TaskCommand): Promise<Task> {
     return this.commands.retry(uow, ref, body);
   }
