@@ -24,7 +24,7 @@ beforeAll(async () => {
   writeFiles(packages, {
     'package/package.json': '{"name": "tiny-agent", "version": "1.0.0", "bin": "agent.sh"}',
     'package/agent.sh':
-      '#!/bin/sh\necho "$CONTROL_PLANE_TASK_PUBLIC_ID by $(id -u)" > result.txt\nenv > env.txt\ncat /run/secrets/* /run/fleet/forge-token >> env.txt || true\n',
+      '#!/bin/sh\necho "$CONTROL_PLANE_TASK_PUBLIC_ID by $(id -u)" > result.txt\nenv -u PWD > env.txt\ncat /run/secrets/* /run/fleet/forge-token >> env.txt || true\n',
   });
   await execa('tar', ['-czf', 'agent.tgz', 'package'], { cwd: packages });
   images = await openImageStore(storeFolder);
