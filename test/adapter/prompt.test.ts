@@ -57,7 +57,11 @@ test('every part stands in its place', () => {
       memory: memory('A fact.'),
     },
     {
-      workspace: { branch: 'task/T-1', taskFolder: '/pool/T-1', neighbours: [{ path: 'libs/core' }] },
+      workspace: {
+        branch: 'task/T-1',
+        taskFolder: { path: '/pool/T-1' },
+        neighbours: [{ path: 'libs/core' }],
+      },
       notes: ['The base is stale.'],
       failedChecks: [{ name: 'unit', run: 'npm test', exitCode: 1, output: '1 failed' }],
     },

@@ -10,7 +10,8 @@ import { DiskBudget } from '../../src/modules/workspace/budget/disk-budget.js';
 import { PoolStatus } from '../../src/modules/workspace/pool-status.js';
 import { Housekeeping } from '../../src/modules/workspace/budget/housekeeping.js';
 import { TreeMarks } from '../../src/modules/workspace/tree-marks.js';
-import type { AcquireRequest, Workspace } from '../../src/modules/workspace/workspace.js';
+import type { Workspace } from '../../src/modules/workspace/workspace.js';
+import type { AcquireRequest } from '../../src/modules/workspace/workspace-types.js';
 import { WorkspacePool } from '../../src/modules/workspace/workspace-pool.js';
 import { testCore } from '../support/core.js';
 

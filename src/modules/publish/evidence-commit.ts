@@ -11,7 +11,7 @@ import { WorkSaver } from '../workspace/task-folder/work-saver.js';
 import type { Copy } from '../workspace/copy/copy.js';
 import { type Snapshot, takeSnapshot } from '../workspace/copy/snapshot.js';
 import { type StagingRepository, StagingRepositories } from '../workspace/copy/staging-repository.js';
-import type { Lease } from '../workspace/lease.js';
+import type { Workspace } from '../workspace/workspace.js';
 import { type AgentHead, readAgentHead } from './agent-head.js';
 import { CommitMessages, isWorkInProgress } from './commit-message.js';
 import { CommitRules } from './commit-rules.js';
@@ -30,6 +30,7 @@ export interface Committed {
 
 interface Work {
   readonly staging: StagingRepository;
+  readonly workspace: Workspace;
   readonly taskFolder: TaskFolder;
   readonly copy: Copy;
   readonly head: AgentHead;
@@ -53,9 +54,10 @@ export class EvidenceCommit {
     private readonly outgoing: OutgoingHistory,
   ) {}
 
-  make({ taskFolder, maySquash }: Lease, request: CommitRequest): Promise<Committed> {
+  make(workspace: Workspace, request: CommitRequest): Promise<Committed> {
+    const { taskFolder, maySquash } = workspace;
     return this.stagingRepositories.with(taskFolder.store, request, async (staging) => {
-      const work = await this.gather(staging, taskFolder, request);
+      const work = await this.gather(staging, workspace, request);
       const { copy, head, snapshot } = work;
       const outcome = { head: null, diffstat: NO_DIFF, leftOut: snapshot, squashed: false };
       const { forkPoint, published } = taskFolder.record;
@@ -79,7 +81,7 @@ export class EvidenceCommit {
       if (!hasCommits && diffstat.files === 0) return nothing();
       if (!objection && !squashes) return { ...outcome, diffstat, head: await this.conform(work, outgoing) };
 
-      if (objection) taskFolder.update({ gated: true });
+      if (objection) workspace.markGated();
       if (objection && !maySquash) throw objection;
       const squash = await this.squash(work, outgoing);
       return {
@@ -94,9 +96,10 @@ export class EvidenceCommit {
   /** Reads HEAD, the files and the neighbours side by side. Of several holds, the one about HEAD comes first. */
   private async gather(
     staging: StagingRepository,
-    taskFolder: TaskFolder,
+    workspace: Workspace,
     request: CommitRequest,
   ): Promise<Work> {
+    const { taskFolder } = workspace;
     taskFolder.regainAccess();
     const copy = taskFolder.soundCopy();
     const reading = takeSnapshot(staging, copy).then((snapshot) => {
@@ -116,6 +119,7 @@ export class EvidenceCommit {
     ]);
     return {
       staging,
+      workspace,
       taskFolder,
       copy,
       head,
@@ -163,15 +167,14 @@ export class EvidenceCommit {
 
   /** Lands a commit in place of the agent's, which then need no saving. */
   private async replace(work: Work, commit: string): Promise<string> {
-    const { staging, taskFolder, head } = work;
-    const { tip, superseded } = taskFolder.record;
-    if (head.commit !== tip) taskFolder.update({ superseded: [...superseded, head.commit] });
-    return this.land(work, commit, await staging.isAncestor(tip, commit));
+    const { staging, workspace, taskFolder, head } = work;
+    workspace.supersede(head.commit);
+    return this.land(work, commit, await staging.isAncestor(taskFolder.record.tip, commit));
   }
 
   /** In this order, a kill at any point leaves what looks like the agent's own staging or its own commit. */
   private async land(
-    { staging, taskFolder, copy, snapshot, messages }: Work,
+    { staging, workspace, taskFolder, copy, snapshot, messages }: Work,
     commit: string,
     containsTip: boolean,
   ): Promise<string> {
@@ -183,12 +186,7 @@ export class EvidenceCommit {
     repository.installIndex(index);
     repository.setRef(taskFolder.ref, commit);
     repository.setHead(`ref: ${taskFolder.ref}`);
-    const ownMessages = [...new Set([...(taskFolder.record.ownMessages ?? []), messages.current])];
-    await taskFolder.moveBranch(commit, {
-      gated: false,
-      hold: null,
-      ...(messages.hasTemplate && { ownMessages }),
-    });
+    await workspace.advance(commit, messages.hasTemplate ? messages.current : null);
     return commit;
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { type Base, refreshBase } from '../mirror/base.js';
-import type { Lease } from '../workspace/lease.js';
+import type { Workspace } from '../workspace/workspace.js';
 import { CatchUp } from '../workspace/task-folder/catch-up.js';
 import type { CommitRequest } from './evidence.js';
 import { type Committed, EvidenceCommit } from './evidence-commit.js';
@@ -22,13 +22,13 @@ export class FollowingCommit {
   ) {}
 
   /** The fetch runs beside the commit, which is made again in the rare case that something has been removed. */
-  async make(lease: Lease, request: CommitRequest): Promise<FollowedCommit> {
-    const { taskFolder, mirror } = lease;
+  async make(workspace: Workspace, request: CommitRequest): Promise<FollowedCommit> {
+    const { taskFolder, mirror } = workspace;
     const commit = async (): Promise<Committed> => {
       await this.catchUp.dropRemoved(taskFolder, mirror, request.signal);
-      return this.evidence.make(lease, request);
+      return this.evidence.make(workspace, request);
     };
-    const fetching = fetchAgain(lease, request);
+    const fetching = fetchAgain(workspace, request);
     const first = commit();
     const [fetched] = await Promise.allSettled([fetching, first]);
     request.signal?.throwIfAborted();
@@ -39,10 +39,10 @@ export class FollowingCommit {
 }
 
 async function fetchAgain(
-  { workspace, taskFolder, mirror }: Lease,
+  { repository, taskFolder, mirror }: Workspace,
   { wip, signal }: CommitRequest,
 ): Promise<Base | null> {
-  if (!mirror.forge || !workspace.repository.publish) return null;
+  if (!mirror.forge || !repository.publish) return null;
   const { base, baseBranch, requestedBase } = taskFolder.record;
   return refreshBase(mirror, mirror.forge, {
     earlier: { commit: base, branch: baseBranch },

@@ -8,9 +8,7 @@ import { MirrorRegistry } from '../mirror/mirror-registry.js';
 import { removalNotes } from '../workspace/task-folder/branch-notes.js';
 import { WorkSaver } from '../workspace/task-folder/work-saver.js';
 import { agentsFileOf } from '../workspace/describe-workspace.js';
-import type { Lease } from '../workspace/lease.js';
 import type { Workspace } from '../workspace/workspace.js';
-import { WorkspacePool } from '../workspace/workspace-pool.js';
 import type {
   CommitArtifact,
   CommitRequest,
@@ -28,7 +26,6 @@ import { PublishHook } from './publish-hook.js';
 @Injectable()
 export class Publisher {
   constructor(
-    private readonly pool: WorkspacePool,
     private readonly following: FollowingCommit,
     private readonly saver: WorkSaver,
     private readonly mirrors: MirrorRegistry,
@@ -38,15 +35,13 @@ export class Publisher {
 
   /** Throws a `Hold`, or the gate's error, when the work may not be handed in. */
   async commit(workspace: Workspace, request: CommitRequest): Promise<Evidence> {
-    const lease = this.pool.leaseOf(workspace);
-    const { taskFolder } = lease;
+    const { taskFolder } = workspace;
     try {
-      const committed = await this.following.make(lease, request);
-      if (taskFolder.record.hold) taskFolder.update({ hold: null });
+      const committed = await this.following.make(workspace, request);
       const withheld: string[] = [];
       for (const copy of taskFolder.copies)
         withheld.push(...(await this.saver.saveSideWork(taskFolder, copy)));
-      lease.committed = true;
+      workspace.markCommitted();
       const leftOut = leftOutOf(taskFolder, committed, withheld);
       const removals = removalNotes(taskFolder).filter((note) => !workspace.notes.includes(note));
       return {
@@ -59,39 +54,29 @@ export class Publisher {
       };
     } catch (error) {
       const isHold = error instanceof CodedError && !(error instanceof GitError) && !request.signal?.aborted;
-      if (isHold)
-        taskFolder.update({ hold: { code: String(error.code), message: error.message }, finished: null });
+      if (isHold) workspace.hold(error);
       throw error;
     }
   }
 
   async push(workspace: Workspace, evidence: Evidence, request: PushRequest): Promise<Publication> {
-    const lease = this.pool.leaseOf(workspace);
-    const { taskFolder, mirror } = lease;
+    const { taskFolder, mirror } = workspace;
     const { head, wip } = evidence;
     const forge = workspace.repository.publish ? mirror.forge : null;
     const noteFinished = (pushOwed: boolean): void => {
-      if (head && !wip) taskFolder.update({ finished: { commit: head, pushOwed, memo: request.memo } });
+      if (head && !wip) workspace.finish({ commit: head, pushOwed, memo: request.memo });
     };
     const confirm = (): Promise<void> =>
       request.confirm().then(() => noteFinished(workspace.finished?.pushOwed ?? false));
 
     let outcome: PushOutcome = { status: head ? 'no_remote' : 'no_changes' };
     if (head && forge)
-      outcome = await this.send(lease, forge, { ...evidence, head }, { ...request, confirm });
+      outcome = await this.send(workspace, forge, { ...evidence, head }, { ...request, confirm });
 
-    if (outcome.status === 'published') {
-      const { finished } = taskFolder.record;
-      taskFolder.update({
-        forgeTip: head,
-        published: head,
-        refused: false,
-        ...(!wip && { notices: [] }),
-        finished: finished && { ...finished, pushOwed: false },
-      });
-    } else if (outcome.status === 'unreachable') noteFinished(true);
+    if (outcome.status === 'published') workspace.markPublished(head, { wip });
+    else if (outcome.status === 'unreachable') noteFinished(true);
     // The agent may have to mend what the forge objects to, unless that is the runner's credentials.
-    else if (!wip && !(outcome.status === 'refused' && forge?.refusal)) taskFolder.update({ finished: null });
+    else if (!wip && !(outcome.status === 'refused' && forge?.refusal)) workspace.reopen();
 
     const published = outcome.status === 'published';
     const checkpoint = {
@@ -108,17 +93,17 @@ export class Publisher {
       ...outcome,
       published,
       checkpoint,
-      artifact: head && !wip ? await this.artifact(lease, head, published, forge !== null) : null,
+      artifact: head && !wip ? await this.artifact(workspace, head, published, forge !== null) : null,
     };
   }
 
   private async send(
-    { workspace, taskFolder }: Lease,
+    workspace: Workspace,
     forge: Remote,
     { head: commit, forgeUnread }: Evidence & { head: string },
     { confirm, signal }: PushRequest,
   ): Promise<PushOutcome> {
-    const { branch, repository } = workspace;
+    const { branch, repository, taskFolder } = workspace;
     const rejected = (message: string): PushOutcome => ({
       status: 'refused',
       code: 'publish_target_rejected',
@@ -148,12 +133,12 @@ export class Publisher {
         });
     if (result.status === 'pushed') return { status: 'published' };
     this.log.warn('The push failed', { branch, status: result.status, detail: result.detail });
-    if (result.status === 'refused' && result.cause === 'content') taskFolder.update({ refused: true });
+    if (result.status === 'refused' && result.cause === 'content') workspace.markRefused();
     return failedPush(branch, result);
   }
 
   private async artifact(
-    { workspace: { publicId, branch, repository }, taskFolder: { record }, mirror }: Lease,
+    { publicId, branch, repository, taskFolder: { record }, mirror }: Workspace,
     commit: string,
     published: boolean,
     hasForge: boolean,

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type PoolConfig, Profile } from '../config/profile.js';
 import type { Readiness } from '../config/readiness.js';
 import { PoolStatus } from '../workspace/pool-status.js';
-import type { PoolMetrics } from '../workspace/workspace.js';
+import type { PoolMetrics } from '../workspace/workspace-types.js';
 
 const NO_POOL: Readiness = { ready: true, details: { pool: 'none' } };
 

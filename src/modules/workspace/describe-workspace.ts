@@ -1,10 +1,9 @@
-import type { RepositoryConfig } from '../config/profile.js';
-import { namesIn } from '../git/plain-file.js';
 import type { TaskFolder } from './task-folder/task-folder.js';
 import type { TaskRecord } from './task-folder/task-record.js';
-import type { ReadBaseFile, Workspace, WorkspaceCheckpoint } from './workspace.js';
+import type { Workspace } from './workspace.js';
+import type { PlacedNeighbour, ReadBaseFile, WorkspaceCheckpoint } from './workspace-types.js';
 
-function runnerFileRevision({ usesBaseRunnerFile, base, forkPoint }: TaskRecord): string {
+export function runnerFileRevision({ usesBaseRunnerFile, base, forkPoint }: TaskRecord): string {
   return usesBaseRunnerFile ? base : forkPoint;
 }
 
@@ -21,17 +20,8 @@ export async function agentsFileOf({ store }: TaskFolder, commit: string): Promi
   return (await store.run(['ls-tree', '--object-only', commit, '--', 'AGENTS.md'])) || null;
 }
 
-/** What the runner is told of a prepared task folder. */
-export async function describeWorkspace(
-  taskFolder: TaskFolder,
-  repository: RepositoryConfig,
-  { reused, notes }: Pick<Workspace, 'reused' | 'notes'>,
-): Promise<Workspace> {
-  const { publicId, branch, record, copies } = taskFolder;
-  const { tip, forkPoint, baseBranch, finished } = record;
-  const revision = runnerFileRevision(record);
-  const path = taskFolder.taskCopy?.path ?? taskFolder.path;
-  const neighbours = copies
+export function neighboursOf({ copies }: TaskFolder): PlacedNeighbour[] {
+  return copies
     .filter(({ state, present }) => state.kind === 'neighbour' && present)
     .map((copy) => ({
       name: copy.state.name,
@@ -39,39 +29,22 @@ export async function describeWorkspace(
       commit: copy.repository.head().commit ?? copy.state.commit,
     }))
     .sort((one, other) => one.name.localeCompare(other.name));
-  const checkpoint: WorkspaceCheckpoint = {
+}
+
+export function checkpointOf(workspace: Workspace, agentsMdBase: string | null): WorkspaceCheckpoint {
+  const { publicId, branch, baseCommit, baseBranch, reused, neighbours, repository } = workspace;
+  return {
     workspaceKey: publicId,
     branch,
-    baseCommit: tip,
+    baseCommit,
     reused,
     neighbours: Object.fromEntries(neighbours.map(({ name, commit }) => [name, commit])),
     ...(baseBranch && { baseBranch }),
     ...(repository.key && {
       repositoryKey: repository.key,
-      baseRevision: forkPoint,
-      conventionsRevision: revision,
-      agentsMdBase: await agentsFileOf(taskFolder, forkPoint),
+      baseRevision: workspace.forkPoint,
+      conventionsRevision: workspace.runnerFileRevision,
+      agentsMdBase,
     }),
-  };
-  return {
-    publicId,
-    repository,
-    path,
-    taskFolder: taskFolder.path,
-    branch,
-    baseCommit: tip,
-    forkPoint,
-    baseBranch,
-    reused,
-    neighbours,
-    notes,
-    sandbox: {
-      writable: [taskFolder.path],
-      readable: [...new Set(copies.flatMap(({ store }) => store.objectFolders))],
-    },
-    checkpoint,
-    finished: finished?.commit === tip ? finished : null,
-    runnerFileRevision: revision,
-    readBaseFile: baseFileReader(taskFolder, !reused && tip === revision ? namesIn(path) : undefined),
   };
 }

@@ -5,7 +5,7 @@ import { Inventory } from './budget/inventory.js';
 import { TaskFolder } from './task-folder/task-folder.js';
 import { Inspector } from './task-folder/inspector.js';
 import { Removal } from './task-folder/removal.js';
-import { Takeover } from './task-folder/takeover.js';
+import { TaskFolders } from './task-folder/task-folders.js';
 import { busy, TaskLocks } from './task-folder/task-locks.js';
 import { branchOf, isPublicId, PoolLayout } from './pool-layout.js';
 import { few, WorkspaceError } from './workspace-errors.js';
@@ -46,7 +46,7 @@ export class PoolAdmin {
     private readonly layout: PoolLayout,
     private readonly inventory: Inventory,
     private readonly locks: TaskLocks,
-    private readonly takeover: Takeover,
+    private readonly taskFolders: TaskFolders,
     private readonly inspector: Inspector,
     private readonly removal: Removal,
     private readonly scratch: ScratchSpace,
@@ -74,14 +74,14 @@ export class PoolAdmin {
 
   /** Saves all work to refs first. Work that no ref can hold stops the removal, unless `force` is set. */
   async remove(publicId: string, force: boolean): Promise<Removed> {
-    if (!isPublicId(publicId) || !this.takeover.recognises(publicId)) {
+    if (!isPublicId(publicId) || !this.taskFolders.recognises(publicId)) {
       throw new WorkspaceError(
         'workspace_unknown',
         `The pool has no container "${few([publicId])}". "cpa workspace list" shows what it has.`,
       );
     }
     const removed = await this.locks.whileIdle(publicId, async () => {
-      const taskFolder = await this.takeover
+      const taskFolder = await this.taskFolders
         .load(publicId)
         .catch((error: unknown) => (force ? null : Promise.reject(error as Error)));
       const lost = taskFolder

@@ -8,7 +8,7 @@ import { Inventory } from './budget/inventory.js';
 import { PoolLayout, isPublicId } from './pool-layout.js';
 import { TaskLocks } from './task-folder/task-locks.js';
 import { Spares } from './trees/spares.js';
-import type { PoolMetrics } from './workspace.js';
+import type { PoolMetrics } from './workspace-types.js';
 
 /** What the pool holds, and whether it can take another task. */
 @Injectable()

@@ -9,13 +9,11 @@ import { takeSnapshot } from './copy/snapshot.js';
 import { StagingRepositories } from './copy/staging-repository.js';
 import type { Workspace } from './workspace.js';
 import { WorkspaceError } from './workspace-errors.js';
-import { WorkspacePool } from './workspace-pool.js';
 
 /** Keeps what a repository's checks write out of the agent's commit. */
 @Injectable()
 export class TreeMarks {
   constructor(
-    private readonly pool: WorkspacePool,
     private readonly stagingRepositories: StagingRepositories,
     private readonly restorer: TreeRestorer,
     private readonly scratch: ScratchSpace,
@@ -23,7 +21,7 @@ export class TreeMarks {
 
   /** Undoes what `work` writes in the copy, ignored files apart. After a crash, the next `acquire` does. */
   async around<Result>(workspace: Workspace, work: () => Promise<Result>): Promise<Result> {
-    const { taskFolder } = this.pool.leaseOf(workspace);
+    const { taskFolder } = workspace;
     const copy = taskFolder.soundCopy();
     const { repository } = copy;
     const head = repository.head().commit;

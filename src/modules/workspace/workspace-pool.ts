@@ -6,14 +6,14 @@ import { Inventory } from './budget/inventory.js';
 import { Inspector } from './task-folder/inspector.js';
 import { Removal } from './task-folder/removal.js';
 import { WorkSaver } from './task-folder/work-saver.js';
-import type { Lease } from './lease.js';
 import { Preparation } from './preparation.js';
-import type { AcquireRequest, ReleaseOutcome, Workspace } from './workspace.js';
+import type { Workspace } from './workspace.js';
+import type { AcquireRequest, ReleaseOutcome } from './workspace-types.js';
 
 /** Gives each run a locked task folder, and takes it back. */
 @Injectable()
 export class WorkspacePool {
-  private readonly leases = new Map<string, Lease>();
+  private readonly unlocks = new Map<Workspace, () => void>();
 
   constructor(
     private readonly preparation: Preparation,
@@ -28,47 +28,37 @@ export class WorkspacePool {
 
   async acquire(request: AcquireRequest): Promise<Workspace> {
     try {
-      const lease = await this.preparation.prepare(request);
-      this.leases.set(request.publicId, lease);
-      return lease.workspace;
+      const { workspace, unlock } = await this.preparation.prepare(request);
+      this.unlocks.set(workspace, unlock);
+      return workspace;
     } finally {
       this.inventory.touch(request.publicId);
     }
   }
 
   /** Never throws: a task folder that cannot be dealt with is kept. */
-  async release({ publicId }: Workspace, outcome: ReleaseOutcome): Promise<void> {
-    const lease = this.leases.get(publicId);
-    if (!lease) return;
-    this.leases.delete(publicId);
+  async release(workspace: Workspace, outcome: ReleaseOutcome): Promise<void> {
+    const { publicId, taskFolder } = workspace;
+    const unlock = this.unlocks.get(workspace);
+    if (!unlock) return;
+    this.unlocks.delete(workspace);
     try {
-      lease.taskFolder.regainAccess();
-      if (outcome === 'succeeded') lease.taskFolder.update({ finished: null });
-      if (outcome === 'succeeded' && !this.settings.pool.keepWorkspaces) await this.removeIfSaved(lease);
-      else await this.saver.saveCommits(lease.taskFolder);
-      if (lease.taskFolder.exists) lease.taskFolder.update({ lastUsedAt: Date.now() });
+      taskFolder.regainAccess();
+      if (outcome === 'succeeded') workspace.reopen();
+      if (outcome === 'succeeded' && !this.settings.pool.keepWorkspaces) await this.removeIfSaved(workspace);
+      else await this.saver.saveCommits(taskFolder);
+      if (taskFolder.exists) taskFolder.update({ lastUsedAt: Date.now() });
     } catch (err) {
       this.log.warn('The copy is kept as it is', { err });
     } finally {
-      lease.unlock();
+      unlock();
     }
     this.inventory.touch(publicId);
     this.budget.enforceSoon(publicId);
   }
 
-  leaseOf({ publicId }: Workspace): Lease {
-    const lease = this.leases.get(publicId);
-    if (!lease) throw new Error(`The workspace of ${publicId} has been released.`);
-    return lease;
-  }
-
-  /** Has the next attempt run the agent again. The commit stays on the task's branch. */
-  reopen(workspace: Workspace): void {
-    this.leaseOf(workspace).taskFolder.update({ finished: null });
-  }
-
-  private async removeIfSaved({ taskFolder, committed }: Lease): Promise<void> {
-    const reasons = committed
+  private async removeIfSaved({ taskFolder, isCommitted }: Workspace): Promise<void> {
+    const reasons = isCommitted
       ? this.inspector.unsavedOutsideTrees(taskFolder)
       : await this.removal.whyKept(taskFolder);
     if (reasons.length === 0) await this.removal.remove(taskFolder);

@@ -4,7 +4,9 @@ import { NeighbourModule } from '../neighbour/neighbour.module.js';
 import { DiskBudget } from './budget/disk-budget.js';
 import { Housekeeping } from './budget/housekeeping.js';
 import { Inventory } from './budget/inventory.js';
+import { SpareStock } from './budget/spare-stock.js';
 import { PoolStatus } from './pool-status.js';
+import { Arrangement } from './task-folder/arrangement.js';
 import { BranchNotes } from './task-folder/branch-notes.js';
 import { CatchUp } from './task-folder/catch-up.js';
 import { Inspector } from './task-folder/inspector.js';
@@ -14,6 +16,7 @@ import { Removal } from './task-folder/removal.js';
 import { Reuse } from './task-folder/reuse.js';
 import { Takeover } from './task-folder/takeover.js';
 import { TaskBranch } from './task-folder/task-branch.js';
+import { TaskFolders } from './task-folder/task-folders.js';
 import { TaskLocks } from './task-folder/task-locks.js';
 import { TreeRestorer } from './task-folder/tree-restorer.js';
 import { WorkCarrier } from './task-folder/work-carrier.js';
@@ -36,6 +39,9 @@ const INTERNAL = [
   TreeRestorer,
   Removal,
   Takeover,
+  TaskFolders,
+  Arrangement,
+  SpareStock,
   TaskBranch,
   Reuse,
   WorkCarrier,

@@ -1,66 +1,31 @@
-import type { RepositoryConfig, PoolConfig } from '../config/profile.js';
-import type { AgentProcesses } from './copy/copy.js';
+import type { RepositoryConfig } from '../config/profile.js';
+import type { CodedError } from '../errors/errors.js';
+import { namesIn } from '../git/plain-file.js';
+import type { Mirror } from '../mirror/mirror.js';
+import { baseFileReader, checkpointOf, neighboursOf, runnerFileRevision } from './describe-workspace.js';
+import type { TaskFolder } from './task-folder/task-folder.js';
+import type {
+  FinishedCommit,
+  PlacedNeighbour,
+  ReadBaseFile,
+  WorkspaceCheckpoint,
+} from './workspace-types.js';
 
-/** A file at `Workspace.runnerFileRevision`; null when there is none. Throws `file_too_large` past 1 MiB. */
-export type ReadBaseFile = (path: string) => Promise<Buffer | null>;
-
-export interface AcquireRequest {
-  readonly publicId: string;
-  /** The repositories of the runner that asks, and `repository` is one of them. */
-  readonly pool: PoolConfig;
+/** What was found out while the task folder was prepared. */
+export interface Prepared {
   readonly repository: RepositoryConfig;
-  /** The task's own base, as it came; it is validated here. */
-  readonly baseBranch?: string | null;
-  /** For a catalog: answers the keys of the neighbours. */
-  readonly chooseNeighbours?: (readBaseFile: ReadBaseFile) => Promise<readonly string[]>;
-  /** The `repositoryKey` of the task's last checkpoint, which another runner may have written. */
-  readonly previousRepositoryKey?: string | null;
-  /** Whether the last attempt failed on the runner file or its `setup`. */
-  readonly runnerFileFailed?: boolean;
-  /** Runs the git filters that the copy defines. */
-  readonly processes?: AgentProcesses;
-  readonly signal?: AbortSignal;
-}
-
-export interface PlacedNeighbour {
-  /** Its submodule path, or its catalog key. */
-  readonly name: string;
-  readonly path: string;
-  /** The revision that is really checked out. */
-  readonly commit: string;
-}
-
-/** The data of the checkpoint `execution.workspace`. */
-export type WorkspaceCheckpoint = {
-  readonly workspaceKey: string;
-  readonly branch: string;
-  readonly baseCommit: string;
   readonly reused: boolean;
-  readonly neighbours: Readonly<Record<string, string>>;
-  readonly baseBranch?: string;
-  readonly repositoryKey?: string;
-  readonly baseRevision?: string;
-  readonly conventionsRevision?: string;
-  readonly agentsMdBase?: string | null;
-};
-
-/** Work that is committed and complete, and that the Control Plane has yet to accept. */
-export interface FinishedCommit {
-  readonly commit: string;
-  /** Whether a push has been tried and could not reach the forge. */
-  readonly pushOwed: boolean;
-  /** What the runner gave to `push`, for the hand-in that follows. */
-  readonly memo?: unknown;
+  readonly notes: readonly string[];
+  readonly maySquash: boolean;
+  readonly agentsMdBase: string | null;
 }
 
-/** A task's copy, locked for one run. */
-export interface Workspace {
+/** A task's copy, locked for one run. Its fields are as the run began, and its methods record what becomes of the work. */
+export class Workspace {
   readonly publicId: string;
   readonly repository: RepositoryConfig;
   /** The copy. */
   readonly path: string;
-  /** The folder that holds the copy and its neighbours. */
-  readonly taskFolder: string;
   readonly branch: string;
   /** The branch's tip when the run began. */
   readonly baseCommit: string;
@@ -70,6 +35,8 @@ export interface Workspace {
   readonly baseBranch: string | null;
   /** Whether an earlier attempt's copy was found on disk. */
   readonly reused: boolean;
+  /** Whether the gate held an earlier attempt, so that this one may squash the history. */
+  readonly maySquash: boolean;
   readonly neighbours: readonly PlacedNeighbour[];
   /** Sentences for the prompt and the report, such as a stale base. No host paths. */
   readonly notes: readonly string[];
@@ -81,16 +48,85 @@ export interface Workspace {
   /** The fork point or, once its runner file has failed, the base. No agent wrote either. */
   readonly runnerFileRevision: string;
   readonly readBaseFile: ReadBaseFile;
-}
+  /** Set by a commit: every copy's files equal its HEAD, and nothing has run in them since. */
+  isCommitted = false;
 
-export type ReleaseOutcome = 'succeeded' | 'kept';
+  constructor(
+    readonly taskFolder: TaskFolder,
+    readonly mirror: Mirror,
+    prepared: Prepared,
+  ) {
+    const { record } = taskFolder;
+    this.publicId = taskFolder.publicId;
+    this.repository = prepared.repository;
+    this.path = taskFolder.taskCopy?.path ?? taskFolder.path;
+    this.branch = taskFolder.branch;
+    this.baseCommit = record.tip;
+    this.forkPoint = record.forkPoint;
+    this.baseBranch = record.baseBranch;
+    this.reused = prepared.reused;
+    this.maySquash = prepared.maySquash;
+    this.neighbours = neighboursOf(taskFolder);
+    this.notes = prepared.notes;
+    this.sandbox = taskFolder.sandbox;
+    this.finished = record.finished?.commit === record.tip ? record.finished : null;
+    this.runnerFileRevision = runnerFileRevision(record);
+    this.checkpoint = checkpointOf(this, prepared.agentsMdBase);
+    const isAtRevision = !this.reused && record.tip === this.runnerFileRevision;
+    this.readBaseFile = baseFileReader(taskFolder, isAtRevision ? namesIn(this.path) : undefined);
+  }
 
-export interface PoolMetrics {
-  readonly spareHits: number;
-  readonly spareMisses: number;
-  readonly spares: number;
-  readonly containers: number;
-  readonly pushesOwed: number;
-  readonly bytes: number;
-  readonly freeBytes: number | null;
+  /** The gate objects to the work, so a later attempt may squash it. */
+  markGated(): void {
+    this.taskFolder.update({ gated: true });
+  }
+
+  /** A commit of the daemon's stands for the agent's, which then needs no saving. */
+  supersede(commit: string): void {
+    const { tip, superseded } = this.taskFolder.record;
+    if (commit !== tip) this.taskFolder.update({ superseded: [...superseded, commit] });
+  }
+
+  /** Moves the task's branch. `ownMessage` is the daemon's, where it follows a template. */
+  async advance(commit: string, ownMessage: string | null): Promise<void> {
+    const known = this.taskFolder.record.ownMessages ?? [];
+    const messages = ownMessage !== null && { ownMessages: [...new Set([...known, ownMessage])] };
+    await this.taskFolder.moveBranch(commit, { gated: false, hold: null, ...messages });
+  }
+
+  markCommitted(): void {
+    if (this.taskFolder.record.hold) this.taskFolder.update({ hold: null });
+    this.isCommitted = true;
+  }
+
+  /** The work may not be handed in as it is. */
+  hold({ code, message }: CodedError): void {
+    this.taskFolder.update({ hold: { code: String(code), message }, finished: null });
+  }
+
+  /** Only the push and the hand-in are left, and no later attempt runs the agent for them. */
+  finish(finished: FinishedCommit): void {
+    this.taskFolder.update({ finished });
+  }
+
+  /** Has the next attempt run the agent again. The commit stays on the task's branch. */
+  reopen(): void {
+    this.taskFolder.update({ finished: null });
+  }
+
+  markPublished(commit: string | null, { wip }: { readonly wip: boolean }): void {
+    const { finished } = this.taskFolder.record;
+    this.taskFolder.update({
+      forgeTip: commit,
+      published: commit,
+      refused: false,
+      ...(!wip && { notices: [] }),
+      finished: finished && { ...finished, pushOwed: false },
+    });
+  }
+
+  /** The forge objects to something that the commits hold. */
+  markRefused(): void {
+    this.taskFolder.update({ refused: true });
+  }
 }

@@ -26,5 +26,5 @@ export function harnessNote({ workspace, notes, port }: TurnRequest, mcpServer: 
 }
 
 export function neighbourFolders(workspace: TurnWorkspace | null): string[] {
-  return workspace?.neighbours.map(({ path }) => resolve(workspace.taskFolder, path)) ?? [];
+  return workspace?.neighbours.map(({ path }) => resolve(workspace.taskFolder.path, path)) ?? [];
 }

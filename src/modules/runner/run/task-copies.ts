@@ -6,7 +6,8 @@ import type { RunnerFile } from '../../config/runner-file.js';
 import type { Task } from '../../protocol/tasks.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { WorkspacePool } from '../../workspace/workspace-pool.js';
-import type { AcquireRequest, ReadBaseFile, Workspace } from '../../workspace/workspace.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import type { AcquireRequest, ReadBaseFile } from '../../workspace/workspace-types.js';
 import { RunnerPool } from '../runner-pool.js';
 
 const RUNNER_FILE = '.agents/runner.yaml';

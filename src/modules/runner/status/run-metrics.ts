@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Metrics } from '../../config/readiness.js';
-import type { PoolMetrics } from '../../workspace/workspace.js';
+import type { PoolMetrics } from '../../workspace/workspace-types.js';
 import { ActiveRuns } from '../run/active-runs.js';
 import type { Attempt } from '../run/attempt.js';
 import type { Outcome } from '../run/run-result.js';

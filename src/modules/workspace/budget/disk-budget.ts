@@ -7,7 +7,7 @@ import { Settings } from '../../config/settings.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import type { TaskFolder } from '../task-folder/task-folder.js';
 import { Removal } from '../task-folder/removal.js';
-import { Takeover } from '../task-folder/takeover.js';
+import { TaskFolders } from '../task-folder/task-folders.js';
 import { TaskLocks } from '../task-folder/task-locks.js';
 import { takeSnapshot } from '../copy/snapshot.js';
 import { StagingRepositories } from '../copy/staging-repository.js';
@@ -25,7 +25,7 @@ export class DiskBudget {
   constructor(
     private readonly inventory: Inventory,
     private readonly locks: TaskLocks,
-    private readonly takeover: Takeover,
+    private readonly taskFolders: TaskFolders,
     private readonly removal: Removal,
     private readonly spares: Spares,
     private readonly stagingRepositories: StagingRepositories,
@@ -154,7 +154,7 @@ export class DiskBudget {
   ): Promise<void> {
     try {
       await this.locks.whileIdle(publicId, async () => {
-        const taskFolder = await this.takeover.load(publicId);
+        const taskFolder = await this.taskFolders.load(publicId);
         this.inventory.touch(publicId);
         const entry = this.inventory.containers().find((each) => each.publicId === publicId);
         if (taskFolder?.exists && entry) await work(taskFolder, entry);

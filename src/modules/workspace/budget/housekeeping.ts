@@ -5,18 +5,15 @@ import type { PoolConfig } from '../../config/profile.js';
 import { Log } from '../../logging/log.js';
 import { Settings } from '../../config/settings.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
-import { resolveBase } from '../../mirror/base.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
-import { NeighbourPins } from '../../neighbour/neighbour-pins.js';
 import { TaskLocks } from '../task-folder/task-locks.js';
 import { PoolLayout } from '../pool-layout.js';
-import { Spares } from '../trees/spares.js';
 import { DiskBudget } from './disk-budget.js';
 import { Inventory } from './inventory.js';
+import { SpareStock } from './spare-stock.js';
 
 const FIRST_SWEEP_MS = 3000;
-const SPARE_LIFE_MS = 7 * 86_400_000;
 
 /** The pool's background work, done while a runner uses it. A job that fails is tried again at its next turn. */
 @Injectable()
@@ -30,10 +27,9 @@ export class Housekeeping implements BeforeApplicationShutdown {
     private readonly inventory: Inventory,
     private readonly budget: DiskBudget,
     private readonly locks: TaskLocks,
-    private readonly spares: Spares,
+    private readonly stock: SpareStock,
     private readonly scratch: ScratchSpace,
     private readonly mirrors: MirrorRegistry,
-    private readonly neighbours: NeighbourPins,
     private readonly settings: Settings,
     private readonly log: Log,
   ) {}
@@ -72,6 +68,7 @@ export class Housekeeping implements BeforeApplicationShutdown {
     return this.job('sweep', async () => {
       await this.scratch.sweep();
       await this.dropLeftovers();
+      await this.stock.dropOld();
       this.inventory.rescan();
       await this.inventory.measure(true);
       await this.budget.enforce();
@@ -83,7 +80,7 @@ export class Housekeeping implements BeforeApplicationShutdown {
   warm(): Promise<void> {
     return this.job('warm', async () => {
       for (const pool of this.pools)
-        await this.warmSpares(pool).catch((err: unknown) => this.report('warm', err));
+        await this.stock.refill(pool, this.closing.signal).catch((err: unknown) => this.report('warm', err));
     });
   }
 
@@ -92,23 +89,7 @@ export class Housekeeping implements BeforeApplicationShutdown {
     this.closing.abort();
     await this.jobs.settled();
     await this.budget.settle();
-    await this.spares.settle();
-  }
-
-  private async warmSpares(pool: PoolConfig): Promise<void> {
-    const { signal } = this.closing;
-    const { spares, maxDisk, minFreeDisk } = this.settings.pool;
-    const repository = pool.repositories.find(({ key }) => key === null);
-    const { bytes, freeBytes } = this.inventory.totals();
-    // A spare that the budget would take away again is not worth making.
-    const isRoomy = (freeBytes ?? 0) > 2 * minFreeDisk && (maxDisk === null || bytes < maxDisk / 2);
-    if (!repository || !spares || !isRoomy || this.locks.running.size > 0) return;
-    const mirror = await this.mirrors.open(repository.source, signal);
-    const { commit } = await resolveBase(mirror, { ref: repository.baseRef, signal });
-    for (const tree of [{ mirror, commit }, ...(await this.neighbours.configured(pool, signal)).pins]) {
-      if (this.locks.running.size === 0) await this.spares.prepare({ ...tree, trusted: tree.commit, signal });
-    }
-    await this.budget.enforce();
+    await this.stock.settle();
   }
 
   private async dropLeftovers(): Promise<void> {
@@ -118,10 +99,6 @@ export class Housekeeping implements BeforeApplicationShutdown {
         await this.locks.whileIdle(publicId, () =>
           isLeft() ? this.scratch.discard(this.layout.state(publicId)) : undefined,
         );
-    }
-    for (const spare of this.spares.list()) {
-      const age = Date.now() - (entryAt(spare)?.mtimeMs ?? Date.now());
-      if (!this.settings.pool.spares || age > SPARE_LIFE_MS) await this.spares.discard(spare);
     }
   }
 

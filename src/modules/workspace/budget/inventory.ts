@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { hasCode } from '../../errors/errors.js';
 import { entryAt } from '../../git/plain-file.js';
 import { sizeOf } from '../../process/linux/file-trees.js';
-import { Takeover } from '../task-folder/takeover.js';
+import { TaskFolders } from '../task-folder/task-folders.js';
 import { TaskLocks } from '../task-folder/task-locks.js';
 import type { TaskRecord } from '../task-folder/task-record.js';
 import { isPublicId, PoolLayout } from '../pool-layout.js';
@@ -40,7 +40,7 @@ export class Inventory {
 
   constructor(
     private readonly layout: PoolLayout,
-    private readonly takeover: Takeover,
+    private readonly taskFolders: TaskFolders,
     private readonly locks: TaskLocks,
     private readonly spares: Spares,
   ) {}
@@ -68,7 +68,7 @@ export class Inventory {
   /** Reads one task again. What was known of its task folder stands if it has not been used since. */
   touch(publicId: string): void {
     const folder = isPublicId(publicId) ? entryAt(this.layout.taskFolder(publicId)) : undefined;
-    if (!folder || !this.takeover.recognises(publicId)) return void this.entries.delete(publicId);
+    if (!folder || !this.taskFolders.recognises(publicId)) return void this.entries.delete(publicId);
     const record = this.recordOf(publicId);
     const lastUsedAt = record?.lastUsedAt ?? folder.mtimeMs;
     const known = this.entries.get(publicId);

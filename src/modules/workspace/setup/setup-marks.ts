@@ -11,20 +11,16 @@ import { takeSnapshot } from '../copy/snapshot.js';
 import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
 import type { TaskFolder } from '../task-folder/task-folder.js';
 import type { Workspace } from '../workspace.js';
-import { WorkspacePool } from '../workspace-pool.js';
 import { baselineOf, followsWork } from './follows-work.js';
 
 /** Keeps what a repository's `setup` writes out of the agent's commit. */
 @Injectable()
 export class SetupMarks {
-  constructor(
-    private readonly pool: WorkspacePool,
-    private readonly stagingRepositories: StagingRepositories,
-  ) {}
+  constructor(private readonly stagingRepositories: StagingRepositories) {}
 
   /** Records what `setup` leaves in each copy, also when it fails. */
   async around(workspace: Workspace, setup: () => Promise<void>): Promise<void> {
-    const { taskFolder } = this.pool.leaseOf(workspace);
+    const { taskFolder } = workspace;
     const present = (): Copy[] => taskFolder.copies.filter((copy) => copy.present);
     await allFinished(
       present().map((copy) => this.begin(copy, !workspace.reused && copy === taskFolder.taskCopy)),

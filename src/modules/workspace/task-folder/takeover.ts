@@ -40,22 +40,20 @@ export class Takeover {
     private readonly stagingRepositories: StagingRepositories,
   ) {}
 
-  /** Whether the folder is a task folder, ours or the Python runner's. The pool leaves any other folder alone. */
-  recognises(publicId: string): boolean {
-    const folder = this.layout.taskFolder(publicId);
-    return (
-      existsSync(join(folder, REPOSITORIES)) || this.taskTree(publicId, this.worktrees(folder)) !== undefined
-    );
+  isNeeded(publicId: string): boolean {
+    return !!this.taskTree(publicId, this.worktrees(this.layout.taskFolder(publicId)));
   }
 
-  /** The task's folder, taken over first if need be. `mirror` stands in for one that has moved. Needs the task's lock. */
-  async load(publicId: string, mirror?: MirrorStore, directory?: string): Promise<TaskFolder | null> {
-    const known = TaskFolder.load(this.layout, publicId);
-    if (known?.taskCopy?.state.recyclable) return known;
-    const folder = this.layout.taskFolder(publicId);
-    const found = this.worktrees(folder, mirror);
+  /** Null when there is nothing to take over. `mirror` stands in for one that has moved. */
+  async run(
+    publicId: string,
+    known: TaskFolder | null,
+    mirror?: MirrorStore,
+    directory?: string,
+  ): Promise<TaskFolder | null> {
+    const found = this.worktrees(this.layout.taskFolder(publicId), mirror);
     const main = this.taskTree(publicId, found, directory);
-    if (!main) return known;
+    if (!main) return null;
 
     const taskFolder = known?.taskCopy ? known : await this.recordFor(publicId, main, known);
     for (const tree of found) if (tree !== main) await this.convert(taskFolder, tree, 'neighbour');

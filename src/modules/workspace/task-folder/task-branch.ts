@@ -4,12 +4,12 @@ import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { type Base, resolveBase } from '../../mirror/base.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { branchOf, PoolLayout } from '../pool-layout.js';
-import type { AcquireRequest } from '../workspace.js';
+import type { AcquireRequest } from '../workspace-types.js';
 import { WorkspaceError } from '../workspace-errors.js';
 import { TaskFolder } from './task-folder.js';
 import { Removal } from './removal.js';
 import { removedSince } from './removed-history.js';
-import { Takeover } from './takeover.js';
+import { TaskFolders } from './task-folders.js';
 import { newRecord, type TaskRecord } from './task-record.js';
 import { WorkSaver } from './work-saver.js';
 
@@ -18,7 +18,7 @@ import { WorkSaver } from './work-saver.js';
 export class TaskBranch {
   constructor(
     private readonly layout: PoolLayout,
-    private readonly takeover: Takeover,
+    private readonly taskFolders: TaskFolders,
     private readonly removal: Removal,
     private readonly saver: WorkSaver,
     private readonly mirrors: MirrorRegistry,
@@ -35,7 +35,7 @@ export class TaskBranch {
       baseBranch: base.branch,
       base: base.commit,
     };
-    let earlier = await this.takeover.load(publicId, mirror, repository.directory);
+    let earlier = await this.taskFolders.load(publicId, mirror, repository.directory);
     const change = earlier && changeOf(earlier, mirror, now);
     if (earlier && change) {
       await this.giveUp(earlier, change);

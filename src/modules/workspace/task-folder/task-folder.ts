@@ -71,6 +71,12 @@ export class TaskFolder {
     return this.copies.filter(({ state }) => state.kind !== 'task');
   }
 
+  /** What a sandbox must show: the folder, and the objects that its repositories borrow. */
+  get sandbox(): { writable: string[]; readable: string[] } {
+    const readable = new Set(this.copies.flatMap(({ store }) => store.objectFolders));
+    return { writable: [this.path], readable: [...readable] };
+  }
+
   /** The task's own copy, for reading the agent's work from it. */
   soundCopy(): Copy {
     const copy = this.taskCopy;

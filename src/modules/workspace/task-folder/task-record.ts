@@ -1,5 +1,5 @@
 import type { StoredMirror } from '../pool-layout.js';
-import type { FinishedCommit } from '../workspace.js';
+import type { FinishedCommit } from '../workspace-types.js';
 import type { RemovedHistory } from './removed-history.js';
 
 /** A change to a copy's files that has been decided. It is applied again until it has been applied whole. */

@@ -6,7 +6,6 @@ import { type PoolConfig, Profile } from '../../../config/profile.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
 import { reservePorts } from '../../../process/run-ports.js';
-import { WorkspacePool } from '../../../workspace/workspace-pool.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { BackOff } from '../../intake/back-off.js';
 import type { Attempt } from '../attempt.js';
@@ -32,7 +31,6 @@ export class Prepare {
   constructor(
     private readonly profile: Profile,
     private readonly copies: TaskCopies,
-    private readonly pool: WorkspacePool,
     private readonly turns: TurnRunner,
     private readonly backOff: BackOff,
     private readonly posts: RunPosts,
@@ -98,7 +96,7 @@ export class Prepare {
     // New words mean a new turn. The record stays, so that an owed push is still this runner's if that turn fails.
     if (work.attempt > attempt.history.lastHandIn)
       return hasNewWords(attempt, briefing, work.heard) ? null : work;
-    this.pool.reopen(workspace);
+    workspace.reopen();
     return null;
   }
 }
