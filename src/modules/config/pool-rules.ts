@@ -16,11 +16,11 @@ export function tidyFolder(path: string): string {
   return path.replace(/^(\.\/)+/, '').replace(/(?<=[^/])\/+$/, '');
 }
 
-/** Checks that each folder lies inside a task's container, and apart from the others. */
+/** Checks that each folder lies inside a task's folder, and apart from the others. */
 export function folderProblems(folders: readonly Folder[]): FieldProblem[] {
   return folders.flatMap(({ source, path }, index) => {
     const gives = `gives the folder ${JSON.stringify(path.slice(0, LONGEST_FOLDER))}`;
-    if (!isContainerFolder(path)) {
+    if (!isInsideTaskFolder(path)) {
       return {
         path: source,
         message: `${gives}. It must be a relative path of at most ${LONGEST_FOLDER} characters, with no ".." or ".git" in it and no "." or "-" at its start`,
@@ -51,7 +51,7 @@ export function refProblems(source: string, ref: string): FieldProblem[] {
   ];
 }
 
-function isContainerFolder(path: string): boolean {
+function isInsideTaskFolder(path: string): boolean {
   const unsafeSegment = path.split('/').some((segment) => /^(\.{0,2}|\.git)$/i.test(segment));
   return path.length <= LONGEST_FOLDER && !unsafeSegment && !/^[.-]|[\\\p{Cc}]/u.test(path);
 }
