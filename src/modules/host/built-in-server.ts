@@ -5,7 +5,7 @@ import { createClient } from '../control-plane/create-client.js';
 import { HealthBoard } from '../health/health-board.js';
 import { HealthModule } from '../health/health.module.js';
 import { LocalAccess } from '../server/access/local-access.js';
-import { ConsoleModule } from '../server/console/console.module.js';
+import { asRepository, ConsoleModule } from '../server/console/console.module.js';
 import { guardListener } from '../server/console/guard-listener.js';
 import { prepareConsole } from '../server/console/prepare-console.js';
 import { SignIn } from '../server/console/sign-in.js';
@@ -14,6 +14,7 @@ import { Outbox } from '../server/outbox/outbox.js';
 import { ServerModule } from '../server/server.module.js';
 import { Database } from '../server/store/database.js';
 import type { Imports } from './context.js';
+import { forgeLoop } from './forge-loop.js';
 import { announceServer } from './local-server.js';
 import { type Host, startHost } from './host.js';
 
@@ -33,15 +34,16 @@ export class BuiltInServer implements Host {
     this.access = app.get(LocalAccess);
   }
 
-  /** `forges` are the repositories whose diffs the console may show. */
+  /** `forges` are the repositories whose diffs the console may show, and whose forges the server follows. */
   static async start(
     core: CoreServices,
     forges: readonly (RepositoryConfig | string)[],
     ...modules: Imports
   ): Promise<BuiltInServer> {
     const { settings } = core;
+    const loop = await forgeLoop(settings, { repositories: forges.map(asRepository), polls: true });
     const host = await startHost(core, {
-      modules: [HealthModule, ServerModule, ConsoleModule.forRoot({ forges }), ...modules],
+      modules: [HealthModule, ServerModule, ConsoleModule.forRoot({ forges }), ...loop, ...modules],
       address: settings.host.address,
       ports: [settings.host.port],
       async prepare(app) {

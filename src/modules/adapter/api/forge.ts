@@ -68,7 +68,7 @@ export interface PullRequestCalls {
 
 export interface CheckCalls {
   /** The newest result of each CI job on the pull request's head. A job that is allowed to fail is left out. */
-  checks(pullRequest: PullRequest): Promise<ForgeCheck[]>;
+  checks(pullRequest: Pick<PullRequest, 'number' | 'head'>): Promise<ForgeCheck[]>;
   /** The end of the job's log; null where the token cannot read one. */
   checkLog(check: ForgeCheck): Promise<string | null>;
 }

@@ -1,6 +1,9 @@
 import type { DynamicModule } from '@nestjs/common';
 import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { PoolConfig, Profile, RepositoryConfig, RepositorySource } from '../../config/profile.js';
+import type { Settings } from '../../config/settings.js';
+import { ForgeModule } from '../../forge/forge.module.js';
+import { Forges } from '../../forge/forges.js';
 import { withContext } from '../../host/context.js';
 import { type Base, resolveBase } from '../../mirror/base.js';
 import { MirrorModule } from '../../mirror/mirror.module.js';
@@ -10,6 +13,7 @@ import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { checkCommits } from './check-commits.js';
 import { checkContent } from './check-content.js';
+import { canAskForge, checkForge } from './check-forge.js';
 import { checkPush } from './check-push.js';
 import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
@@ -22,17 +26,25 @@ const ACCESS_FIX =
 export async function checkRepositories(
   shared: DynamicModule,
   { pool, executor, checks }: Profile,
+  settings: Settings,
 ): Promise<Finding[]> {
   if (!pool) {
     if (executor.kind === 'skills') return [];
     const fix = 'Give --repo, or set CONTROL_PLANE_AGENT_REPO or workingCopy in the Agent description.';
     return [warning('repository', 'None is named, so no work would be committed or pushed.', fix)];
   }
-  return withContext([shared, MirrorModule], async (context) => {
+  const asksForge = canAskForge(settings);
+  return withContext([shared, MirrorModule, ...(asksForge ? [ForgeModule] : [])], async (context) => {
     const mirrors = context.get(MirrorRegistry);
     await mirrors.register(pool.repositories);
-    return new RepositoryChecks(mirrors, mirrors.services, pool, checks).all();
-  });
+    return new RepositoryChecks(
+      mirrors,
+      mirrors.services,
+      pool,
+      checks,
+      asksForge ? context.get(Forges) : null,
+    ).all();
+  }).catch((error: unknown) => failuresOf('repository', error, 'Correct it, and run this again.'));
 }
 
 class RepositoryChecks {
@@ -41,6 +53,7 @@ class RepositoryChecks {
     private readonly services: MirrorServices,
     private readonly pool: PoolConfig,
     private readonly runsChecks: boolean,
+    private readonly forges: Forges | null,
   ) {}
 
   async all(): Promise<Finding[]> {
@@ -56,14 +69,17 @@ class RepositoryChecks {
     return findings.flat();
   }
 
-  private repository(repository: RepositoryConfig): Promise<Finding[]> {
+  private async repository(repository: RepositoryConfig): Promise<Finding[]> {
     const { source, baseRef, key, directory } = repository;
+    // Git gets an app's token only once the forge is open. A failure shows in the checks below.
+    if (source.kind === 'forge') await this.forges?.open(source.url).catch(() => undefined);
     return this.fetched(
       `repository ${key ?? directory}`,
       source,
       baseRef,
-      async (check, mirror, { commit }) => [
+      async (check, mirror, { commit, branch }) => [
         await checkPush(check, repository, mirror, commit),
+        ...(this.forges ? await checkForge(check, this.forges, this.services.settings, mirror, branch) : []),
         ...(await checkCommits(check, this.services, mirror, commit)),
         ...(await checkContent(check, this.services.settings, mirror, commit, this.runsChecks)),
       ],

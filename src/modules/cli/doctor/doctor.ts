@@ -16,6 +16,8 @@ import { failuresOf, type Finding } from './findings.js';
 
 export interface DoctorOptions extends ProfileChoice {
   readonly adapter?: string;
+  readonly pullRequests?: boolean;
+  readonly issueLabel?: string;
   readonly json?: boolean;
 }
 
@@ -33,7 +35,11 @@ export async function runDoctor(command: Command, options: DoctorOptions): Promi
 async function examine(command: Command, options: DoctorOptions): Promise<Finding[]> {
   let core: CoreServices;
   try {
-    const sources = settingsSources(command, { CONTROL_PLANE_AGENT_ADAPTER: options.adapter });
+    const sources = settingsSources(command, {
+      CONTROL_PLANE_AGENT_ADAPTER: options.adapter,
+      CONTROL_PLANE_PULL_REQUESTS: options.pullRequests ? 'on' : undefined,
+      CONTROL_PLANE_ISSUE_LABEL: options.issueLabel,
+    });
     core = await startCore(sources, () => ({ level: 'silent' }));
   } catch (error) {
     return failuresOf('settings', error, 'Correct it, and run this again.');
@@ -58,7 +64,7 @@ async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Find
   const rest = await Promise.all([
     // No agent can be started without the sandbox that the settings require.
     sandbox.status === 'failure' ? [] : checkAgents(shared),
-    checkRepositories(shared, profile),
+    checkRepositories(shared, profile, settings),
   ]);
   return [...first, sandbox, ...rest.flat(), ...checkPublishHook(settings)];
 }

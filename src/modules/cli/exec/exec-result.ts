@@ -1,9 +1,11 @@
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { collect } from '../../control-plane/paging.js';
 import type { Artifact } from '../../protocol/artifacts.js';
+import type { ForgeStanding } from '../../protocol/ext.js';
 import type { Checkpoint, Run } from '../../protocol/runs.js';
 import type { Task } from '../../protocol/tasks.js';
 import { summaryOf } from '../../runner/run/report-text.js';
+import { forgeRows } from '../task/forge-standing.js';
 import { table } from '../output.js';
 import {
   asData,
@@ -21,6 +23,8 @@ export interface RunResult {
   readonly checkpoints: readonly Checkpoint[];
   /** Oldest first. */
   readonly artifacts: readonly Artifact[];
+  /** With `--pull-requests`. */
+  readonly forge?: ForgeStanding;
 }
 
 export async function readResult(
@@ -36,7 +40,7 @@ export async function readResult(
   return { task, run, checkpoints: checkpoints.items, artifacts: artifacts.reverse() };
 }
 
-export function describeResult({ task, run, checkpoints, artifacts }: RunResult): string[] {
+export function describeResult({ task, run, checkpoints, artifacts, forge }: RunResult): string[] {
   const output = asData(run.output);
   const copy = checkpoints.findLast(({ kind }) => kind === 'execution.workspace')?.data ?? {};
   const neighbours = Object.entries(asData(copy.neighbours)).map(([name, pin]) => [
@@ -48,6 +52,7 @@ export function describeResult({ task, run, checkpoints, artifacts }: RunResult)
     ['Cause', describeFailure(run)],
     ['Branch', copy.head ? `${asText(copy.branch)} (${copy.published ? 'published' : 'not published'})` : ''],
     ['Commit', asText(copy.head)],
+    ...forgeRows(forge ? { ...forge, ci: null } : null),
     ['Changes', output.commit === null ? 'none' : describeDiffstat(output.diffstat)],
     ...neighbours,
     ['Checks', describeChecks(output.checks)],

@@ -14,6 +14,8 @@ import { prepareServer } from '../../server/http/prepare-server.js';
 import { ServerModule } from '../../server/server.module.js';
 import { TaskNumbersModule } from '../../server/tasks/task-numbers.module.js';
 import { publicIdFault } from '../../workspace/pool-layout.js';
+import { forgeLoop } from '../../host/forge-loop.js';
+import { Database } from '../../server/store/database.js';
 import { startHost } from '../../host/host.js';
 import { localProfile } from '../daemon/profiles.js';
 import { StopSignals } from '../../host/stop-signals.js';
@@ -21,6 +23,7 @@ import { print, printJson } from '../output.js';
 import { readDescription } from '../task/add-task.js';
 import { describeResult, readResult } from './exec-result.js';
 import { LiveProgress } from './live-progress.js';
+import { awaitPullRequest } from './pull-request.js';
 
 interface ExecOptions {
   readonly repo?: string;
@@ -42,8 +45,12 @@ export async function exec(sources: SettingsSources, title: string, options: Exe
   const signals = new StopSignals({ patient: false }).listen();
   // A new task is numbered after the repository's task branches.
   const numbers = TaskNumbersModule.forRoot(options.id ? [] : (profile.pool?.repositories ?? []));
+  const loop = await forgeLoop(core.settings, {
+    repositories: profile.pool?.repositories ?? [],
+    polls: false,
+  });
   const host = await startHost(core, {
-    modules: [ServerModule, numbers, SupervisorModule.forRoot(signals)],
+    modules: [ServerModule, numbers, ...loop, SupervisorModule.forRoot(signals)],
     address: '127.0.0.1',
     ports: [0],
     async prepare(app) {
@@ -58,10 +65,15 @@ export async function exec(sources: SettingsSources, title: string, options: Exe
     const reserve = (): Promise<Task> => operator.ext<Task>('POST', '/tasks:reserve', request);
     await host.app.get(RunnerLauncher).withRunner({ client, profile }, async (runner) => {
       const attempt = await runner.attemptOnce(options.id, reserve, (started) => progress.follow(started));
-      const result = await readResult(operator, attempt.run);
+      const { forge, isOwed } = await awaitPullRequest(
+        host.app.get(Database),
+        attempt.run.taskId,
+        core.settings,
+      );
+      const result = { ...(await readResult(operator, attempt.run)), ...(forge && { forge }) };
       if (options.json) printJson(result);
       else print(...describeResult(result));
-      process.exitCode = attempt.outcome === 'succeeded' ? 0 : 1;
+      process.exitCode = attempt.outcome === 'succeeded' && !isOwed ? 0 : 1;
     });
   } catch (error) {
     if (options.json && error instanceof CodedError && !(error instanceof SettingsError))

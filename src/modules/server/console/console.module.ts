@@ -15,7 +15,7 @@ export interface ConsoleOptions {
   readonly forges: readonly (RepositoryConfig | string)[];
 }
 
-function asRepository(forge: RepositoryConfig | string): RepositoryConfig {
+export function asRepository(forge: RepositoryConfig | string): RepositoryConfig {
   if (typeof forge !== 'string') return forge;
   const directory = repositoryName(forge);
   return { key: null, aliases: [], source: forgeAt(forge), directory, baseRef: 'HEAD', publish: true };

@@ -22,6 +22,8 @@ export const SKILL_WAIT_SECONDS = 900;
 /** A check either ends at once, or its attempt waits for a person or a skill. */
 export type Start = { readonly verdict: Verdict } | { readonly wait: Partial<StoredVerification> };
 
+type MergeTaker = (uow: UnitOfWork, task: StoredTask) => Promise<boolean>;
+
 async function artifactOf(
   uow: UnitOfWork,
   attempt: StoredVerification,
@@ -49,7 +51,14 @@ async function rootOf(
 
 @Injectable()
 export class CheckStarter {
+  private mergesElsewhere: MergeTaker | undefined;
+
   constructor(private readonly schemas: JsonSchemas) {}
+
+  /** Where `taker` says yes, the attempt waits with no skill call, until `Verifier.settle` gives its verdict. */
+  leaveMergesTo(taker: MergeTaker): void {
+    this.mergesElsewhere = taker;
+  }
 
   async start(uow: UnitOfWork, task: StoredTask, attempt: StoredVerification, check: Check): Promise<Start> {
     const root = await rootOf(uow, task, attempt, check);
@@ -92,6 +101,8 @@ export class CheckStarter {
     if (skill.sideEffects === 'external_write' && !approved) {
       return { verdict: failed('no_decision', `${reference} needs a person's approval in an earlier check`) };
     }
+    if (reference === MERGE_SKILL.reference && (await this.mergesElsewhere?.(uow, task)))
+      return { wait: { status: 'waiting_external', skillInvocationId: null } };
     const problem = await this.schemas.problemWith(skill.contract.inputs, inputs);
     if (problem) return { verdict: failed('skill_failed', `the input of ${reference} ${problem}`) };
     const { id } = await queueInvocation(uow, task, skill, {

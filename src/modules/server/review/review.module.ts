@@ -10,6 +10,6 @@ import { Verifier } from './verifier.js';
   imports: [CatalogModule],
   controllers: [ApprovalsController, ReviewsController],
   providers: [ApprovalsService, CheckStarter, Verifier],
-  exports: [ApprovalsService, Verifier],
+  exports: [ApprovalsService, CheckStarter, Verifier],
 })
 export class ReviewModule {}

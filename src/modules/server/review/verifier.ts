@@ -110,6 +110,11 @@ export class Verifier {
     await this.advance(uow, task, attempt, skillVerdict(invocation, expect ?? {}));
   }
 
+  /** Ends the check that the task waits at, when it was carried out elsewhere. */
+  async settle(uow: UnitOfWork, task: StoredTask, verdict: Verdict): Promise<StoredTask> {
+    return this.advance(uow, task, await uow.verifications.get(task.verification?.id ?? ''), verdict);
+  }
+
   /** Gives up on a call that no runner has taken. One that is running ends with its lease. */
   async timeOut(uow: UnitOfWork, attemptId: string): Promise<void> {
     const [attempt, task] = await uow.underTask(uow.verifications, attemptId);

@@ -6,7 +6,7 @@ import { unprocessable } from '../http/api-error.js';
 import type { Principal, StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
-async function store(
+export async function addCommentBy(
   uow: UnitOfWork,
   task: StoredTask,
   author: Principal,
@@ -49,9 +49,9 @@ export async function addComment(uow: UnitOfWork, task: StoredTask, comment: Com
       `That ${foreignRun ? 'run' : 'artifact'} is not one of ${task.publicId}.`,
     );
   }
-  return store(uow, task, uow.caller, comment);
+  return addCommentBy(uow, task, uow.caller, comment);
 }
 
 export function addServiceComment(uow: UnitOfWork, task: StoredTask, body: string): Promise<Comment> {
-  return store(uow, task, SERVICE, { body });
+  return addCommentBy(uow, task, SERVICE, { body });
 }

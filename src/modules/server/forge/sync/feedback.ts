@@ -1,0 +1,133 @@
+import { Injectable } from '@nestjs/common';
+import { stateOf } from '../../../protocol/task-state.js';
+import { few } from '../../../workspace/workspace-errors.js';
+import { asksQuestion } from '../../review/attempts.js';
+import { sendBack } from '../../review/outside-verdicts.js';
+import { INTERNAL } from '../../store/records.js';
+import { addServiceComment } from '../../tasks/comments.js';
+import { inStatus, revise } from '../../tasks/lifecycle.js';
+import { TaskCommands } from '../../tasks/task-commands.js';
+import { isFinished } from '../../tasks/task-state.js';
+import type { ForgeSession } from '../forge-session.js';
+import { openAttempt } from '../links.js';
+import { type NewComment, storeComments } from '../peoples-comments.js';
+import { checkKey } from './ci.js';
+import type { HeadFacts } from './forge-reader.js';
+import type { Update } from './update.js';
+
+/** Attempts in a row that CI and conflicts may start with no word from a person. */
+const MAX_ROUNDS = 3;
+const NAMED = 20;
+
+interface Fault {
+  readonly reason: 'ci_failed' | 'conflict';
+  readonly message: string;
+}
+
+/** Gives the agent what was said and what failed on the forge. All of one look makes one attempt. */
+@Injectable()
+export class Feedback {
+  constructor(private readonly commands: TaskCommands) {}
+
+  async apply(
+    update: Update,
+    session: ForgeSession,
+    said: readonly NewComment[],
+    head: HeadFacts | null,
+  ): Promise<void> {
+    await this.hear(update, session, said);
+    const { uow, task, link } = update;
+    // A task of `cpa exec` has no runner that would take it.
+    if (isFinished(task) || task.activeClaimId || task[INTERNAL].reservedFor) return;
+    const faults = head ? await noteFaults(update, head) : [];
+    const attempt = await openAttempt(uow, task);
+    const awaitsAnswer = attempt && asksQuestion(attempt);
+    const isAsked = link.unread !== null && (link.unread.asked || awaitsAnswer);
+    if (isAsked && (awaitsAnswer || stateOf(task) === 'blocked')) {
+      update.task = await this.commands.retry(uow, task.id, {});
+    } else if (isAsked && attempt) {
+      const messages = [
+        'Changes were asked for on the forge: see the comments.',
+        ...faults.map(({ message }) => message),
+      ];
+      update.task = await sendBack(uow, task, 'approval_rejected', messages.join(' '));
+    } else if (attempt) await startRound(update, faults);
+  }
+
+  /** Comments are stored at once. They stay `unread` until a run starts, however long the present one takes. */
+  private async hear(
+    { uow, task, link }: Update,
+    session: ForgeSession,
+    said: readonly NewComment[],
+  ): Promise<void> {
+    const afterAttempt = (await uow.runs.newest({ taskId: task.id }))?.attempt ?? 0;
+    if (link.unread && link.unread.afterAttempt < afterAttempt) link.unread = null;
+    link.seen = [...link.seen, ...said.map(({ key }) => key)];
+    const meant = said.findLast(({ asks }) => asks);
+    if (meant) link.ignored = whyIgnored({ uow, task, link }, session, meant);
+    const heard = said.filter(({ counts }) => counts);
+    if (heard.length === 0) return;
+    await storeComments(uow, task, link.repository, heard);
+    const asks = stateOf(task) === 'blocked' || heard.some((comment) => comment.asks);
+    if (!isFinished(task)) link.unread = { afterAttempt, asked: asks || link.unread?.asked === true };
+  }
+}
+
+function whyIgnored({ task }: Update, session: ForgeSession, { user, counts }: NewComment): string | null {
+  const opening = `What ${user.login} wrote starts no attempt:`;
+  if (counts && task[INTERNAL].reservedFor)
+    return `${opening} the next "cpa exec --id ${task.publicId}" will read it.`;
+  if (counts) return isFinished(task) ? `${opening} the task was ${task.status} by then.` : null;
+  if (user.id === session.self.id)
+    return `${opening} that is the token's own account, which CONTROL_PLANE_FORGE_USERS does not list.`;
+  return `${opening} only ${session.whoCounts} can start one.`;
+}
+
+/** The failures of the head that the agent has not been told of. Their logs go to the task's comments. */
+async function noteFaults(
+  { uow, task, link }: Update,
+  { commit, conflicts, failed, reports }: HeadFacts,
+): Promise<Fault[]> {
+  const faults: Fault[] = [];
+  if (failed.length > 0) {
+    for (const report of reports) await addServiceComment(uow, task, report);
+    link.seen = [...link.seen, ...failed.map((check) => checkKey(commit, check))];
+    faults.push({
+      reason: 'ci_failed',
+      message: `CI failed on ${commit.slice(0, 12)}: ${link.ci?.failed.join(', ')}.`,
+    });
+  }
+  // Only a wait can be ended by a conflict. A queued task's prompt tells of one anyway.
+  if (conflicts && !link.seen.includes(`conflict ${commit}`) && stateOf(task) !== 'queued') {
+    link.seen = [...link.seen, `conflict ${commit}`];
+    const [base, where] = [
+      link.pullRequest?.base,
+      conflicts.length > 0 ? ` in ${few(conflicts, NAMED)}` : '',
+    ];
+    const message = `The branch conflicts with ${base}${where}. Run \`git merge ${base}\`, resolve the conflicts and commit the merge. Do not rebase.`;
+    faults.push({ reason: 'conflict', message });
+  }
+  return faults;
+}
+
+async function startRound(update: Update, faults: readonly Fault[]): Promise<void> {
+  const { uow, task, link } = update;
+  const [first] = faults;
+  if (!first) return;
+  const since = link.rounds?.at ?? '';
+  const comments = await uow.comments.all({ taskId: task.id });
+  const hasPersonSpoken = comments.some(
+    ({ author, createdAt }) => author.kind === 'human' && createdAt > since,
+  );
+  const count = hasPersonSpoken ? 0 : (link.rounds?.count ?? 0);
+  const message = faults.map((fault) => fault.message).join(' ');
+  update.task = await sendBack(uow, task, first.reason, message);
+  link.rounds = count < MAX_ROUNDS ? { count: count + 1, at: uow.now } : null;
+  if (link.rounds) return;
+  await addServiceComment(
+    uow,
+    task,
+    `The agent has had ${MAX_ROUNDS} attempts that no person asked for, and stops here. ${message}`,
+  );
+  update.task = await revise(uow, update.task, inStatus('blocked'));
+}
