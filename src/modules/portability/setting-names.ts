@@ -6,7 +6,7 @@ export type NameKind = 'password' | 'secret' | 'token' | 'key';
 
 /** A part of every name that has a kind, as regular-expression source. */
 export const NAME_HINT =
-  'pass|pw|secret|token|key|auth|cred|salt|pepper|psk|pat\\b|access|refresh|bearer|cookie|identified|login|encrypt';
+  'pass|pw|secret|token|key|auth|cred|salt|pepper|psk|pat\\b|access|refresh|bearer|cookie|identified|login|encrypt|honeycomb';
 
 /** Words after the telling one that only say which of several is meant, or how it is written. */
 const QUALIFIERS =
@@ -19,12 +19,12 @@ const NO_SECRET =
 const KINDS: readonly (readonly [NameKind, RegExp])[] = [
   [
     'password',
-    /(?:pass(?:word|wd|phrase|code| phrase| word)|\b(?:require|store|key|db|ssh|smtp|bind|root|admin)?(?:pass|pwd?)|\bpsk|\bmasterauth|\bauthtok|\bauth user info|\bidentified by)$/,
+    /(?:pass(?:word|wd|phrase|code| phrase| word)|\b(?:require|store|key|db|ssh|smtp|bind|root|admin)?(?:pass|pwd?)|\bpsk|\bmasterauth|\bauthtok|\b(?:cloud|basic|http) auth|\bsymm key|\bauth user info|\bidentified by)$/,
   ],
   ['secret', /(?:secret|secret ?(?:access )?key|(?:signing|encryption|master|shared|jwt) ?key)$/],
   [
     'token',
-    /(?:token|(?:api|access|private|license|app|account|auth|subscription) ?key|\b(?:auth|authorization|credentials?|pat|bearer|secret id))$/,
+    /(?:token|(?:api|access|private|license|app|account|auth|subscription) ?key|\b(?:auth|authorization|credentials?|pat|bearer|secret id|honeycomb team))$/,
   ],
   ['key', /(?:key|\b(?:keys|salt|pepper|access|refresh|cookie|tokens|secrets|login|encrypt))$/],
 ];

@@ -7,6 +7,7 @@ import { CREDENTIALS } from './corpus/credentials.js';
 import { MORE_CREDENTIALS } from './corpus/more-credentials.js';
 import { PLACEHOLDERS, SAMPLES } from './corpus/samples.js';
 import { FURTHER_CREDENTIALS } from './corpus/further-credentials.js';
+import { FOURTH_SET } from './corpus/fourth-set.js';
 import { LOOKS } from './corpus/values.js';
 
 const scanner = new ContentScanner(await loadSecretRules(new Secrets()));
@@ -14,7 +15,7 @@ const found = async (path: string, content: string | Buffer) =>
   (await scanner.scan([Buffer.from(content)], path)).map(({ secret }) => secret);
 
 describe('credentials are held', () => {
-  it.each([...CREDENTIALS, ...MORE_CREDENTIALS, ...FURTHER_CREDENTIALS])(
+  it.each([...CREDENTIALS, ...MORE_CREDENTIALS, ...FURTHER_CREDENTIALS, ...FOURTH_SET])(
     '%s',
     async (_name, path, content) => {
       const missed = [];

@@ -16,7 +16,7 @@ const CREDENTIALS = anyOf(
 );
 
 const DATA =
-  'ya?ml|json[c5]?|toml|ini|cfg|conf|cnf|config|properties|xml|plist|xcconfig|hcl|tf|nomad|bicepparam|neon|edn|hocon|ovpn|nmconnection|service|pubxml|publishsettings|j2|tpl|erb|ora|dsn|repo|http|rest|tftpl|csproj|props|cscfg|settings';
+  'ya?ml|json[c5]?|toml|ini|cfg|conf|cnf|config|properties|xml|plist|xcconfig|hcl|tf|nomad|bicepparam|neon|edn|hocon|ovpn|nmconnection|service|pubxml|publishsettings|j2|tpl|erb|ora|dsn|repo|http|rest|tftpl|csproj|props|cscfg|acl|settings';
 const SCRIPTS = 'sh|bash|zsh|fish|ps1|bat|cmd|sql|mk';
 const PROGRAMS =
   'py|[cm]?[jt]s|php|rb|exs?|lua|pl|r|groovy|go|rs|java|kt|cs|swift|dart|nix|clj|scala|h|hpp|c|cpp|ino';

@@ -18,6 +18,11 @@ const BY_PLACE: readonly (readonly [RegExp, RegExp])[] = [
   [/(?:htpasswd|htdigest|(?:^|\/)shadow|passwd-s3fs)$/, /^[\w.@-]{1,100}:(?:[\w ]{1,60}:)?([^\s:]{8,})/gm],
   [/(?:^|\/)(?:auth|login|userpass|credentials)\.txt$/, /^[\w.@-]{1,100}\r?\n([^\r\n]{6,100})\s{0,4}$/g],
   [/(?:hardhat|truffle)[.-]config\.\w+$/, /accounts: ?\[\s{0,40}["'`](?:0x)?([\da-f]{64})/g],
+  [/(?:chap|pap)-secrets$/, /^[^\s#]{1,100}[ \t]{1,40}\S{1,100}[ \t]{1,40}"?([^\s"]{4,})/gm],
+  // One account on each line.
+  [/\.(?:secrets|passwords?|passwd)$/, /^[\w.@-]{1,100}(?::|[ \t]{1,40})([^\s:=]\S{3,200})\r?$/gm],
+  [/resource\.cfg$/, /^\$USER\d{1,3}\$=([^\r\n]{8,})/gm],
+  [/(?:keypair|wallet|(?:^|\/)id)\.json$/, /^(\[(?:\d{1,3}, ?){63}\d{1,3}\])/g],
   [/userlist\.txt$/, /^"[^"\n]{1,100}" "([^"\n]+)"/gm],
   [/sasl_passwd$/, /^[^\s#]{1,200}[ \t]{1,40}[^\s:]{1,100}:(\S+)/gm],
   [/(?:accessKeys|credentials)\.csv$/i, /,([A-Za-z\d+/]{40})(?=,|\r?$)/gm],

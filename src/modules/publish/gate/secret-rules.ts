@@ -33,6 +33,7 @@ const FORMATS: readonly (readonly [string, RegExp])[] = [
     /(?:discord(?:app)?\.com\/api\/webhooks\/\d{10,24}\/[\w-]{60,80}|\.webhook\.office\.com\/webhookb2\/[\w@/-]{100,300})/g,
   ],
   ['an Azure access signature', /(?<=[?&;]sig=)[A-Za-z\d%]{43,90}(?<=%3[Dd])/g],
+  ['a Salesforce login', /(?<=force:\/\/[\w.]{1,100}:\w{0,100}:)[\w.=]{40,200}(?=@)/g],
   ['an age key', /AGE-SECRET-KEY-1[A-Z\d]{58}/g],
   ['a platform access token', /iam_pat_[\da-f]{12}_[\w-]{16,200}/g],
   ['a Control Plane key', /\bcp_[\da-f]{8,16}_[\w-]{24,200}/g],

@@ -54,6 +54,12 @@ export const SAMPLES: Record<string, string | Buffer> = {
   'openapi.yaml': `password:\n  type: string\n  example: ${WORD}\n`,
   'tokenizer_config.json': json({ bos_token: '<|begin_of_text|>', pad_token: '[PAD]', unk_token: '<unk>' }),
   'nginx.conf': 'location / {\n  proxy_pass http://app:3000;\n  auth_basic_user_file /etc/nginx/users;\n}\n',
+  'scripts/ops.sh': `mongodump -u "$USER" -p "$MONGO_PASSWORD" && mkdir -p backups/today
+echo "$TOKEN" | docker login -u ci --password-stdin
+docker run -p 27017:27017 mongo --quiet; sqlplus app/$ORACLE_PASSWORD@db; sqlcmd -S localhost -P Winter2026
+echo 'root:root' | chpasswd\n`,
+  'src/session.py': `client.login("ops", password)\nget(url, auth=("user", "pass"))\nlogin("Sign in", "Welcome")\n`,
+  'nagios/resource.cfg': '$USER1$=/usr/lib/nagios/plugins\n',
   'scripts/login.sh': 'read -rs -p "Password: " PASSWORD\nTOKEN=$(curl -s -u "$USER:$PASSWORD" "$URL")\necho "$TOKEN" | docker login --password-stdin\n# Ask for the password again\n',
   'db/schema.sql': 'CREATE TABLE users (\n  password VARCHAR(255) NOT NULL,\n  token TEXT\n);\n',
   'db/001.sql': 'CREATE TABLE users (\n  id serial,\n  password varchar(255),\n  secret bytea\n);\nUPDATE users SET password = crypt(password, salt);\n',
