@@ -22,7 +22,9 @@ export interface DiffEntry {
   /** Empty outside a log. */
   readonly commit: string;
   readonly path: RawPath;
-  /** `A`, `D`, `M`, `T`, or `U` for unmerged. A merge commit has one letter for each parent. */
+  /** The earlier path of a rename or a copy, where git was asked to find them. */
+  readonly from?: RawPath;
+  /** `A`, `D`, `M`, `T`, `U` for unmerged, or `R` and a score. A merge commit has one letter for each parent. */
   readonly status: string;
   readonly oldMode: string;
   readonly mode: string;
@@ -49,6 +51,7 @@ export function parseRawDiff(output: Buffer, onCommit?: (id: string) => void): D
     entries.push({
       ...before,
       commit,
+      ...(/^[RC]\d+$/.test(word(-1)) && { from: fields[++at] }),
       path: fields[++at] ?? '',
       status: word(-1),
       mode: word(sides - 1),

@@ -1,4 +1,6 @@
 import type { Git, GitOptions } from '../../git/git.js';
+import { type DiffEntry, parseRawDiff } from '../../git/raw-diff.js';
+import { fromRaw } from '../../git/raw-paths.js';
 import type { ChangedFile, Diff } from './views.js';
 
 const LISTED_FILES = 3000;
@@ -23,22 +25,24 @@ interface Listed extends Omit<ChangedFile, 'patch' | 'leftOut'> {
   sections: number;
 }
 
-/** Reads `-z --raw --numstat`: first each file's modes and paths, then each file's counts. */
-function parseListing(listing: string): Listed[] {
-  const fields = listing.split('\0').reverse();
-  const next = (): string => fields.pop() ?? '';
-  const heads = [];
-  while (fields.at(-1)?.startsWith(':')) {
-    const [before, mode = '', , , status = ''] = next().slice(1).split(' ');
+/** `numstat` has the counts of the same files, in the same order. */
+function withCounts(entries: readonly DiffEntry[], numstat: string): Listed[] {
+  // A rename has an empty name, and then both of its paths.
+  const counts = [...numstat.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0[^\0]+\0)?[^\0]+\0/g)];
+  return entries.map(({ path, from, status, oldMode, mode }, at) => {
+    const [, added, deleted] = counts[at] ?? [];
     const change = CHANGES[status.charAt(0)] ?? 'modified';
-    const usual = change === 'deleted' || mode === (change === 'added' ? PLAIN_FILE : before);
-    const from = change === 'renamed' ? next() : null;
-    heads.push({ path: next(), from, change, mode: usual ? null : mode, sections: status === 'T' ? 2 : 1 });
-  }
-  return heads.map((head) => {
-    const [added, deleted] = next().split('\t');
-    if (head.from !== null) fields.length -= 2;
-    return { ...head, binary: added === '-', additions: Number(added) || 0, deletions: Number(deleted) || 0 };
+    const usual = change === 'deleted' || mode === (change === 'added' ? PLAIN_FILE : oldMode);
+    return {
+      path: fromRaw(path),
+      from: from === undefined ? null : fromRaw(from),
+      change,
+      mode: usual ? null : mode,
+      sections: status === 'T' ? 2 : 1,
+      binary: added === '-',
+      additions: Number(added) || 0,
+      deletions: Number(deleted) || 0,
+    };
   });
 }
 
@@ -67,10 +71,12 @@ export async function changedFiles(
   location: GitOptions,
 ): Promise<Pick<Diff, 'files' | 'unlistedFiles'>> {
   const options = { ...location, config: [LARGE_FILES] };
-  const [listed, sections] = await Promise.all([
-    git.run([...DIFF, '-z', '--raw', '--numstat', base, commit], options).then(parseListing),
+  const [raw, numstat, sections] = await Promise.all([
+    git.bytes([...DIFF, '-z', '--raw', base, commit], options),
+    git.run([...DIFF, '-z', '--numstat', base, commit], options),
     readSections(git.stream([...DIFF, '--patch', base, commit], options)),
   ]);
+  const listed = withCounts(parseRawDiff(raw), numstat);
   let place = 0;
   const files = listed.slice(0, LISTED_FILES).map(({ binary, sections: count, ...file }): ChangedFile => {
     const own = sections.slice(place, (place += count));
