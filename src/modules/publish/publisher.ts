@@ -6,6 +6,7 @@ import type { PushResult } from '../mirror/remote-push.js';
 import type { Remote } from '../mirror/remote.js';
 import { MirrorRegistry } from '../mirror/mirror-registry.js';
 import { removalNotes } from '../workspace/task-folder/branch-notes.js';
+import { purgedIn } from '../workspace/task-folder/removed-history.js';
 import { WorkSaver } from '../workspace/task-folder/work-saver.js';
 import { agentsFileOf } from '../workspace/describe-workspace.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -83,7 +84,8 @@ export class Publisher {
       ...workspace.checkpoint,
       head: head ?? taskFolder.record.tip,
       published,
-      ...(wip && { wip }),
+      // Unfinished work has no artifact to tell the next runner what it stands on.
+      ...(wip && { wip, builtOn: head && (await baseUnder(workspace, head)) }),
       ...(workspace.repository.key && {
         agentsMdHead: await agentsFileOf(taskFolder, head ?? taskFolder.record.tip),
       }),
@@ -138,22 +140,31 @@ export class Publisher {
   }
 
   private async artifact(
-    { publicId, branch, repository, taskFolder: { record }, mirror }: Workspace,
+    workspace: Workspace,
     commit: string,
     published: boolean,
     hasForge: boolean,
   ): Promise<CommitArtifact> {
-    const { base, baseBranch, forkPoint, requestedBase } = record;
+    const { publicId, branch, repository, taskFolder, mirror } = workspace;
+    const { base, baseBranch, requestedBase } = taskFolder.record;
+    const purged = await purgedIn(mirror, commit, taskFolder.record.purged ?? [], base);
     const target = hasForge && {
       repository: await this.mirrors.publicName(repository),
       ...(baseBranch && { targetBranch: baseBranch }),
       // The runner that merges may be another, and the base may have been rewritten or renamed by then.
       base: {
-        commit: base === forkPoint ? base : await mirror.mergeBase(commit, base),
+        commit: await baseUnder(workspace, commit),
         isDefault: requestedBase === 'HEAD',
+        ...(purged.length > 0 && { purged }),
       },
     };
     const metadata = { branch, commit, workspaceKey: publicId, published, ...target };
     return { type: 'commit', name: `${branch}@${commit.slice(0, 12)}`, uri: `git:${commit}`, metadata };
   }
+}
+
+/** The newest commit of the base that `commit` has. */
+async function baseUnder({ taskFolder, mirror }: Workspace, commit: string): Promise<string | null> {
+  const { base, forkPoint } = taskFolder.record;
+  return base === forkPoint ? base : mirror.mergeBase(commit, base);
 }

@@ -15,6 +15,8 @@ export interface AcquireRequest {
   readonly chooseNeighbours?: (readBaseFile: ReadBaseFile) => Promise<readonly string[]>;
   /** The `repositoryKey` of the task's last checkpoint, which another runner may have written. */
   readonly previousRepositoryKey?: string | null;
+  /** Commits of the base that unfinished work was pushed on, perhaps by another runner. Asked only if one has pushed. */
+  readonly earlierBases?: () => Promise<readonly string[]>;
   /** Whether the last attempt failed on the runner file or its `setup`. */
   readonly runnerFileFailed?: boolean;
   /** Runs the git filters that the copy defines. */

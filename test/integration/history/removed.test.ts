@@ -1,7 +1,8 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test } from 'vitest';
 import { sharedSite } from '../../pitfalls/support/site.js';
+import { type Attempt, type Task, until } from '../../pitfalls/support/task.js';
 import { TOKEN } from '../../workspace/pool.js';
 import { people } from './support.js';
 
@@ -22,6 +23,15 @@ function withSecret(content = `token: ${TOKEN}\n`) {
     expect(person.everHad('main')).not.toContain(secret);
   };
   return { task, secret, work, leak, purge: () => person.purge(leak), expectMerged };
+}
+
+/** As if the next runner were another. */
+const forget = ({ id }: Task) => rmSync(join(site.pool, '.tasks', `${id}.json`));
+
+/** The files that the console shows for review. */
+async function reviewed({ artifacts }: Attempt) {
+  const { id } = artifacts.find(({ type }) => type === 'commit');
+  return (await site.api.get(`/ext/console/diffs/${id}`)).files.map(({ path }: any) => path);
 }
 
 describe('a person force-pushes main without a commit', () => {
@@ -61,13 +71,31 @@ describe('a person force-pushes main without a commit', () => {
 
   test('during review: the merge leaves it out', async () => {
     const { task, work, purge, expectMerged } = withSecret();
-    const { artifacts } = await task.attempt(`echo a > ${work}`);
+    const attempt = await task.attempt(`echo a > ${work}`);
     purge();
-    const { files } = await site.api.get(
-      `/ext/console/diffs/${artifacts.find(({ type }) => type === 'commit').id}`,
-    );
-    expect(files.map(({ path }: any) => path)).toEqual([work]);
+    expect(await reviewed(attempt)).toEqual([work]);
     expect(await person.show(task)).toContain('main was rewritten');
+    await expectMerged();
+  });
+
+  test('during review, and another attempt follows: its review leaves it out, and warns of merging on the forge', async () => {
+    const { task, work, purge, expectMerged } = withSecret();
+    await task.attempt(`echo a > ${work}`);
+    purge();
+    await task.sendBack(`echo b >> ${work}`);
+    expect(await reviewed(await task.finished())).toEqual([work]);
+    expect(await person.show(task)).toMatch(/main was rewritten.*a merge on the forge would bring/s);
+    await expectMerged();
+  });
+
+  test('during review, and a runner with no record of the task goes on with it: the merge leaves it out', async () => {
+    const { task, work, purge, expectMerged } = withSecret();
+    await task.attempt(`echo a > ${work}`);
+    purge();
+    await until(() => !existsSync(task.container));
+    forget(task);
+    await task.sendBack(`echo b >> ${work}`);
+    expect(await reviewed(await task.finished())).toEqual([work]);
     await expectMerged();
   });
 
@@ -76,8 +104,22 @@ describe('a person force-pushes main without a commit', () => {
     await task.attempt(`echo a > ${work}`);
     purge();
     await task.sendBack(`git merge -q --no-edit main; echo b >> ${work}`);
-    await task.finished();
+    expect(await reviewed(await task.finished())).toEqual([work]);
     expect(task.prompt).toContain('The merge will leave them out');
+    await expectMerged();
+  });
+
+  test('after unfinished work was pushed, and other runners finish and merge it: the merge leaves it out', async () => {
+    const { task, work, purge, expectMerged } = withSecret('plain\n');
+    await task.attemptAround(`echo a > ${work}; pause; sleep 60`, () => task.cancel());
+    expect(task.tip).not.toBeNull();
+    purge();
+    await until(async () => (await site.cpa(['workspace', 'remove', task.id])).exitCode === 0);
+    forget(task);
+    expect(await reviewed(await task.attempt(`echo b >> ${work}`))).toEqual([work]);
+    expect(task.prompt).toContain('The merge will leave them out');
+    await until(() => !existsSync(task.container));
+    forget(task);
     await expectMerged();
   });
 

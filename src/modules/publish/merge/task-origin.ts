@@ -18,8 +18,8 @@ export function originOf(record: TaskRecord): TaskOrigin {
 
 /** Reads the metadata of a `commit` artifact, which any runner may have written. */
 export function originIn({ base }: Readonly<Record<string, unknown>>): TaskOrigin {
-  const { commit, isDefault } = (base ?? {}) as Record<string, unknown>;
-  const bases = typeof commit === 'string' && isObjectId(commit) ? [commit] : [];
+  const { commit, purged, isDefault } = (base ?? {}) as Record<string, unknown>;
+  const bases = [commit, purged].flat().filter((id): id is string => typeof id === 'string' && isObjectId(id));
   return { bases, followsDefault: isDefault === true };
 }
 

@@ -36,7 +36,7 @@ export class TaskCopies {
 
   async acquire(
     { publicId, customFields, claimEpoch }: Task,
-    options: Pick<AcquireRequest, 'signal' | 'previousRepositoryKey' | 'runnerFileFailed'> = {},
+    options: Pick<AcquireRequest, 'signal' | 'previousRepositoryKey' | 'earlierBases' | 'runnerFileFailed'> = {},
   ): Promise<Workspace> {
     const pool = this.runnerPool.config;
     if (!pool) throw new SettingsError('The runner has no repository.');

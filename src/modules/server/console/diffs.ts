@@ -10,6 +10,8 @@ import { HistoryRepositories } from '../../mirror/history/history-repository.js'
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import type { BaseStanding } from '../../protocol/ext.js';
+import { combined, originIn, type TaskOrigin } from '../../publish/merge/task-origin.js';
+import { purgedIn } from '../../workspace/task-folder/removed-history.js';
 import { ApiError, conflict, unprocessable } from '../http/api-error.js';
 import type { StoredArtifact } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
@@ -28,16 +30,15 @@ interface HandedIn {
   target: string | undefined;
   /** The base that its run named. */
   recordedBase: string | null;
-  /** The newest commit of the target that it had when it was handed in. */
-  builtOn: string | null;
-  followsDefault: boolean;
+  /** As all the task's hand-ins tell it, which is what the merge goes by. */
+  origin: TaskOrigin;
 }
 
 interface Fetched {
   mirror: Mirror;
   target: Base;
   /** What the work was built on, if the target no longer has it. The merge leaves that out. */
-  purged: string | null;
+  purged: string[];
 }
 
 const asCommit = (value: unknown): string | null =>
@@ -48,17 +49,16 @@ function asBranch(value: unknown, field: string): string | undefined {
   throw unprocessable('invalid_commit_artifact', `The artifact's ${field} is not a branch name.`);
 }
 
-async function readHandedIn(uow: UnitOfWork, { type, metadata, runId }: StoredArtifact): Promise<HandedIn> {
+async function readHandedIn(uow: UnitOfWork, { type, metadata, runId, taskId }: StoredArtifact): Promise<HandedIn> {
   const commit = type === 'commit' && asCommit(metadata.commit);
   if (!commit)
     throw unprocessable('invalid_commit_artifact', 'The artifact does not name a commit by its full id.');
   const checkpoints = runId ? await uow.checkpoints.all({ runId }, { oldestFirst: true, limit: 20 }) : [];
   const workspace = checkpoints.find(({ kind }) => kind === 'execution.workspace')?.data;
-  const base = (metadata.base ?? {}) as Record<string, unknown>;
+  const handIns = taskId ? await uow.artifacts.all({ taskId, type }, { limit: 200 }) : [];
   return {
     commit,
-    builtOn: asCommit(base.commit),
-    followsDefault: base.isDefault === true,
+    origin: combined([metadata, ...handIns.map((each) => each.metadata)].map(originIn)),
     branch: asBranch(metadata.branch, 'branch'),
     target: asBranch(metadata.targetBranch, 'targetBranch'),
     recordedBase: asCommit(workspace?.baseRevision) ?? asCommit(workspace?.baseCommit),
@@ -80,7 +80,8 @@ export class Diffs implements OnModuleDestroy {
 
   of(uow: UnitOfWork, artifactId: string): Promise<Diff> {
     return this.compare(uow, artifactId, async ({ mirror, target, purged }, { commit, recordedBase }) => {
-      const base = purged ?? (await reviewBase(mirror, commit, target.commit, recordedBase));
+      const shared = await reviewBase(mirror, commit, target.commit, recordedBase);
+      const base = purged.length > 0 ? await this.together(mirror, [...purged, ...(shared ? [shared] : [])]) : shared;
       if (!base) throw conflict('no_merge_base', 'The commit shares no history with its target branch.');
       const location = { gitDir: mirror.gitDir, timeoutSeconds: DIFF_SECONDS, signal: this.closing.signal };
       const files = await changedFiles(this.git, base, commit, location);
@@ -91,12 +92,12 @@ export class Diffs implements OnModuleDestroy {
   standingOf(uow: UnitOfWork, artifactId: string): Promise<BaseStanding> {
     return this.compare(uow, artifactId, async ({ mirror, target, purged }, { commit }) => {
       const drift = await this.histories.with(mirror, { signal: this.closing.signal }, (history) =>
-        baseDrift(history, commit, target.commit, purged ? [purged] : []),
+        baseDrift(history, commit, target.commit, purged),
       );
       return {
         ...drift,
         branch: target.branch,
-        rewritten: purged !== null,
+        rewritten: purged.length > 0,
         stale: target.staleBecause !== null,
       };
     });
@@ -104,6 +105,19 @@ export class Diffs implements OnModuleDestroy {
 
   onModuleDestroy(): void {
     this.closing.abort();
+  }
+
+  /** A commit with all that these have. What a branch has beyond it is the task's own. */
+  private together(mirror: Mirror, commits: readonly string[]): Promise<string> {
+    return this.histories.with(mirror, { signal: this.closing.signal }, async (history) => {
+      const [first = '', ...others] = (await history.run('merge-base', '--independent', ...commits)).split('\n');
+      let all = first;
+      for (const other of others) {
+        const tree = await history.preferring(other, await history.merge(all, other));
+        all = await history.run('commit-tree', tree, '-p', all, '-p', other, '-m', 'Base');
+      }
+      return all;
+    });
   }
 
   private async compare<Result>(
@@ -125,12 +139,12 @@ export class Diffs implements OnModuleDestroy {
   }
 
   private async fetch({ source, baseRef }: RepositoryConfig, handedIn: HandedIn): Promise<Fetched> {
-    const { commit, branch: taskBranch, target: name, builtOn, followsDefault } = handedIn;
+    const { commit, branch: taskBranch, target: name, origin } = handedIn;
     const { signal } = this.closing;
     const mirror = await this.mirrors.open(source, signal);
     const request = { ref: name ?? baseRef, branchOnly: name !== undefined, taskBranch, signal };
     const target = await resolveBase(mirror, request).catch((error: unknown) => {
-      if (!followsDefault || !hasCode(error, 'base_not_found')) throw error;
+      if (!origin.followsDefault || !hasCode(error, 'base_not_found')) throw error;
       return resolveBase(mirror, { ref: 'HEAD', taskBranch, signal });
     });
     if (!(await mirror.obtain(commit, signal))) {
@@ -139,7 +153,6 @@ export class Diffs implements OnModuleDestroy {
         : 'The forge does not have it.';
       throw conflict('commit_not_found', `The server cannot get commit ${commit.slice(0, 12)}. ${cause}`);
     }
-    const fork = builtOn && (await mirror.mergeBase(commit, builtOn));
-    return { mirror, target, purged: fork && !(await mirror.isAncestor(fork, target.commit)) ? fork : null };
+    return { mirror, target, purged: await purgedIn(mirror, commit, origin.bases, target.commit) };
   }
 }

@@ -25,7 +25,7 @@ export class BranchNotes {
     if (tip === base) return [];
     if (published && (await bringsBack(store, { ...record, forgeTip: null, dropped: [] }, [published])))
       return [
-        `A person has removed commits from ${name} that the published ${branch} still has. The merge will leave them out. Do not merge ${name}, rebase, or build on what they changed.`,
+        `A person has removed commits from ${name} that the published ${branch} still has. The merge will leave them out, but a merge on the forge itself would bring them back. Do not merge ${name}, rebase, or build on what they changed.`,
       ];
     if (base === record.forkPoint) return [];
     const { behind, conflicts } = await this.histories.with(store, { signal }, (history) =>

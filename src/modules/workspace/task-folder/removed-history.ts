@@ -15,16 +15,16 @@ export interface Repository {
   run(args: readonly string[]): Promise<string>;
 }
 
-/** Compares what a record remembers of the forge with what the forge has now. */
+/** Compares what a record remembers of the forge, and the `bases` that other runners saw, with what the forge has now. */
 export async function removedSince(
   mirror: MirrorStore,
   record: TaskRecord | undefined,
   { commit: base, forgeTip }: Pick<Base, 'commit' | 'forgeTip'>,
+  bases: readonly string[] = [],
 ): Promise<RemovedHistory> {
-  if (!record) return { purged: [], dropped: [] };
-  const seen = [record.forgeTip, ...(record.dropped ?? [record.published])];
+  const seen = record ? [record.forgeTip, ...(record.dropped ?? [record.published])] : [];
   const [purged, dropped] = await Promise.all([
-    notIn(mirror, formerBases(record), [base]),
+    notIn(mirror, [...(record ? formerBases(record) : []), ...bases], [base]),
     notIn(mirror, seen, [base, forgeTip ?? base]),
   ]);
   return { purged, dropped };
@@ -33,6 +33,18 @@ export async function removedSince(
 /** Commits that the base has had at some time. */
 export function formerBases({ base, forkPoint, purged = [] }: TaskRecord): string[] {
   return [base, forkPoint, ...purged];
+}
+
+/** Where `commit` meets those of the former bases from which it has something that `base` no longer has. */
+export async function purgedIn(
+  mirror: MirrorStore,
+  commit: string,
+  bases: readonly string[],
+  base: string,
+): Promise<string[]> {
+  const forks: (string | null)[] = [];
+  for (const former of await notIn(mirror, bases, [base])) forks.push(await mirror.mergeBase(commit, former));
+  return notIn(mirror, forks, [base]);
 }
 
 export function removedTips({ purged = [], dropped = [] }: TaskRecord): string[] {

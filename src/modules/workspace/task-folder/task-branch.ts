@@ -41,7 +41,7 @@ export class TaskBranch {
       await this.giveUp(earlier, change);
       earlier = null;
     }
-    if (earlier && earlier.record.forkPoint !== base.commit) await this.removal.removeIfBlank(earlier);
+    if (earlier && (request.runnerFileFailed || earlier.record.forkPoint !== base.commit)) await this.removal.removeIfBlank(earlier);
 
     const inMirror = mirror.refs.read(`refs/heads/${branchOf(publicId)}`);
     const local =
@@ -56,7 +56,9 @@ export class TaskBranch {
     const seen = base.staleBecause || !mirror.forge ? record?.forgeTip : null;
     const unchanged = seen && (await mirror.commitOf(seen));
     const forgeTip = (mirror.forge ? null : moved) ?? unchanged ?? base.forgeTip;
-    const removed = await removedSince(mirror, earlier?.record, { commit: base.commit, forgeTip });
+    const isNewTip = forgeTip && forgeTip !== earlier?.record.published && !base.staleBecause;
+    const bases = isNewTip ? await request.earlierBases?.() : [];
+    const removed = await removedSince(mirror, earlier?.record, { commit: base.commit, forgeTip }, bases);
     // A branch with nothing on it and no copy starts again from the base as it is now.
     const isBlank = record && !earlier?.exists && local === record.forkPoint && !record.published;
     const tip = (isBlank ? null : local) ?? forgeTip ?? base.commit;

@@ -5,7 +5,9 @@ import { RunFailure } from '../../../errors/failure-table.js';
 import { type PoolConfig, Profile } from '../../../config/profile.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
+import { isObjectId } from '../../../git/ref-names.js';
 import { reservePorts } from '../../../process/run-ports.js';
+import type { JsonObject } from '../../../protocol/common.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { BackOff } from '../../intake/back-off.js';
 import type { Attempt } from '../attempt.js';
@@ -67,16 +69,28 @@ export class Prepare {
     return (attempt.workspace = await this.copies.acquire(task, {
       signal,
       previousRepositoryKey,
+      earlierBases: () => this.earlierBases(attempt),
       runnerFileFailed,
     }));
   }
 
-  private async lastRepositoryKey({ run, signal }: Attempt): Promise<string | null> {
-    const { checkpoints } = await this.client.runs.context(run.id, { signal });
-    const key = checkpoints
-      .filter(({ kind }) => kind === 'execution.workspace')
-      .sort((a, b) => b.runAttempt - a.runAttempt || b.seq - a.seq)[0]?.data.repositoryKey;
+  private async lastRepositoryKey(attempt: Attempt): Promise<string | null> {
+    const key = (await this.workspaceCheckpoints(attempt))[0]?.repositoryKey;
     return typeof key === 'string' ? key : null;
+  }
+
+  private async earlierBases(attempt: Attempt): Promise<string[]> {
+    const checkpoints = await this.workspaceCheckpoints(attempt);
+    return checkpoints.flatMap(({ builtOn }) => (typeof builtOn === 'string' && isObjectId(builtOn) ? builtOn : []));
+  }
+
+  /** Of all the task's runs, the newest first. */
+  private async workspaceCheckpoints({ run, signal }: Attempt): Promise<JsonObject[]> {
+    const { checkpoints } = await this.client.runs.context(run.id, { signal });
+    return checkpoints
+      .filter(({ kind }) => kind === 'execution.workspace')
+      .sort((a, b) => b.runAttempt - a.runAttempt || b.seq - a.seq)
+      .map(({ data }) => data);
   }
 
   /** Such a task is claimed only once the time for its push is over. */
