@@ -12,11 +12,13 @@ export interface BareRepository {
   readonly shallow?: string | null;
   readonly refs?: Iterable<readonly [name: string, id: string]>;
   readonly config?: GitConfig;
+  /** False to have it pass for the git folder of a clone. */
+  readonly bare?: boolean;
 }
 
 /** Writes the few files that make a folder a bare repository. `git init` would cost a process. */
 export function writeBareRepository(gitDir: string, repository: BareRepository): void {
-  const { objectFormat, head, alternates, shallow, refs, config = [] } = repository;
+  const { objectFormat, head, alternates, shallow, refs, config = [], bare = true } = repository;
   const write = (name: string, text: string): void => writeFileSync(join(gitDir, name), text);
   mkdirSync(join(gitDir, 'refs'), { recursive: true });
   if (alternates) {
@@ -30,7 +32,7 @@ export function writeBareRepository(gitDir: string, repository: BareRepository):
           ['core.repositoryformatversion', '1'],
           ['extensions.objectformat', objectFormat],
         ];
-  write('config', [...format, ...config, ['core.bare', 'true'] as const].map(configLines).join(''));
+  write('config', [...format, ...config, ['core.bare', `${bare}`] as const].map(configLines).join(''));
   if (shallow) write('shallow', shallow);
   if (refs) write('packed-refs', packedRefs(refs));
   write('HEAD', `${head}\n`);

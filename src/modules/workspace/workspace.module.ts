@@ -21,6 +21,7 @@ import { TaskLocks } from './task-folder/task-locks.js';
 import { TreeRestorer } from './task-folder/tree-restorer.js';
 import { WorkCarrier } from './task-folder/work-carrier.js';
 import { WorkSaver } from './task-folder/work-saver.js';
+import { CopyConfig } from './copy/copy-config.js';
 import { StagingRepositories } from './copy/staging-repository.js';
 import { PoolAdmin } from './pool-admin.js';
 import { PoolLayout } from './pool-layout.js';
@@ -35,6 +36,7 @@ const INTERNAL = [
   PoolLayout,
   TaskLocks,
   Spares,
+  CopyConfig,
   Placement,
   TreeRestorer,
   Removal,

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { sharedSite } from '../../pitfalls/support/site.js';
 import { git } from '../../support/repositories.js';
+import { people } from '../history/support.js';
 import { onBranch, runnerFile } from './support.js';
 
 const site = sharedSite(({ forge, folder, env }) => {
@@ -11,7 +12,7 @@ const site = sharedSite(({ forge, folder, env }) => {
   execFileSync('git-crypt', ['init'], { cwd: forge.checkout, stdio: 'pipe' });
   execFileSync('git-crypt', ['export-key', join(folder, 'scripts/crypt-key')], { cwd: forge.checkout });
 });
-const UNLOCK = `test -e "$(git rev-parse --git-path git-crypt)" || git-crypt unlock ${site.scripts}/crypt-key`;
+const UNLOCK = `git-crypt unlock ${site.scripts}/crypt-key`;
 
 /** The file as a person with the key reads it. */
 function deciphered(branch: string, path: string) {
@@ -56,6 +57,55 @@ describe('git-crypt', () => {
       expect(site.forgeHolds(words)).toBe(false);
   });
 
+  test('work that an attempt left uncommitted is carried onto a rewritten base, and merged enciphered', async () => {
+    const { task, base, commit } = enciphered(UNLOCK);
+    const purged = commit({ 'vault/leak.txt': 'to-be-purged\n' });
+    await task.attempt('echo kept-words >> vault/plan.txt; echo new-words > vault/new.txt; exit 1');
+    git(site.forge.checkout, 'push', '-q', '--force', 'origin', `${purged}~:${base}`);
+    git(site.forge.checkout, 'reset', '-q', '--hard', `${purged}~`);
+    commit({ 'vault/other.txt': 'from-the-base\n' });
+
+    const attempt = await task.attempt(
+      'test ! -e vault/leak.txt; grep -q from-the-base vault/other.txt; grep -q kept-words vault/plan.txt',
+    );
+    task.expectHandedIn(attempt, ['A vault/new.txt', 'M vault/plan.txt'], base);
+    expect(task.prompt).toMatch(/setup.*unlocked/);
+    expect(await people(site).approve(task)).toMatchObject({ status: 'passed' });
+    expect(deciphered(base, 'vault/plan.txt')).toBe('the-private-plan\nkept-words');
+    expect(deciphered(base, 'vault/other.txt')).toBe('from-the-base');
+    expect(site.forge.git('log', '-m', '--format=', '--name-only', base)).not.toContain('leak');
+    for (const words of ['kept-words', 'new-words']) expect(site.forgeHolds(words)).toBe(false);
+  });
+
+  test('a conflict with the base in an enciphered file fails the merge, and the agent can resolve it', async () => {
+    const { task, base, commit } = enciphered(UNLOCK);
+    await task.attempt('echo by-the-agent >> vault/plan.txt');
+    commit({ 'vault/plan.txt': 'by-a-person\n' });
+    task.script(`git merge ${base} || printf 'by-a-person\\nby-the-agent\\n' > vault/plan.txt; commit Merge`);
+    expect(await people(site).approve(task)).toMatchObject({ status: 'failed' });
+    task.expectHandedIn(await task.finished(), ['M vault/plan.txt'], base);
+    expect(deciphered(task.branch, 'vault/plan.txt')).toBe('by-a-person\nby-the-agent');
+    expect(site.forgeHolds('by-the-agent')).toBe(false);
+  });
+
+  test('a setup that has never succeeded in the copy blocks the task each time', async () => {
+    const { task } = enciphered(`test ! -e ran.log || exit 4; echo > ran.log; ${UNLOCK}; exit 3`);
+    for (const _ of [1, 2]) expect((await task.attempt('true')).run.output.reason).toContain('exited with 3');
+  });
+
+  test('a file that is moved out of reach of its filter, or loses it, is not pushed in clear', async () => {
+    const { task, base } = enciphered(UNLOCK);
+    task.expectHeld(await task.attempt('git mv vault safe; commit Move'), 'filter_failed', 'safe/plan.txt');
+    const mended = await task.attempt(`echo 'safe/** filter=git-crypt' > .gitattributes`);
+    const moves = ['A safe/other.txt', 'A safe/plan.txt', 'D vault/other.txt', 'D vault/plan.txt'];
+    task.expectHandedIn(mended, ['M .gitattributes', ...moves], base);
+
+    const other = enciphered(UNLOCK).task;
+    const overwritten = await other.attempt(`echo '*.png binary' > .gitattributes; echo more >> vault/plan.txt`);
+    other.expectHeld(overwritten, 'filter_failed', 'vault/plan.txt');
+    expect(site.forgeHolds('the-private-plan')).toBe(false);
+  });
+
   test('a locked copy holds a file in clear, and lets one be moved', async () => {
     const { task, base } = enciphered();
     task.expectHeld(await task.attempt('echo never-out > vault/new.txt'), 'filter_failed', 'vault/new.txt');
@@ -88,6 +138,18 @@ describe('other filters', () => {
     });
     task.expectHandedIn(await task.attempt(`${unlock}; echo c >> b.enc`), ['M b.enc'], base);
     expect(task.published('b.enc')).toMatch(/^\d+\nYgpjCg==$/);
+  });
+
+  test('a cipher under any name is known by what it has stored, whether it is undefined or fails', async () => {
+    const { task, base } = onBranch(site, {
+      '.gitattributes': 'private/* filter=team\n',
+      'private/a': 'U2FsdGVkX19tYWRlLXVwLXRleHQ=\n',
+    });
+    task.expectHeld(await task.attempt('echo plain-words > private/b'), 'filter_failed', 'private/b');
+    task.expectHeld(await task.attempt(define('team', 'false', 'cat')), 'filter_failed', 'private/b');
+    const cipher = 'openssl enc -aes-256-cbc -pbkdf2 -a -k made-up';
+    task.expectHandedIn(await task.attempt(define('team', cipher, `${cipher} -d`)), ['A private/b'], base);
+    expect(site.forgeHolds('plain-words')).toBe(false);
   });
 
   test('a cipher that fails holds the work, although git would store the file as it is', async () => {

@@ -1,7 +1,7 @@
-import { appendFileSync, existsSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { sharedSite } from '../../pitfalls/support/site.js';
+import { ownSite, sharedSite } from '../../pitfalls/support/site.js';
 import { until } from '../../pitfalls/support/task.js';
 import { createForge, git } from '../../support/repositories.js';
 import { onBranch, runnerFile } from './support.js';
@@ -10,6 +10,7 @@ const site = sharedSite(({ env }) =>
   Object.assign(env, {
     CONTROL_PLANE_AGENT_CHECKS: 'on',
     CONTROL_PLANE_AGENT_CONCURRENCY: '2',
+    CONTROL_PLANE_AGENT_COMMITTER: 'Build Bot <bot@corp.example>',
     NPM_CONFIG_REGISTRY: 'https://packages.example/npm/',
     PIP_INDEX_URL: 'https://bot:made-up-word@packages.example/simple',
   }),
@@ -120,4 +121,32 @@ test("a copy has the forge's tags and origin's refs as they are now, and cannot 
   expect(task.published('second.txt')).toBe(`mine\nv2.0\nv2.0\n${moved}`);
   expect(git(site.mirror, 'for-each-ref', `refs/saved/${task.id}`)).toBe('');
   await until(() => !existsSync(task.container));
+});
+
+test("the agent's git has the configured committer, so its commits keep their ids", async () => {
+  const task = site.task();
+  await task.attempt(`git config user.email > who; commit own; git rev-parse HEAD > ${site.scripts}/own`);
+  expect(task.published('who')).toBe('bot@corp.example');
+  expect(task.tip).toBe(readFileSync(join(site.scripts, 'own'), 'utf8').trim());
+});
+
+test("origin has the forge's address without its credentials, and neither fetches nor pushes", async () => {
+  const own = ownSite();
+  await own.overHttp();
+  const address = own.repo!;
+  own.repo = address.replace('://', '://bot:made-up-word@');
+  const task = own.task();
+  await task.exec(`
+    { git remote get-url origin; git config remote.origin.url; } > address; commit own
+    for command in 'push origin HEAD:refs/heads/other' fetch; do if git $command 2>> refusals; then exit 9; fi; done`);
+  expect(task.published('address')).toBe(`${address}\n${address}`);
+  expect(task.published('refusals').match(/Only the runner fetches and pushes/g)).toHaveLength(2);
+  expect(own.forge.git('branch', '--list', 'other')).toBe('');
+});
+
+test('a script that points GIT_DIR at the shared git folder finds the files and their attributes', async () => {
+  const { task } = onBranch(site, { '.gitattributes': 'README.md filter=crypt\n' });
+  await task.attempt(`export GIT_DIR=$(git rev-parse --git-common-dir)
+    git ls-files | git check-attr --stdin filter | grep crypt > found`);
+  expect(task.published('found')).toBe('README.md: filter: crypt');
 });

@@ -1,9 +1,9 @@
-import { enciphers } from '../../git/ciphers.js';
 import { gist, GitError } from '../../git/git-error.js';
 import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { joinRaw, type RawPath } from '../../git/raw-paths.js';
 import { few, Hold } from '../workspace-errors.js';
 import { AgentGit } from './agent-git.js';
+import { ciphersAmong } from './ciphers.js';
 import type { Copy } from './copy.js';
 import { filtersOnDisk, needingAgentGit } from './filters.js';
 import type { StagingRepository } from './staging-repository.js';
@@ -26,14 +26,14 @@ export async function addAsAgent(
   earlier: Earlier,
 ): Promise<Added> {
   const filters = await filtersOnDisk(staging, copy, files);
-  const ciphers = [...new Set(filters.values())].filter(enciphers);
+  const ciphers = await ciphersAmong(staging, copy, filters.values());
   if (ciphers.length > 0) copy.enciphered ??= new Set();
   const special = new Set(needingAgentGit(copy, files, filters));
   const git = special.size > 0 ? AgentGit.of(staging, copy) : null;
   if (!git) return addPlainly(staging, copy, files, earlier);
 
   const stored = await git.add([...special], ciphers);
-  const secret = stored.filter(({ path }) => enciphers(filters.get(path) ?? ''));
+  const secret = stored.filter(({ path }) => ciphers.includes(filters.get(path) ?? ''));
   for (const entry of secret) if (!(await isUnedited(copy, entry))) copy.enciphered?.add(entry.id);
   const unchanged = await withSameText(
     git,

@@ -1,12 +1,15 @@
-import { enciphers } from '../../git/ciphers.js';
 import { makeObject } from '../../git/loose-objects.js';
 import { type DiffEntry, parseRawDiff, RAW_LOG } from '../../git/raw-diff.js';
-import { fromRaw } from '../../git/raw-paths.js';
+import { fromRaw, type RawPath } from '../../git/raw-paths.js';
 import { few, Hold } from '../workspace-errors.js';
 import { AgentGit } from './agent-git.js';
+import { ciphersAmong } from './ciphers.js';
 import type { Copy } from './copy.js';
 import { filtersOf } from './filters.js';
+import { type LeftFile, readSetupLeft } from './setup-left.js';
 import type { StagingRepository } from './staging-repository.js';
+
+const SQUASHED = "The next attempt's commits are squashed, so that the clear text is not pushed.";
 
 /** The hold for new commits that store in clear what the attributes say is enciphered, or null. */
 export async function cipherObjection(
@@ -17,8 +20,27 @@ export async function cipherObjection(
 ): Promise<Hold | null> {
   if (copy.state.ciphers === false && copy.enciphered === null) return null;
   const log = parseRawDiff(await staging.bytes([...RAW_LOG, head, ...known.map((id) => `^${id}`), '--']));
-  const filters = await filtersOf(staging, copy, [...new Set(log.map(({ path }) => path))]);
-  const secret = log.filter(({ path }) => enciphers(filters.get(path) ?? ''));
+  const deciphered = readSetupLeft(copy).files.filter(({ filtered }) => filtered);
+  const paths = [...new Set([...log, ...deciphered].map(({ path }) => path))];
+  // A file stays secret when its line in .gitattributes is lost.
+  const filters = new Map([
+    ...(await filtersOf(staging, copy, paths, 'handed out')),
+    ...(await filtersOf(staging, copy, paths)),
+  ]);
+  const ciphers = await ciphersAmong(staging, copy, filters.values());
+  const isSecret = ({ path }: Pick<DiffEntry, 'path'>): boolean => ciphers.includes(filters.get(path) ?? '');
+  return (
+    (await storedInClear(staging, copy, log.filter(isSecret), filters)) ??
+    copiedInClear(copy, log.filter((entry) => !isSecret(entry)), deciphered.filter(isSecret))
+  );
+}
+
+async function storedInClear(
+  staging: StagingRepository,
+  copy: Copy,
+  secret: readonly DiffEntry[],
+  filters: ReadonlyMap<RawPath, string>,
+): Promise<Hold | null> {
   // A file that is only moved needs no key.
   const written = secret.filter(({ mode, id }) => mode.startsWith('100') && !isMoved(id, secret));
   if (written.length === 0) return null;
@@ -29,14 +51,12 @@ export async function cipherObjection(
     [way, 'process'].some((key) => settings?.has(`${filters.get(path)}.${key}`));
   const locked = written.filter((entry) => !can('clean', entry));
   // What the filter cannot decipher, or gives back as it is, was never enciphered. For a short text git-crypt gives nothing.
-  const empty = makeObject('blob', Buffer.alloc(0), copy.store.objectFormat).id;
+  const empty = emptyBlob(copy);
   const doubted = written.filter(
     (entry) => can('smudge', entry) && entry.id !== empty && !copy.enciphered?.has(entry.id),
   );
   const texts = await git?.smudged(doubted);
   const clear = doubted.filter(({ id }, at) => [id, empty].includes(texts?.[at] ?? id));
-  const names = (entries: readonly DiffEntry[]): string =>
-    few([...new Set(entries.map(({ path }) => fromRaw(path)))]);
   if (locked[0]) {
     return new Hold(
       'filter_failed',
@@ -46,8 +66,28 @@ export async function cipherObjection(
   if (clear.length === 0) return null;
   return new Hold(
     'filter_failed',
-    `A commit stores ${names(clear)} in clear, against .gitattributes. Run "git add --renormalize" on it. The next attempt's commits are squashed, so that the clear text is not pushed.`,
+    `A commit stores ${names(clear)} in clear. See that .gitattributes still gives it its filter, and run "git add --renormalize" on it. ${SQUASHED}`,
   );
+}
+
+/** Git would store in clear a deciphered file that is moved or copied to a path with no filter. */
+function copiedInClear(copy: Copy, entries: readonly DiffEntry[], deciphered: readonly LeftFile[]): Hold | null {
+  const texts = new Set(deciphered.map(({ content }) => content?.split(' ')[1]));
+  texts.delete(emptyBlob(copy));
+  const copies = entries.filter(({ id, oldId }) => id !== oldId && texts.has(id));
+  if (copies.length === 0) return null;
+  return new Hold(
+    'filter_failed',
+    `${names(copies)} has the clear text of an enciphered file. Give it the same filter in .gitattributes, or remove it. ${SQUASHED}`,
+  );
+}
+
+function emptyBlob({ store }: Copy): string {
+  return makeObject('blob', Buffer.alloc(0), store.objectFormat).id;
+}
+
+function names(entries: readonly DiffEntry[]): string {
+  return few([...new Set(entries.map(({ path }) => fromRaw(path)))]);
 }
 
 /** Whether the commit that first wrote the content took it from another of these paths. */

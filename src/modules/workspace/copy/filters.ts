@@ -5,15 +5,20 @@ import type { StagingRepository } from './staging-repository.js';
 
 const NO_FILTER = ['unspecified', 'unset', 'set', 'lfs'];
 
-/** The filter of each path that has one. LFS does not count, as the daemon's git has that filter itself. */
+/**
+ * The filter of each path that has one, by the attributes on disk or by those that the copy was handed out with.
+ * LFS does not count, as the daemon's git has that filter itself.
+ */
 export async function filtersOf(
   staging: StagingRepository,
   copy: Copy,
   paths: readonly RawPath[],
+  attributes: 'on disk' | 'handed out' = 'on disk',
 ): Promise<Map<RawPath, string>> {
+  const onDisk = attributes === 'on disk' && copy.present;
   const fields = splitRaw(
-    await staging.bytes(['check-attr', '-z', '--stdin', ...(copy.present ? [] : ['--cached']), 'filter'], {
-      ...(copy.present && { workTree: copy.path }),
+    await staging.bytes(['check-attr', '-z', '--stdin', ...(onDisk ? [] : ['--cached']), 'filter'], {
+      ...(onDisk && { workTree: copy.path }),
       indexFile: copy.index,
       input: joinRaw(paths),
     }),

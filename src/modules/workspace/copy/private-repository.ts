@@ -1,7 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { COMMITTER, type GitConfig } from '../../git/git-environment.js';
-import { LFS_FILTER } from '../../git/lfs.js';
+import type { GitConfig } from '../../git/git-environment.js';
 import { entryAt, filesUnder, namesIn, readPlainFile, replaceFile } from '../../git/plain-file.js';
 import { packedRefs, parsePackedRefs, RefFiles, symbolicTarget } from '../../git/ref-files.js';
 import { isObjectId } from '../../git/ref-names.js';
@@ -11,18 +10,6 @@ import { Hold } from '../workspace-errors.js';
 
 const WORKTREE = 'worktrees/copy';
 const ORIGIN = 'refs/remotes/origin';
-
-const CONFIG: GitConfig = [
-  ['user.name', COMMITTER.name],
-  ['user.email', COMMITTER.email],
-  ['commit.gpgSign', 'false'],
-  ['core.logAllRefUpdates', 'true'],
-  ['submodule.active', '.'],
-  // Its cache is the one trace of a conflict that outlasts a reset or a plain commit.
-  ['rerere.enabled', 'true'],
-  ['gc.auto', '0'],
-  ['maintenance.auto', 'false'],
-];
 
 const OPERATIONS = {
   MERGE_HEAD: 'merge',
@@ -39,7 +26,7 @@ export interface Head {
 }
 
 /**
- * The bare repository of which one copy is a worktree. The agent may write anything here, so the daemon never
+ * The repository of which one copy is a worktree. The agent may write anything here, so the daemon never
  * runs git in it: it reads and writes the few files that it needs, and takes what it reads for data.
  */
 export class PrivateRepository {
@@ -86,13 +73,12 @@ export class PrivateRepository {
   }
 
   /** `head` is an object id, or `ref: <name>`. Whatever is here already stays. */
-  create(store: MirrorStore, head: string, lfs: boolean): void {
+  create(store: MirrorStore, head: string, config: GitConfig): void {
     for (const folder of [this.admin, this.objectsDir]) makeRealFolder(folder);
-    store.lend(this.gitDir, {
-      head: 'ref: refs/heads/unborn',
-      config: [...CONFIG, ...(lfs ? LFS_FILTER : [])],
-    });
+    store.lend(this.gitDir, { head: 'ref: refs/heads/unborn', config, bare: false });
     this.write(`${WORKTREE}/commondir`, '../..');
+    // A script that points GIT_DIR at this folder, as transcrypt does, expects a clone's index in it.
+    if (!entryAt(join(this.gitDir, 'index'))) symlinkSync(`${WORKTREE}/index`, join(this.gitDir, 'index'));
     this.setHead(head);
     this.giveTags(store);
   }
@@ -134,7 +120,7 @@ export class PrivateRepository {
     replaceFile(this.givenTags, tags);
   }
 
-  /** What a fetch would leave of the base. There is no remote behind these refs, so nothing can be pushed. */
+  /** What a fetch would leave of the base. */
   setOrigin(branch: string | null, commit: string): void {
     const ref = `${ORIGIN}/${branch ?? 'HEAD'}`;
     this.write(ref, commit);
@@ -153,6 +139,11 @@ export class PrivateRepository {
   /** Whether its settings may name a further file of patterns to ignore. */
   namesIgnoreFile(): boolean {
     return /excludesfile|\[include/i.test(this.settings());
+  }
+
+  /** Whether a filter besides LFS has been set up in it, as unlocking a repository does. */
+  definesFilter(): boolean {
+    return /^\s*\[filter "(?!lfs")/im.test(this.settings());
   }
 
   /** Whether its settings may change how any file is stored, beyond what `.gitattributes` says. */

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
@@ -33,6 +33,13 @@ export class SetupMarks {
       present().map((copy) => this.end(taskFolder, copy, copy === taskFolder.taskCopy ? revision : null)),
     );
     if (outcome.status === 'rejected') throw outcome.reason;
+    const copy = taskFolder.taskCopy;
+    if (copy?.repository.definesFilter()) writeFileSync(unlockedMark(copy), '');
+  }
+
+  /** Whether an earlier `setup` has succeeded in this very copy, and the filter that it defined is still there. */
+  hasUnlocked({ taskFolder: { taskCopy: copy } }: Workspace): boolean {
+    return !!copy && existsSync(unlockedMark(copy)) && copy.repository.definesFilter();
   }
 
   /** A copy that `isFresh` has just been placed, and needs no look. */
@@ -59,6 +66,10 @@ export class SetupMarks {
       ),
     );
   }
+}
+
+function unlockedMark(copy: Copy): string {
+  return join(setupFolder(copy), 'unlocked');
 }
 
 /** Takes out the files that follow from the task's work. While there is no work, it learns what `setup` does anyway. */

@@ -5,6 +5,7 @@ import { Git } from '../../git/git.js';
 import { entryAt, namesIn, readPlainFile } from '../../git/plain-file.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { Copy, type CopyState, REPOSITORIES } from '../copy/copy.js';
+import { CopyConfig } from '../copy/copy-config.js';
 import { makeRealFolder } from '../copy/private-repository.js';
 import { PoolLayout } from '../pool-layout.js';
 import type { TreeRequest } from '../trees/checkout.js';
@@ -21,6 +22,7 @@ export class Placement {
     private readonly layout: PoolLayout,
     private readonly scratch: ScratchSpace,
     private readonly spares: Spares,
+    private readonly config: CopyConfig,
   ) {}
 
   /** The tree comes last and by rename, so a killed process leaves a whole copy or none. */
@@ -41,6 +43,7 @@ export class Placement {
         mirror,
       );
       const { repository } = copy;
+      const config = await this.config.of(mirror.forge, facts.lfs);
       makeRealFolder(join(taskFolder.path, REPOSITORIES));
       makeRoom(copy);
       for (const leftover of [copy.stateDir, repository.gitDir])
@@ -48,7 +51,7 @@ export class Placement {
 
       mkdirSync(copy.stateDir, { recursive: true });
       renameSync(loose.index, copy.index);
-      repository.create(mirror, kind === 'task' ? `ref: ${taskFolder.ref}` : commit, facts.lfs);
+      repository.create(mirror, kind === 'task' ? `ref: ${taskFolder.ref}` : commit, config);
       if (kind === 'task') repository.setRef(taskFolder.ref, commit);
       // The sandbox hides the operator's file, and the agent's git must agree with the daemon's.
       const ignored = existsSync(await ignoreFile) && readPlainFile(realpathSync(await ignoreFile));

@@ -5,6 +5,7 @@ import { copyIndex, entryAt, namesIn, readPlainFile } from '../../git/plain-file
 import type { Mirror } from '../../mirror/mirror.js';
 import { worksInside } from '../../process/linux/process-table.js';
 import { Copy, REPOSITORIES } from '../copy/copy.js';
+import { CopyConfig } from '../copy/copy-config.js';
 import type { PrivateRepository } from '../copy/private-repository.js';
 import { StagingRepositories } from '../copy/staging-repository.js';
 import { PoolLayout } from '../pool-layout.js';
@@ -23,6 +24,7 @@ export class Reuse {
     private readonly stagingRepositories: StagingRepositories,
     private readonly restorer: TreeRestorer,
     private readonly saver: WorkSaver,
+    private readonly config: CopyConfig,
   ) {}
 
   async mend(taskFolder: TaskFolder, mirror: Mirror, directory: string): Promise<void> {
@@ -40,7 +42,7 @@ export class Reuse {
     const copy = await this.taskCopy(taskFolder, mirror, directory);
     clearLocks(taskFolder);
     if (copy?.present) {
-      await this.mendRepository(taskFolder, copy);
+      await this.mendRepository(taskFolder, copy, mirror);
       await this.restorer.apply(taskFolder);
     } else await this.restorer.abandon(taskFolder);
 
@@ -98,9 +100,9 @@ export class Reuse {
     });
   }
 
-  private async mendRepository(taskFolder: TaskFolder, copy: Copy): Promise<void> {
+  private async mendRepository(taskFolder: TaskFolder, copy: Copy, mirror: Mirror): Promise<void> {
     const { repository, store, state } = copy;
-    if (!repository.intact) repository.create(store, `ref: ${taskFolder.ref}`, state.lfs);
+    if (!repository.intact) repository.create(store, `ref: ${taskFolder.ref}`, await this.config.of(mirror.forge, state.lfs));
     if (!entryAt(join(copy.path, '.git'))) await this.putBackMissing(taskFolder, copy);
     repository.link(store, copy.path);
     makeWayFor(taskFolder.ref, repository);

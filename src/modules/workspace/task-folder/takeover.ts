@@ -8,6 +8,7 @@ import { isObjectId } from '../../git/ref-names.js';
 import { MirrorStore } from '../../mirror/mirror-store.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { Copy, type CopyState, REPOSITORIES } from '../copy/copy.js';
+import { CopyConfig } from '../copy/copy-config.js';
 import { PrivateRepository } from '../copy/private-repository.js';
 import { StagingRepositories } from '../copy/staging-repository.js';
 import { branchOf, PoolLayout } from '../pool-layout.js';
@@ -38,6 +39,7 @@ export class Takeover {
     private readonly layout: PoolLayout,
     private readonly scratch: ScratchSpace,
     private readonly stagingRepositories: StagingRepositories,
+    private readonly config: CopyConfig,
   ) {}
 
   isNeeded(publicId: string): boolean {
@@ -130,7 +132,7 @@ export class Takeover {
       realpathSync(LooseTree.empty(await this.scratch.path()).folder),
       copy.repository.givenTags,
     );
-    draft.create(store, head, facts.lfs);
+    draft.create(store, head, await this.config.of(null, facts.lfs));
     for (const name of namesIn(admin).filter((each) => OWN_STATE.test(each))) {
       cpSync(join(admin, name), join(draft.admin, name), { recursive: true, preserveTimestamps: true });
     }

@@ -1,5 +1,4 @@
 import { hasCode } from '../../errors/errors.js';
-import { enciphers } from '../../git/ciphers.js';
 import { allFinished } from '../../mirror/abortable.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { readGitlinks } from '../../neighbour/gitlinks.js';
@@ -10,7 +9,7 @@ export interface TreeFacts {
   readonly commit: string;
   readonly gitlinks: readonly (readonly [path: string, commit: string])[];
   readonly lfs: boolean;
-  /** Whether its attributes name a filter that enciphers. An earlier release did not record this. */
+  /** Whether its attributes name a filter that may encipher: any but LFS. An earlier release did not record this. */
   readonly ciphers?: boolean;
   /** Ignored folders that an earlier task left, as `KEEP_PATHS` allows. */
   readonly kept: readonly string[];
@@ -22,7 +21,7 @@ export async function readFacts(store: MirrorStore, commit: string): Promise<Tre
     commit,
     gitlinks: [...gitlinks],
     lfs: filters.includes('lfs'),
-    ciphers: filters.some(enciphers),
+    ciphers: filters.some((name) => name !== 'lfs'),
     kept: [],
   };
 }

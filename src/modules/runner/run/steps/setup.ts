@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { hasCode, messageOf } from '../../../errors/errors.js';
 import { RunFailure } from '../../../errors/failure-table.js';
 import { Log } from '../../../logging/log.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
@@ -39,7 +40,15 @@ export class Setup {
     if (!line) return;
 
     attempt.enter('setup');
-    await this.marks.around(workspace, () => this.runCommand(attempt, workspace, line));
+    try {
+      await this.marks.around(workspace, () => this.runCommand(attempt, workspace, line));
+    } catch (error) {
+      // git-crypt and transcrypt refuse to unlock a copy again, and no retry would get past that.
+      if (!hasCode(error, 'setup_failed') || !this.marks.hasUnlocked(workspace)) throw error;
+      attempt.notes.push(
+        `${messageOf(error)} An earlier attempt's setup has unlocked this copy, so the work goes on with what that left.`,
+      );
+    }
   }
 
   private async runCommand(attempt: Attempt, workspace: Workspace, line: string): Promise<void> {
