@@ -96,12 +96,16 @@ describe('git-crypt', () => {
   test('a file that is moved out of reach of its filter, or loses it, is not pushed in clear', async () => {
     const { task, base } = enciphered(UNLOCK);
     task.expectHeld(await task.attempt('git mv vault safe; commit Move'), 'filter_failed', 'safe/plan.txt');
-    const mended = await task.attempt(`echo 'safe/** filter=git-crypt' > .gitattributes`);
+    const mended = await task.attempt(
+      `echo 'safe/** filter=git-crypt' > .gitattributes; git add --renormalize .`,
+    );
     const moves = ['A safe/other.txt', 'A safe/plan.txt', 'D vault/other.txt', 'D vault/plan.txt'];
     task.expectHandedIn(mended, ['M .gitattributes', ...moves], base);
 
     const other = enciphered(UNLOCK).task;
-    const overwritten = await other.attempt(`echo '*.png binary' > .gitattributes; echo more >> vault/plan.txt`);
+    const overwritten = await other.attempt(
+      `echo '*.png binary' > .gitattributes; echo more >> vault/plan.txt`,
+    );
     other.expectHeld(overwritten, 'filter_failed', 'vault/plan.txt');
     expect(site.forgeHolds('the-private-plan')).toBe(false);
   });

@@ -23,6 +23,8 @@ export function describeBaseStanding(standing: BaseStanding | null): string {
     `${branch ?? 'the base'} ${rewritten ? 'was rewritten, and ' : ''}is ${behind} ${behind === 1 ? 'commit' : 'commits'} ahead`,
     conflicts ? `, and conflicts${files}${rest > 0 ? ` and ${rest} more` : ''}` : ', with no conflict',
     stale ? ' (as last fetched)' : '',
-    rewritten ? '. Approving here leaves the removed commits out; a merge on the forge would bring them back' : '',
+    rewritten
+      ? '. Approving here leaves the removed commits out; a merge on the forge would bring them back'
+      : '',
   ].join('');
 }

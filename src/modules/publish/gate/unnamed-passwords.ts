@@ -9,7 +9,10 @@ const IN_URL = /:\/\/([^\s/:@"']{0,100}):([^\s/"']{1,200})@([\w.[\]:-]{1,200})/g
 /** The flag with which each family of commands takes a password. */
 const FLAGS: readonly (readonly [commands: string, flag: string])[] = [
   ['mysql(?:dump|admin|import)?|mariadb(?:-dump)?', '-p'],
-  ['sshpass|(?:docker|podman|helm registry|az|oc|cf) login|mongo(?:sh|dump|restore|export|import)?|cqlsh|cypher-shell', '-p ?'],
+  [
+    'sshpass|(?:docker|podman|helm registry|az|oc|cf) login|mongo(?:sh|dump|restore|export|import)?|cqlsh|cypher-shell',
+    '-p ?',
+  ],
   ['sqlcmd|bcp|osql|ipmitool|mosquitto_[ps]ub', '-P ?'],
   ['ldap(?:search|add|modify|delete|whoami)', '-w '],
   ['redis-cli', '-a '],

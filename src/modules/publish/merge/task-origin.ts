@@ -19,7 +19,9 @@ export function originOf(record: TaskRecord): TaskOrigin {
 /** Reads the metadata of a `commit` artifact, which any runner may have written. */
 export function originIn({ base }: Readonly<Record<string, unknown>>): TaskOrigin {
   const { commit, purged, isDefault } = (base ?? {}) as Record<string, unknown>;
-  const bases = [commit, purged].flat().filter((id): id is string => typeof id === 'string' && isObjectId(id));
+  const bases = [commit, purged]
+    .flat()
+    .filter((id): id is string => typeof id === 'string' && isObjectId(id));
   return { bases, followsDefault: isDefault === true };
 }
 

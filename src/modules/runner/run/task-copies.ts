@@ -36,7 +36,10 @@ export class TaskCopies {
 
   async acquire(
     { publicId, customFields, claimEpoch }: Task,
-    options: Pick<AcquireRequest, 'signal' | 'previousRepositoryKey' | 'earlierBases' | 'runnerFileFailed'> = {},
+    options: Pick<
+      AcquireRequest,
+      'signal' | 'previousRepositoryKey' | 'earlierBases' | 'runnerFileFailed'
+    > = {},
   ): Promise<Workspace> {
     const pool = this.runnerPool.config;
     if (!pool) throw new SettingsError('The runner has no repository.');

@@ -49,7 +49,10 @@ function asBranch(value: unknown, field: string): string | undefined {
   throw unprocessable('invalid_commit_artifact', `The artifact's ${field} is not a branch name.`);
 }
 
-async function readHandedIn(uow: UnitOfWork, { type, metadata, runId, taskId }: StoredArtifact): Promise<HandedIn> {
+async function readHandedIn(
+  uow: UnitOfWork,
+  { type, metadata, runId, taskId }: StoredArtifact,
+): Promise<HandedIn> {
   const commit = type === 'commit' && asCommit(metadata.commit);
   if (!commit)
     throw unprocessable('invalid_commit_artifact', 'The artifact does not name a commit by its full id.');
@@ -81,7 +84,8 @@ export class Diffs implements OnModuleDestroy {
   of(uow: UnitOfWork, artifactId: string): Promise<Diff> {
     return this.compare(uow, artifactId, async ({ mirror, target, purged }, { commit, recordedBase }) => {
       const shared = await reviewBase(mirror, commit, target.commit, recordedBase);
-      const base = purged.length > 0 ? await this.together(mirror, [...purged, ...(shared ? [shared] : [])]) : shared;
+      const base =
+        purged.length > 0 ? await this.together(mirror, [...purged, ...(shared ? [shared] : [])]) : shared;
       if (!base) throw conflict('no_merge_base', 'The commit shares no history with its target branch.');
       const location = { gitDir: mirror.gitDir, timeoutSeconds: DIFF_SECONDS, signal: this.closing.signal };
       const files = await changedFiles(this.git, base, commit, location);
@@ -110,7 +114,9 @@ export class Diffs implements OnModuleDestroy {
   /** A commit with all that these have. What a branch has beyond it is the task's own. */
   private together(mirror: Mirror, commits: readonly string[]): Promise<string> {
     return this.histories.with(mirror, { signal: this.closing.signal }, async (history) => {
-      const [first = '', ...others] = (await history.run('merge-base', '--independent', ...commits)).split('\n');
+      const [first = '', ...others] = (await history.run('merge-base', '--independent', ...commits)).split(
+        '\n',
+      );
       let all = first;
       for (const other of others) {
         const tree = await history.preferring(other, await history.merge(all, other));

@@ -31,7 +31,11 @@ export async function cipherObjection(
   const isSecret = ({ path }: Pick<DiffEntry, 'path'>): boolean => ciphers.includes(filters.get(path) ?? '');
   return (
     (await storedInClear(staging, copy, log.filter(isSecret), filters)) ??
-    copiedInClear(copy, log.filter((entry) => !isSecret(entry)), deciphered.filter(isSecret))
+    copiedInClear(
+      copy,
+      log.filter((entry) => !isSecret(entry)),
+      deciphered.filter(isSecret),
+    )
   );
 }
 
@@ -71,7 +75,11 @@ async function storedInClear(
 }
 
 /** Git would store in clear a deciphered file that is moved or copied to a path with no filter. */
-function copiedInClear(copy: Copy, entries: readonly DiffEntry[], deciphered: readonly LeftFile[]): Hold | null {
+function copiedInClear(
+  copy: Copy,
+  entries: readonly DiffEntry[],
+  deciphered: readonly LeftFile[],
+): Hold | null {
   const texts = new Set(deciphered.map(({ content }) => content?.split(' ')[1]));
   texts.delete(emptyBlob(copy));
   const copies = entries.filter(({ id, oldId }) => id !== oldId && texts.has(id));

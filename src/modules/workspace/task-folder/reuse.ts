@@ -102,7 +102,8 @@ export class Reuse {
 
   private async mendRepository(taskFolder: TaskFolder, copy: Copy, mirror: Mirror): Promise<void> {
     const { repository, store, state } = copy;
-    if (!repository.intact) repository.create(store, `ref: ${taskFolder.ref}`, await this.config.of(mirror.forge, state.lfs));
+    if (!repository.intact)
+      repository.create(store, `ref: ${taskFolder.ref}`, await this.config.of(mirror.forge, state.lfs));
     if (!entryAt(join(copy.path, '.git'))) await this.putBackMissing(taskFolder, copy);
     repository.link(store, copy.path);
     makeWayFor(taskFolder.ref, repository);

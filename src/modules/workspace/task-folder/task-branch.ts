@@ -41,7 +41,8 @@ export class TaskBranch {
       await this.giveUp(earlier, change);
       earlier = null;
     }
-    if (earlier && (request.runnerFileFailed || earlier.record.forkPoint !== base.commit)) await this.removal.removeIfBlank(earlier);
+    if (earlier && (request.runnerFileFailed || earlier.record.forkPoint !== base.commit))
+      await this.removal.removeIfBlank(earlier);
 
     const inMirror = mirror.refs.read(`refs/heads/${branchOf(publicId)}`);
     const local =

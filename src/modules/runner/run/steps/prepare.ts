@@ -81,7 +81,9 @@ export class Prepare {
 
   private async earlierBases(attempt: Attempt): Promise<string[]> {
     const checkpoints = await this.workspaceCheckpoints(attempt);
-    return checkpoints.flatMap(({ builtOn }) => (typeof builtOn === 'string' && isObjectId(builtOn) ? builtOn : []));
+    return checkpoints.flatMap(({ builtOn }) =>
+      typeof builtOn === 'string' && isObjectId(builtOn) ? builtOn : [],
+    );
   }
 
   /** Of all the task's runs, the newest first. */
