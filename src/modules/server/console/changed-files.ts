@@ -1,10 +1,12 @@
 import type { Git, GitOptions } from '../../git/git.js';
 import { type DiffEntry, parseRawDiff } from '../../git/raw-diff.js';
 import { fromRaw } from '../../git/raw-paths.js';
+import { unprocessable } from '../http/api-error.js';
 import type { ChangedFile, Diff } from './views.js';
 
 const LISTED_FILES = 3000;
 const PATCH_BYTES = 8 * 1024 * 1024;
+const WHOLE_PATCH_MIB = 32;
 const DIFF = [
   'diff-tree',
   '-r',
@@ -84,4 +86,24 @@ export async function changedFiles(
     return { ...file, leftOut, patch: leftOut ? null : own.map(hunksOf).join('') };
   });
   return { files, unlistedFiles: listed.length - files.length };
+}
+
+/** With binary files, so that `git apply` gives the commit's tree. A part of it would mislead, so a larger one is refused. */
+export async function wholePatch(
+  git: Git,
+  base: string,
+  commit: string,
+  location: GitOptions,
+): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of git.stream([...DIFF, '--patch', '--binary', base, commit], location)) {
+    if ((size += chunk.length) > WHOLE_PATCH_MIB * 1024 * 1024)
+      throw unprocessable(
+        'patch_too_large',
+        `The change is larger than ${WHOLE_PATCH_MIB} MiB. Fetch its branch to read it.`,
+      );
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }

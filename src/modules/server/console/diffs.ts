@@ -2,7 +2,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import PQueue from 'p-queue';
 import type { RepositoryConfig } from '../../config/profile.js';
 import { CodedError, hasCode } from '../../errors/errors.js';
-import { Git } from '../../git/git.js';
+import { Git, type GitOptions } from '../../git/git.js';
 import { isBranchName, isObjectId } from '../../git/ref-names.js';
 import { type Base, resolveBase } from '../../mirror/base.js';
 import { baseDrift } from '../../mirror/history/base-drift.js';
@@ -15,7 +15,7 @@ import { purgedIn } from '../../workspace/task-folder/removed-history.js';
 import { ApiError, conflict, unprocessable } from '../http/api-error.js';
 import type { StoredArtifact } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
-import { changedFiles } from './changed-files.js';
+import { changedFiles, wholePatch } from './changed-files.js';
 import { KnownRepositories } from './known-repositories.js';
 import { reviewBase } from './review-base.js';
 import type { Diff } from './views.js';
@@ -23,6 +23,12 @@ import type { Diff } from './views.js';
 const AT_ONCE = 4;
 const WAITING = 32;
 const DIFF_SECONDS = 60;
+
+/** A `commit` artifact, or the same facts of a commit that has none. */
+export type CommitRecord = Pick<
+  StoredArtifact,
+  'type' | 'metadata' | 'runId' | 'taskId' | 'createdByPrincipalId'
+>;
 
 interface HandedIn {
   commit: string;
@@ -51,7 +57,7 @@ function asBranch(value: unknown, field: string): string | undefined {
 
 async function readHandedIn(
   uow: UnitOfWork,
-  { type, metadata, runId, taskId }: StoredArtifact,
+  { type, metadata, runId, taskId }: CommitRecord,
 ): Promise<HandedIn> {
   const commit = type === 'commit' && asCommit(metadata.commit);
   if (!commit)
@@ -81,34 +87,53 @@ export class Diffs implements OnModuleDestroy {
     private readonly git: Git,
   ) {}
 
-  of(uow: UnitOfWork, artifactId: string): Promise<Diff> {
-    return this.compare(uow, artifactId, async ({ mirror, target, purged }, { commit, recordedBase }) => {
-      const shared = await reviewBase(mirror, commit, target.commit, recordedBase);
-      const base =
-        purged.length > 0 ? await this.together(mirror, [...purged, ...(shared ? [shared] : [])]) : shared;
-      if (!base) throw conflict('no_merge_base', 'The commit shares no history with its target branch.');
-      const location = { gitDir: mirror.gitDir, timeoutSeconds: DIFF_SECONDS, signal: this.closing.signal };
+  async of(uow: UnitOfWork, artifactId: string): Promise<Diff> {
+    return this.compare(uow, await uow.artifacts.get(artifactId), async (fetched, handedIn) => {
+      const { base, commit, location } = await this.rangeOf(fetched, handedIn);
       const files = await changedFiles(this.git, base, commit, location);
-      return { base, commit, stale: target.staleBecause !== null, ...files };
+      return { base, commit, stale: fetched.target.staleBecause !== null, ...files };
     });
   }
 
-  standingOf(uow: UnitOfWork, artifactId: string): Promise<BaseStanding> {
-    return this.compare(uow, artifactId, async ({ mirror, target, purged }, { commit }) => {
-      const drift = await this.histories.with(mirror, { signal: this.closing.signal }, (history) =>
-        baseDrift(history, commit, target.commit, purged),
-      );
-      return {
-        ...drift,
-        branch: target.branch,
-        rewritten: purged.length > 0,
-        stale: target.staleBecause !== null,
-      };
+  patchOf(uow: UnitOfWork, record: CommitRecord): Promise<{ base: string; commit: string; patch: Buffer }> {
+    return this.compare(uow, record, async (fetched, handedIn) => {
+      const { base, commit, location } = await this.rangeOf(fetched, handedIn);
+      return { base, commit, patch: await wholePatch(this.git, base, commit, location) };
     });
+  }
+
+  async standingOf(uow: UnitOfWork, artifactId: string): Promise<BaseStanding> {
+    return this.compare(
+      uow,
+      await uow.artifacts.get(artifactId),
+      async ({ mirror, target, purged }, { commit }) => {
+        const drift = await this.histories.with(mirror, { signal: this.closing.signal }, (history) =>
+          baseDrift(history, commit, target.commit, purged),
+        );
+        return {
+          ...drift,
+          branch: target.branch,
+          rewritten: purged.length > 0,
+          stale: target.staleBecause !== null,
+        };
+      },
+    );
   }
 
   onModuleDestroy(): void {
     this.closing.abort();
+  }
+
+  private async rangeOf(
+    { mirror, target, purged }: Fetched,
+    { commit, recordedBase }: HandedIn,
+  ): Promise<{ base: string; commit: string; location: GitOptions }> {
+    const shared = await reviewBase(mirror, commit, target.commit, recordedBase);
+    const base =
+      purged.length > 0 ? await this.together(mirror, [...purged, ...(shared ? [shared] : [])]) : shared;
+    if (!base) throw conflict('no_merge_base', 'The commit shares no history with its target branch.');
+    const location = { gitDir: mirror.gitDir, timeoutSeconds: DIFF_SECONDS, signal: this.closing.signal };
+    return { base, commit, location };
   }
 
   /** A commit with all that these have. What a branch has beyond it is the task's own. */
@@ -128,15 +153,14 @@ export class Diffs implements OnModuleDestroy {
 
   private async compare<Result>(
     uow: UnitOfWork,
-    artifactId: string,
+    artifact: CommitRecord,
     compute: (fetched: Fetched, handedIn: HandedIn) => Promise<Result>,
   ): Promise<Result> {
-    const artifact = await uow.artifacts.get(artifactId);
     const handedIn = await readHandedIn(uow, artifact);
     if (this.queue.size >= WAITING)
       throw new ApiError(429, 'too_many_diffs', 'Too many diffs are waiting. Try again.');
     try {
-      const repository = await this.repositories.of(uow, artifact);
+      const repository = await this.repositories.of(uow, artifact as StoredArtifact);
       return await this.queue.add(async () => compute(await this.fetch(repository, handedIn), handedIn));
     } catch (error) {
       if (error instanceof ApiError || !(error instanceof CodedError)) throw error;
