@@ -1,12 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, release, tmpdir, totalmem } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError } from 'commander';
 import { recordProtocol } from './contenders/protocol.mjs';
 import { number, table } from './lib/figures.mjs';
 import { ENVIRONMENT, git, progress, removeTree, run } from './lib/shell.mjs';
+import { measureDependencies } from './measures/dependencies.mjs';
+import { measureDistance } from './measures/distance.mjs';
+import { measureExec } from './measures/exec.mjs';
 import { measureHistory } from './measures/history.mjs';
 import { measureFlood, measureIdleMemory, measureManyRuns } from './measures/memory.mjs';
 import { measurePickUp } from './measures/pick-up.mjs';
@@ -16,6 +19,9 @@ import { measureStartUp } from './measures/start-up.mjs';
 
 const HERE = fileURLToPath(new URL('.', import.meta.url));
 const FURTHER = {
+  dependencies: measureDependencies,
+  distance: measureDistance,
+  exec: measureExec,
   'pick-up': measurePickUp,
   idle: measureIdleMemory,
   'many-runs': measureManyRuns,
@@ -49,15 +55,18 @@ const program = new Command('npm run bench --')
   .option('--rounds <count>', 'timed tasks for each contender (default: by size)', atLeast(1))
   .option('--cold <count>', 'timed first tasks with no spare (default: by size)', atLeast(0))
   .option('--batch <count>', 'tasks back to back (default: by size)', atLeast(0))
+  .option('--projects <repositories>', 'npm projects with a lockfile, for the measure `dependencies`', (text) => text.split(','), [join(HERE, '..')])
+  .option('--beside <checkout>', 'another built checkout of the daemon to compare with', (path) => resolve(path, 'dist/main.js'))
   .option('--steps', "turn on the daemon's debug log, and show the time of each step")
   .option('--folder <path>', 'where to work; it decides which disk is measured', tmpdir())
   .parse();
 
-const { only, against, steps, folder: parent, ...plan } = program.opts();
+const { only, against, steps, projects, beside, folder: parent, ...plan } = program.opts();
 const [repositories] = program.processedArgs;
-const options = { against, steps, plan };
+const options = { against, steps, projects, beside, plan };
 const comparing = only.includes('speed') || only.includes('neighbours');
-if (comparing && against.includes('sandcastle') && !existsSync(join(HERE, 'node_modules', '@ai-hero')))
+const needsSandcastle = (comparing && against.includes('sandcastle')) || only.includes('dependencies');
+if (needsSandcastle && !existsSync(join(HERE, 'node_modules', '@ai-hero')))
   execFileSync('npm', ['ci', '--prefix', HERE, '--ignore-scripts', '--no-audit', '--no-fund'], {
     stdio: ['ignore', 2, 2],
   });
@@ -75,7 +84,7 @@ try {
   const rows = [];
   for (const name of only.filter((name) => FURTHER[name])) {
     progress(name);
-    rows.push(...(await FURTHER[name](join(folder, name), repositories[0])));
+    rows.push(...(await FURTHER[name](join(folder, name), repositories[0], options)));
     await removeTree(join(folder, name));
   }
   if (rows.length > 0) print('### Further targets', table(['Measure', 'Result', 'Target', ''], rows));

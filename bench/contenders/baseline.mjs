@@ -31,14 +31,19 @@ export async function baseline(name, arena, replay, trees) {
     await git(cwd, 'push', '-q', 'origin', `refs/heads/task/${publicId}:refs/heads/task/${publicId}`);
   };
 
+  const all = async (...steps) => {
+    if (!replay.inARow) return Promise.all(steps.map((step) => step()));
+    const results = [];
+    for (const step of steps) results.push(await step());
+    return results;
+  };
+
   const perform = async (task) => {
     const calls = replay.forTask(task);
     await calls('claim');
-    const opening = fetchBase(mirrors.main).then((base) =>
-      trees.open(mirrors.main, `task/${task.publicId}`, base),
-    );
-    const [copy, neighbours] = await Promise.all([opening, openNeighbours(), calls('prepare')]);
-    await Promise.all([edit(copy.path, task), calls('work')]);
+    const open = async () => trees.open(mirrors.main, `task/${task.publicId}`, await fetchBase(mirrors.main));
+    const [copy, neighbours] = await all(open, openNeighbours, () => calls('prepare'));
+    await all(() => edit(copy.path, task), () => calls('work'));
     await calls('report');
     await Promise.all([copy, ...neighbours].map((tree) => tree.close()));
   };

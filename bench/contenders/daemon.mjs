@@ -5,11 +5,11 @@ import { removeTree } from '../lib/shell.mjs';
 import { idleSince } from '../lib/usage.mjs';
 
 /** `cpa run`, against a `cpa serve` of its own. `work` does some tasks and answers them with the time when all was done. */
-export async function warmDaemon(arena, { name = 'daemon', env = {}, server } = {}) {
+export async function warmDaemon(arena, { name = 'daemon', env = {}, server, main } = {}) {
   const folder = join(arena.folder, name);
-  const controlPlane = server ?? (await ControlPlane.serve(join(folder, 'server')));
+  const controlPlane = server ?? (await ControlPlane.serve(join(folder, 'server'), main));
   const settings = { ...arena.settings(await arena.mirrors(name)), ...controlPlane.runnerEnv, ...env };
-  const daemon = await Daemon.start(['run'], folder, settings);
+  const daemon = await Daemon.start(['run'], folder, settings, main);
   return {
     name,
     daemon,

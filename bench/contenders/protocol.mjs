@@ -58,8 +58,9 @@ export async function recordProtocol(folder) {
 
 /** Makes the recorded calls again, for other tasks. */
 export class Replay {
-  static async open(recording, controlPlane) {
+  static async open(recording, controlPlane, { inARow = false } = {}) {
     const replay = new Replay(recording, controlPlane);
+    replay.inARow = inARow;
     const { id } = await controlPlane.call('runner', 'POST', recording.session.path, recording.session.body);
     replay.sessionId = id;
     replay.heartbeat = setInterval(
@@ -84,7 +85,7 @@ export class Replay {
     };
   }
 
-  /** A function that makes one stage's calls for `task`. Those that the daemon made at once are made at once. */
+  /** A function that makes one stage's calls for `task`. Those that the daemon made at once are made at once, unless `inARow`. */
   forTask(task) {
     const { session, task: recorded } = this.recording;
     const ids = new Map([
@@ -100,7 +101,7 @@ export class Replay {
     return (stage) => {
       const sent = [];
       for (const call of this.stages[stage]) {
-        const earlier = sent.filter(({ ended }) => ended <= call.began).map(({ done }) => done);
+        const earlier = sent.filter(({ ended }) => this.inARow || ended <= call.began).map(({ done }) => done);
         sent.push({ ended: call.ended, done: Promise.all(earlier).then(() => send(call)) });
       }
       return Promise.all(sent.map(({ done }) => done));

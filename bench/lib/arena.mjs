@@ -7,6 +7,8 @@ import { quote } from './shell.mjs';
 export class Arena {
   neighbours = [];
   superproject = null;
+  /** A file without which the agent fails. */
+  needs = '.git';
   #tasks = 0;
 
   /** With no `source`, the repository has one file. Each neighbour is another copy of the source. */
@@ -34,7 +36,7 @@ export class Arena {
 
   /** The agent's shell line. It notes when it started, and adds a line to one file. */
   get agent() {
-    return `date +%s%3N > ${quote(this.stamps)}/"$CONTROL_PLANE_TASK_PUBLIC_ID"; echo "$CONTROL_PLANE_TASK_PUBLIC_ID" >> ${quote(this.forge.editedFile)}; echo Edited one file.`;
+    return `date +%s%3N > ${quote(this.stamps)}/"$CONTROL_PLANE_TASK_PUBLIC_ID"; test -e ${quote(this.needs)} || exit 1; echo "$CONTROL_PLANE_TASK_PUBLIC_ID" >> ${quote(this.forge.editedFile)}; echo Edited one file.`;
   }
 
   startOf(task) {
@@ -57,13 +59,19 @@ export class Arena {
     };
   }
 
-  /** The least that a daemon must be told to work here. */
-  settings({ main, superproject, neighbours }) {
+  get agentSettings() {
     return {
       HOME: this.home,
       CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: this.home,
       CONTROL_PLANE_AGENT_ADAPTER: 'command',
       CONTROL_PLANE_COMMAND: this.agent,
+    };
+  }
+
+  /** The least that a daemon must be told to work here. */
+  settings({ main, superproject, neighbours }) {
+    return {
+      ...this.agentSettings,
       CONTROL_PLANE_AGENT_REPO: main,
       CONTROL_PLANE_AGENT_PUSH_REMOTE: 'origin',
       ...(superproject && {

@@ -8,8 +8,8 @@ import { Daemon } from './daemon.mjs';
 
 /** The built-in Control Plane of a `cpa serve` or a `cpa up`. */
 export class ControlPlane {
-  static async serve(folder) {
-    return new ControlPlane(await Daemon.start(['serve'], folder));
+  static async serve(folder, main) {
+    return new ControlPlane(await Daemon.start(['serve'], folder, {}, main));
   }
 
   constructor(daemon) {
@@ -24,8 +24,9 @@ export class ControlPlane {
       authorization: `Bearer ${this.keys[role]}`,
       ...(body && { 'content-type': 'application/json', 'idempotency-key': randomUUID() }),
     };
+    const url = role === 'runner' ? this.runnerEnv.CONTROL_PLANE_SERVER : this.daemon.url;
     const [response] = await once(
-      request(`${this.daemon.url}${path}`, { method, headers }).end(body),
+      request(`${url}${path}`, { method, headers }).end(body),
       'response',
     );
     const answer = await text(response);
@@ -57,6 +58,11 @@ export class ControlPlane {
       claimed: Date.parse(claimed),
       handedIn: Date.parse(run.finishedAt),
     };
+  }
+
+  async skippedSetup(task) {
+    const { items } = await this.call('operator', 'GET', `/api/v1/runs?taskId=${task.id}`);
+    return items[0].output.setup.ahead;
   }
 
   stop() {

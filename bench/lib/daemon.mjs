@@ -12,8 +12,8 @@ export class Daemon {
   lines = [];
   #news = new EventEmitter().setMaxListeners(0);
 
-  static async start(args, folder, env = {}) {
-    const daemon = new Daemon(args, folder, env);
+  static async start(args, folder, env = {}, main = MAIN) {
+    const daemon = new Daemon([main, ...args], folder, env);
     daemon.url = (await daemon.logged('Listening')).url;
     return daemon;
   }
@@ -28,7 +28,7 @@ export class Daemon {
       CONTROL_PLANE_AGENT_PORT: '0',
       ...env,
     };
-    this.child = spawn(process.execPath, [MAIN, ...args], {
+    this.child = spawn(process.execPath, args, {
       env: this.env,
       cwd: folder,
       stdio: ['ignore', 'ignore', 'pipe'],

@@ -18,6 +18,13 @@ export const times = (ratio) => `${number(ratio, ratio < 2 ? 2 : 1)}x`;
 
 export const verdict = (isMet) => (isMet ? 'met' : '**missed**');
 
+/** A row that says how many times faster `ours` is than `theirs`, both in milliseconds. */
+export function ratioRow(label, ours, theirs, target) {
+  const ratio = median(theirs) / median(ours);
+  const result = `${spread(ours)} ms against ${spread(theirs)}: ${times(ratio)}`;
+  return [label, result, target ? `${target}x` : '', target ? verdict(ratio >= target) : ''];
+}
+
 export function table(heading, rows) {
   const line = (cells) => `| ${cells.join(' | ')} |`;
   return [heading, heading.map(() => '---'), ...rows].map(line).join('\n');

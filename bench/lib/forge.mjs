@@ -6,6 +6,8 @@ const FILES_PER_MOVE = 3;
 
 /** A bare repository on this disk, whose `main` moves between tasks. */
 export class Forge {
+  /** Set when the contenders reach it over a network. */
+  url = null;
   #moves = [];
   #made = 0;
 
@@ -30,7 +32,7 @@ export class Forge {
     forge.fileCount = entries.length;
     const files = entries.flatMap(
       (entry) => /^100644 \S+ \S+\t((?:[\w-][\w.-]*\/)*[\w-][\w.-]*)$/.exec(entry)?.[1] ?? [],
-    );
+    ).filter((file) => !/(^|\/)package(-lock)?\.json$/.test(file));
     if (files.length === 0) throw new Error(`${source} has no ordinary file for the agent to edit.`);
     [forge.editedFile] = files.splice(files.length >> 1, 1);
     forge.movingFiles = files.length > 0 ? files : ['moving.txt'];
@@ -51,7 +53,13 @@ export class Forge {
 
   async mirror(path) {
     await git('.', 'clone', '-q', '--bare', this.path, path);
+    if (this.url) await git(path, 'remote', 'set-url', 'origin', this.url);
     return path;
+  }
+
+  async add(file, content) {
+    await this.#import([commit('refs/heads/main', this.tip), `M 100644 inline ${file}\n${data(content)}`]);
+    this.tip = await git(this.path, 'rev-parse', 'main');
   }
 
   /** Makes the commits of the next `count` moves, so that a move itself takes no time from a contender. */

@@ -11,7 +11,7 @@ export async function timeTask(arena, contender, { sync = true } = {}) {
   await arena.forge.check(id, arena.forge.tip);
   const { created, claimed, handedIn } = await contender.controlPlane.timesOf(task);
   const started = arena.startOf(task);
-  return { id, pickedUp: started - created, started: started - claimed, handedIn: handedIn - claimed };
+  return { id, task, pickedUp: started - created, started: started - claimed, handedIn: handedIn - claimed };
 }
 
 export async function moveBase({ forge }) {

@@ -2,6 +2,7 @@ import { median, number, spread, table, times, verdict } from '../lib/figures.mj
 import { sizeClass } from './targets.mjs';
 
 const COLD = 'daemon, no spare';
+const OTHER = 'daemon, other build';
 
 /** A label, the sample's field, who is compared with whom, and the target's name. */
 const RATIOS = [
@@ -11,8 +12,11 @@ const RATIOS = [
   ['Claim to handed in, against reuse', 'handedIn', 'daemon', 'reuse', 'reuse'],
   ['Claim to handed in, against reuse cleaned early', 'handedIn', 'daemon', 'reuse, cleaned early'],
   ['Tasks per minute, against plain', null, 'daemon', 'plain', 'perMinute'],
-  ['Tasks per minute, against reuse', null, 'daemon', 'reuse'],
+  ['Tasks per minute, against reuse', null, 'daemon', 'reuse', 'reusePerMinute'],
   ['First task with no spare, to handed in, against plain', 'handedIn', COLD, 'plain', 'cold'],
+  ['Claim to agent started, against the other build', 'started', 'daemon', OTHER],
+  ['Claim to handed in, against the other build', 'handedIn', 'daemon', OTHER],
+  ['Tasks per minute, against the other build', null, 'daemon', OTHER],
 ];
 
 function ratioCell({ samples, perMinute, files, neighbours }, [, field, ours, theirs, targetName]) {

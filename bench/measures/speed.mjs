@@ -12,7 +12,7 @@ import { sizeClass } from './targets.mjs';
 
 export const BASELINES = {
   plain: { name: 'plain', trees: plain },
-  sandcastle: { name: 'Sandcastle', trees: sandcastle },
+  sandcastle: { name: 'Sandcastle', trees: sandcastle() },
   reuse: { name: 'reuse', trees: reuse(false) },
   early: { name: 'reuse, cleaned early', trees: reuse(true) },
 };
@@ -29,7 +29,8 @@ export async function measureSpeed(folder, source, neighbours, recording, option
   const replay = await Replay.open(recording, controlPlane);
   const daemon = await warmDaemon(arena, { env: options.steps ? { CONTROL_PLANE_LOG_LEVEL: 'debug' } : {} });
   const cold = coldDaemon(arena, controlPlane);
-  const standing = [daemon];
+  const other = options.beside && (await warmDaemon(arena, { name: 'daemon, other build', main: options.beside }));
+  const standing = other ? [daemon, other] : [daemon];
   for (const { name, trees } of options.against.map((key) => BASELINES[key]))
     standing.push(await baseline(name, arena, replay, trees));
 
@@ -49,12 +50,12 @@ export async function measureSpeed(folder, source, neighbours, recording, option
   );
   const perMinute = {};
   for (const contender of plan.batch > 0 ? standing : []) {
-    if (contender === daemon || ['plain', 'reuse'].includes(contender.name))
+    if (/^(daemon|plain$|reuse$)/.test(contender.name))
       perMinute[contender.name] = await backToBack(arena, contender, plan.batch);
   }
 
   replay.close();
-  await Promise.all([daemon.stop(), controlPlane.stop()]);
+  await Promise.all([...standing.map((contender) => contender.stop()), controlPlane.stop()]);
   await removeTree(folder);
   return {
     title,
