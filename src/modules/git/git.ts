@@ -6,6 +6,7 @@ import { Secrets } from '../portability/secrets.js';
 import { type GitConfig, gitEnvironment } from './git-environment.js';
 import { GitError } from './git-error.js';
 import { GitProcess, type ProcessOptions } from './git-process.js';
+import { sharingCommand } from './shared-ssh.js';
 import { WarmShells } from './warm-shells.js';
 
 export interface GitOptions extends ProcessOptions {
@@ -37,6 +38,7 @@ export interface GitResult {
 export class Git implements OnApplicationShutdown {
   private readonly shells = new WarmShells();
   private ignoreFile: Promise<string> | undefined;
+  private sharesSsh = false;
 
   constructor(
     private readonly settings: Settings,
@@ -121,6 +123,21 @@ export class Git implements OnApplicationShutdown {
         throw error;
       },
     ));
+  }
+
+  /** Whoever can reach a shared connection's socket can push, so this is for a sandbox that hides sockets. */
+  shareSshConnections(): void {
+    this.sharesSsh = true;
+  }
+
+  /** The variables with which commands from the repository at `gitDir` share one SSH connection to `url`. */
+  async sshVariables(gitDir: string, url: string): Promise<Record<string, string>> {
+    const { environment, host } = this.settings;
+    if (!this.sharesSsh || environment.GIT_SSH) return {};
+    const asking = ['config', '--default', 'ssh', 'core.sshCommand'];
+    const own = environment.GIT_SSH_COMMAND || (await this.run(asking, { gitDir, network: true, tethered: false }));
+    const command = sharingCommand(own, join(host.dataDir, 'ssh'), url);
+    return command ? { GIT_SSH_COMMAND: command } : {};
   }
 
   /** For the git of the pool, of which a process has one. Any other starts a shell when it needs one. */

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import { protectProfile } from '../config/redaction.js';
+import { Git } from '../git/git.js';
 import { HealthBoard } from '../health/health-board.js';
 import { Log } from '../logging/log.js';
 import { Redactor } from '../portability/redactor.js';
 import { Secrets } from '../portability/secrets.js';
+import { ContainedProcesses } from '../process/contained-processes.js';
 import { Runner } from '../runner/runner.js';
 import { RunnerModule } from '../runner/runner.module.js';
 import { RunnerStatus } from '../runner/status/runner-status.js';
@@ -33,6 +35,7 @@ export class RunnerLauncher {
     const launch = (): Promise<Result> =>
       withContext([...runnerImports(this.host, spec), RunnerModule], async (context) => {
         const runner = context.get(Runner);
+        if (!context.get(ContainedProcesses).exposesSockets) this.host.get(Git, { strict: false }).shareSshConnections();
         try {
           if (profile.pool) await this.housekeeping.attach(profile.pool);
           this.board.showRunner(name, context.get(RunnerStatus));

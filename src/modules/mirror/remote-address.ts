@@ -60,6 +60,10 @@ export class RemoteAddress {
     return /^https?:/i.test(this.url) ? (URL.parse(this.url)?.origin ?? null) : null;
   }
 
+  get usesSsh(): boolean {
+    return !this.localPath && (!WITH_SCHEME.test(this.url) || /^(git\+)?ssh:/i.test(this.url));
+  }
+
   /** Where the forge answers HTTP requests, with the port if that is known. Null for a folder. */
   get host(): string | null {
     if (this.localPath) return null;

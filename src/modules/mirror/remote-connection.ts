@@ -80,7 +80,8 @@ export class RemoteConnection {
   ): Promise<Result> {
     const { store, remote } = this;
     const access = await gitCredentials(this.configured, this.services.token);
-    await this.pushAddresses();
+    const [address] = await this.pushAddresses();
+    const ssh = address?.usesSsh ? await this.services.git.sshVariables(store.gitDir, address.url) : {};
     return this.services.scratch.with((gitDir) => {
       const config: GitConfig = [['include.path', join(store.gitDir, 'config')]];
       store.lend(gitDir, { head: 'ref: refs/heads/unborn', ...content, alternates: undefined, config });
@@ -91,7 +92,7 @@ export class RemoteConnection {
         signal: this.services.closing,
         timeoutSeconds: this.services.settings.pool.fetchTimeout,
         renewOnProgress: true,
-        env: { GIT_OBJECT_DIRECTORY: store.objectsDir, ...access.env },
+        env: { GIT_OBJECT_DIRECTORY: store.objectsDir, ...access.env, ...ssh },
         config: [[`remote.${remote}.mirror`, 'false'], ['fetch.writeCommitGraph', 'false'], ...access.config],
       });
     });

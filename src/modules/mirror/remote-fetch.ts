@@ -75,7 +75,7 @@ function optional(name: string, wanted: readonly string[]): string[] {
   ];
 }
 
-function fetchRefs(
+async function fetchRefs(
   connection: RemoteConnection,
   refspecs: readonly string[],
   known: readonly string[],
@@ -83,12 +83,13 @@ function fetchRefs(
   const { store, remote } = connection;
   const haves = new Set(['HEAD', ...known].flatMap((name) => store.refs.read(name) ?? []));
   const refs = [...haves].map((id) => [`refs/have/${id}`, id] as const);
+  // Git reports progress as it stores a pack, and none as it unpacks one, which over a network would look like a stall.
+  const keepsPack = !(await connection.address())?.localPath;
   return connection.view({ refs }, async (options) => {
     const traceFile = join(options.gitDir, 'trace');
     await connection.read([...FETCH, ...LEAN, '--stdin', remote], {
       ...options,
-      // Git reports progress as it stores a pack, and none as it unpacks one, which would look like a stall.
-      config: [...options.config, ['fetch.unpackLimit', '1']],
+      config: keepsPack ? [...options.config, ['fetch.unpackLimit', '1']] : options.config,
       input: `${refspecs.join('\n')}\n`,
       env: { ...options.env, GIT_TRACE_PACKET: traceFile },
     });

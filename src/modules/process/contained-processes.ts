@@ -62,6 +62,11 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
     return this.status.backend !== null;
   }
 
+  /** Landlock hides a socket only on the newest kernels. With no sandbox there is nothing to keep from a process. */
+  get exposesSockets(): boolean {
+    return this.status?.backend !== 'bubblewrap' && this.status?.backend !== null;
+  }
+
   async onApplicationShutdown(): Promise<void> {
     await Promise.allSettled([...this.running].map((contained) => contained.stop()));
   }
