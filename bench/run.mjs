@@ -55,8 +55,15 @@ const program = new Command('npm run bench --')
   .option('--rounds <count>', 'timed tasks for each contender (default: by size)', atLeast(1))
   .option('--cold <count>', 'timed first tasks with no spare (default: by size)', atLeast(0))
   .option('--batch <count>', 'tasks back to back (default: by size)', atLeast(0))
-  .option('--projects <repositories>', 'npm projects with a lockfile, for the measure `dependencies`', (text) => text.split(','), [join(HERE, '..')])
-  .option('--beside <checkout>', 'another built checkout of the daemon to compare with', (path) => resolve(path, 'dist/main.js'))
+  .option(
+    '--projects <repositories>',
+    'npm projects with a lockfile, for the measure `dependencies`',
+    (text) => text.split(','),
+    [join(HERE, '..')],
+  )
+  .option('--beside <checkout>', 'another built checkout of the daemon to compare with', (path) =>
+    resolve(path, 'dist/main.js'),
+  )
   .option('--steps', "turn on the daemon's debug log, and show the time of each step")
   .option('--folder <path>', 'where to work; it decides which disk is measured', tmpdir())
   .parse();

@@ -43,7 +43,10 @@ export async function baseline(name, arena, replay, trees) {
     await calls('claim');
     const open = async () => trees.open(mirrors.main, `task/${task.publicId}`, await fetchBase(mirrors.main));
     const [copy, neighbours] = await all(open, openNeighbours, () => calls('prepare'));
-    await all(() => edit(copy.path, task), () => calls('work'));
+    await all(
+      () => edit(copy.path, task),
+      () => calls('work'),
+    );
     await calls('report');
     await Promise.all([copy, ...neighbours].map((tree) => tree.close()));
   };

@@ -101,7 +101,9 @@ export class Replay {
     return (stage) => {
       const sent = [];
       for (const call of this.stages[stage]) {
-        const earlier = sent.filter(({ ended }) => this.inARow || ended <= call.began).map(({ done }) => done);
+        const earlier = sent
+          .filter(({ ended }) => this.inARow || ended <= call.began)
+          .map(({ done }) => done);
         sent.push({ ended: call.ended, done: Promise.all(earlier).then(() => send(call)) });
       }
       return Promise.all(sent.map(({ done }) => done));

@@ -23,7 +23,8 @@ export const plain = {
 export const reuse = (early, kept) => ({
   async open(mirror, branch, commit) {
     const path = `${mirror}.tree`;
-    const clean = () => check(path).then(() => git(path, 'clean', '-q', '-ffdx', ...(kept ? ['-e', kept] : [])));
+    const clean = () =>
+      check(path).then(() => git(path, 'clean', '-q', '-ffdx', ...(kept ? ['-e', kept] : [])));
     if (existsSync(path)) {
       if (!early) await clean();
       await git(path, 'checkout', '-q', '--force', ...on(branch), commit);

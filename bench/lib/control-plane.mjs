@@ -25,10 +25,7 @@ export class ControlPlane {
       ...(body && { 'content-type': 'application/json', 'idempotency-key': randomUUID() }),
     };
     const url = role === 'runner' ? this.runnerEnv.CONTROL_PLANE_SERVER : this.daemon.url;
-    const [response] = await once(
-      request(`${url}${path}`, { method, headers }).end(body),
-      'response',
-    );
+    const [response] = await once(request(`${url}${path}`, { method, headers }).end(body), 'response');
     const answer = await text(response);
     if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${response.statusCode} ${answer}`);
     return answer ? JSON.parse(answer) : null;

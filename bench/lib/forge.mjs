@@ -30,9 +30,9 @@ export class Forge {
     forge.tip = await git(path, 'rev-parse', 'main');
     const entries = (await git(path, 'ls-tree', '-r', '-z', 'main')).split('\0').filter(Boolean);
     forge.fileCount = entries.length;
-    const files = entries.flatMap(
-      (entry) => /^100644 \S+ \S+\t((?:[\w-][\w.-]*\/)*[\w-][\w.-]*)$/.exec(entry)?.[1] ?? [],
-    ).filter((file) => !/(^|\/)package(-lock)?\.json$/.test(file));
+    const files = entries
+      .flatMap((entry) => /^100644 \S+ \S+\t((?:[\w-][\w.-]*\/)*[\w-][\w.-]*)$/.exec(entry)?.[1] ?? [])
+      .filter((file) => !/(^|\/)package(-lock)?\.json$/.test(file));
     if (files.length === 0) throw new Error(`${source} has no ordinary file for the agent to edit.`);
     [forge.editedFile] = files.splice(files.length >> 1, 1);
     forge.movingFiles = files.length > 0 ? files : ['moving.txt'];

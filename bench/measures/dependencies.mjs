@@ -31,7 +31,8 @@ async function measureProject(folder, project, recording) {
   const registry = await run('npm', ['config', 'get', 'registry'], { env: process.env });
   const flags = `--registry ${quote(registry)} --cache ${quote(join(arena.home, '.npm'))} --prefer-offline --ignore-scripts --no-audit --no-fund --no-update-notifier`;
   const [install, update] = [`npm ci ${flags}`, `npm install --no-save ${flags}`];
-  const runnerFile = (more) => arena.forge.add('.agents/runner.yaml', JSON.stringify({ version: 1, setup: install, ...more }));
+  const runnerFile = (more) =>
+    arena.forge.add('.agents/runner.yaml', JSON.stringify({ version: 1, setup: install, ...more }));
   await runnerFile({ setupInputs: ['package.json', 'package-lock.json'] });
 
   const template = join(folder, 'template');
@@ -62,8 +63,15 @@ async function measureProject(folder, project, recording) {
   replay.close();
   await Promise.all([daemon.stop(), replay.controlPlane.stop()]);
   return [
-    ...rivals.map(([name, , target]) => ratioRow(`${title}: claim to agent started, against ${name}`, started('daemon'), started(name), target)),
-    [`${title}: tasks that skipped \`setup\`, the base moving just before one in ${TASKS_PER_MOVE}`, `${withInputs} with \`setupInputs\`, ${withoutInputs} without`, '', ''],
+    ...rivals.map(([name, , target]) =>
+      ratioRow(`${title}: claim to agent started, against ${name}`, started('daemon'), started(name), target),
+    ),
+    [
+      `${title}: tasks that skipped \`setup\`, the base moving just before one in ${TASKS_PER_MOVE}`,
+      `${withInputs} with \`setupInputs\`, ${withoutInputs} without`,
+      '',
+      '',
+    ],
   ];
 }
 

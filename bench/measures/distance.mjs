@@ -29,5 +29,12 @@ export async function measureDistance(folder, source) {
   replay.close();
   await Promise.all([daemon.stop(), replay.controlPlane.stop()]);
   const handedIn = (name) => samples[name].map((sample) => sample.handedIn);
-  return [ratioRow(`Claim to handed in, ${ROUND_TRIP_MS} ms away, against reuse`, handedIn('daemon'), handedIn('reuse'), 1.5)];
+  return [
+    ratioRow(
+      `Claim to handed in, ${ROUND_TRIP_MS} ms away, against reuse`,
+      handedIn('daemon'),
+      handedIn('reuse'),
+      1.5,
+    ),
+  ];
 }

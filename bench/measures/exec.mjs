@@ -15,13 +15,25 @@ export async function measureExec(folder, source, { beside }) {
   for (let round = 0; round < WARM_UP + ROUNDS; round++) {
     for (const [index, main] of builds.entries()) {
       const id = arena.nextId();
-      const env = { ...arena.agentSettings, GIT_CONFIG_GLOBAL: undefined, CONTROL_PLANE_DATA_DIR: join(folder, `data-${index}`) };
+      const env = {
+        ...arena.agentSettings,
+        GIT_CONFIG_GLOBAL: undefined,
+        CONTROL_PLANE_DATA_DIR: join(folder, `data-${index}`),
+      };
       const began = performance.now();
-      await run(process.execPath, [main, 'exec', 'Make a small edit', '--id', id, '--repo', arena.forge.path], { env });
+      await run(
+        process.execPath,
+        [main, 'exec', 'Make a small edit', '--id', id, '--repo', arena.forge.path],
+        { env },
+      );
       if (round >= WARM_UP) samples[index].push(performance.now() - began);
       await arena.forge.check(id);
     }
   }
   const [ours, theirs] = samples;
-  return [theirs ? ratioRow('A whole `cpa exec`, against the other build', ours, theirs) : ['A whole `cpa exec`', `${spread(ours)} ms`, '', '']];
+  return [
+    theirs
+      ? ratioRow('A whole `cpa exec`, against the other build', ours, theirs)
+      : ['A whole `cpa exec`', `${spread(ours)} ms`, '', ''],
+  ];
 }

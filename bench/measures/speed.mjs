@@ -29,7 +29,8 @@ export async function measureSpeed(folder, source, neighbours, recording, option
   const replay = await Replay.open(recording, controlPlane);
   const daemon = await warmDaemon(arena, { env: options.steps ? { CONTROL_PLANE_LOG_LEVEL: 'debug' } : {} });
   const cold = coldDaemon(arena, controlPlane);
-  const other = options.beside && (await warmDaemon(arena, { name: 'daemon, other build', main: options.beside }));
+  const other =
+    options.beside && (await warmDaemon(arena, { name: 'daemon, other build', main: options.beside }));
   const standing = other ? [daemon, other] : [daemon];
   for (const { name, trees } of options.against.map((key) => BASELINES[key]))
     standing.push(await baseline(name, arena, replay, trees));

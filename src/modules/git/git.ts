@@ -135,7 +135,8 @@ export class Git implements OnApplicationShutdown {
     const { environment, host } = this.settings;
     if (!this.sharesSsh || environment.GIT_SSH) return {};
     const asking = ['config', '--default', 'ssh', 'core.sshCommand'];
-    const own = environment.GIT_SSH_COMMAND || (await this.run(asking, { gitDir, network: true, tethered: false }));
+    const own =
+      environment.GIT_SSH_COMMAND || (await this.run(asking, { gitDir, network: true, tethered: false }));
     const command = sharingCommand(own, join(host.dataDir, 'ssh'), url);
     return command ? { GIT_SSH_COMMAND: command } : {};
   }

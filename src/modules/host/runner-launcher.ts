@@ -35,7 +35,8 @@ export class RunnerLauncher {
     const launch = (): Promise<Result> =>
       withContext([...runnerImports(this.host, spec), RunnerModule], async (context) => {
         const runner = context.get(Runner);
-        if (!context.get(ContainedProcesses).exposesSockets) this.host.get(Git, { strict: false }).shareSshConnections();
+        if (!context.get(ContainedProcesses).exposesSockets)
+          this.host.get(Git, { strict: false }).shareSshConnections();
         try {
           if (profile.pool) await this.housekeeping.attach(profile.pool);
           this.board.showRunner(name, context.get(RunnerStatus));
