@@ -2,7 +2,7 @@ import { createTheme, MantineProvider } from '@mantine/core';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { Router } from 'wouter';
-import { useHashLocation } from 'wouter/use-hash-location';
+import { useHashPath } from './shell/address';
 import { App } from './shell/app';
 import './styles/index.css';
 
@@ -16,6 +16,9 @@ const theme = createTheme({
   },
 });
 
+// The browser would restore the place before the rows have been read.
+history.scrollRestoration = 'manual';
+
 createRoot(document.getElementById('root') as HTMLElement).render(
   <StrictMode>
     <MantineProvider
@@ -24,7 +27,7 @@ createRoot(document.getElementById('root') as HTMLElement).render(
       withCssVariables={false}
       withGlobalClasses={false}
     >
-      <Router hook={useHashLocation}>
+      <Router hook={useHashPath}>
         <App />
       </Router>
     </MantineProvider>

@@ -67,6 +67,7 @@ it("takes a new task through live output, a rejection and approval to the forge'
   expect(page.url()).not.toContain('sign-in');
 
   await addTask(page, 'Change the greeting');
+  await page.getByRole('tab', { name: 'Activity' }).click();
   await textOf(page.locator('.action.running').first()).toContain('make test');
   await textOf(page.locator('[aria-current=step]')).toBe('Agent');
   await stateOf(page).toBe('Running');
@@ -160,6 +161,7 @@ it("cancels and retries on a phone, and keeps a task's text from acting", async 
     `${markup} ${'long'.repeat(40)}`,
     `${markup}\n\n[link](javascript:void(0)) ![picture](${daemon.url}/x.png)`,
   );
+  await page.getByRole('tab', { name: 'Activity' }).click();
   await textOf(page.locator('.action.running').first()).toContain('make test');
 
   await decide(page, 'Cancel', 'Cancel task');

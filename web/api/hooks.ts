@@ -5,15 +5,17 @@ import { request, type RequestError } from './request';
 export type Resource<Data> = SWRResponse<Data, RequestError>;
 
 const RETRY_MS = 2000;
-
-const read = <Data>(path: string): Promise<Data> => request<Data>('GET', path);
+/** A page that looks every few seconds gives up this soon, and so tells of a frozen server. */
+const BRIEF = { belowMs: 10_000, seconds: 8 };
 
 /** Polling goes on after a failure, so that the page recovers by itself when the server is back. */
 export const POLLING: SWRConfiguration = {
   dedupingInterval: 300,
   // A machine with no network still reaches a server of its own.
   isOnline: () => true,
-  onErrorRetry: (_error, _key, _config, revalidate) => void setTimeout(() => void revalidate(), RETRY_MS),
+  errorRetryInterval: RETRY_MS,
+  onErrorRetry: (_error, _key, { errorRetryInterval }, revalidate) =>
+    void setTimeout(() => void revalidate(), errorRetryInterval),
 };
 
 /** Reads `path` again every `everyMs` while the tab is visible. */
@@ -22,16 +24,19 @@ export function useLive<Data>(
   everyMs: number,
   options?: SWRConfiguration,
 ): Resource<Data> {
+  const seconds = everyMs > 0 && everyMs < BRIEF.belowMs ? BRIEF.seconds : undefined;
+  const read = (key: string): Promise<Data> => request<Data>('GET', key, undefined, { seconds });
   return useSWR<Data, RequestError>(path, read, { ...POLLING, refreshInterval: everyMs, ...options });
 }
 
 /** Reads something that never changes. The key is a list, which keeps it out of `useCommand`'s refresh. */
 export function useFixed<Data>(path: string): Resource<Data> {
-  return useSWR<Data, RequestError, [string]>([path], () => read<Data>(path), {
+  return useSWR<Data, RequestError, [string]>([path], () => request<Data>('GET', path), {
+    ...POLLING,
     revalidateIfStale: false,
     revalidateOnFocus: false,
     revalidateOnReconnect: false,
-    shouldRetryOnError: false,
+    shouldRetryOnError: ({ status }) => status === 0,
   });
 }
 

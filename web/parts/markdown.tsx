@@ -1,5 +1,6 @@
 import { memo, type ReactNode } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
+import remarkBreaks from 'remark-breaks';
 import remarkGfm from 'remark-gfm';
 import { asWebAddress } from './loose';
 import { Fallback } from './fallback';
@@ -16,11 +17,16 @@ function Outward({ href, children }: { href?: string; children: ReactNode }): Re
   );
 }
 
-const components: Components = {
+const componentsFor = (text: string): Components => ({
+  // `__init__.py` is a name, not a bold word.
+  strong: ({ node, children }) => {
+    const source = text.slice(node?.position?.start.offset, node?.position?.end.offset);
+    return /^__\w+__$/.test(source) ? source : <strong>{children}</strong>;
+  },
   a: ({ href, children }) => <Outward href={href}>{children}</Outward>,
   // Loading a picture would tell its host of the visit, and could carry data out in its address.
   img: ({ src, alt }) => <Outward href={src}>{alt || 'image'}</Outward>,
-};
+});
 
 /** HTML in the text stays text, links must be http(s), and pictures become links. */
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
@@ -29,7 +35,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }): Reac
   return (
     <Fallback key={text} show={() => plain}>
       <div className="prose">
-        <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
+        <ReactMarkdown remarkPlugins={[remarkGfm, remarkBreaks]} components={componentsFor(text)}>
           {text}
         </ReactMarkdown>
       </div>

@@ -33,9 +33,9 @@ export function Failure({
 }: {
   title: string;
   error: Error;
-  retry: () => void;
+  retry?: () => void;
 }): ReactNode {
-  const action = (
+  const action = retry && (
     <Button variant="default" onClick={retry}>
       Try again
     </Button>

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { DayFigures } from '../api/types';
 import { count, dollars } from '../parts/format';
 import { Panel } from '../parts/panel';
@@ -26,6 +26,7 @@ interface PlotProps {
 function Plot({ title, days, series, format }: PlotProps): ReactNode {
   const totals = days.map((day) => series.reduce((sum, { key }) => sum + day[key], 0));
   const highest = Math.max(...totals);
+  const [pointed, point] = useState<string | null>(null);
   const sum = (
     <span className="dim">
       {format(totals.reduce((all, total) => all + total, 0))} in {days.length} days
@@ -33,12 +34,19 @@ function Plot({ title, days, series, format }: PlotProps): ReactNode {
   );
   return (
     <Panel title={title} aside={sum}>
-      <div className="plot">
-        <span className="scale dim">{highest > 0 ? format(highest) : 'Nothing yet'}</span>
+      <div className="plot" onMouseLeave={() => point(null)}>
+        <span className="scale dim">{pointed ?? (highest > 0 ? format(highest) : 'Nothing yet')}</span>
         {days.map((day) => {
           const text = `${dayName(day.day)}: ${series.map(({ key, label }) => `${format(day[key])} ${label}`).join(', ')}`;
           return (
-            <div key={day.day} className="bar" role="img" aria-label={text} title={text}>
+            <div
+              key={day.day}
+              className="bar"
+              role="img"
+              aria-label={text}
+              onPointerEnter={() => point(text)}
+              onClick={() => point(text)}
+            >
               {series.map(
                 ({ key, color }) =>
                   day[key] > 0 && (

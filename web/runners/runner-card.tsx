@@ -29,7 +29,8 @@ function ReadinessTile({ name, check }: { name: string; check: JsonObject }): Re
 export function RunnerCard({ runner, brief }: { runner: RunnerView; brief: boolean }): ReactNode {
   const { status, runs } = runner;
   const [opened, { toggle }] = useDisclosure();
-  const checks = Object.entries(asObject(status?.checks)).filter(
+  // What a silent runner last said of itself may no longer hold.
+  const checks = Object.entries(asObject(!runner.silent && status?.checks)).filter(
     ([, check]) => !brief || opened || !asObject(check).ready,
   );
   const slots = asNumber(status?.concurrency);
@@ -54,28 +55,39 @@ export function RunnerCard({ runner, brief }: { runner: RunnerView; brief: boole
             .map((fact, index) => fact && <span key={index}>{fact}</span>)}
           <span>
             {runs.length}
-            {slots !== null && ` of ${slots}`} running
+            {slots !== null && ` of ${slots}`} {runner.silent ? 'running when last seen' : 'running'}
           </span>
           <span>
             Seen <Ago time={runner.seenAt} />
           </span>
-          {brief && status && (
+          {brief && status && !runner.silent && (
             <button type="button" className="link" aria-expanded={opened} onClick={toggle}>
               {opened ? 'Hide' : 'Show'} mirrors and disk
             </button>
           )}
         </div>
+        {runner.silent && (
+          <p>
+            Nothing has been heard of it since {new Date(runner.seenAt).toLocaleTimeString()}. It may have
+            been killed, or cut off. Start it again; otherwise its tasks return to the queue when their claims
+            run out.
+          </p>
+        )}
         {runs.length > 0 && (
           <div className="box">
             {runs.map(({ runId, publicId, title, step, startedAt }) => (
               <Link key={runId} to={`/tasks/${encodeURIComponent(publicId)}`} className="line">
-                <MarkIcon mark="running" />
+                {runner.silent ? (
+                  <MarkIcon mark="suspended" label="Not known" />
+                ) : (
+                  <MarkIcon mark="running" />
+                )}
                 <span className="mono dim wide-only">{publicId}</span>
                 <span className="grow cut">{title}</span>
                 <span className="dim unbroken">
                   {' '}
                   {step && `${stageName(step)} · `}
-                  <Elapsed from={startedAt} to={null} />
+                  <Elapsed from={startedAt} to={runner.silent ? runner.seenAt : null} />
                 </span>
               </Link>
             ))}

@@ -1,10 +1,10 @@
-import { ServerOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useLive } from '../api/hooks';
 import type { DayFigures, RunnerView } from '../api/types';
-import { Empty, Loaded } from '../parts/states';
+import { Loaded } from '../parts/states';
 import { DailyPlots } from './daily-plots';
 import { RunnerCard } from './runner-card';
+import { StartHelp } from './start-help';
 
 const DETAILED_CARDS = 2;
 
@@ -31,11 +31,7 @@ export function RunnersPage(): ReactNode {
                 <RunnerCard key={runner.sessionId} runner={runner} brief={list.length > DETAILED_CARDS} />
               ))
           ) : (
-            <Empty icon={ServerOff} title="No runner is connected">
-              Start <code>cpa run</code> with <code>CONTROL_PLANE_SERVER</code> set to this address, and{' '}
-              <code>CONTROL_PLANE_API_KEY</code> to the key in <code>server/runner.key</code> in the data
-              folder.
-            </Empty>
+            <StartHelp />
           )
         }
       </Loaded>

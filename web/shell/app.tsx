@@ -1,18 +1,19 @@
 import { FileQuestion } from 'lucide-react';
-import { lazy, type ReactNode, Suspense, useEffect } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { mutate } from 'swr';
 import { Link, Route, Switch, useLocation, useRoute } from 'wouter';
 import { useSession } from '../api/session';
 import { Fallback } from '../parts/fallback';
-import { Empty, Failure, Loading } from '../parts/states';
+import { Lazy } from '../parts/lazy';
+import { Empty, Failure } from '../parts/states';
 import { RunnersPage } from '../runners/runners-page';
 import { TasksPage } from '../tasks/tasks-page';
-import type { Place } from '../task/task-page';
+import type * as TaskPageModule from '../task/task-page';
 import { Frame } from './frame';
 import { SignInByLink, SignInPage } from './sign-in';
 
-// Markdown, diffs and long lists load with the first task that is opened.
-const TaskPage = lazy(async () => ({ default: (await import('../task/task-page')).TaskPage }));
+// Markdown and long lists load with the first task that is opened.
+const loadTaskPage = (): Promise<typeof TaskPageModule> => import('../task/task-page');
 
 function Pages(): ReactNode {
   const [location] = useLocation();
@@ -21,18 +22,18 @@ function Pages(): ReactNode {
   );
   return (
     <Fallback key={location.split('/', location.startsWith('/tasks/') ? 3 : 1).join()} show={broken}>
-      <Suspense fallback={<Loading />}>
-        <Switch>
-          <Route<Place> path="/tasks/:task/:tab?/:attempt?">{(params) => <TaskPage {...params} />}</Route>
-          <Route path="/runners" component={RunnersPage} />
-          <Route path={/^\/(?:list\/(?<filter>\w+)(?:\/(?<page>[1-9]\d{0,5}))?)?$/}>
-            {({ filter, page }) => <TasksPage filter={filter ?? 'all'} page={Number(page ?? 1)} />}
-          </Route>
-          <Route>
-            <Empty icon={FileQuestion} title="There is no such page" action={<Link to="/">All tasks</Link>} />
-          </Route>
-        </Switch>
-      </Suspense>
+      <Switch>
+        <Route<TaskPageModule.Place> path="/tasks/:task/:tab?/:attempt?">
+          {(params) => <Lazy load={loadTaskPage}>{({ TaskPage }) => <TaskPage {...params} />}</Lazy>}
+        </Route>
+        <Route path="/runners" component={RunnersPage} />
+        <Route path={/^\/(?:list\/(?<filter>\w+)(?:\/(?<page>[1-9]\d{0,5}))?)?$/}>
+          {({ filter, page }) => <TasksPage filter={filter ?? 'all'} page={Number(page ?? 1)} />}
+        </Route>
+        <Route>
+          <Empty icon={FileQuestion} title="There is no such page" action={<Link to="/">All tasks</Link>} />
+        </Route>
+      </Switch>
     </Fallback>
   );
 }

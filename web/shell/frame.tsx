@@ -47,7 +47,7 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
         <div className="page row">
           <Link to="/" className="brand row" aria-label="Control Plane">
             <img src={icon} alt="" width={26} height={26} />
-            <span className="wide-only">Control Plane</span>
+            Control Plane
           </Link>
           <nav className="row grow" aria-label="Pages">
             <Link to="/" aria-current={onRunners ? undefined : 'page'}>

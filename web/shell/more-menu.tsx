@@ -5,6 +5,8 @@ import { type ReactNode, useState } from 'react';
 import { useCommand } from '../api/hooks';
 import { request } from '../api/request';
 import { storeSession } from '../api/session';
+import { forgetDrafts } from '../api/stored';
+import { CopyButton } from '../parts/copy-button';
 import { Facts } from '../parts/panel';
 import { useShortcuts } from '../parts/shortcuts';
 import { Refusal } from '../parts/states';
@@ -20,20 +22,27 @@ const SHORTCUTS = {
   'This list': ['?'],
 };
 
+/** The server knows the public address. Without one it names this host, but cannot know a proxy's path. */
+async function signInLink(): Promise<string> {
+  const { link } = await request<{ link: string }>('POST', 'ext/console/links', {});
+  const { host, hash } = new URL(link);
+  return host === location.host ? new URL(hash, location.href).href : link;
+}
+
+async function signOut(): Promise<void> {
+  await request('POST', 'ext/console/sign-out', {}, { seconds: 8 }).catch((error: Error) => {
+    throw new Error(`You are still signed in. ${error.message}`);
+  });
+  forgetDrafts();
+  storeSession(null);
+}
+
 export function MoreMenu({ version }: { version?: string }): ReactNode {
   const [helping, help] = useDisclosure();
   const [link, setLink] = useState<string | null>(null);
   const { run, error } = useCommand();
   const [dismissed, dismiss] = useState<Error | null>(null);
   useShortcuts({ 'shift+?': help.open });
-
-  const makeLink = async (): Promise<void> => {
-    const { ticket } = await request<{ ticket: string }>('POST', 'ext/console/links', {});
-    setLink(new URL(`#/sign-in/${ticket}`, location.href).href);
-  };
-  const signOut = async (): Promise<void> => {
-    await request('POST', 'ext/console/sign-out', {}).finally(() => storeSession(null));
-  };
 
   return (
     <>
@@ -47,7 +56,7 @@ export function MoreMenu({ version }: { version?: string }): ReactNode {
           <Menu.Item leftSection={<Keyboard size={16} />} onClick={help.open}>
             Keyboard shortcuts
           </Menu.Item>
-          <Menu.Item leftSection={<Link2 size={16} />} onClick={() => run(makeLink)}>
+          <Menu.Item leftSection={<Link2 size={16} />} onClick={() => run(() => signInLink().then(setLink))}>
             Sign in another browser
           </Menu.Item>
           <Menu.Item leftSection={<LogOut size={16} />} onClick={() => run(signOut)}>
@@ -65,24 +74,24 @@ export function MoreMenu({ version }: { version?: string }): ReactNode {
         />
       </Modal>
       <Modal
-        title="Sign in another browser"
-        opened={link !== null || (error !== null && error !== dismissed)}
-        onClose={() => {
-          setLink(null);
-          dismiss(error);
-        }}
+        title="That did not work"
+        opened={error !== null && error !== dismissed}
+        onClose={() => dismiss(error)}
       >
         <Refusal error={error} />
-        {link && (
+      </Modal>
+      <Modal title="Sign in another browser" opened={link !== null} onClose={() => setLink(null)}>
+        <div className="stack">
           <TextInput
             label="Link"
             description="It works once, within 24 hours, and gives its holder all your rights."
-            value={link}
+            value={link ?? ''}
             readOnly
             data-autofocus
             onFocus={(event) => event.target.select()}
           />
-        )}
+          <CopyButton text={link ?? ''} />
+        </div>
       </Modal>
     </>
   );

@@ -9,7 +9,7 @@ import { Form } from '../parts/form';
 import { Loading, Refusal } from '../parts/states';
 
 async function signIn(proof: Record<string, string>): Promise<void> {
-  const { session } = await request<{ session: string }>('POST', 'ext/console/sessions', {}, proof);
+  const { session } = await request<{ session: string }>('POST', 'ext/console/sessions', {}, { proof });
   storeSession(session);
 }
 

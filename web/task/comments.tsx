@@ -1,32 +1,34 @@
 import { Button, Textarea } from '@mantine/core';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useCommand } from '../api/hooks';
-import { request } from '../api/request';
+import { create } from '../api/request';
+import { useDraft } from '../api/stored';
 import type { TaskView } from '../api/types';
 import { Form } from '../parts/form';
-import { Markdown } from '../parts/markdown';
 import { Panel } from '../parts/panel';
 import { Refusal } from '../parts/states';
 import { Ago } from '../parts/time';
+import { Typed } from '../parts/typed';
+import { wordsOf } from './comment-words';
 
 export function Comments({ view: { task, state, comments } }: { view: TaskView }): ReactNode {
-  const [draft, setDraft] = useState('');
+  const [draft, setDraft] = useDraft<string>(`comment/${task.id}`, '');
   const { run, pending, error } = useCommand();
   const send = async (): Promise<void> => {
-    await request('POST', `v1/tasks/${task.id}/comments`, { body: draft });
+    await create(`v1/tasks/${task.id}/comments`, { body: draft });
     setDraft('');
   };
   return (
     <Panel title="Comments">
-      {comments.map(({ id, author, createdAt, body }) => (
-        <article key={id} className="comment">
+      {comments.map((comment) => (
+        <article key={comment.id} className="comment">
           <div className="row">
-            <strong>{author.displayName}</strong>
+            <strong>{comment.author.displayName}</strong>
             <span className="dim">
-              <Ago time={createdAt} />
+              <Ago time={comment.createdAt} />
             </span>
           </div>
-          <Markdown text={body} />
+          <Typed text={wordsOf(comment)} />
         </article>
       ))}
       <Form onSubmit={() => run(send)}>

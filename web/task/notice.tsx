@@ -14,7 +14,8 @@ import type { CheckResult, TaskView } from '../api/types';
 import { shortCommit, words } from '../parts/format';
 import { asText, asWebAddress } from '../parts/loose';
 import { causeOf, checksFailed, checksNotRun, diffstatOf } from '../run/run-facts';
-import { awaitsAnswer, isVerifying, reviewedIn } from './review-facts';
+import { forReviewer, wordsOf } from './comment-words';
+import { awaitsAnswer, isVerifying, reviewedIn, stoppedToAsk } from './review-facts';
 
 interface Said {
   color: string;
@@ -34,7 +35,7 @@ function explain({ message, reason, details }: CheckResult): ReactNode {
   const pullRequest = asWebAddress(details?.pullRequestUrl);
   return (
     <>
-      {message?.replace(/^approval rejected: /, '') ?? words(reason ?? '')}{' '}
+      {message ? forReviewer(message) : words(reason ?? '')}{' '}
       {pullRequest && (
         <a href={pullRequest} target="_blank" rel="noreferrer noopener">
           Open a pull request
@@ -123,6 +124,22 @@ function whatToSay(view: TaskView): Said | null {
   }
   const failed = setback(view);
   const cause = run && causeOf(run);
+  if (stoppedToAsk(view))
+    return { color: 'violet', icon: MessageCircleQuestion, title: 'The agent asks', body: cause };
+  if (failed?.details?.reason === 'conflict') {
+    const next = state === 'blocked' ? 'Retry lets the agent resolve it' : 'The agent is asked to resolve it';
+    return {
+      color: 'orange',
+      icon: GitMerge,
+      title: 'The merge met a conflict',
+      body: (
+        <>
+          {explain(failed)}
+          {next}, and then you review the result.
+        </>
+      ),
+    };
+  }
   if (state === 'blocked' && failed?.reason === 'approval_rejected') {
     return {
       color: 'orange',
@@ -136,7 +153,7 @@ function whatToSay(view: TaskView): Said | null {
       color: 'orange',
       icon: CircleAlert,
       title: 'This task waits for you',
-      body: failed ? explain(failed) : (cause ?? view.comments.at(-1)?.body),
+      body: failed ? explain(failed) : (cause ?? view.comments.slice(-1).map(wordsOf)),
     };
   }
   if (failed) return { color: 'gray', icon: Undo2, title: 'Sent back to the agent', body: explain(failed) };

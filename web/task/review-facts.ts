@@ -22,5 +22,9 @@ export function reviewedIn({ review, runs }: TaskView): Reviewed | null {
 export const awaitsAnswer = ({ review, verification, runs: [run] }: TaskView): boolean =>
   !!review && verification?.approvalId === review.approval.id && run?.output?.commit === null;
 
+/** The agent gave up its turn with a question. A retry carries the answer. */
+export const stoppedToAsk = ({ state, runs: [run] }: TaskView): boolean =>
+  state === 'blocked' && run?.output?.code === 'executor_blocked';
+
 export const isVerifying = ({ verification }: TaskView): boolean =>
   verification?.status === 'running' || verification?.status === 'waiting_external';

@@ -1,6 +1,6 @@
 import { NativeSelect, Tabs } from '@mantine/core';
 import { ChevronLeft, CircleDashed } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useLive } from '../api/hooks';
 import type { Run, TaskView } from '../api/types';
@@ -14,6 +14,8 @@ import { outcomeOf } from '../run/run-facts';
 import { Transcript } from '../run/transcript';
 import { useRun } from '../run/use-run';
 import { StalledQueue } from '../runners/stalled-queue';
+import { lastListPlace } from '../tasks/list-place';
+import { BaseStanding } from './base-standing';
 import { Decisions } from './decisions';
 import { Notice } from './notice';
 import { Overview } from './overview';
@@ -56,6 +58,10 @@ function Attempts({ view, place }: { view: TaskView; place: Place }): ReactNode 
     const older = attempt === runs[0]?.attempt ? '' : `/${attempt}`;
     navigate(`/tasks/${place.task}/${wanted}${older}`, { replace: true });
   };
+  // Once the tab is in the address, the reader stays there when an attempt starts or ends.
+  useEffect(() => {
+    if (!named) show(tab);
+  });
   useShortcuts(Object.fromEntries(Object.keys(TABS).map((name, index) => [index + 1, () => show(name)])));
 
   return (
@@ -92,7 +98,7 @@ export function TaskPage(place: Place): ReactNode {
   const resource = useLive<TaskView>(`ext/console/tasks/${encodeURIComponent(place.task)}`, 1000);
   return (
     <div className="stack">
-      <Link to="/" className="back dim">
+      <Link to={lastListPlace().address} className="back dim">
         <ChevronLeft size={15} /> Tasks
       </Link>
       <Loaded resource={resource} what="the task">
@@ -116,7 +122,8 @@ export function TaskPage(place: Place): ReactNode {
               <Decisions view={view} />
             </div>
             <Notice view={view} />
-            {view.state === 'queued' && <StalledQueue />}
+            <BaseStanding view={view} />
+            {view.state === 'queued' && !view.wait && <StalledQueue />}
             <Attempts view={view} place={place} />
           </>
         )}

@@ -1,68 +1,53 @@
 import { Button, Modal, NativeSelect, Textarea, TextInput } from '@mantine/core';
 import { type ChangeEvent, type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
-import { useCommand, useLive } from '../api/hooks';
-import { request } from '../api/request';
+import { type Command, useCommand, useLive } from '../api/hooks';
+import { create } from '../api/request';
+import { useDraft } from '../api/stored';
 import type { CreateTaskBody, Priority, Task, TaskChoices } from '../api/types';
 import { Form } from '../parts/form';
 import { words } from '../parts/format';
 import { Refusal } from '../parts/states';
-
-const BLANK = {
-  title: '',
-  description: '',
-  priority: 'medium',
-  baseBranch: '',
-  typeKey: 'coding-task',
-  agent: '',
-  repository: '',
-};
-
-type Draft = typeof BLANK;
-type Agent = TaskChoices['agents'][number];
+import { BLANK, bodyOf, type Draft, faultsIn, faultsOf } from './task-draft';
 
 const PRIORITIES: Priority[] = ['critical', 'high', 'medium', 'low'];
 
-function bodyOf(draft: Draft, agent: Agent | undefined): CreateTaskBody {
-  return {
-    title: draft.title.trim(),
-    description: draft.description,
-    priority: draft.priority as Priority,
-    typeKey: draft.typeKey,
-    ...(agent && { assigneeId: `agent:${agent.key}` }),
-    customFields: {
-      ...(draft.baseBranch.trim() && { baseBranch: draft.baseBranch.trim() }),
-      ...(agent?.catalog && { [agent.catalog.field]: draft.repository }),
-    },
-  };
-}
+const TYPE_NOTES: Record<string, string> = {
+  'coding-task': 'You review the change, and it is merged when you approve.',
+  task: 'Done when the agent has finished, with no review and no merge.',
+};
 
 interface FieldsProps {
   draft: Draft;
   change: (fields: Partial<Draft>) => void;
-  onAdded: (task: Task) => void;
+  command: Command;
+  add: (body: CreateTaskBody) => Promise<void>;
 }
 
-function Fields({ draft, change, onAdded }: FieldsProps): ReactNode {
+function Fields({ draft, change, command: { run, pending, error }, add }: FieldsProps): ReactNode {
   const { data: { types = [], agents = [] } = {} } = useLive<TaskChoices>('ext/console/choices', 0);
-  const { run, pending, error } = useCommand();
+  const [tried, setTried] = useState<Draft | null>(null);
+  const faults = { ...(tried === draft && faultsOf(error)), ...(tried && faultsIn(draft)) };
   // A registered agent takes only tasks that are assigned to it, so the first is offered.
   const agentKey = draft.agent || agents[0]?.key;
   const agent = agents.find(({ key }) => key === agentKey);
   const bind = (name: keyof Draft): object => ({
     value: draft[name],
+    error: faults[name],
     onChange: (event: ChangeEvent<HTMLInputElement>) => change({ [name]: event.target.value }),
   });
   const options = (choices: TaskChoices['types']): { value: string; label: string }[] =>
     choices.map(({ key, displayName }) => ({ value: key, label: displayName }));
+  const submit = (): void => {
+    setTried(draft);
+    if (Object.keys(faultsIn(draft)).length === 0) run(() => add(bodyOf(draft, agent)));
+  };
 
   return (
-    <Form onSubmit={() => run(() => request<Task>('POST', 'v1/tasks', bodyOf(draft, agent)).then(onAdded))}>
+    <Form onSubmit={submit}>
       <TextInput
         label="Title"
         placeholder="What should change?"
-        required
-        withAsterisk={false}
         maxLength={500}
         data-autofocus
         {...bind('title')}
@@ -86,7 +71,6 @@ function Fields({ draft, change, onAdded }: FieldsProps): ReactNode {
           autoCapitalize="none"
           {...bind('baseBranch')}
         />
-        <NativeSelect label="Type" data={options(types)} {...bind('typeKey')} />
         {agents.length > 0 && (
           <NativeSelect
             label="Agent"
@@ -105,7 +89,13 @@ function Fields({ draft, change, onAdded }: FieldsProps): ReactNode {
           />
         )}
       </div>
-      <Refusal error={error} />
+      <NativeSelect
+        label="Type"
+        description={TYPE_NOTES[draft.typeKey]}
+        data={options(types)}
+        {...bind('typeKey')}
+      />
+      {Object.keys(faultsOf(error)).length === 0 && <Refusal error={error} />}
       <div className="row end">
         <Button type="submit" loading={pending}>
           Add task
@@ -115,18 +105,25 @@ function Fields({ draft, change, onAdded }: FieldsProps): ReactNode {
   );
 }
 
-/** The draft lives outside the dialog, so closing it by mistake loses nothing. */
+/** The draft and its saving live outside the dialog, so closing it loses nothing and repeats nothing. */
 export function NewTaskDialog({ opened, onClose }: { opened: boolean; onClose: () => void }): ReactNode {
-  const [draft, setDraft] = useState(BLANK);
+  const [draft, setDraft] = useDraft('task', BLANK);
+  const command = useCommand();
   const [, navigate] = useLocation();
-  const onAdded = ({ publicId }: Task): void => {
-    setDraft({ ...draft, title: '', description: '' });
+  const add = async (body: CreateTaskBody): Promise<void> => {
+    const { publicId } = await create<Task>('v1/tasks', body);
+    setDraft(BLANK);
     onClose();
     navigate(`/tasks/${publicId}`);
   };
   return (
     <Modal title="New task" size="lg" opened={opened} onClose={onClose}>
-      <Fields draft={draft} change={(fields) => setDraft({ ...draft, ...fields })} onAdded={onAdded} />
+      <Fields
+        draft={draft}
+        change={(fields) => setDraft({ ...draft, ...fields })}
+        command={command}
+        add={add}
+      />
     </Modal>
   );
 }

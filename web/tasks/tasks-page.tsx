@@ -1,86 +1,41 @@
-import { Button, Pagination, TextInput } from '@mantine/core';
-import { useDebouncedValue, useSessionStorage } from '@mantine/hooks';
-import { Inbox, Search, SearchX } from 'lucide-react';
-import { type ReactNode, use, useRef } from 'react';
+import { Pagination, TextInput } from '@mantine/core';
+import { useDebouncedValue } from '@mantine/hooks';
+import { Search } from 'lucide-react';
+import { type ReactNode, useRef } from 'react';
 import { Link, Redirect, useLocation } from 'wouter';
 import { useLive } from '../api/hooks';
-import type { TaskList, TaskState } from '../api/types';
+import type { TaskList } from '../api/types';
 import { count } from '../parts/format';
 import { useShortcuts } from '../parts/shortcuts';
-import { Empty, Loaded } from '../parts/states';
+import { Loaded } from '../parts/states';
 import { StalledQueue } from '../runners/stalled-queue';
-import { FrameContext } from '../shell/frame-context';
+import { useQuery } from '../shell/address';
+import { ALL, FILTERS, listAddress, type Narrowing, totalOf } from './filters';
+import { useListPlace } from './list-place';
+import { NoTasks } from './no-tasks';
 import { TaskRows } from './task-rows';
 
-interface Filter {
-  key: string;
-  label: string;
-  states: TaskState[];
-  whenEmpty: string;
-}
-
-const ALL: Filter = {
-  key: 'all',
-  label: 'All',
-  states: ['review', 'blocked', 'running', 'queued', 'done', 'cancelled'],
-  whenEmpty: 'No tasks yet',
-};
-
-const FILTERS: Filter[] = [
-  ALL,
-  { key: 'waiting', label: 'Needs you', states: ['review', 'blocked'], whenEmpty: 'Nothing needs you' },
-  { key: 'running', label: 'Running', states: ['running'], whenEmpty: 'Nothing is running' },
-  { key: 'queued', label: 'Queued', states: ['queued'], whenEmpty: 'The queue is empty' },
-  { key: 'done', label: 'Done', states: ['done'], whenEmpty: 'Nothing is done yet' },
-  { key: 'cancelled', label: 'Cancelled', states: ['cancelled'], whenEmpty: 'Nothing was cancelled' },
-];
-
-const totalOf = ({ states }: Filter, { counts }: TaskList): number =>
-  states.reduce((sum, state) => sum + counts[state], 0);
-
-function NoTasks({ filter, search }: { filter: Filter; search: string }): ReactNode {
-  const { addTask } = use(FrameContext);
-  if (search)
-    return (
-      <Empty icon={SearchX} title="No task matches">
-        The search looks at ids, titles and descriptions.
-      </Empty>
-    );
-  if (filter !== ALL) return <Empty icon={Inbox} title={filter.whenEmpty} />;
-  return (
-    <Empty
-      icon={Inbox}
-      color="indigo"
-      title={filter.whenEmpty}
-      action={<Button onClick={addTask}>Add a task</Button>}
-    >
-      Describe a change. An agent makes it on a branch of its own, and you review it here.
-    </Empty>
-  );
-}
+const TYPING_MS = 150;
 
 export function TasksPage({ filter: key, page }: { filter: string; page: number }): ReactNode {
   const filter = FILTERS.find((each) => each.key === key) ?? ALL;
   const [, navigate] = useLocation();
-  const [typed, setTyped] = useSessionStorage({
-    key: 'cpa-search',
-    defaultValue: '',
-    getInitialValueInEffect: false,
-  });
-  const [search] = useDebouncedValue(typed.trim(), 150);
+  const narrowing: Narrowing = Object.fromEntries(useQuery());
+  const narrow = (change: Narrowing): void =>
+    navigate(listAddress(filter, { ...narrowing, ...change }), { replace: true });
+  const typed = narrowing.q?.trim() ?? '';
+  const [search] = useDebouncedValue(typed, TYPING_MS);
   const query = new URLSearchParams({
+    ...narrowing,
+    q: search,
     states: filter.states.join(),
     page: String(page),
-    ...(search && { q: search }),
   });
   const list = useLive<TaskList>(`ext/console/tasks?${query}`, 2000, { keepPreviousData: true });
+  const isCurrent = !list.isLoading && !list.error && search === typed;
+  useListPlace(list.data !== undefined);
   const searchField = useRef<HTMLInputElement>(null);
   useShortcuts({ '/': () => searchField.current?.select() });
-
-  const showPage = (wanted: number): void => {
-    navigate(`/list/${filter.key}/${wanted}`);
-    scrollTo(0, 0);
-  };
 
   return (
     <div className="stack">
@@ -94,23 +49,28 @@ export function TasksPage({ filter: key, page }: { filter: string; page: number 
           placeholder="Search"
           maxLength={200}
           leftSection={<Search size={15} />}
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
+          value={narrowing.q ?? ''}
+          onChange={(event) => narrow({ q: event.target.value })}
         />
       </div>
       <nav className="filters" aria-label="States">
         {FILTERS.map((each) => (
-          <Link key={each.key} to={`/list/${each.key}`} aria-current={each === filter ? 'page' : undefined}>
+          <Link
+            key={each.key}
+            to={listAddress(each, narrowing)}
+            aria-current={each === filter ? 'page' : undefined}
+          >
             {each.label} {list.data && <span className="dim">{count(totalOf(each, list.data))}</span>}
           </Link>
         ))}
       </nav>
-      {Boolean(list.data?.counts.queued) && <StalledQueue />}
+      {list.data && list.data.counts.queued + list.data.counts.running > 0 && <StalledQueue />}
       <Loaded resource={list} what="the tasks">
         {(tasks) => {
           const pages = Math.ceil(totalOf(filter, tasks) / tasks.pageSize);
-          if (page > Math.max(1, pages)) return <Redirect to={`/list/${filter.key}`} replace />;
-          if (pages === 0) return <NoTasks filter={filter} search={search} />;
+          const last = Math.max(1, pages);
+          if (isCurrent && page > last) return <Redirect to={listAddress(filter, narrowing, last)} replace />;
+          if (pages === 0) return <NoTasks filter={filter} narrowing={narrowing} list={tasks} />;
           return (
             <>
               <TaskRows list={tasks} />
@@ -118,7 +78,7 @@ export function TasksPage({ filter: key, page }: { filter: string; page: number 
                 className="pages"
                 total={pages}
                 value={page}
-                onChange={showPage}
+                onChange={(wanted) => navigate(listAddress(filter, narrowing, wanted))}
                 size="sm"
                 hideWithOnePage
                 getControlProps={(control) => ({ 'aria-label': `The ${control} page` })}

@@ -3,7 +3,7 @@ const FORBIDDEN = /[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|^[/+-]|
 /** Git's rules for a branch name. Names that read as an option, a refspec or a full ref are refused too. */
 export function isBranchName(name: string): boolean {
   const reserved = ['', '@', 'HEAD'].includes(name) || name.startsWith('refs/');
-  return !reserved && Buffer.byteLength(name) <= 240 && !FORBIDDEN.test(name);
+  return !reserved && new TextEncoder().encode(name).length <= 240 && !FORBIDDEN.test(name);
 }
 
 export function isObjectId(text: string): boolean {
