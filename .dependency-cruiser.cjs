@@ -9,7 +9,7 @@ const layers = [
   ['neighbour'],
   ['mirror'],
   ['git'],
-  ['process', 'control-plane'],
+  ['process', 'control-plane', 'gateway'],
   ['network'],
   ['config'],
   ['validation'],

@@ -26,6 +26,7 @@ const HEADINGS = {
   host: 'Data, listener and log',
   runner: 'Runner',
   agent: "The agent's process and trace",
+  budget: 'Budgets',
   pool: 'Working copies',
   forge: 'The forge',
   skillHost: 'Skills',

@@ -1,6 +1,7 @@
 import type { CoreServices } from '../config/core-services.js';
 import type { Environment } from '../config/settings.js';
-import { pickVariables } from '../process/environment.js';
+import { ProviderRoutes } from '../gateway/provider-routes.js';
+import { allowedEnvironment, pickVariables } from '../process/environment.js';
 import { findProgram } from '../process/find-program.js';
 import type { Adapter, CheckResult } from './api/adapter.js';
 import type { Setup } from './api/turn.js';
@@ -12,6 +13,11 @@ export class Executor implements Setup<AdapterParams> {
   readonly variables: Environment;
   /** The names of the daemon's variables that the agent gets. */
   readonly passed: readonly string[];
+  /** All that the agent's process would get of them, were there no gateway. */
+  readonly agentVariables: Environment;
+  readonly routes: ProviderRoutes;
+  /** Masks a credential from now on. */
+  readonly hold: (value: string | undefined) => void;
   /** All the daemon's variables. */
   readonly environment: Environment;
   /** Masks the credentials in a file as it changes, until the returned function is called. */
@@ -20,15 +26,18 @@ export class Executor implements Setup<AdapterParams> {
   constructor(
     readonly adapter: Adapter,
     described: Readonly<Record<string, unknown>> | null,
-    { settings: { environment }, secrets }: Pick<CoreServices, 'settings' | 'secrets'>,
+    { settings: { environment, agent }, secrets }: Pick<CoreServices, 'settings' | 'secrets'>,
   ) {
     const { credentials = [], variables = [] } = adapter;
     this.params = readParameters(adapter, described, environment);
     this.passed = [...credentials, ...variables];
     this.variables = pickVariables(environment, ['HOME', ...this.passed]);
     this.environment = environment;
+    this.agentVariables = { ...allowedEnvironment(environment, agent.passEnv), ...this.variables };
+    this.routes = new ProviderRoutes(environment);
+    this.hold = (value) => secrets.add(value?.trim());
     this.holdCredentialsIn = (file) => secrets.addFile(file);
-    for (const value of Object.values(pickVariables(environment, credentials))) secrets.add(value?.trim());
+    for (const value of Object.values(pickVariables(environment, credentials))) this.hold(value);
   }
 
   /** Whether the agent is installed and the adapter content with its settings. It starts no process. */

@@ -8,6 +8,7 @@ import { BriefingLoader } from './briefing/briefing-loader.js';
 import type { AgentSession, Briefing } from './briefing/briefing.js';
 import { placeOf } from './briefing/session-checkpoint.js';
 import { Executor } from './executor.js';
+import { TurnMeter } from './model/turn-meter.js';
 import { RuntimeFiles } from './runtime-files.js';
 import { LiveTrace } from './trace/live-trace.js';
 import { RunPoster } from './trace/run-poster.js';
@@ -43,12 +44,13 @@ export class TurnRunner {
     const place = placeOf(directory);
     const session = this.sessionToResume(briefing, place);
     const { record, live } = this.openTrace(request, place, session);
+    const meter = new TurnMeter(record, request.allowance, this.executor.adapter.metering === 'cap');
 
-    const ending = await this.stage.play(request, { directory, record, resumeId: session?.id ?? null });
+    const ending = await this.stage.play(request, { directory, record, meter, resumeId: session?.id ?? null });
 
     await this.health.record(ending);
     if (record.sessionId) briefing.session = { id: record.sessionId, place, totals: record.sessionTotals };
-    const usage = { ...record.used, durationMs: Math.round(performance.now() - began) };
+    const usage = { ...(await meter.total()), durationMs: Math.round(performance.now() - began) };
     const turn = { adapter: this.executor.adapter, publicId: task.publicId, record, ending, usage };
     const artifacts = [
       reportArtifact(turn),

@@ -1,9 +1,9 @@
 import type { ArtifactBody } from '../protocol/artifacts.js';
 import type { Run } from '../protocol/runs.js';
 import type { Task } from '../protocol/tasks.js';
-import type { Usage } from './api/turn.js';
 import type { FailureKind } from './api/turn-failure.js';
 import type { Briefing } from './briefing/briefing.js';
+import type { MeteredUsage } from './trace/usage.js';
 
 export interface BriefRequest {
   readonly task: Task;
@@ -36,6 +36,15 @@ export type Activity =
   | { readonly kind: 'tool_opened'; readonly call: number; readonly tool: string; readonly summary: string }
   | { readonly kind: 'tool_closed'; readonly call: number; readonly tool: string; readonly failed: boolean };
 
+/** What a turn may spend. `used` is always the turn's whole usage so far. */
+export interface Allowance {
+  /** Null for no cap. */
+  usdLeft(used: MeteredUsage): number | null;
+  note(used: MeteredUsage): void;
+  /** Answers why nothing more may be spent, if so, and has then stopped the turn. It never rejects. */
+  check(used: MeteredUsage, unpricedModel?: string): Promise<string | null>;
+}
+
 export interface TurnRequest extends BriefRequest {
   /** The same one serves the fix turn, which then continues the first turn's session. */
   readonly briefing: Briefing;
@@ -45,6 +54,7 @@ export interface TurnRequest extends BriefRequest {
   readonly notes: readonly string[];
   /** The first of the ports that are this run's alone. */
   readonly port?: number | null;
+  readonly allowance?: Allowance;
   /** Makes this the fix turn. */
   readonly failedChecks?: readonly FailedCheck[];
   /** Aborts when the lease is lost. Nothing more is posted from then on. */
@@ -65,7 +75,7 @@ export interface TurnResult {
   readonly summary: string;
   readonly blockedReason?: string;
   readonly failure?: Failure;
-  readonly usage: Usage & { readonly durationMs: number };
+  readonly usage: MeteredUsage & { readonly durationMs: number };
   /** The report and the transcript, complete with task and run, for the runner to post. */
   readonly artifacts: readonly ArtifactBody[];
   /** Resolves when the turn's checkpoints and actions are posted. Await it before the run is ended. */

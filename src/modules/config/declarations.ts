@@ -100,6 +100,11 @@ export const DECLARATIONS = {
     traceActions: setting(`${CP}TRACE_ACTIONS`, kind.toggle, 'on', 'Record each tool call as an action.'),
     traceToolResults: setting(`${CP}TRACE_TOOL_RESULTS`, kind.toggle, 'on', 'Keep tool output in the transcript.'),
   },
+  budget: {
+    taskUsd: optional(`${CP}BUDGET_TASK_USD`, kind.dollars, 'Cap on a task over all its runs. At the cap its turn is stopped, and it waits for a person.'),
+    taskTokens: optional(`${CP}BUDGET_TASK_TOKENS`, kind.integer(1, 1e12), 'The same in tokens, in and out, for models with no price.'),
+    dayUsd: optional(`${CP}BUDGET_DAY_USD`, kind.dollars, 'Cap on a day in UTC. At the cap turns are stopped, and no task is taken until midnight.'),
+  },
   pool: {
     root: optional(`${AGENT}WORKTREE_ROOT`, kind.path, 'Folder of the working copies. Default: `worktrees` in the data folder.'),
     mirrors: optional(`${AGENT}MIRRORS`, kind.path, "Folder of the runner's own mirrors. Default: `.mirrors` in the pool."),

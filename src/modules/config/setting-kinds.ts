@@ -78,6 +78,11 @@ export function seconds(min = 0, max = 604_800): Kind<number> {
   return bounded(/^\d*\.?\d+$/, min, max, `a number of seconds from ${min} to ${max}`);
 }
 
+export const dollars: Kind<number> = {
+  expected: 'an amount of US dollars above 0, such as 5 or 0.50',
+  parse: (value) => (/^\$?\d{0,9}\.?\d{1,8}$/.test(value) && Number(value.replace('$', ''))) || undefined,
+};
+
 export function choice<const Word extends string>(...words: Word[]): Kind<Word> {
   return {
     expected: `one of ${words.join(', ')}`,

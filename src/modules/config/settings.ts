@@ -15,6 +15,7 @@ export class Settings {
   declare readonly host: Values<'host'>;
   declare readonly runner: Values<'runner'>;
   declare readonly agent: Values<'agent'>;
+  declare readonly budget: Values<'budget'>;
   declare readonly pool: Values<'pool'>;
   declare readonly forge: Values<'forge'>;
   declare readonly skillHost: Values<'skillHost'>;

@@ -48,6 +48,7 @@ const REACTIONS = new Map<string, Reaction>([
   ['not_eligible', 'next_candidate'],
   ['task_already_claimed', 'next_candidate'],
   ['task_not_ready', 'next_candidate'],
+  ['day_budget_spent', 'next_candidate'],
   ['input_missing', 'next_candidate'],
   ['approval_required', 'next_candidate'],
   ['verification_pending', 'next_candidate'],

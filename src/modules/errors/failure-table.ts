@@ -69,6 +69,11 @@ const FAILURES = {
   executor_quota: PAUSES,
   executor_unavailable: PAUSES,
 
+  // Budgets
+  budget_spent: saving(BLOCKS),
+  budget_unusable: saving(BLOCKS),
+  day_budget_spent: { ...INTERRUPTS, bare: false },
+
   // Git, the mirror and the base
   git_failed: COUNTS,
   git_timeout: COUNTS,

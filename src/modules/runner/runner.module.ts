@@ -2,6 +2,8 @@ import { Module } from '@nestjs/common';
 import { ScheduleModule } from '@nestjs/schedule';
 import { AdapterModule } from '../adapter/adapter.module.js';
 import { ProcessModule } from '../process/process.module.js';
+import { DayLedger } from './budget/day-ledger.js';
+import { RunBudgets } from './budget/run-budgets.js';
 import { EventRouter } from './event-router.js';
 import { BackOff } from './intake/back-off.js';
 import { Capability } from './intake/capability.js';
@@ -45,6 +47,7 @@ import { SkillsModule } from '../skills/skills.module.js';
     Cancellation,
     Capability,
     Checks,
+    DayLedger,
     EventRouter,
     HandIn,
     HandOver,
@@ -55,6 +58,7 @@ import { SkillsModule } from '../skills/skills.module.js';
     Release,
     RepositoryCommands,
     RevisionWatch,
+    RunBudgets,
     RunEnd,
     RunMetrics,
     RunPosts,

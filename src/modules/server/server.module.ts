@@ -3,6 +3,7 @@ import { APP_FILTER } from '@nestjs/core';
 import { AccessModule } from './access/access.module.js';
 import { AgentsModule } from './agents/agents.module.js';
 import { ArtifactsModule } from './artifacts/artifacts.module.js';
+import { BudgetModule } from './budget/budget.module.js';
 import { CatalogModule } from './catalog/catalog.module.js';
 import { EventsModule } from './events/events.module.js';
 import { ErrorEnvelopeFilter } from './http/error-envelope.js';
@@ -23,6 +24,7 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     AccessModule,
     AgentsModule,
     ArtifactsModule,
+    BudgetModule,
     CatalogModule,
     EventsModule,
     LeasesModule,

@@ -1,3 +1,4 @@
+import type { ModelProvider } from './model-provider.js';
 import type { ParameterSet, ParameterValues } from './parameter.js';
 import type { Launcher, Setup, Turn, TurnOutcome } from './turn.js';
 
@@ -23,6 +24,9 @@ export interface ConfigFolder {
   readonly sessions?: readonly string[];
 }
 
+/** A method's type, so that an adapter with parameters of its own is an `Adapter` too. */
+type ProviderList<Params> = { list(setup: Setup<Params>): readonly ModelProvider[] }['list'];
+
 /** Runs one turn of an agent and reports what happened. It never commits, pushes or ends a run. */
 export interface Adapter<Declared extends ParameterSet = ParameterSet> {
   /** Lower-case letters, digits, `.`, `_` and `-`. Operators select the adapter by it. */
@@ -36,6 +40,13 @@ export interface Adapter<Declared extends ParameterSet = ParameterSet> {
   readonly credentials?: readonly string[];
   /** Variables that the agent needs and that are no secret. A name that ends in `*` is a prefix. */
   readonly variables?: readonly string[];
+  /** Keeps their keys from the agent. A function's `variables` are all that the agent's process would get. */
+  readonly providers?: readonly ModelProvider[] | ProviderList<ParameterValues<Declared>>;
+  /**
+   * How a budget holds where there is no gateway. `stream`: the adapter reports usage after each request to the model.
+   * `cap`: it also hands `turn.budgetUsd` to a CLI that stops itself. Unset, budgets are checked between turns.
+   */
+  readonly metering?: 'stream' | 'cap';
   /** Default: the folders named after the adapter or its program, such as `~/.name`, are writable as they are. */
   readonly configFolders?: readonly ConfigFolder[];
   /** Set by an adapter that can resume: the field of its session checkpoint that holds the session's id. */

@@ -4,6 +4,7 @@ export * from './content-text.js';
 export * from './forge.js';
 export * from './forge-api.js';
 export * from './forge-helpers.js';
+export * from './model-provider.js';
 export * from './parameter.js';
 export * from './plugin.js';
 export * from './plugin-host.js';

@@ -1,5 +1,9 @@
+import type { ModelGateway } from './model-provider.js';
+
 export interface Usage {
   readonly inputTokens?: number;
+  /** Those of `inputTokens` that were read from the provider's cache, and cost less. */
+  readonly cachedTokens?: number;
   readonly outputTokens?: number;
   readonly costUsd?: number;
   /** Requests to the model. */
@@ -118,7 +122,11 @@ export interface Turn<Params = Readonly<Record<string, unknown>>> extends Launch
   readonly resumeId: string | null;
   /** Null unless the adapter declares `mcp` and the operator has left it on. */
   readonly mcp: McpServer | null;
-  /** Aborts on a cancel, a lost lease or the time limit. */
+  /** By name, those of the adapter's `providers` that are reached through the gateway. */
+  readonly gateways: Readonly<Record<string, ModelGateway | undefined>>;
+  /** The dollars that the turn may spend, for a CLI that takes a cap. Null for no cap. */
+  readonly budgetUsd: number | null;
+  /** Aborts on a cancel, a lost lease, a spent budget or the time limit. */
   readonly signal: AbortSignal;
   readonly trace: Trace;
 }

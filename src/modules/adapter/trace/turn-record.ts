@@ -32,7 +32,11 @@ export class TurnRecord implements Trace {
   /** As the agent wrote it: redact it before use. */
   lastMessage = '';
 
-  private added: Usage = {};
+  /** What the agent has reported piece by piece, as against its session's totals. */
+  added: Usage = {};
+  /** Called after each report of usage. */
+  onUsage: (() => void) | undefined;
+
   private totals: Usage = {};
   private earlierTotals: Usage = {};
   private readonly open = new Map<string, OpenCall>();
@@ -132,10 +136,12 @@ export class TurnRecord implements Trace {
 
   usage(usage: Usage): void {
     this.added = addUsage(this.added, cleanUsage(usage));
+    this.onUsage?.();
   }
 
   sessionUsage(totals: Usage): void {
     this.totals = { ...this.totals, ...cleanUsage(totals) };
+    this.onUsage?.();
   }
 
   heardOutput(): void {

@@ -1,6 +1,13 @@
 import type { Usage } from '../api/turn.js';
 
-const FIGURES = ['inputTokens', 'outputTokens', 'costUsd', 'turns'] as const;
+const FIGURES = ['inputTokens', 'cachedTokens', 'outputTokens', 'costUsd', 'turns'] as const;
+
+export interface MeteredUsage extends Usage {
+  /** The cost was worked out from tokens and list prices, and not given by the agent. */
+  readonly costEstimated?: true;
+}
+
+export const tokensOf = ({ inputTokens = 0, outputTokens = 0 }: Usage): number => inputTokens + outputTokens;
 
 /** Keeps the figures that are numbers, whatever a plugin or a stored checkpoint offers. */
 export function cleanUsage(offered: unknown): Usage {
@@ -10,8 +17,13 @@ export function cleanUsage(offered: unknown): Usage {
   );
 }
 
-export function addUsage(base: Usage, more: Usage): Usage {
-  return { ...base, ...mapUsage(more, (value, name) => value + (base[name] ?? 0)) };
+export function addUsage(base: MeteredUsage, { costEstimated, ...more }: MeteredUsage): MeteredUsage {
+  const sums = mapUsage(more, (value, name) => value + (base[name] ?? 0));
+  return { ...base, ...sums, ...(costEstimated && { costEstimated }) };
+}
+
+export function withoutUsage(whole: Usage, part: Usage): Usage {
+  return mapUsage(whole, (value, name) => value - (part[name] ?? 0));
 }
 
 /** A total below the earlier one means that the agent began to count anew. */

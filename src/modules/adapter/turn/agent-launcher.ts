@@ -1,4 +1,5 @@
 import { isAbsolute } from 'node:path';
+import type { Environment } from '../../config/settings.js';
 import type { Redactor } from '../../portability/redactor.js';
 import type { ContainedProcesses } from '../../process/contained-processes.js';
 import type { OutputLine, ProcessExit, ProcessRequest } from '../../process/process-types.js';
@@ -19,6 +20,8 @@ export interface LaunchSite extends Pick<
 > {
   readonly signal: AbortSignal;
   readonly resumeId?: string | null;
+  /** The stand-ins and the gateways' addresses, which replace the operator's values. */
+  readonly modelEnv?: Environment;
   /** Sees each line after the adapter, and answers whether it wants more. */
   readonly onLine?: (line: OutputLine) => boolean;
 }
@@ -29,6 +32,8 @@ export class AgentLauncher {
   private readonly home: AgentHome;
   /** What the sandbox denied the turn's processes, in sentences. */
   readonly denials = new Set<string>();
+  /** Whether the agent has said its last word. */
+  hasFinished = false;
   private latest: ProcessOutput | undefined;
 
   constructor(
@@ -44,7 +49,7 @@ export class AgentLauncher {
   forPlugin(): Launcher<AdapterParams> {
     return {
       params: this.executor.params,
-      variables: this.executor.variables,
+      variables: { ...this.executor.variables, ...this.site.modelEnv },
       exec: (options) => this.track(this.exec(options)),
       converse: (options) => this.track(this.converse(options)),
     };
@@ -65,7 +70,8 @@ export class AgentLauncher {
     const grace = new ExitGrace();
     const onEvent: ProcessOptions['onEvent'] = (event) => {
       options.onEvent?.(event);
-      grace.update(options.isFinished?.() ?? false);
+      this.hasFinished = options.isFinished?.() ?? false;
+      grace.update(this.hasFinished);
     };
     const listeners = { ...options, onEvent: options.onEvent && onEvent };
     const output = (this.latest = new ProcessOutput(listeners, this.redactor));
@@ -118,7 +124,7 @@ export class AgentLauncher {
       args,
       input,
       stopSignal,
-      env: { ...env, ...home.env, ...site.env },
+      env: { ...site.modelEnv, ...env, ...home.env, ...site.env },
       credentials: this.executor.passed,
       readable: [...(site.readable ?? []), ...home.readable],
       writable: [...(site.writable ?? []), ...home.writable, ...state],

@@ -1,15 +1,18 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import pTimeout from 'p-timeout';
+import type { Meter } from '../../gateway/upstream.js';
 import { Log } from '../../logging/log.js';
 import { Redactor } from '../../portability/redactor.js';
 import { Secrets } from '../../portability/secrets.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { changedSince } from '../../process/linux/file-trees.js';
-import type { Turn, TurnOutcome } from '../api/turn.js';
+import type { Launcher, Turn, TurnOutcome } from '../api/turn.js';
 import { TurnFailure } from '../api/turn-failure.js';
 import { DeadlinePassed, withDeadline } from '../deadline.js';
 import { Executor } from '../executor.js';
+import { ModelAccess } from '../model/model-access.js';
+import type { TurnMeter } from '../model/turn-meter.js';
 import { RuntimeFiles, safeName } from '../runtime-files.js';
 import { RawLog } from '../trace/raw-log.js';
 import { SUMMARY_CHARS, type TurnRecord } from '../trace/turn-record.js';
@@ -19,10 +22,13 @@ import { checkedOutcome, type Ending, failureOf } from './ending.js';
 import { StrayErrors } from './stray-errors.js';
 
 const REASON_CHARS = 2000;
+const UNMETERED: Meter = { admit: () => Promise.resolve(() => undefined) };
 
 /** All that one turn is given. */
-export interface TurnPlan extends Omit<Turn, 'params' | 'variables' | 'exec' | 'converse' | 'trace'> {
+export interface TurnPlan extends Omit<Turn, keyof Launcher<never> | 'trace' | 'gateways' | 'budgetUsd'> {
   readonly record: TurnRecord;
+  /** Without one, nothing is counted and nothing capped. */
+  readonly meter?: TurnMeter;
   readonly blocked: BlockedSignal;
   /** What the sandbox must show beside the copy and the scratch folder. */
   readonly mounts: Pick<LaunchSite, 'env' | 'readable' | 'writable' | 'ports'>;
@@ -72,25 +78,34 @@ export class TurnDriver {
   private async attempt(plan: TurnPlan, denials: Set<string>): Promise<Verdict> {
     const { timeoutSeconds, logs } = this.executor.params;
     const rawLog = logs ? new RawLog(() => this.logFile(plan), this.secrets, this.log) : null;
+    const access = new ModelAccess(this.executor);
     let launcher: AgentLauncher | undefined;
+    let hasEnded = false;
+    plan.record.onUsage = () => void plan.meter?.follow(() => hasEnded || launcher?.hasFinished === true);
     try {
+      await access.open(plan.meter ?? UNMETERED);
+      if (access.ports.length > 0) void plan.meter?.loadPrices();
       const outcome = await withDeadline(plan.signal, timeoutSeconds, (signal) => {
         launcher = new AgentLauncher(
           this.processes,
           this.redactor,
           this.executor,
-          siteOf(plan, signal, rawLog),
+          siteOf(plan, signal, rawLog, access),
         );
         // An adapter that never answers is left behind.
         const started = launcher;
-        const running = this.strays.catchIn(() => this.runAdapter({ ...plan, signal }, started));
+        const running = this.strays.catchIn(() => this.runAdapter({ ...plan, signal }, started, access));
         return pTimeout(running, { milliseconds: Infinity, signal });
       });
       return { outcome };
     } catch (error) {
+      // An agent that has stopped itself at its cap has not failed.
+      await plan.meter?.check();
       const timeout = new TurnFailure('timeout', `The turn did not end within ${timeoutSeconds} s.`);
       return { failure: failureOf(error instanceof DeadlinePassed ? timeout : error, this.redactor) };
     } finally {
+      hasEnded = true;
+      access.close();
       await launcher
         ?.settled()
         .catch((err: unknown) =>
@@ -102,10 +117,11 @@ export class TurnDriver {
     }
   }
 
-  private async runAdapter(plan: TurnPlan, launcher: AgentLauncher): Promise<TurnOutcome> {
-    const { record, blocked, mounts, ...given } = plan;
+  private async runAdapter(plan: TurnPlan, launcher: AgentLauncher, { gateways }: ModelAccess): Promise<TurnOutcome> {
+    const { record, meter, blocked, mounts, ...given } = plan;
     const began = new Date();
-    const turn = { ...given, ...launcher.forPlugin(), trace: record.forPlugin() };
+    const budgetUsd = meter?.usdLeft ?? null;
+    const turn = { ...given, ...launcher.forPlugin(), gateways, budgetUsd, trace: record.forPlugin() };
     const outcome = checkedOutcome(await this.executor.adapter.run(turn));
     if (record.deniedTools.size > 0 && !outcome.blocked && !(await changedSince(plan.directory, began))) {
       const tools = [...record.deniedTools].join(', ');
@@ -126,7 +142,7 @@ function cannotGoOn({ failure }: Verdict, { transcript }: TurnRecord): boolean {
   return (failure?.kind === 'failed' || failure?.kind === 'crash') && transcript.stats.toolCalls === 0;
 }
 
-function siteOf(plan: TurnPlan, signal: AbortSignal, rawLog: RawLog | null): LaunchSite {
+function siteOf(plan: TurnPlan, signal: AbortSignal, rawLog: RawLog | null, access: ModelAccess): LaunchSite {
   const { task, run, directory, scratch, mounts, blocked, record } = plan;
   return {
     cwd: directory,
@@ -139,7 +155,8 @@ function siteOf(plan: TurnPlan, signal: AbortSignal, rawLog: RawLog | null): Lau
       CONTROL_PLANE_BLOCKED_FILE: blocked.file,
     },
     resumeId: plan.resumeId,
-    ports: mounts.ports,
+    modelEnv: access.env,
+    ports: [...(mounts.ports ?? []), ...access.ports],
     readable: mounts.readable,
     writable: [...(mounts.writable ?? []), scratch],
     signal,

@@ -11,7 +11,7 @@ import { BlockedSignal } from './blocked-signal.js';
 import { type Ending, failureOf } from './ending.js';
 import { TurnDriver, type TurnPlan } from './turn-driver.js';
 
-type Given = Pick<TurnPlan, 'directory' | 'record' | 'resumeId'>;
+type Given = Pick<TurnPlan, 'directory' | 'record' | 'meter' | 'resumeId'>;
 
 /** Sets up what surrounds one turn (scratch folder, MCP server, prompt), and clears it away afterwards. */
 @Injectable()

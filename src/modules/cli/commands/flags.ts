@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { dollars } from '../../config/setting-kinds.js';
 
 export function jsonFlag(meaning = 'print JSON'): Option {
   return new Option('--json', meaning);
@@ -11,6 +12,21 @@ export function repeated(value: string, earlier: readonly string[] = []): string
 export function positive(value: string): number {
   if (/^[1-9]\d{0,8}$/.test(value)) return Number(value);
   throw new InvalidArgumentError('It must be a whole number above 0.');
+}
+
+export interface BudgetFlag {
+  readonly unit: 'usd' | 'tokens';
+  readonly amount: number;
+}
+
+export function budgetFlag(meaning: string): Option {
+  const flag = new Option('--budget <usd>', `${meaning}, in dollars or as in 500000tokens`);
+  return flag.argParser((value): BudgetFlag => {
+    const tokens = /^([1-9]\d{0,11}) ?tokens$/i.exec(value)?.[1];
+    const amount = tokens ? Number(tokens) : dollars.parse(value);
+    if (amount) return { unit: tokens ? 'tokens' : 'usd', amount };
+    throw new InvalidArgumentError(`It must be ${dollars.expected}, or a count such as 500000tokens.`);
+  });
 }
 
 export function descriptionFlag(): Option {

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { TASK_STATES } from '../../protocol/task-state.js';
-import { descriptionFileFlag, descriptionFlag, jsonFlag, positive, repeated } from './flags.js';
+import { budgetFlag, descriptionFileFlag, descriptionFlag, jsonFlag, positive, repeated } from './flags.js';
 import { withClient } from './with-client.js';
 
 const TASK = "the task's public id";
@@ -32,6 +32,7 @@ export function addTaskCommands(program: Command): void {
       "set a custom field, such as a catalog's repository; repeatable",
       repeated,
     )
+    .addOption(budgetFlag('its cap over all runs'))
     .option('--workspace <id>', 'put it in this Control Plane workspace')
     .addOption(jsonFlag())
     .action(withClient(async () => (await import('../task/add-task.js')).addTask));
@@ -71,7 +72,7 @@ export function addTaskCommands(program: Command): void {
     ['retry', 'queue a blocked or cancelled task again', 'retryTask'],
   ] as const;
   for (const [name, description, handler] of decisions) {
-    task
+    const command = task
       .command(name)
       .description(description)
       .argument('<task>', TASK)
@@ -82,5 +83,6 @@ export function addTaskCommands(program: Command): void {
       )
       .addOption(jsonFlag())
       .action(withClient(async () => (await import('../task/decide-task.js'))[handler]));
+    if (name === 'retry') command.addOption(budgetFlag('its new cap over all runs'));
   }
 }

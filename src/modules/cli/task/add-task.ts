@@ -5,8 +5,10 @@ import type { ControlPlaneClient } from '../../control-plane/control-plane-clien
 import { ControlPlaneError } from '../../control-plane/errors.js';
 import type { Priority, Task, CreateTaskBody } from '../../protocol/tasks.js';
 import { allAgents, executorOf, needsBuiltInServer } from '../agent/manage-agents.js';
+import type { BudgetFlag } from '../commands/flags.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson } from '../output.js';
+import { budgetFields } from './budget.js';
 
 interface DescriptionOptions {
   readonly description?: string;
@@ -20,12 +22,13 @@ interface AddOptions extends DescriptionOptions {
   readonly type: string;
   readonly priority?: Priority;
   readonly field?: readonly string[];
+  readonly budget?: BudgetFlag;
   readonly workspace?: string;
   readonly json?: boolean;
 }
 
 export async function addTask({ client }: Operator, title: string, options: AddOptions): Promise<void> {
-  const customFields = fieldsOf(options);
+  const customFields = { ...fieldsOf(options), ...budgetFields(options.budget) };
   const description = await readDescription(options);
   const [agent, { principal }] = await Promise.all([
     options.agent ?? onlyAgent(client),

@@ -3,9 +3,11 @@ import type { ControlPlaneClient } from '../../control-plane/control-plane-clien
 import { ifNotFound } from '../../control-plane/errors.js';
 import { path } from '../../control-plane/http/encoding.js';
 import type { Task } from '../../protocol/tasks.js';
+import type { BudgetFlag } from '../commands/flags.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson } from '../output.js';
 import { stateOf } from '../../protocol/task-state.js';
+import { setBudget } from './budget.js';
 import { checksStatus } from './run-facts.js';
 import { cancelByProtocol, retryByProtocol } from './status-changes.js';
 
@@ -63,9 +65,10 @@ export async function cancelTask(
 export async function retryTask(
   { client }: Operator,
   reference: string,
-  { comment, json }: Decision,
+  { comment, budget, json }: Decision & { readonly budget?: BudgetFlag },
 ): Promise<void> {
-  const task = await client.tasks.get(reference);
+  const found = await client.tasks.get(reference);
+  const task = budget ? await setBudget(client, found, budget) : found;
   const retried =
     (await builtIn(client, task, 'retry', comment)) ?? (await retryByProtocol(client, task, comment));
   report(json, retried, `${task.publicId} is ${stateOf(retried)}.`);

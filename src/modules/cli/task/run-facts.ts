@@ -1,6 +1,7 @@
 import { type Data, isData } from '../../validation/problems.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Artifact } from '../../protocol/artifacts.js';
+import { dollars, spendOf } from '../../protocol/budgets.js';
 import type { Run } from '../../protocol/runs.js';
 import { table } from '../output.js';
 
@@ -61,7 +62,7 @@ export function describeCost(runs: readonly Run[], reports: readonly Artifact[])
     usages.reduce((sum, usage) => sum + (Number(usage[name]) || 0), 0),
   );
   const parts = [
-    cost && `$${cost.toFixed(cost < 0.1 ? 4 : 2)}`,
+    cost && `${dollars(cost)}${spendOf(...usages).estimated ? ' (estimate)' : ''}`,
     (input || output) && `${input} tokens in, ${output} out`,
   ];
   return parts.filter(Boolean).join(', ');

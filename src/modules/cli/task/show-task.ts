@@ -10,6 +10,7 @@ import type { Operator } from '../commands/with-client.js';
 import { print, printJson, table } from '../output.js';
 import { duration } from '../progress.js';
 import { describeBaseStanding, readBaseStanding } from './base-standing.js';
+import { budgetFacts, budgetStep, readBudget, type ShownBudget } from './budget.js';
 import {
   asData,
   asText,
@@ -32,6 +33,7 @@ interface TaskRecord {
   readonly comments: readonly Comment[];
   /** Only while the task is open. */
   readonly base: BaseStanding | null;
+  readonly budget: ShownBudget | null;
 }
 
 const SHOWN_COMMENTS = 5;
@@ -66,12 +68,13 @@ export async function showTask(
 
 async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskRecord> {
   const query = { taskId: task.id, limit: 200 };
-  const [runs, commits, reports, verifications, comments] = await Promise.all([
+  const [runs, commits, reports, verifications, comments, budget] = await Promise.all([
     collect((cursor) => client.runs.list({ ...query, cursor })),
     collect((cursor) => client.artifacts.list({ ...query, type: 'commit', cursor })),
     collect((cursor) => client.artifacts.list({ ...query, type: 'report', cursor })),
     client.tasks.verifications(task.id, { limit: 1 }),
     collect((cursor) => client.tasks.comments(task.id, { limit: 200, cursor })),
+    readBudget(client, task),
   ]);
   const handedIn = runs.find(({ status }) => status === 'succeeded');
   const commit = commits.find(({ runId }) => runId === handedIn?.id);
@@ -82,6 +85,7 @@ async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskR
     artifacts: [...commits, ...reports],
     verification: verifications.items[0] ?? null,
     comments,
+    budget,
     base: isOpen && commit?.metadata.published ? await readBaseStanding(client, commit) : null,
   };
 }
@@ -103,6 +107,7 @@ function factsOf(record: TaskRecord): string[][] {
   const { handedIn, commit, evidence } = evidenceOf(record);
   const next =
     stateOf(task) === 'review' && evidence.commit === null ? NOTHING_CHANGED : NEXT_STEP[stateOf(task)];
+  const raise = stateOf(task) === 'blocked' && budgetStep(record.budget);
   return [
     ['State', stateOf(task)],
     ['Type', `${task.typeKey}, ${task.priority} priority`],
@@ -119,13 +124,14 @@ function factsOf(record: TaskRecord): string[][] {
         artifacts.filter(({ type }) => type === 'report'),
       ),
     ],
+    ...budgetFacts(task, record.budget),
     [
       'Review',
       (verification?.results ?? [])
         .map(({ key, status, message }) => `${key} ${status}${message ? ` (${message})` : ''}`)
         .join(', '),
     ],
-    ['Next', next?.replaceAll('ID', task.publicId) ?? ''],
+    ['Next', (raise || next)?.replaceAll('ID', task.publicId) ?? ''],
   ];
 }
 

@@ -38,7 +38,7 @@ export class Capability {
 
   /** Looks at the host anew, and answers why no coding task can be taken, if so. */
   async refresh(): Promise<string | null> {
-    await this.pool.makeRoom();
+    await Promise.all([this.pool.makeRoom(), this.host.refresh()]);
     const obstacle = this.host.obstacle();
     if (obstacle && obstacle !== this.obstacle)
       this.log.warn('No coding task is taken for now', { cause: obstacle });

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { addUsage } from '../../adapter/trace/usage.js';
-import type { Usage } from '../../adapter/api/turn.js';
+import { addUsage, type MeteredUsage } from '../../adapter/trace/usage.js';
 import type { Activity, TurnResult } from '../../adapter/turn-types.js';
 import type { ArtifactBody } from '../../protocol/artifacts.js';
 import type { Claim, Fence } from '../../protocol/claims.js';
@@ -43,7 +42,7 @@ export class Attempt extends EventEmitter<AttemptEvents> {
   port: number | null = null;
   /** Sentences about the host, for the prompt and the report. */
   readonly notes: string[] = [];
-  usage: Usage & { durationMs?: number } = {};
+  usage: MeteredUsage & { durationMs?: number } = {};
   /** The last turn's report and transcript, until they are posted. */
   artifacts: readonly ArtifactBody[] = [];
   /** Posts that go on beside the work, and must arrive before the run ends. None of them rejects. */

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { TurnRunner } from '../../adapter/turn-runner.js';
 import type { Readiness } from '../../config/readiness.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
+import { DayLedger } from '../budget/day-ledger.js';
 import { RunnerPool } from '../runner-pool.js';
 
 /** Whether this runner has all that it needs for a coding task. */
@@ -11,13 +12,20 @@ export class WorkReadiness {
     private readonly pool: RunnerPool,
     private readonly turns: TurnRunner,
     private readonly processes: ContainedProcesses,
+    private readonly day: DayLedger,
   ) {}
+
+  /** Reads anew what the checks need from the Control Plane. */
+  refresh(): Promise<void> {
+    return this.day.refreshOwnCap();
+  }
 
   checks(): Record<string, Readiness> {
     return {
       ...this.pool.readiness(),
       adapter: this.turns.readiness(),
       sandbox: this.processes.readiness(),
+      ...this.day.readiness(),
     };
   }
 

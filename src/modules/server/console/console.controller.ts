@@ -3,6 +3,7 @@ import { VERSION } from '../../config/version.js';
 import type { BaseStanding } from '../../protocol/ext.js';
 import { Int, List, Optional, Pattern, Text } from '../../validation/fields.js';
 import { Needs } from '../access/permissions.guard.js';
+import { dayBudget } from '../budget/day-spend.js';
 import { ApiController } from '../http/api-controller.js';
 import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
@@ -53,7 +54,12 @@ export class ConsoleController {
   @Get('overview')
   @Needs('console.use')
   async overview(@Uow() uow: UnitOfWork): Promise<Overview> {
-    return { version: VERSION, needsPerson: await countNeedingPerson(uow), ...(await surveyRunners(uow)) };
+    return {
+      version: VERSION,
+      needsPerson: await countNeedingPerson(uow),
+      ...(await surveyRunners(uow)),
+      budget: await dayBudget(uow),
+    };
   }
 
   /** List tasks by state, each with its newest run. */

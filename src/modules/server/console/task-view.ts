@@ -1,4 +1,5 @@
 import type { Run } from '../../protocol/runs.js';
+import { taskBudget } from '../budget/budgets.js';
 import { INTERNAL } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { waitsOf } from '../tasks/claim-refusals.js';
@@ -26,6 +27,7 @@ export async function viewTask(uow: UnitOfWork, publicId: string): Promise<TaskV
     task,
     state,
     wait: wait ?? null,
+    budget: await taskBudget(uow, task),
     runs,
     comments: comments.reverse(),
     verification: verification ?? null,

@@ -2,6 +2,7 @@
 import type { Approval, Verification } from '../../protocol/approvals.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { JsonObject } from '../../protocol/common.js';
+import type { DayBudget, TaskBudget } from '../../protocol/budgets.js';
 import type { Action, Checkpoint, Run } from '../../protocol/runs.js';
 import type { TaskState as State } from '../../protocol/task-state.js';
 import type { Comment, Priority, Task } from '../../protocol/tasks.js';
@@ -34,6 +35,7 @@ export interface Overview {
   runners: number;
   /** Why none of the connected runners takes a task; null if one may. */
   obstacle: string | null;
+  budget: DayBudget;
 }
 
 /** What the form for a new task offers. */
@@ -52,6 +54,7 @@ export interface TaskView {
   state: TaskState;
   /** Why no runner can take a queued task yet. */
   wait: { code: string; message: string } | null;
+  budget: TaskBudget;
   /** Newest first. */
   runs: Run[];
   comments: Comment[];

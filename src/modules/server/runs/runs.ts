@@ -2,6 +2,7 @@ import type { Claim } from '../../protocol/claims.js';
 import type { JsonObject } from '../../protocol/common.js';
 import type { Run, RunStatus } from '../../protocol/runs.js';
 import { demandHolder } from '../access/permissions.js';
+import { countSpend } from '../budget/day-spend.js';
 import { conflict } from '../http/api-error.js';
 import { fencedClaim } from '../leases/claims.js';
 import type { StoredTask } from '../store/records.js';
@@ -37,14 +38,16 @@ export async function fencedRun(uow: UnitOfWork, id: string): Promise<ActiveRun 
 export async function recordUsage(uow: UnitOfWork, id: string, usage: JsonObject): Promise<ActiveRun> {
   const [run, task] = await uow.underTask(uow.runs, id);
   demandHolder(uow.caller, run.principalId, 'run_holder_mismatch');
-  return { run: await uow.runs.update(run, { output: { ...run.output, usage } }), task };
+  const output = { ...run.output, usage };
+  await countSpend(uow, run.output, output);
+  return { run: await uow.runs.update(run, { output }), task };
 }
 
 export function reviseRun(uow: UnitOfWork, run: Run, changes: Partial<Run> = {}): Promise<Run> {
   return uow.runs.update(run, { ...changes, version: run.version + 1, updatedAt: uow.now });
 }
 
-export function endRun(
+export async function endRun(
   uow: UnitOfWork,
   { run, task }: ActiveRun,
   status: Exclude<RunStatus, 'running'>,
@@ -56,5 +59,6 @@ export function endRun(
   });
   // What the run has spent stays, whoever ends it and with whatever output.
   const output = run.output ? { ...run.output, ...changes.output } : (changes.output ?? null);
+  await countSpend(uow, run.output, output);
   return reviseRun(uow, run, { ...changes, output, status, finishedAt: uow.now });
 }

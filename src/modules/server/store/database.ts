@@ -37,6 +37,7 @@ export class Database implements OnApplicationShutdown {
   private constructor(
     readonly engine: Engine,
     private readonly clock: Clock,
+    private readonly caps: Settings['budget'],
   ) {}
 
   static async open(settings: Settings, log: Log, clock: Clock): Promise<Database> {
@@ -45,7 +46,7 @@ export class Database implements OnApplicationShutdown {
       const opened = (engine = await openEngine(settings, log));
       await opened.checkEncoding?.();
       await opened.sql.transaction().execute((transaction) => migrate(transaction, opened));
-      return new Database(opened, clock);
+      return new Database(opened, clock, settings.budget);
     } catch (error) {
       await engine?.close();
       if (error instanceof SettingsError) throw error;
@@ -59,7 +60,7 @@ export class Database implements OnApplicationShutdown {
 
   /** For reading, outside any transaction. */
   view(origin = BACKGROUND): UnitOfWork {
-    return new UnitOfWork(this.engine.sql, this.engine, origin, this.clock.now().toISOString());
+    return new UnitOfWork(this.engine.sql, this.engine, origin, this.clock.now().toISOString(), this.caps);
   }
 
   /**
@@ -107,7 +108,7 @@ export class Database implements OnApplicationShutdown {
     const { result, events, afterCommit } = await this.engine.sql
       .transaction()
       .execute(async (transaction) => {
-        const uow = new UnitOfWork(transaction, this.engine, origin, this.clock.now().toISOString());
+        const uow = new UnitOfWork(transaction, this.engine, origin, this.clock.now().toISOString(), this.caps);
         const answer = await command(uow);
         if (uow.events.length > 0) for (const react of this.reactions) await react(uow);
         await appendEvents(uow);

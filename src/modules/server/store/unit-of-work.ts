@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Settings } from '../../config/settings.js';
 import type { JsonObject } from '../../protocol/common.js';
 import type { ControlPlaneEvent } from '../../protocol/events.js';
 import { TENANT } from '../access/principals.js';
@@ -63,6 +64,7 @@ export class UnitOfWork {
     private readonly engine: Engine,
     readonly origin: Origin,
     readonly now: string,
+    readonly caps: Settings['budget'],
   ) {}
 
   get caller(): Principal {

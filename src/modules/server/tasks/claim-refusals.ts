@@ -1,3 +1,4 @@
+import { forDayBudget } from '../budget/spent-day.js';
 import { ApiError } from '../http/api-error.js';
 import { liveClaim } from '../leases/claims.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
@@ -13,6 +14,7 @@ const STATUS = {
   verification_pending: 409,
   approval_required: 409,
   input_missing: 409,
+  day_budget_spent: 409,
 } as const;
 
 export interface ClaimRefusal {
@@ -44,7 +46,7 @@ const forInput: WaitRule = (uow, tasks) =>
     }),
   );
 
-const WAIT_RULES: readonly WaitRule[] = [forApproval, forInput];
+const WAIT_RULES: readonly WaitRule[] = [forApproval, forInput, forDayBudget];
 
 /** What keeps each queued task from every runner. The queue, a claim and the console all ask here. */
 export async function waitsOf(

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
+import { budgetFieldProblem } from '../../protocol/budgets.js';
 import type { JsonObject } from '../../protocol/common.js';
 import type { TaskType } from '../../protocol/task-types.js';
 import { findPrincipal } from '../access/principals.js';
@@ -177,7 +178,7 @@ export class TaskEditor {
     const problem =
       sizeOf(fields) > MAX_FIELDS_BYTES
         ? 'is larger than 64 KiB'
-        : await this.schemas.problemWith(type.fieldSchema, fields);
+        : (budgetFieldProblem(fields) ?? (await this.schemas.problemWith(type.fieldSchema, fields)));
     if (problem) throw unprocessable('custom_fields_invalid', `customFields ${problem}.`);
     return fields;
   }

@@ -1,5 +1,6 @@
 import { sql, type SqlBool } from 'kysely';
 import type { Page } from '../../protocol/common.js';
+import { withinDayBudget } from '../budget/spent-day.js';
 import { notFound } from '../http/api-error.js';
 import { cursorAt, limitOf, positionOf } from '../store/paging.js';
 import type { StoredTask } from '../store/records.js';
@@ -51,9 +52,10 @@ function offered(uow: UnitOfWork, filter: QueueFilter, all: Select<'tasks'>): Se
 export async function availableWork(uow: UnitOfWork, filter: QueueFilter): Promise<Page<StoredTask>> {
   refuseProject(filter);
   const limit = limitOf(filter);
+  const affordable = await withinDayBudget(uow);
   const found = await uow.tasks.placed(
     { assigneeId: filter.assignedToMe ? uow.caller.id : filter.assigneeId },
-    { narrow: (all) => offered(uow, filter, all), oldestFirst: true, limit: limit + 1 },
+    { narrow: (all) => offered(uow, filter, affordable(all)), oldestFirst: true, limit: limit + 1 },
   );
   const tasks = found.slice(0, limit).map(([, task]) => task);
   const waits = await waitsOf(uow, tasks);

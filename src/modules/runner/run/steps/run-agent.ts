@@ -3,6 +3,7 @@ import type { Briefing } from '../../../adapter/briefing/briefing.js';
 import { TurnRunner } from '../../../adapter/turn-runner.js';
 import type { FailedCheck } from '../../../adapter/turn-types.js';
 import { RunFailure } from '../../../errors/failure-table.js';
+import { RunBudgets } from '../../budget/run-budgets.js';
 import type { Attempt } from '../attempt.js';
 import { RunPosts } from '../run-posts.js';
 
@@ -12,12 +13,14 @@ export class RunAgent {
   constructor(
     private readonly turns: TurnRunner,
     private readonly posts: RunPosts,
+    private readonly budgets: RunBudgets,
   ) {}
 
   async run(attempt: Attempt, briefing: Briefing, failedChecks?: readonly FailedCheck[]): Promise<void> {
     const { task, run, workspace, signal, lease } = attempt;
     signal.throwIfAborted();
     attempt.enter('execute');
+    const allowance = await this.budgets.allowanceFor(attempt);
     const result = await this.turns.run({
       task,
       run,
@@ -26,15 +29,17 @@ export class RunAgent {
       workspace,
       notes: [...(workspace?.notes ?? []), ...attempt.notes],
       port: attempt.port,
-      signal,
+      allowance,
+      signal: AbortSignal.any([signal, allowance.signal]),
       lease: lease.signal,
       onActivity: (activity) => attempt.emit('activity', activity),
     });
     attempt.addTurn(result);
-    attempt.pending.push(this.posts.usage(attempt));
+    attempt.pending.push(allowance.close(result.usage).then(() => this.posts.usage(attempt)));
 
     if (result.status === 'completed') return;
     signal.throwIfAborted();
+    allowance.signal.throwIfAborted();
     if (result.status === 'blocked')
       throw new RunFailure('executor_blocked', result.blockedReason || 'The agent gave no reason.');
     const { kind, message } = result.failure ?? { kind: 'failed', message: 'The turn was stopped.' };
