@@ -15,6 +15,10 @@ type Block =
   | { type: 'tool_use'; id: string; name: string; input: unknown }
   | { type: 'tool_result'; tool_use_id: string; content?: unknown; is_error?: boolean };
 
+type Tokens = Partial<
+  Record<`${'input' | 'output' | 'cache_creation_input' | 'cache_read_input'}_tokens`, number>
+>;
+
 type SystemEvent = { type: 'system' } & (
   | { subtype: 'init'; session_id: string; model?: string; tools?: string[] }
   | { subtype: 'api_retry'; attempt: number; error?: string; error_status?: number | null }
@@ -24,7 +28,9 @@ type SystemEvent = { type: 'system' } & (
 
 interface MessageEvent {
   type: 'assistant' | 'user';
-  message?: { content?: Block[] | string };
+  message?: { id?: string; content?: Block[] | string; usage?: Tokens };
+  /** Set on a subagent's messages. */
+  parent_tool_use_id?: string | null;
   /** Set on the message that stands for a failed request to the model. */
   error?: string;
 }
@@ -39,9 +45,7 @@ interface ResultEvent {
   terminal_reason?: string;
   num_turns?: number;
   total_cost_usd?: number;
-  usage?: Partial<
-    Record<`${'input' | 'output' | 'cache_creation_input' | 'cache_read_input'}_tokens`, number>
-  >;
+  usage?: Tokens;
 }
 
 interface LimitEvent {
@@ -63,12 +67,23 @@ const KIND_OF_ERROR: Readonly<Record<string, FailureKind>> = {
   server_error: 'unavailable',
 };
 
+const NO_TOKENS = { input: 0, cached: 0, output: 0 };
+
+function totalsOf(tokens: Tokens): typeof NO_TOKENS {
+  const cached = tokens.cache_read_input_tokens ?? 0;
+  const input = (tokens.input_tokens ?? 0) + (tokens.cache_creation_input_tokens ?? 0) + cached;
+  return { input, cached, output: tokens.output_tokens ?? 0 };
+}
+
 /** Maps the `stream-json` output of Claude Code. */
 export class ClaudeStream {
   private result: ResultEvent | undefined;
   private apiError = '';
   private resetsAt: Date | undefined;
   private idle = false;
+  /** What the messages since the last result have reported. */
+  private counted = NO_TOKENS;
+  private countedMessage: string | undefined;
   private readonly denied = new Set<string>();
   private readonly subagents = new Set<string>();
 
@@ -119,9 +134,16 @@ export class ClaudeStream {
     this.resetsAt = info?.status === 'rejected' && info.resetsAt ? new Date(info.resetsAt * 1000) : undefined;
   }
 
-  private message({ type, message, error }: MessageEvent): void {
+  private message({ type, message, error, parent_tool_use_id: parent }: MessageEvent): void {
     this.idle = false;
     this.apiError = error ?? '';
+    // Each block of a message repeats its usage.
+    if (message?.usage && !parent && message.id !== this.countedMessage) {
+      this.countedMessage = message.id;
+      const { input, cached, output } = totalsOf(message.usage);
+      const { counted } = this;
+      this.countUpTo({ input: counted.input + input, cached: counted.cached + cached, output: counted.output + output });
+    }
     for (const block of Array.isArray(message?.content) ? message.content : []) {
       if (block.type === 'text') this.trace.message(block.text, type);
       else if (block.type === 'tool_use') this.trace.toolCall(block.id, block.name, block.input);
@@ -141,13 +163,17 @@ export class ClaudeStream {
     this.result = result;
     this.idle = true;
     const { usage = {}, num_turns: turns, total_cost_usd: costUsd } = result;
-    const cached = (usage.cache_creation_input_tokens ?? 0) + (usage.cache_read_input_tokens ?? 0);
-    this.trace.usage({
-      inputTokens: (usage.input_tokens ?? 0) + cached,
-      outputTokens: usage.output_tokens,
-      turns,
-    });
+    this.countUpTo(totalsOf(usage), turns);
+    this.counted = NO_TOKENS;
     // A turn that never reached the model reports 0, which is not the session's total.
     if (costUsd) this.trace.sessionUsage({ costUsd });
+  }
+
+  /** A message tells its output only in part, and the result has the rest. */
+  private countUpTo(totals: typeof NO_TOKENS, turns?: number): void {
+    const more = (name: keyof typeof totals): number => Math.max(totals[name] - this.counted[name], 0);
+    const cachedTokens = more('cached') || undefined;
+    this.trace.usage({ inputTokens: more('input'), cachedTokens, outputTokens: more('output'), turns });
+    this.counted = totals;
   }
 }

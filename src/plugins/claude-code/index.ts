@@ -7,6 +7,7 @@ import {
   type ParameterValues,
   type Turn,
 } from 'control-plane-agent/plugin';
+import { claudeProviders, FEATURE_VARIABLES, gatewayAddresses, keptFeatures } from './claude-providers.js';
 import { type ClaudeEvent, ClaudeStream } from './claude-stream.js';
 
 // prettier-ignore
@@ -39,7 +40,10 @@ const claudeCode = defineAdapter({
     'CLAUDE_CODE_USE_*',
     'DISABLE_TELEMETRY',
     'IS_SANDBOX',
+    ...FEATURE_VARIABLES,
   ],
+  providers: claudeProviders,
+  metering: 'cap',
   configFolders: [
     {
       path: '.claude',
@@ -60,7 +64,7 @@ const claudeCode = defineAdapter({
     const exit = await turn.exec<ClaudeEvent>({
       command: turn.params.binary,
       args: [...commandLine(turn), turn.resumeId ? '--resume' : '--session-id', sessionId],
-      env: { DISABLE_AUTOUPDATER: '1' },
+      env: { DISABLE_AUTOUPDATER: '1', ...keptFeatures(turn), ...gatewayAddresses(turn) },
       input: turn.prompt,
       onEvent: (event) => stream.take(event),
       isFinished: () => stream.finished,
@@ -91,18 +95,22 @@ const claudeCode = defineAdapter({
   },
 });
 
-function commandLine({ params, mcp, scratch, readable }: Turn<ParameterValues<typeof parameters>>): string[] {
+function commandLine(turn: Turn<ParameterValues<typeof parameters>>): string[] {
+  const { params, mcp, scratch, readable, gateways, budgetUsd } = turn;
   const { permissionMode, model, hooks } = params;
   // Without the shell, an agent that may edit could not run the repository's tests.
   const allowed = params['tools.allow'] ?? (permissionMode === 'acceptEdits' ? ['Bash'] : []);
   // Without alwaysLoad, the model would have to search for the tools that the prompt names.
   const mcpServers = mcp ? { [mcp.name]: { command: mcp.command, args: mcp.args, alwaysLoad: true } } : {};
+  const settings = { ...(!hooks && { disableAllHooks: true }), env: gatewayAddresses(turn) };
+  const capsItself = budgetUsd !== null && Object.keys(gateways).length === 0;
   return [
     ...['--print', '--output-format', 'stream-json', '--verbose'],
     ...['--strict-mcp-config', '--mcp-config', JSON.stringify({ mcpServers })],
     ...option('--permission-mode', [permissionMode]),
     ...option('--model', model ? [model] : []),
-    ...option('--settings', hooks ? [] : ['{"disableAllHooks":true}']),
+    ...option('--settings', [JSON.stringify(settings)]),
+    ...option('--max-budget-usd', capsItself ? [budgetUsd.toFixed(8)] : []),
     ...option('--add-dir', [scratch, ...readable]),
     ...option('--allowedTools', [...allowed, ...(mcp ? [`mcp__${mcp.name}`] : [])]),
     // Work done in a worktree of its own making would not be in the copy.

@@ -26,13 +26,15 @@ type Item = { id: string; status?: string } & (
 export type CodexEvent =
   | { type: 'thread.started'; thread_id: string }
   | { type: 'item.started' | 'item.completed'; item: Item }
-  | { type: 'turn.completed'; usage?: { input_tokens?: number; output_tokens?: number } }
+  | { type: 'turn.completed'; usage?: { input_tokens?: number; cached_input_tokens?: number; output_tokens?: number } }
   | { type: 'turn.failed'; error: { message: string } };
 
 /** What a command prints when Codex's sandbox stopped it, or could not start at all. */
 const SANDBOX_REFUSAL = /^bwrap: |Read-only file system/m;
 const REJECTED_CALL =
   /codex_core::tools.*(rejected|blocked by|sandbox denied).*|sandbox_outcome.* outcome=denied/i;
+
+const LOGGED_MODEL = /codex_otel.* model="?([^\s"}]+)/;
 
 /** Makes Codex log what its sandbox denied. These events hold no prompt and no command. */
 export const LOG_FILTER = 'error,codex_otel.trace_safe=info';
@@ -42,11 +44,12 @@ export class CodexStream {
   private completed = false;
   private failure: string | undefined;
   private rejections = 0;
+  private threadId: string | undefined;
 
   constructor(
     private readonly trace: Trace,
     private readonly resumeId: string | null,
-    private readonly model?: string,
+    private model?: string,
   ) {}
 
   get finished(): boolean {
@@ -62,13 +65,15 @@ export class CodexStream {
       this.completed = true;
       this.trace.sessionUsage({
         inputTokens: event.usage?.input_tokens,
+        cachedTokens: event.usage?.cached_input_tokens || undefined,
         outputTokens: event.usage?.output_tokens,
       });
     }
   }
 
-  /** A call that the sandbox rejects yields no item, only a line on stderr. */
+  /** Only stderr tells which model Codex has chosen, and of a call that the sandbox rejects. */
   takeLog(line: string): void {
+    if (!this.model) this.noteModel(LOGGED_MODEL.exec(line.slice(0, 4000))?.[1]);
     const rejection = REJECTED_CALL.exec(line.slice(0, 4000))?.[0];
     if (!rejection) return;
     const id = `rejected_${++this.rejections}`;
@@ -88,7 +93,13 @@ export class CodexStream {
     if (this.resumeId && threadId !== this.resumeId) {
       throw new TurnFailure('session_gone', `Codex did not resume ${this.resumeId}.`);
     }
-    this.trace.session(threadId, { model: this.model });
+    this.threadId = threadId;
+    this.noteModel(this.model);
+  }
+
+  private noteModel(model: string | undefined): void {
+    this.model = model;
+    if (this.threadId) this.trace.session(this.threadId, { model });
   }
 
   private open(item: Item): void {

@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import {
   API_VERSION,
   cliParameters,
@@ -10,6 +8,7 @@ import {
   type Setup,
   type Turn,
 } from 'control-plane-agent/plugin';
+import { codexProviders, gatewayConfig, KEYS as credentials, loginKey } from './codex-providers.js';
 import { cacheFolders, chooseSandbox, type Sandbox, SANDBOXES } from './codex-sandbox.js';
 import { type CodexEvent, CodexStream, LOG_FILTER } from './codex-stream.js';
 
@@ -24,8 +23,6 @@ const parameters = {
 
 type Params = ParameterValues<typeof parameters>;
 
-const credentials = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
-
 const codex = defineAdapter({
   name: 'codex',
   description: 'Codex.',
@@ -38,6 +35,7 @@ const codex = defineAdapter({
     'OPENAI_ORGANIZATION',
     'OPENAI_PROJECT',
   ],
+  providers: codexProviders,
   configFolders: [
     {
       path: '.codex',
@@ -74,11 +72,8 @@ const codex = defineAdapter({
 });
 
 function program({ params, variables }: Setup<Params>): ProcessOptions {
-  const { HOME = '', CODEX_HOME, CODEX_API_KEY, OPENAI_API_KEY } = variables;
-  // `codex exec` reads only CODEX_API_KEY, and prefers it to a stored login.
-  const loggedIn = existsSync(join(CODEX_HOME ?? join(HOME, '.codex'), 'auth.json'));
   const env = {
-    CODEX_API_KEY: CODEX_API_KEY ?? (loggedIn ? undefined : OPENAI_API_KEY),
+    CODEX_API_KEY: loginKey(variables),
     RUST_LOG: LOG_FILTER,
   };
   return {
@@ -92,6 +87,7 @@ function commandLine(turn: Turn<Params>, sandbox: Sandbox): string[] {
 
   const config = {
     approval_policy: 'never',
+    ...gatewayConfig(turn),
     // Otherwise it waits for ever for a provider that refuses connections.
     'features.unbounded_connection_retries': false,
     'sandbox_workspace_write.network_access': params.network,

@@ -9,6 +9,7 @@ import {
   type Setup,
   type Turn,
 } from 'control-plane-agent/plugin';
+import { openCodeProviders, type ProviderConfigs, throughGateways } from './opencode-providers.js';
 import { type OpenCodeEvent, OpenCodeStream } from './opencode-stream.js';
 import { RetryWait } from './retry-wait.js';
 
@@ -25,6 +26,7 @@ type Params = ParameterValues<typeof parameters>;
 interface Config {
   readonly instructions?: readonly string[];
   readonly mcp?: object;
+  readonly provider?: ProviderConfigs;
 }
 
 const openCode = defineAdapter({
@@ -45,6 +47,8 @@ const openCode = defineAdapter({
     'ANTHROPIC_BASE_URL',
     'OPENAI_BASE_URL',
   ],
+  providers: openCodeProviders,
+  metering: 'stream',
   configFolders: [
     // Its sessions are in one database, which cannot be merged into the user's.
     { path: '.local/share/opencode', logins: ['auth.json'] },
@@ -126,6 +130,7 @@ function configFor(turn: Turn<Params>): object {
     // Its snapshots copy the whole tree for an undo that nobody is there to ask for.
     snapshot: false,
     ...given,
+    provider: throughGateways(turn, given.provider),
     instructions: [...(given.instructions ?? []), ...(rules ? [rules] : [])],
     mcp: { ...given.mcp, ...(mcp && { [mcp.name]: { type: 'local', command: [mcp.command, ...mcp.args] } }) },
   };

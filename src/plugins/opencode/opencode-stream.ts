@@ -87,6 +87,7 @@ export class OpenCodeStream {
     this.failure = undefined;
     this.trace.usage({
       inputTokens: tokens && tokens.input + (tokens.cache?.read ?? 0) + (tokens.cache?.write ?? 0),
+      cachedTokens: tokens?.cache?.read || undefined,
       outputTokens: tokens && tokens.output + (tokens.reasoning ?? 0),
       costUsd: cost,
       turns: 1,

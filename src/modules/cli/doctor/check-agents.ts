@@ -1,6 +1,7 @@
 import { Injectable, Module, type DynamicModule } from '@nestjs/common';
 import type { Adapter } from '../../adapter/api/adapter.js';
 import { AdapterDiagnosis } from '../../adapter/diagnosis.js';
+import { Executor } from '../../adapter/executor.js';
 import { declarationsOf } from '../../adapter/loading/parameters.js';
 import { PluginRegistry, SKILLS_ONLY } from '../../adapter/plugin-registry.js';
 import { PluginsModule } from '../../adapter/plugins.module.js';
@@ -8,9 +9,11 @@ import { DECLARATIONS, type Declaration } from '../../config/declarations.js';
 import { Profile, type ExecutorConfig } from '../../config/profile.js';
 import { type Environment, Settings } from '../../config/settings.js';
 import { withContext } from '../../host/context.js';
+import { Secrets } from '../../portability/secrets.js';
 import { findProgram } from '../../process/find-program.js';
 import { ProcessModule } from '../../process/process.module.js';
 import { SkillHosting } from '../../skills/skill-host.js';
+import { checkBudgets } from './check-budgets.js';
 import { checkSkills } from './check-skills.js';
 import { explained, failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
@@ -24,6 +27,7 @@ class AgentChecks {
     private readonly plugins: PluginRegistry,
     private readonly diagnosis: AdapterDiagnosis,
     private readonly settings: Settings,
+    private readonly secrets: Secrets,
     private readonly profile: Profile,
   ) {}
 
@@ -45,7 +49,11 @@ class AgentChecks {
       return [failure('agent', 'No agent CLI is installed.', fix)];
     }
     try {
-      return [await this.diagnose(this.plugins.adapter(kind), params)];
+      const adapter = this.plugins.adapter(kind);
+      const agent = await this.diagnose(adapter, params);
+      if (agent.status === 'failure') return [agent];
+      const executor = new Executor(adapter, params, { settings: this.settings, secrets: this.secrets });
+      return [agent, ...(await checkBudgets(executor, this.settings))];
     } catch (error) {
       return failuresOf('agent', error, 'Choose an adapter.');
     }
