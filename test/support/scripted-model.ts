@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
+import { WebSocketServer } from 'ws';
 
 /** What the model does when asked next. An error status is given again and again, until the next script. */
 export type Step =
@@ -34,6 +35,16 @@ export async function startScriptedModel() {
     steps.shift();
     stream(response, speak(replyTo(step, body.tools), body.model));
   });
+  const sockets = new WebSocketServer({ server }).on('connection', (socket, { headers }) => {
+    socket.on('message', (message) => {
+      const [text, body] = [String(message), JSON.parse(String(message))];
+      // Codex first sends its prompt with no wish for an answer.
+      const step = body.generate === false ? undefined : steps.shift();
+      if (step) requests.push({ key: String(headers.authorization), body, text });
+      const events = openAi(step && !('status' in step) ? replyTo(step, body.tools) : { text: '' });
+      for (const event of step ? events : events.toSpliced(1, 1)) socket.send(JSON.stringify(event));
+    });
+  });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
@@ -44,6 +55,7 @@ export async function startScriptedModel() {
       requests.length = 0;
     },
     stop() {
+      for (const socket of sockets.clients) socket.terminate();
       server.close();
       server.closeAllConnections();
     },
