@@ -44,7 +44,7 @@ export class TurnRunner {
     const place = placeOf(directory);
     const session = this.sessionToResume(briefing, place);
     const { record, live } = this.openTrace(request, place, session);
-    const meter = new TurnMeter(record, request.allowance, this.executor.adapter.metering === 'cap');
+    const meter = new TurnMeter(record, request.allowance, this.executor.adapter.metering);
 
     const ending = await this.stage.play(request, { directory, record, meter, resumeId: session?.id ?? null });
 

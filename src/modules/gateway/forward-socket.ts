@@ -46,7 +46,11 @@ function relay(agent: WebSocket, provider: WebSocket, upstream: Upstream, meter:
   const send = async (message: Buffer, binary: boolean): Promise<void> => {
     const listener = await meter.admit(modelAskedFor(message, ''), upstream.url.href);
     if (typeof listener === 'string') return agent.close(POLICY_VIOLATION, 'The budget allows no request.');
-    readers.push(new AnswerReader((usage, model) => (readers.shift(), listener(usage, model))));
+    const reader = new AnswerReader((usage, model) => {
+      if (usage.input_tokens) readers.shift();
+      listener(usage, model);
+    });
+    readers.push(reader);
     provider.send(message, { binary });
   };
   agent.on('message', (message: Buffer, binary) => {

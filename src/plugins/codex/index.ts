@@ -36,6 +36,7 @@ const codex = defineAdapter({
     'OPENAI_PROJECT',
   ],
   providers: codexProviders,
+  metering: 'tokens',
   configFolders: [
     {
       path: '.codex',

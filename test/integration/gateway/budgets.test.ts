@@ -76,7 +76,7 @@ test('a task stops at its cap over all its runs, and goes on when a person raise
 
 test("a spent day stops every runner's turn, uses up no attempt, and holds the queue with its reason", async () => {
   const { site, model, task } = await meteredSite();
-  await site.up({ CONTROL_PLANE_BUDGET_DAY_USD: String(20 * REQUEST_USD).slice(0, 5) });
+  await site.up({ CONTROL_PLANE_BUDGET_DAY_USD: (20 * REQUEST_USD).toFixed(4) });
   await startDaemon(site.folder, ['run'], {
     ...site.env,
     CONTROL_PLANE_SERVER: await site.daemon.listening,

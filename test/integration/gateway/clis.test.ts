@@ -52,7 +52,8 @@ describe.each(['claude-code', 'codex', 'opencode'] as const)('%s', (adapter) => 
     const { model, bench, play } = await onBench(adapter);
     const all = 'env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr "\\0" "\\n"';
     model.script({ shell: `(${all}) > seen.txt` }, { say: 'Done.' });
-    expect(await play()).toMatchObject({ status: 'completed', summary: expect.stringMatching(/^Done/) });
+    // Codex's own sandbox would hide what its process holds.
+    expect(await play({ CONTROL_PLANE_CODEX_SANDBOX: 'danger-full-access' })).toMatchObject({ status: 'completed', summary: expect.stringMatching(/^Done/) });
 
     const seen = readFileSync(join(bench.directory, 'seen.txt'), 'utf8');
     expect(seen).toMatch(/_API_KEY=stand-in-/);
@@ -68,7 +69,7 @@ describe.each(['claude-code', 'codex', 'opencode'] as const)('%s', (adapter) => 
     const run = await exec({
       ...CLOSED,
       ...(adapter === 'codex' && { CONTROL_PLANE_CODEX_MODEL: 'gpt-5.5' }),
-      CONTROL_PLANE_BUDGET_TASK_USD: String(1.5 * PER_REQUEST[adapter]).slice(0, 8),
+      CONTROL_PLANE_BUDGET_TASK_USD: (1.5 * PER_REQUEST[adapter]).toFixed(6),
     });
 
     expect(run.output).toMatchObject({ code: 'budget_spent', blocked: true });
@@ -108,6 +109,10 @@ test('Codex on a stored login has an estimated cost, and the doctor says that it
     output: { usage: { costUsd: 0.0022, costEstimated: true } },
   });
   expect((await cpa(folder, ['doctor'], { ...env, ...cap })).stdout).toMatch(/WARN +budget .*between turns/);
+
+  model.script(...STEPS, { say: 'Done.' });
+  const unpriced = await exec({ CONTROL_PLANE_BUDGET_TASK_USD: '5', CONTROL_PLANE_CODEX_MODEL: 'home-made' });
+  expect(unpriced.output.code).toBe('budget_unusable');
 });
 
 test('a cap in dollars on a model with no price is refused before any request', async () => {

@@ -1,4 +1,5 @@
 import { agents } from './agents.js';
+import { budgets } from './budgets.js';
 import { events } from './events.js';
 import { type NewDatabase, startHarness } from './harness.js';
 import { leases } from './leases.js';
@@ -11,7 +12,7 @@ import { tasks } from './tasks.js';
 
 /** What the server must do on either database. */
 export function describeProtocol(newDatabase: NewDatabase) {
-  for (const part of [requests, tasks, leases, runs, review, skills, agents, events, people]) {
+  for (const part of [requests, tasks, leases, runs, review, skills, agents, events, people, budgets]) {
     part((options) => startHarness(newDatabase, options));
   }
 }

@@ -44,9 +44,10 @@ export interface Adapter<Declared extends ParameterSet = ParameterSet> {
   readonly providers?: readonly ModelProvider[] | ProviderList<ParameterValues<Declared>>;
   /**
    * How a budget holds where there is no gateway. `stream`: the adapter reports usage after each request to the model.
-   * `cap`: it also hands `turn.budgetUsd` to a CLI that stops itself. Unset, budgets are checked between turns.
+   * `cap`: it also hands `turn.budgetUsd` to a CLI that stops itself. `tokens`: it reports at the turn's end, and
+   * never a cost, so a cap in dollars needs the model's list price. Unset, budgets hold by whatever it reports.
    */
-  readonly metering?: 'stream' | 'cap';
+  readonly metering?: 'stream' | 'cap' | 'tokens';
   /** Default: the folders named after the adapter or its program, such as `~/.name`, are writable as they are. */
   readonly configFolders?: readonly ConfigFolder[];
   /** Set by an adapter that can resume: the field of its session checkpoint that holds the session's id. */

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { UsageListener } from '../../gateway/answer-reader.js';
 import { Prices } from '../../gateway/prices.js';
 import type { Meter } from '../../gateway/upstream.js';
+import type { Adapter } from '../api/adapter.js';
 import type { Usage } from '../api/turn.js';
 import { addUsage, type MeteredUsage, tokensOf, withoutUsage } from '../trace/usage.js';
 import type { TurnRecord } from '../trace/turn-record.js';
@@ -14,14 +15,14 @@ const AGREEMENT = 0.01;
 export class TurnMeter implements Meter {
   /** What has gone through the gateway. */
   private passed: Usage = {};
+  private hasGateway = false;
   private prices: Prices | undefined;
   private loading: Promise<Prices> | undefined;
 
   constructor(
     private readonly record: TurnRecord,
     private readonly allowance: Allowance | undefined,
-    /** The agent knows its own prices, and stops itself at the dollars that are left. */
-    private readonly capsItself: boolean,
+    private readonly metering: Adapter['metering'],
   ) {}
 
   get usdLeft(): number | null {
@@ -39,8 +40,9 @@ export class TurnMeter implements Meter {
   }
 
   /** Begins to load the prices, so that the first request does not wait for them. */
-  loadPrices(): Promise<Prices> {
-    return (this.loading ??= Prices.load().then((prices) => (this.prices = prices)));
+  async expectRequests(): Promise<void> {
+    this.hasGateway = true;
+    await this.loadPrices();
   }
 
   async admit(asked: string | undefined, providerUrl: string): Promise<string | UsageListener> {
@@ -71,7 +73,8 @@ export class TurnMeter implements Meter {
   /** Follows each report of the agent's. One that has said its last word spends no more, and is left to end. */
   async follow(hasFinished: () => boolean): Promise<void> {
     if (this.isAtGateway) return;
-    this.allowance?.note(await this.total());
+    const used = await this.total();
+    if (tokensOf(used) > 0 || used.costUsd) this.allowance?.note(used);
     await setImmediate();
     if (!hasFinished()) await this.check();
   }
@@ -79,9 +82,7 @@ export class TurnMeter implements Meter {
   /** Stops the turn if what the agent has reported leaves it no allowance. */
   async check(): Promise<void> {
     const used = await this.total();
-    const hasNoCost = tokensOf(used) > 0 && !used.costUsd && !this.capsItself && !this.isAtGateway;
-    const model = this.record.model ?? 'that the agent uses';
-    await this.allowance?.check(used, hasNoCost && !this.prices?.knows(model) ? model : undefined);
+    await this.allowance?.check(used, await this.unpricedModel(used));
   }
 
   /**
@@ -97,6 +98,20 @@ export class TurnMeter implements Meter {
     const { used, model } = this.record;
     if (model && !used.costUsd && tokensOf(used) > 0) await this.loadPrices();
     return this.used;
+  }
+
+  /** The gateway checks the price of each request, and an agent that caps itself has prices of its own. */
+  private async unpricedModel(used: Usage): Promise<string | undefined> {
+    const { model } = this.record;
+    if (used.costUsd || this.isAtGateway || this.metering === 'cap') return undefined;
+    const willNeedPrice = this.metering === 'tokens' && !this.hasGateway && model;
+    if (!willNeedPrice && tokensOf(used) === 0) return undefined;
+    if (!model) return 'that the agent uses';
+    return (await this.loadPrices()).knows(model) ? undefined : model;
+  }
+
+  private loadPrices(): Promise<Prices> {
+    return (this.loading ??= Prices.load().then((prices) => (this.prices = prices)));
   }
 
   private priced(usage: Usage): MeteredUsage {

@@ -34,7 +34,7 @@ export class TurnRecord implements Trace {
 
   /** What the agent has reported piece by piece, as against its session's totals. */
   added: Usage = {};
-  /** Called after each report of usage. */
+  /** Called after each report of usage, and when the model becomes known. */
   onUsage: (() => void) | undefined;
 
   private totals: Usage = {};
@@ -79,7 +79,9 @@ export class TurnRecord implements Trace {
 
   session(id: string, details?: { model?: string; tools?: readonly string[] }): void {
     const { model, tools } = details ?? {};
+    const before = this.model;
     if (model) this.model = this.name(model);
+    if (this.model !== before) this.onUsage?.();
     if (Array.isArray(tools)) this.tools = tools.slice(0, 200).map((tool) => this.name(tool));
     if (id === this.sessionId || typeof id !== 'string' || !SESSION_ID.test(id)) return;
     this.sessionId = id;

@@ -84,7 +84,7 @@ export class TurnDriver {
     plan.record.onUsage = () => void plan.meter?.follow(() => hasEnded || launcher?.hasFinished === true);
     try {
       await access.open(plan.meter ?? UNMETERED);
-      if (access.ports.length > 0) void plan.meter?.loadPrices();
+      if (access.ports.length > 0) void plan.meter?.expectRequests();
       const outcome = await withDeadline(plan.signal, timeoutSeconds, (signal) => {
         launcher = new AgentLauncher(
           this.processes,

@@ -29,7 +29,7 @@ export async function checkBudgets(executor: Executor, { budget }: Settings): Pr
   const unpriced = taskTokens === null && (await unpricedModel(executor, urls));
   if (unpriced) return [...findings, explained('budget', noPrice(unpriced), 'Cap the tokens.')];
   const capped = `Capped at ${caps.join(', ')}.`;
-  if (hosts || adapter.metering) {
+  if (hosts || adapter.metering === 'stream' || adapter.metering === 'cap') {
     const where = hosts ? 'at the gateway' : "from the agent's reports";
     return [...findings, ok('budget', `${capped} A turn is metered ${where}, and stopped at the cap.`)];
   }
@@ -45,7 +45,7 @@ async function unpricedModel({ adapter, params }: Executor, urls: readonly URL[]
   const { model } = params as { model?: unknown };
   if (typeof model !== 'string' || !model) return null;
   const mayBeAlias = adapter.metering === 'cap' && !/\d/.test(model.replace(/\[\w+\]$/, ''));
-  if (mayBeAlias || (urls.length === 0 && adapter.metering)) return null;
+  if (mayBeAlias || (urls.length === 0 && adapter.metering !== 'tokens')) return null;
   const prices = await Prices.load();
   return [undefined, ...urls].some((url) => prices.knows(model, url?.href)) ? null : model;
 }
