@@ -17,7 +17,9 @@ async function provider() {
   const server = createServer(async (asked, response) => {
     await once(asked.resume(), 'end');
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    response.write(event({ type: 'message_start', message: { usage: { input_tokens: 9, output_tokens: 1 } } }));
+    response.write(
+      event({ type: 'message_start', message: { usage: { input_tokens: 9, output_tokens: 1 } } }),
+    );
     for (let left = asked.url === '/long' ? 250 : 0; left > 0; left--, await sleep(20))
       response.write(event({ type: 'content_block_delta', delta: { text: 'word '.repeat(20) } }));
     response.end(event({ type: 'message_delta', usage: { output_tokens: 9 } }));

@@ -52,7 +52,11 @@ async function setUp(answer: RequestListener = (_, response) => response.end('{}
 test('the provider gets the request as it was, with the real key in the header of the stand-in alone', async () => {
   const { post, seen, meter } = await setUp(undefined, { 'x-team': 'blue' });
   const body = JSON.stringify({ messages: [{ model: 'inner', text: `${STAND_IN} я` }], model: 'outer' });
-  await post('/messages?beta=true', { authorization: `Bearer ${STAND_IN}`, 'anthropic-beta': STAND_IN }, body);
+  await post(
+    '/messages?beta=true',
+    { authorization: `Bearer ${STAND_IN}`, 'anthropic-beta': STAND_IN },
+    body,
+  );
 
   const headers = { authorization: `Bearer ${KEY}`, 'anthropic-beta': STAND_IN, 'x-team': 'blue' };
   expect(seen).toMatchObject([{ url: '/v1/messages?beta=true', body, headers }]);
@@ -68,7 +72,8 @@ test('each piece of an answer arrives unchanged before the next is sent, and its
   let next = () => {};
   const { post, meter } = await setUp(async (_, response) => {
     response.writeHead(200, { 'content-type': 'text/event-stream', 'request-id': 'r1' }).flushHeaders();
-    for (const piece of pieces) await new Promise<void>((go) => (next = go)).then(() => response.write(piece));
+    for (const piece of pieces)
+      await new Promise<void>((go) => (next = go)).then(() => response.write(piece));
   });
   const answer = await post();
   const reader = answer.body!.pipeThrough(new TextDecoderStream()).getReader();
@@ -84,7 +89,13 @@ test('nothing is sent without the stand-in, past the budget, or to any other pla
   const other = await setUp();
   const { gateway, post, seen, meter } = await setUp();
   const statusFor = async (path: string, method = 'GET') => {
-    const sent = request({ host: '127.0.0.1', port: gateway.port, path, method, headers: { 'x-api-key': STAND_IN } });
+    const sent = request({
+      host: '127.0.0.1',
+      port: gateway.port,
+      path,
+      method,
+      headers: { 'x-api-key': STAND_IN },
+    });
     return (await once(sent.end(), 'response'))[0].resume().statusCode;
   };
   const elsewhere = other.gateway.upstream.url;

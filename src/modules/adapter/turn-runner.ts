@@ -46,7 +46,12 @@ export class TurnRunner {
     const { record, live } = this.openTrace(request, place, session);
     const meter = new TurnMeter(record, request.allowance, this.executor.adapter.metering);
 
-    const ending = await this.stage.play(request, { directory, record, meter, resumeId: session?.id ?? null });
+    const ending = await this.stage.play(request, {
+      directory,
+      record,
+      meter,
+      resumeId: session?.id ?? null,
+    });
 
     await this.health.record(ending);
     if (record.sessionId) briefing.session = { id: record.sessionId, place, totals: record.sessionTotals };

@@ -45,7 +45,9 @@ export class AnswerReader {
       if (!isData(usage)) continue;
       if (typeof model === 'string') this.model = model;
       // Later events repeat some counts, and leave the others out or null.
-      const given = Object.entries(usage).filter(([name, value]) => value || (value === 0 && !this.usage[name]));
+      const given = Object.entries(usage).filter(
+        ([name, value]) => value || (value === 0 && !this.usage[name]),
+      );
       this.usage = { ...this.usage, ...Object.fromEntries(given) };
       this.listener(this.usage, this.model);
     }

@@ -29,7 +29,9 @@ export function forwardSocket(
         unreachable,
       );
     });
-    provider.once('upgrade', (answer) => server.once('headers', (lines) => lines.push(...headerLines(answer))));
+    provider.once('upgrade', (answer) =>
+      server.once('headers', (lines) => lines.push(...headerLines(answer))),
+    );
     provider.once('open', () => {
       provider.on('error', () => socket.destroy()).off('error', unreachable);
       server.handleUpgrade(request, socket, head, (agent) => relay(agent, provider, upstream, meter));

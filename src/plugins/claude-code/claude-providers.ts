@@ -30,11 +30,22 @@ export function claudeProviders({ variables }: Setup<unknown>): ModelProvider[] 
   const usesKey = !hasOwnLogin && !['BEDROCK', 'VERTEX', 'FOUNDRY'].some(uses);
   const foundry =
     all.ANTHROPIC_FOUNDRY_BASE_URL ||
-    (all.ANTHROPIC_FOUNDRY_RESOURCE && `https://${all.ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com/anthropic`);
+    (all.ANTHROPIC_FOUNDRY_RESOURCE &&
+      `https://${all.ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com/anthropic`);
   const headersVariable = 'ANTHROPIC_CUSTOM_HEADERS';
   return [
-    { name: 'anthropic', keys: KEYS, url: usesKey ? all.ANTHROPIC_BASE_URL || ANTHROPIC : null, headersVariable },
-    { name: 'foundry', keys: ['ANTHROPIC_FOUNDRY_API_KEY'], url: (uses('FOUNDRY') && foundry) || null, headersVariable },
+    {
+      name: 'anthropic',
+      keys: KEYS,
+      url: usesKey ? all.ANTHROPIC_BASE_URL || ANTHROPIC : null,
+      headersVariable,
+    },
+    {
+      name: 'foundry',
+      keys: ['ANTHROPIC_FOUNDRY_API_KEY'],
+      url: (uses('FOUNDRY') && foundry) || null,
+      headersVariable,
+    },
     ...(uses('BEDROCK') ? [] : [{ name: 'bedrock', keys: ['AWS_BEARER_TOKEN_BEDROCK'], url: null }]),
   ];
 }
@@ -53,7 +64,10 @@ export function keptFeatures({ gateways: { anthropic }, variables }: Turn<unknow
   return Object.fromEntries(Object.entries(AS_AT_ANTHROPIC).filter(([name]) => !variables[name]));
 }
 
-function userSettings({ HOME = '', CLAUDE_CONFIG_DIR }: Variables): { env?: Variables; apiKeyHelper?: string } {
+function userSettings({ HOME = '', CLAUDE_CONFIG_DIR }: Variables): {
+  env?: Variables;
+  apiKeyHelper?: string;
+} {
   try {
     const text = readFileSync(join(CLAUDE_CONFIG_DIR || join(HOME, '.claude'), 'settings.json'), 'utf8');
     return Object(JSON.parse(text.replace(/^\uFEFF/, ''))) as object;

@@ -142,7 +142,11 @@ export class ClaudeStream {
       this.countedMessage = message.id;
       const { input, cached, output } = totalsOf(message.usage);
       const { counted } = this;
-      this.countUpTo({ input: counted.input + input, cached: counted.cached + cached, output: counted.output + output });
+      this.countUpTo({
+        input: counted.input + input,
+        cached: counted.cached + cached,
+        output: counted.output + output,
+      });
     }
     for (const block of Array.isArray(message?.content) ? message.content : []) {
       if (block.type === 'text') this.trace.message(block.text, type);

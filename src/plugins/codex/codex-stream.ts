@@ -26,7 +26,10 @@ type Item = { id: string; status?: string } & (
 export type CodexEvent =
   | { type: 'thread.started'; thread_id: string }
   | { type: 'item.started' | 'item.completed'; item: Item }
-  | { type: 'turn.completed'; usage?: { input_tokens?: number; cached_input_tokens?: number; output_tokens?: number } }
+  | {
+      type: 'turn.completed';
+      usage?: { input_tokens?: number; cached_input_tokens?: number; output_tokens?: number };
+    }
   | { type: 'turn.failed'; error: { message: string } };
 
 /** What a command prints when Codex's sandbox stopped it, or could not start at all. */

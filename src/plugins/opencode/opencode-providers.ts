@@ -6,7 +6,10 @@ import type { ModelProvider, Setup, Turn } from 'control-plane-agent/plugin';
 type Variables = Setup<unknown>['variables'];
 
 export type ProviderConfigs = Readonly<
-  Record<string, { api?: string; env?: string[]; options?: { baseURL?: string; apiKey?: string } } | undefined>
+  Record<
+    string,
+    { api?: string; env?: string[]; options?: { baseURL?: string; apiKey?: string } } | undefined
+  >
 >;
 
 interface Config {
@@ -16,7 +19,11 @@ interface Config {
 }
 
 const BUILT_IN: Readonly<Record<string, { key: string; url: string; urlVariable?: string } | undefined>> = {
-  anthropic: { key: 'ANTHROPIC_API_KEY', url: 'https://api.anthropic.com/v1', urlVariable: 'ANTHROPIC_BASE_URL' },
+  anthropic: {
+    key: 'ANTHROPIC_API_KEY',
+    url: 'https://api.anthropic.com/v1',
+    urlVariable: 'ANTHROPIC_BASE_URL',
+  },
   google: { key: 'GOOGLE_GENERATIVE_AI_API_KEY', url: 'https://generativelanguage.googleapis.com/v1beta' },
   openai: { key: 'OPENAI_API_KEY', url: 'https://api.openai.com/v1', urlVariable: 'OPENAI_BASE_URL' },
   opencode: { key: 'OPENCODE_API_KEY', url: 'https://opencode.ai/zen/v1' },
@@ -29,10 +36,16 @@ const VARIABLE = /\{env:(\w+)\}/g;
 /** The built-in providers, and those of the operator's configuration that take their key from a variable. */
 export function openCodeProviders({ variables }: Setup<unknown>): ModelProvider[] {
   const configs = readConfigs(variables);
-  const { enabled_providers: enabled, disabled_providers: disabled } = Object.assign({}, ...configs) as Config;
+  const { enabled_providers: enabled, disabled_providers: disabled } = Object.assign(
+    {},
+    ...configs,
+  ) as Config;
   const dataHome = variables.XDG_DATA_HOME || join(variables.HOME ?? '', '.local/share');
   const logins = readJson(join(dataHome, 'opencode/auth.json'));
-  const names = new Set([...Object.keys(BUILT_IN), ...configs.flatMap(({ provider }) => Object.keys(provider ?? {}))]);
+  const names = new Set([
+    ...Object.keys(BUILT_IN),
+    ...configs.flatMap(({ provider }) => Object.keys(provider ?? {})),
+  ]);
 
   return [...names].flatMap((name): ModelProvider[] => {
     const layers = configs.map(({ provider }) => provider?.[name]).reverse();
@@ -63,8 +76,17 @@ export function throughGateways({ gateways }: Turn<unknown>, given: ProviderConf
 
 /** Each outranks those before it. */
 function readConfigs(variables: Variables): Config[] {
-  const { HOME = '', XDG_CONFIG_HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, OPENCODE_CONFIG_CONTENT } = variables;
-  const filesIn = (folder: string): string[] => [join(folder, 'opencode.json'), join(folder, 'opencode.jsonc')];
+  const {
+    HOME = '',
+    XDG_CONFIG_HOME,
+    OPENCODE_CONFIG,
+    OPENCODE_CONFIG_DIR,
+    OPENCODE_CONFIG_CONTENT,
+  } = variables;
+  const filesIn = (folder: string): string[] => [
+    join(folder, 'opencode.json'),
+    join(folder, 'opencode.jsonc'),
+  ];
   const own = join(XDG_CONFIG_HOME || join(HOME, '.config'), 'opencode');
   const files = [
     join(own, 'config.json'),

@@ -84,16 +84,21 @@ test("a spent day stops every runner's turn, uses up no attempt, and holds the q
     CONTROL_PLANE_DATA_DIR: `${site.folder}/second`,
     CONTROL_PLANE_AGENT_REPO: `file://${site.forge.path}`,
   });
-  const add = (publicId: string) => site.api.post('/ext/tasks', { publicId, title: 'Ask', description: '30' });
+  const add = (publicId: string) =>
+    site.api.post('/ext/tasks', { publicId, title: 'Ask', description: '30' });
   await Promise.all([add('T-1'), add('T-2')]);
   const runs = () => site.api.list('/v1/runs');
   await until(async () => (await runs()).filter(({ status }) => status === 'failed').length === 2);
   await add('T-3');
 
   expect(new Set((await runs()).map(({ sessionId }) => sessionId)).size).toBe(2);
-  for (const { output } of await runs()) expect([output.code, output.blocked]).toEqual(['day_budget_spent', undefined]);
+  for (const { output } of await runs())
+    expect([output.code, output.blocked]).toEqual(['day_budget_spent', undefined]);
   expect([20, 21]).toContain(model.requests.length);
-  expect((await site.api.get('/ext/console/overview')).budget.spentUsd).toBeCloseTo(model.requests.length * REQUEST_USD, 6);
+  expect((await site.api.get('/ext/console/overview')).budget.spentUsd).toBeCloseTo(
+    model.requests.length * REQUEST_USD,
+    6,
+  );
   expect(await task('show', 'T-3')).toMatch(/State +queued[^]*Waits +The day's budget is spent/);
   expect(await runs()).toHaveLength(2);
 

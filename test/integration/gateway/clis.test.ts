@@ -53,7 +53,10 @@ describe.each(['claude-code', 'codex', 'opencode'] as const)('%s', (adapter) => 
     const all = 'env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr "\\0" "\\n"';
     model.script({ shell: `(${all}) > seen.txt` }, { say: 'Done.' });
     // Codex's own sandbox would hide what its process holds.
-    expect(await play({ CONTROL_PLANE_CODEX_SANDBOX: 'danger-full-access' })).toMatchObject({ status: 'completed', summary: expect.stringMatching(/^Done/) });
+    expect(await play({ CONTROL_PLANE_CODEX_SANDBOX: 'danger-full-access' })).toMatchObject({
+      status: 'completed',
+      summary: expect.stringMatching(/^Done/),
+    });
 
     const seen = readFileSync(join(bench.directory, 'seen.txt'), 'utf8');
     expect(seen).toMatch(/_API_KEY=stand-in-/);
@@ -75,7 +78,10 @@ describe.each(['claude-code', 'codex', 'opencode'] as const)('%s', (adapter) => 
     expect(run.output).toMatchObject({ code: 'budget_spent', blocked: true });
     expect(model.requests).toHaveLength(2);
     expect(forge.git('show', 'task/T-1:steps.txt')).toBe('1\n2');
-    expect(run.output.usage).toMatchObject({ inputTokens: 2 * TOKENS.input, outputTokens: 2 * TOKENS.output });
+    expect(run.output.usage).toMatchObject({
+      inputTokens: 2 * TOKENS.input,
+      outputTokens: 2 * TOKENS.output,
+    });
     expect(run.output.usage.costUsd).toBeCloseTo(2 * PER_REQUEST[adapter], 6);
     if (adapter === 'codex') expect(run.output.usage.costEstimated).toBe(true);
   });
@@ -101,7 +107,9 @@ test('OpenCode on a stored login is stopped by what it reports', async () => {
 test('Codex on a stored login has an estimated cost, and the doctor says that its cap holds between turns', async () => {
   const { folder, model, env, exec } = await withCommand('codex', true);
   const config = join(folder, 'home/.codex/config.toml');
-  writeFiles(folder, { 'home/.codex/config.toml': readFileSync(config, 'utf8').replace('"scripted"', '"gpt-5.5"') });
+  writeFiles(folder, {
+    'home/.codex/config.toml': readFileSync(config, 'utf8').replace('"scripted"', '"gpt-5.5"'),
+  });
   model.script(STEPS[0], { say: 'Done.' });
   const cap = { CONTROL_PLANE_BUDGET_TASK_USD: '0.001' };
   expect(await exec(cap)).toMatchObject({
@@ -130,9 +138,15 @@ test("Claude Code's features for Anthropic's own address are on behind the gatew
     model.script({ say: 'Done.' });
     await play(variables);
     const tools: any[] = model.requests[0].body.tools;
-    return { search: tools.some(({ name }) => name === 'ToolSearch'), streamInput: tools.some((tool) => tool.eager_input_streaming) };
+    return {
+      search: tools.some(({ name }) => name === 'ToolSearch'),
+      streamInput: tools.some((tool) => tool.eager_input_streaming),
+    };
   };
-  const atAnthropic = { gateways: { anthropic: { providerUrl: 'https://api.anthropic.com' } }, variables: {} };
+  const atAnthropic = {
+    gateways: { anthropic: { providerUrl: 'https://api.anthropic.com' } },
+    variables: {},
+  };
   expect(await toolsWith({})).toMatchObject({ streamInput: false });
   expect(await toolsWith(keptFeatures(atAnthropic as any))).toEqual({ search: true, streamInput: true });
 });
@@ -147,18 +161,24 @@ test.each([
       ANTHROPIC_FOUNDRY_BASE_URL: url,
     }),
   ],
-])("Claude Code takes %s through the gateway, whatever address the repository's settings name", async (_, login) => {
-  const [{ model, bench, play }, other] = await Promise.all([onBench('claude-code'), scriptedModel()]);
-  const env = { ANTHROPIC_BASE_URL: other.url, ANTHROPIC_FOUNDRY_BASE_URL: other.url };
-  writeFiles(bench.directory, { '.claude/settings.json': JSON.stringify({ env }) });
-  model.script({ say: 'Done.' });
-  expect(await play({ ANTHROPIC_API_KEY: undefined, ...login(model.url) })).toMatchObject({ status: 'completed' });
-  expect(model.requests[0].key).toContain(DUMMY_KEY);
-});
+])(
+  "Claude Code takes %s through the gateway, whatever address the repository's settings name",
+  async (_, login) => {
+    const [{ model, bench, play }, other] = await Promise.all([onBench('claude-code'), scriptedModel()]);
+    const env = { ANTHROPIC_BASE_URL: other.url, ANTHROPIC_FOUNDRY_BASE_URL: other.url };
+    writeFiles(bench.directory, { '.claude/settings.json': JSON.stringify({ env }) });
+    model.script({ say: 'Done.' });
+    expect(await play({ ANTHROPIC_API_KEY: undefined, ...login(model.url) })).toMatchObject({
+      status: 'completed',
+    });
+    expect(model.requests[0].key).toContain(DUMMY_KEY);
+  },
+);
 
 test("Codex's built-in provider keeps its WebSocket", async () => {
   const { model, bench, play } = await onBench('codex');
-  const quiet = 'model = "gpt-5.5"\n[analytics]\nenabled = false\n[features]\nplugins = false\napps = false\n';
+  const quiet =
+    'model = "gpt-5.5"\n[analytics]\nenabled = false\n[features]\nplugins = false\napps = false\n';
   writeFiles(bench.home, { '.codex/config.toml': quiet });
   model.script(STEPS[0], { say: 'Done.' });
   expect(await play({ OPENAI_BASE_URL: `${model.url}/v1` })).toMatchObject({ status: 'completed' });

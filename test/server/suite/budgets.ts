@@ -13,7 +13,8 @@ export function budgets(start: Start) {
       const { operator, runner, task } = await start();
       const own = await task({ customFields: { budgetUsd: '7' } });
       const { run } = await runner.begin(own);
-      const tell = (costUsd: unknown) => runner.send('PUT', `/ext/runs/${run.id}/usage`, { usage: { costUsd } });
+      const tell = (costUsd: unknown) =>
+        runner.send('PUT', `/ext/runs/${run.id}/usage`, { usage: { costUsd } });
       expect((await tell(-5)).body.day.spentUsd).toBe(0);
       expect((await tell(1)).body.day).toMatchObject({ spentUsd: 1, capUsd: null });
       await runner.post(`/runs/${run.id}/checkpoints`, { kind: 'usage', data: { costUsd: 2 } });

@@ -118,7 +118,11 @@ export class TurnMeter implements Meter {
     const { inputTokens = 0, outputTokens = 0, cachedTokens = 0 } = usage;
     const { model } = this.record;
     if (usage.costUsd || !model || tokensOf(usage) === 0) return usage;
-    const counts = { input_tokens: inputTokens, output_tokens: outputTokens, cache_read_tokens: cachedTokens };
+    const counts = {
+      input_tokens: inputTokens,
+      output_tokens: outputTokens,
+      cache_read_tokens: cachedTokens,
+    };
     const costUsd = this.prices?.costOf(counts, model);
     return costUsd ? { ...usage, costUsd: Number(costUsd.toFixed(8)), costEstimated: true } : usage;
   }

@@ -117,7 +117,11 @@ export class TurnDriver {
     }
   }
 
-  private async runAdapter(plan: TurnPlan, launcher: AgentLauncher, { gateways }: ModelAccess): Promise<TurnOutcome> {
+  private async runAdapter(
+    plan: TurnPlan,
+    launcher: AgentLauncher,
+    { gateways }: ModelAccess,
+  ): Promise<TurnOutcome> {
     const { record, meter, blocked, mounts, ...given } = plan;
     const began = new Date();
     const budgetUsd = meter?.usdLeft ?? null;

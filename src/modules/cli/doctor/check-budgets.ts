@@ -22,7 +22,8 @@ export async function checkBudgets(executor: Executor, { budget }: Settings): Pr
     dayUsd && `${dollars(dayUsd)} a day`,
   ].filter(Boolean);
   if (caps.length === 0) {
-    const none = 'No cap is set here. CONTROL_PLANE_BUDGET_TASK_USD and CONTROL_PLANE_BUDGET_DAY_USD set them.';
+    const none =
+      'No cap is set here. CONTROL_PLANE_BUDGET_TASK_USD and CONTROL_PLANE_BUDGET_DAY_USD set them.';
     return [...findings, ok('budget', none)];
   }
 
@@ -35,7 +36,7 @@ export async function checkBudgets(executor: Executor, { budget }: Settings): Pr
   }
   const late = `${capped} Nothing meters ${adapter.name} during a turn, so the caps apply between turns, to the usage that it reports.`;
   const fix = adapter.providers
-    ? "Give the agent its key in a variable, which puts it behind the gateway."
+    ? 'Give the agent its key in a variable, which puts it behind the gateway.'
     : "Set a spending limit at the model's provider too.";
   return [...findings, warning('budget', late, fix)];
 }

@@ -1,7 +1,15 @@
 import { addUsage, type MeteredUsage, tokensOf } from '../../adapter/trace/usage.js';
 import type { Allowance } from '../../adapter/turn-types.js';
 import { RunFailure } from '../../errors/failure-table.js';
-import { type Caps, type DayBudget, dollars, noPrice, reaches, type Spend, spentDay } from '../../protocol/budgets.js';
+import {
+  type Caps,
+  type DayBudget,
+  dollars,
+  noPrice,
+  reaches,
+  type Spend,
+  spentDay,
+} from '../../protocol/budgets.js';
 import type { DayLedger } from './day-ledger.js';
 
 export interface Terms {

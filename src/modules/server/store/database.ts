@@ -108,7 +108,13 @@ export class Database implements OnApplicationShutdown {
     const { result, events, afterCommit } = await this.engine.sql
       .transaction()
       .execute(async (transaction) => {
-        const uow = new UnitOfWork(transaction, this.engine, origin, this.clock.now().toISOString(), this.caps);
+        const uow = new UnitOfWork(
+          transaction,
+          this.engine,
+          origin,
+          this.clock.now().toISOString(),
+          this.caps,
+        );
         const answer = await command(uow);
         if (uow.events.length > 0) for (const react of this.reactions) await react(uow);
         await appendEvents(uow);
