@@ -4,13 +4,14 @@ import { Settings } from '../../../config/settings.js';
 import { passWithoutChecks } from '../../review/outside-verdicts.js';
 import { Verifier } from '../../review/verifier.js';
 import { requestCancel } from '../../runs/control-messages.js';
+import { INTERNAL } from '../../store/records.js';
 import { addServiceComment } from '../../tasks/comments.js';
 import { inStatus, revise } from '../../tasks/lifecycle.js';
 import { TaskCommands } from '../../tasks/task-commands.js';
 import { isFinished } from '../../tasks/task-state.js';
 import { textDigest } from '../issues/issue-tasks.js';
 import { isWanted } from '../issues/labelled-issues.js';
-import { awaitsForgeMerge, linked, openAttempt } from '../links.js';
+import { awaitsForgeMerge, isUndescribed, linked, openAttempt } from '../links.js';
 import type { Observation } from './forge-reader.js';
 import type { Update } from './update.js';
 
@@ -24,8 +25,10 @@ export class Endings {
   ) {}
 
   async apply(update: Update, { pullRequest, issue }: Observation): Promise<void> {
-    const { link } = update;
-    if (pullRequest && pullRequest.state !== link.pullRequest?.state) {
+    const { task, link } = update;
+    // `cpa exec` sees the end of its last pull request only when it is run again, and that run is new work.
+    const isRunAgain = task[INTERNAL].reservedFor && (!isFinished(task) || isUndescribed(link));
+    if (pullRequest && pullRequest.state !== link.pullRequest?.state && !isRunAgain) {
       if (pullRequest.state === 'merged') await this.merged(update, pullRequest);
       else if (pullRequest.state === 'closed') await this.cancel(update, `${pullRequest.url} was closed.`);
       else await this.reopened(update);

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { stateOf } from '../../../protocol/task-state.js';
 import { few } from '../../../workspace/workspace-errors.js';
+import { ApiError } from '../../http/api-error.js';
 import { asksQuestion } from '../../review/attempts.js';
 import { sendBack } from '../../review/outside-verdicts.js';
 import { INTERNAL } from '../../store/records.js';
@@ -44,14 +45,26 @@ export class Feedback {
     const awaitsAnswer = attempt && asksQuestion(attempt);
     const isAsked = link.unread !== null && (link.unread.asked || awaitsAnswer);
     if (isAsked && (awaitsAnswer || stateOf(task) === 'blocked')) {
-      update.task = await this.commands.retry(uow, task.id, {});
+      link.unread = null;
+      await this.retry(update);
     } else if (isAsked && attempt) {
+      link.unread = null;
       const messages = [
         'Changes were asked for on the forge: see the comments.',
         ...faults.map(({ message }) => message),
       ];
       update.task = await sendBack(uow, task, 'approval_rejected', messages.join(' '));
     } else if (attempt) await startRound(update, faults);
+  }
+
+  /** A refusal, as for a spent budget, is said in the status comment. The words stay with the task. */
+  private async retry(update: Update): Promise<void> {
+    try {
+      update.task = await this.commands.retry(update.uow, update.task.id, {});
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      update.link.ignored = `The last reply starts no attempt: ${error.message}`;
+    }
   }
 
   /** Comments are stored at once. They stay `unread` until a run starts, however long the present one takes. */

@@ -3,7 +3,7 @@ import { ifUnreadable } from '../../../adapter/api/forge-helpers.js';
 import type { PullRequest, PullRequestContent } from '../../../adapter/api/forge.js';
 import { Log } from '../../../logging/log.js';
 import { Database } from '../../store/database.js';
-import type { StoredTask } from '../../store/records.js';
+import { INTERNAL, type StoredTask } from '../../store/records.js';
 import type { ForgeSession } from '../forge-session.js';
 import { changeLink, isUndescribed, linked } from '../links.js';
 import type { ForgeLink, HandIn } from '../records.js';
@@ -46,6 +46,7 @@ export class PullRequestWriter {
     if (pullRequest.state === 'open' && task.status === 'cancelled')
       return this.close(session, task, pullRequest);
     if (!handIn || !isUndescribed(link)) return;
+    if (pullRequest.state !== 'open' && task[INTERNAL].reservedFor) return this.open(session, task, link);
     const content = { ...pullRequest, ...(await this.textOf(task, link, handIn, pullRequest.body)) };
     if (
       pullRequest.state === 'open' &&
