@@ -28,7 +28,7 @@ async function provider() {
   process.send(`http://127.0.0.1:${server.address().port}`);
 }
 
-/** One gateway for each stream, as 32 runs would have. Each message is answered with the memory in use. */
+/** One gateway for each stream, as 32 runs would have. Each message is answered with the memory or the processor time used. */
 async function gateways(address) {
   const from = (path) => import(`../dist/modules/${path}.js`);
   const memory = () => (globalThis.gc(), process.memoryUsage());
@@ -43,7 +43,7 @@ async function gateways(address) {
   const meters = Array.from({ length: STREAMS }, () => new TurnMeter(new TurnRecord(), undefined));
   await meters[0].expectRequests();
   const open = await Promise.all(meters.map((meter) => Gateway.open(upstream, meter)));
-  process.on('message', () => process.send(memory()));
+  process.on('message', (asked) => process.send(asked === 'memory' ? memory() : process.cpuUsage()));
   process.send({ urls: open.map((gateway) => gateway.url), bare, idle: memory() });
 }
 
@@ -55,6 +55,8 @@ async function measure() {
   };
   const [, direct] = await start('provider');
   const [daemon, { urls, bare, idle }] = await start('gateways', direct);
+  const ask = async (what) => (daemon.send(what), (await once(daemon, 'message'))[0]);
+  const processorMs = () => ask('time').then(({ user, system }) => (user + system) / 1000);
   const agent = new Agent({ keepAlive: true });
   const firstByteMs = async (url, body) => {
     const began = performance.now();
@@ -71,8 +73,7 @@ async function measure() {
   const body = bodyOf(400);
   const streaming = Promise.all(urls.map((url) => firstByteMs(`${url}/long`, body)));
   await sleep(3000);
-  daemon.send('memory');
-  const [busy] = await once(daemon, 'message');
+  const busy = await ask('memory');
   await streaming;
   const grown = (now, before) => ({
     residentMb: +((now.rss - before.rss) / 2 ** 20).toFixed(1),
@@ -86,13 +87,19 @@ async function measure() {
   const rows = {};
   for (const kilobytes of [20, 400]) {
     const [sent, straight, through] = [bodyOf(kilobytes), [], []];
+    const before = await processorMs();
     for (let sample = 0; sample < SAMPLES; sample++) {
       straight.push(await firstByteMs(direct, sent));
       through.push(await firstByteMs(urls[0], sent));
     }
     const at = (times, share) => times.toSorted((a, b) => a - b)[Math.floor(times.length * share)];
     const added = (share) => +(at(through, share) - at(straight, share)).toFixed(2);
-    rows[`request of ${kilobytes} KB`] = { addedMedianMs: added(0.5), added95thMs: added(0.95) };
+    rows[`request of ${kilobytes} KB`] = {
+      added10thMs: added(0.1),
+      addedMedianMs: added(0.5),
+      added95thMs: added(0.95),
+      processorMs: +(((await processorMs()) - before) / SAMPLES).toFixed(2),
+    };
   }
   console.table(rows);
   process.exit();
