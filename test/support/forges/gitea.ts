@@ -45,11 +45,10 @@ async function createRepository(
   for (const [person, permission] of Object.entries(rights)) {
     if (person !== owner) await as(owner)(`/collaborators/${person}`, { permission }, 'PUT');
   }
-  const labelId = async (label: string) =>
-    (
-      (await as()('/labels')).find((each: any) => each.name === label) ??
-      (await as()('/labels', { name: label, color: '#336699' }))
-    ).id;
+  // Gitea would take a second label of the same name from two people who act at once.
+  const labels: Record<string, Promise<number>> = {};
+  const labelId = (name: string) =>
+    (labels[name] ??= as()('/labels', { name, color: '#336699' }).then(({ id }) => id));
   let runner: ReturnType<typeof registerRunner> | undefined;
 
   return {

@@ -74,7 +74,8 @@ export class Feedback {
     said: readonly NewComment[],
   ): Promise<void> {
     const afterAttempt = (await uow.runs.newest({ taskId: task.id }))?.attempt ?? 0;
-    if (link.unread && link.unread.afterAttempt < afterAttempt) link.unread = null;
+    if (link.unread && (link.unread.afterAttempt < afterAttempt || (await wasSteered({ uow, task, link }))))
+      link.unread = null;
     link.seen = [...link.seen, ...said.map(({ key }) => key)];
     const meant = said.findLast(({ asks }) => asks);
     if (meant) link.ignored = whyIgnored({ uow, task, link }, session, meant);
@@ -84,6 +85,16 @@ export class Feedback {
     const asks = stateOf(task) === 'blocked' || heard.some((comment) => comment.asks);
     if (!isFinished(task)) link.unread = { afterAttempt, asked: asks || link.unread?.asked === true };
   }
+}
+
+/** Whether the runner has given the newest words to the agent in the middle of its run. */
+async function wasSteered({ uow, task }: Update): Promise<boolean> {
+  const own = { taskId: task.id };
+  const newest = (await uow.comments.all(own)).find(({ author }) => author.kind === 'human');
+  const checkpoints = await uow.checkpoints.all(own);
+  return checkpoints.some(
+    ({ kind, data }) => kind === 'runner.delivered' && [data.ids].flat().includes(newest?.id ?? ''),
+  );
 }
 
 function whyIgnored({ task }: Update, session: ForgeSession, { user, counts }: NewComment): string | null {
