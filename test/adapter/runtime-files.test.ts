@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Executor } from '../../src/modules/adapter/executor.js';
 import { RuntimeFiles, safeName } from '../../src/modules/adapter/runtime-files.js';
-import { testCore, testProfile } from '../support/core.js';
+import { RunnerPaths } from '../../src/modules/config/folders.js';
+import { testCore } from '../support/core.js';
 import { writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 
@@ -20,7 +21,7 @@ async function leftBySweep(ages: Record<string, number>, bytes = 1) {
     for (const path of [name, join(name, '..')]) utimesSync(join(root, path), time, time);
   }
   const executor = new Executor({ name: 'mine', run() {} }, null, core);
-  await new RuntimeFiles(core.settings, core.log, testProfile(), executor).sweep();
+  await new RuntimeFiles(core.settings, core.log, new RunnerPaths(core.settings, null), executor).sweep();
   return Object.keys(ages).filter((name) => existsSync(join(root, name)));
 }
 

@@ -4,7 +4,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
 import type { OutputLine } from '../../src/modules/process/process-types.js';
-import { cleanEnvironment, DEFAULT_SANDBOX, testProfile } from '../support/core.js';
+import { cleanEnvironment, DEFAULT_SANDBOX } from '../support/core.js';
 import { containment, uniqueSleep } from './support.js';
 
 /** A separate runner process, from the build, that runs `script` and waits. */
@@ -14,7 +14,9 @@ export function startRunner(folder: string, env: Record<string, string>, script:
   const program = `
     import { readSettings } from '${dist}/config/settings.js';
     import { ContainedProcesses } from '${dist}/process/contained-processes.js';
-    const processes = new ContainedProcesses(readSettings(process.env), console, ${JSON.stringify(testProfile())});
+    import { RunnerPaths } from '${dist}/config/folders.js';
+    const settings = readSettings(process.env);
+    const processes = new ContainedProcesses(settings, console, new RunnerPaths(settings, null));
     await processes.run(${JSON.stringify(request)});`;
   const runner = execa(process.execPath, ['--input-type=module', '-e', program], {
     env: cleanEnvironment(folder, env),

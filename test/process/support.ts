@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { RunnerPaths } from '../../src/modules/config/folders.js';
 import type { Profile } from '../../src/modules/config/profile.js';
 import { ContainedProcesses } from '../../src/modules/process/contained-processes.js';
 import type { ProcessRequest } from '../../src/modules/process/process-types.js';
@@ -17,8 +18,10 @@ export function containment(
 ) {
   const { settings, log, logged } = testCore(folder, { ...DEFAULT_SANDBOX, ...env });
   const backends = highestAbi === undefined ? undefined : [new Landlock(settings, highestAbi)];
-  const sandbox = new HostSandbox(settings, log, testProfile(profile), backends);
-  const processes = new ContainedProcesses(settings, log, testProfile(profile), sandbox);
+  const { pool, skills } = testProfile(profile);
+  const paths = new RunnerPaths(settings, pool, skills.local);
+  const sandbox = new HostSandbox(settings, log, paths, backends);
+  const processes = new ContainedProcesses(settings, log, paths, sandbox);
   onTestFinished(() => processes.privateFolders.release('T-1', true));
   onTestFinished(() => processes.onApplicationShutdown());
   const cwd = join(folder, 'work');

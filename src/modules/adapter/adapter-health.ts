@@ -48,7 +48,7 @@ export class AdapterHealth implements OnModuleInit {
   }
 
   async record({ status, failure }: Pick<TurnResult, 'status' | 'failure'>): Promise<void> {
-    if (failure && policyOf(`executor_${failure.kind}`).pausesAdapter)
+    if (failure && !failure.badModel && policyOf(`executor_${failure.kind}`).pausesAdapter)
       this.beginPause(failure, failure.resetsAt ?? (await resetTimeIn(failure.message)));
     else if (status !== 'stopped' && !this.isPaused()) this.pausesInARow = 0;
   }

@@ -13,6 +13,7 @@ import { McpGateway } from './mcp/mcp-gateway.js';
 import { PluginRegistry, SKILLS_ONLY } from './plugin-registry.js';
 import { PromptWriter } from './prompt/prompt-writer.js';
 import { RuntimeFiles } from './runtime-files.js';
+import { TaskModels } from './task-models.js';
 import { StrayErrors } from './turn/stray-errors.js';
 import { TurnDriver } from './turn/turn-driver.js';
 import { TurnStage } from './turn/turn-stage.js';
@@ -44,10 +45,11 @@ const NO_AGENT: Adapter = {
     RuntimeFiles,
     StrayErrors,
     TaskInputs,
+    TaskModels,
     TurnDriver,
     TurnRunner,
     TurnStage,
   ],
-  exports: [TurnRunner],
+  exports: [TaskModels, TurnRunner],
 })
 export class AdapterModule {}

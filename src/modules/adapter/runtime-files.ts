@@ -4,9 +4,8 @@ import { dirname, join } from 'node:path';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { hasCode, ifMissing } from '../errors/errors.js';
-import { runtimeFolder } from '../config/folders.js';
+import { RunnerPaths } from '../config/folders.js';
 import { Log } from '../logging/log.js';
-import { Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { Executor } from './executor.js';
 
@@ -31,10 +30,10 @@ export class RuntimeFiles implements OnApplicationBootstrap {
   constructor(
     private readonly settings: Settings,
     private readonly log: Log,
-    profile: Profile,
+    paths: RunnerPaths,
     executor: Executor,
   ) {
-    this.root = runtimeFolder(settings, profile.pool);
+    this.root = paths.runtime;
     this.turns = join(this.root, '.turns');
     this.logs = join(executor.params.runtimeDir ?? this.root, 'sessions');
   }

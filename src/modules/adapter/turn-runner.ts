@@ -10,6 +10,7 @@ import { placeOf } from './briefing/session-checkpoint.js';
 import { Executor } from './executor.js';
 import { TurnMeter } from './model/turn-meter.js';
 import { RuntimeFiles } from './runtime-files.js';
+import { blamingModel } from './task-models.js';
 import { LiveTrace } from './trace/live-trace.js';
 import { RunPoster } from './trace/run-poster.js';
 import { reportArtifact, transcriptArtifact } from './trace/turn-artifacts.js';
@@ -46,13 +47,14 @@ export class TurnRunner {
     const { record, live } = this.openTrace(request, place, session);
     const meter = new TurnMeter(record, request.allowance, this.executor.adapter.metering);
 
-    const ending = await this.stage.play(request, {
+    const played = await this.stage.play(request, {
       directory,
       record,
       meter,
       resumeId: session?.id ?? null,
     });
 
+    const ending = blamingModel(task, played);
     await this.health.record(ending);
     if (record.sessionId) briefing.session = { id: record.sessionId, place, totals: record.sessionTotals };
     const usage = { ...(await meter.total()), durationMs: Math.round(performance.now() - began) };

@@ -68,6 +68,8 @@ export interface Failure {
   readonly resetsAt?: Date;
   /** The host is at fault, and not the agent. */
   readonly diskFull?: true;
+  /** The model that the task chose is at fault, and other tasks can go on. */
+  readonly badModel?: true;
 }
 
 export interface TurnResult {

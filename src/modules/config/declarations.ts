@@ -86,6 +86,7 @@ export const DECLARATIONS = {
   },
   agent: {
     plugins: setting(`${AGENT}PLUGINS`, kind.list, '', 'Package names or paths of plugins.'),
+    models: optional(`${AGENT}MODELS`, kind.list, 'The models that a task may choose. Default: any.'),
     passEnv: setting(`${AGENT}PASS_ENV`, kind.list, '', 'Further variables that the agent may see.'),
     sandbox: setting(`${AGENT}SANDBOX`, kind.choice('auto', 'required', 'bubblewrap', 'landlock', 'off'), 'auto', 'What contains the agent, `setup` and checks. `auto` and `required` take the best that works, and refuse to start with none.'),
     sandboxReadable: setting(`${AGENT}SANDBOX_READABLE`, kind.list, '', 'Further paths that the sandbox shows read-only.'),

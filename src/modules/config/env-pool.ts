@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { findRepository, REPOSITORY_FIELD } from '../protocol/routing.js';
 import { DECLARATIONS } from './declarations.js';
 import { sentences } from '../validation/problems.js';
 import { poolFolders } from './folders.js';
@@ -11,6 +12,7 @@ import type {
   SuperprojectConfig,
 } from './profile.js';
 import { forgeAt, isCheckout, isUrl, repositoryName, urlFault } from './repository-address.js';
+import { named } from './select-repository.js';
 import { absolutePath } from './setting-kinds.js';
 import type { Settings } from './settings.js';
 
@@ -21,45 +23,63 @@ const nameOf = (key: keyof Variables): string => DECLARATIONS.profile[key].varia
 /** The pool that the variables describe, or null when they name no repository. */
 export function poolFromVariables(
   settings: Settings,
-  forge: string | undefined,
+  forges: readonly string[],
   problems: string[],
 ): PoolConfig | null {
   const variables = settings.profile;
-  const source = mainSource(variables, forge, problems);
-  if (!source) {
+  const sources = mainSources(variables, forges, problems);
+  if (sources.length === 0) {
     problems.push(...missingRepositoryProblems(settings));
     return null;
   }
-  const repository = describeRepository(source, variables, problems);
+  problems.push(...sentences(refProblems(nameOf('baseRef'), variables.baseRef)));
+  const repositories = sources.map((source) => describeRepository(source, variables));
   const neighbours = readNeighbours(variables, problems);
   problems.push(
-    ...sentences(
-      folderProblems([
-        { source: nameOf('repoDir'), path: repository.directory },
-        ...neighbours.map(({ path }) => ({ source: nameOf('neighbours'), path })),
-      ]),
+    ...nameClashes(repositories),
+    ...new Set(
+      repositories.flatMap(({ directory }) =>
+        sentences(
+          folderProblems([
+            { source: nameOf('repoDir'), path: directory },
+            ...neighbours.map(({ path }) => ({ source: nameOf('neighbours'), path })),
+          ]),
+        ),
+      ),
     ),
   );
   return {
     ...poolFolders(settings),
-    repositories: [repository],
-    repositoryField: null,
+    repositories,
+    repositoryField: repositories.length > 1 ? REPOSITORY_FIELD : null,
     neighbours,
     superproject: readSuperproject(variables, problems),
   };
 }
 
-function mainSource(
+function mainSources(
   { repo, pushRemote }: Variables,
-  forge: string | undefined,
+  forges: readonly string[],
   problems: string[],
-): RepositorySource | null {
-  if (forge === '') problems.push('--repo is empty. Give the URL or the path of a repository.');
-  if (forge !== undefined) return forgeSource('--repo', forge, problems);
-  if (repo === null) return null;
-  return isUrl(repo)
-    ? forgeSource(nameOf('repo'), repo, problems)
-    : mirrorSource(nameOf('repo'), repo, pushRemote, problems);
+): RepositorySource[] {
+  if (forges.includes('')) problems.push('--repo is empty. Give the URL or the path of a repository.');
+  if (forges.length > 0) return forges.map((forge) => forgeSource('--repo', forge, problems));
+  if (repo === null) return [];
+  return [
+    isUrl(repo)
+      ? forgeSource(nameOf('repo'), repo, problems)
+      : mirrorSource(nameOf('repo'), repo, pushRemote, problems),
+  ];
+}
+
+function nameClashes(repositories: readonly RepositoryConfig[]): string[] {
+  const names = repositories.map((repository) => named(repository));
+  return names
+    .filter(({ name }, place) => findRepository(names.slice(0, place), name))
+    .map(
+      ({ name }) =>
+        `Two of --repo have the name ${name}, so a task could not tell them apart. Give each once, or name them in the catalog of an Agent description.`,
+    );
 }
 
 function missingRepositoryProblems({ pool, profile }: Settings): string[] {
@@ -69,12 +89,7 @@ function missingRepositoryProblems({ pool, profile }: Settings): string[] {
   ].map((variable) => `${variable} is set, but no repository is. Set ${nameOf('repo')} too, or unset it.`);
 }
 
-function describeRepository(
-  source: RepositorySource,
-  { repoDir, baseRef }: Variables,
-  problems: string[],
-): RepositoryConfig {
-  problems.push(...sentences(refProblems(nameOf('baseRef'), baseRef)));
+function describeRepository(source: RepositorySource, { repoDir, baseRef }: Variables): RepositoryConfig {
   return {
     key: null,
     aliases: [],

@@ -7,8 +7,8 @@ import type { Settings } from './settings.js';
 import { defaultProtocols, originProblems, skillEnvProblems } from './skill-rules.js';
 
 export interface ProfileOptions {
-  /** `--repo`: a URL or a path. It replaces the repository of the variables. */
-  readonly forge?: string;
+  /** `--repo`: URLs or paths. They replace the repository of the variables. */
+  readonly forge?: string | readonly string[];
   /** The adapter to use when the variable is unset. */
   readonly adapter?: string;
   /** Whether checks run when the variable is unset. */
@@ -18,7 +18,7 @@ export interface ProfileOptions {
 /** The profile of a runner that has no Agent description. All problems are reported together. */
 export function profileFromSettings(
   settings: Settings,
-  { forge, adapter, checks = false }: ProfileOptions = {},
+  { forge = [], adapter, checks = false }: ProfileOptions = {},
 ): Profile {
   const variables = settings.profile;
   const problems: string[] = [];
@@ -32,7 +32,7 @@ export function profileFromSettings(
       taskTypes: [],
     },
     executor: { kind: variables.adapter ?? adapter ?? '', params: null, instructions: null },
-    pool: poolFromVariables(settings, forge, problems),
+    pool: poolFromVariables(settings, [forge].flat(), problems),
     skills: skillsFromVariables(settings, problems),
     checks: variables.checks ?? checks,
     drainSeconds: variables.drainSeconds,

@@ -7,7 +7,18 @@ export function poolFolders({ pool, host }: Settings): Pick<PoolConfig, 'root' |
   return { root, mirrorsDir: pool.mirrors ?? join(root, '.mirrors') };
 }
 
-/** Holds what belongs to a runner but not in a copy: inputs, raw logs, the record of its session. */
-export function runtimeFolder({ agent, host }: Settings, pool: PoolConfig | null): string {
-  return agent.runtimeDir ?? (pool ? join(pool.root, '.runtime') : join(host.dataDir, 'runtime'));
+/** Where one runner's files lie. */
+export class RunnerPaths {
+  /** Holds what belongs to a runner but not in a copy: inputs, raw logs, the record of its session. */
+  readonly runtime: string;
+
+  constructor(
+    { agent, host }: Settings,
+    /** Null when the adapter works in the process's own folder. */
+    readonly pool: PoolConfig | null,
+    /** Entry points, packages and paths. */
+    readonly localSkills: readonly string[] = [],
+  ) {
+    this.runtime = agent.runtimeDir ?? (pool ? join(pool.root, '.runtime') : join(host.dataDir, 'runtime'));
+  }
 }

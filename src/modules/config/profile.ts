@@ -6,7 +6,7 @@ export type RepositorySource =
   | { readonly kind: 'forge'; readonly url: string };
 
 export interface RepositoryConfig {
-  /** The catalog key; null when the runner has one repository. */
+  /** The catalog key; null outside a catalog. */
   readonly key: string | null;
   readonly aliases: readonly string[];
   readonly source: RepositorySource;
@@ -33,9 +33,9 @@ export interface SuperprojectConfig {
 export interface PoolConfig {
   readonly root: string;
   readonly mirrorsDir: string;
-  /** One entry, or a catalog from which `repositoryField` picks. */
+  /** One entry, or several from which `repositoryField` picks. */
   readonly repositories: readonly RepositoryConfig[];
-  /** The custom field in which a task names its repository; null when there is no catalog. */
+  /** The custom field in which a task names its repository; null when there is no choice. */
   readonly repositoryField: string | null;
   /** Empty for a catalog, where each repository's `.agents/runner.yaml` names them. */
   readonly neighbours: readonly NeighbourConfig[];

@@ -90,6 +90,8 @@ const FAILURES = {
   // The task's fields and its copy
   invalid_public_id: BLOCKS,
   invalid_base_branch: BLOCKS,
+  model_not_allowed: BLOCKS,
+  model_unusable: BLOCKS,
   repository_unknown: bare(BLOCKS),
   repository_changed: bare(BLOCKS),
   workspace_busy: bare(WAITS),

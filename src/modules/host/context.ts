@@ -7,6 +7,8 @@ import {
 } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { CoreServices } from '../config/core-services.js';
+import { RunnerPaths } from '../config/folders.js';
+import { Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { Log } from '../logging/log.js';
 import { Secrets } from '../portability/secrets.js';
@@ -27,6 +29,15 @@ export class SharedModule {
       ...more,
     ];
     return { module: SharedModule, global: true, providers, exports: providers };
+  }
+
+  /** The same for modules that work with one profile. */
+  static forProfile(core: CoreServices, profile: Profile, ...more: ValueProvider[]): DynamicModule {
+    const paths = {
+      provide: RunnerPaths,
+      useValue: new RunnerPaths(core.settings, profile.pool, profile.skills.local),
+    };
+    return SharedModule.forRoot(core, { provide: Profile, useValue: profile }, paths, ...more);
   }
 }
 

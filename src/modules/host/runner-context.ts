@@ -1,11 +1,12 @@
 import type { Type, INestApplicationContext } from '@nestjs/common';
 import { PluginRegistry } from '../adapter/plugin-registry.js';
 import { PluginsModule } from '../adapter/plugins.module.js';
-import { Profile } from '../config/profile.js';
+import type { Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { ControlPlaneModule } from '../control-plane/control-plane.module.js';
 import { Log } from '../logging/log.js';
+import { RepositoryNames } from '../mirror/repository-names.js';
 import { Secrets } from '../portability/secrets.js';
 import { MergeSkill } from '../publish/merge/merge-skill.js';
 import { MergeModule } from '../publish/merge/merge.module.js';
@@ -14,6 +15,7 @@ import { Publisher } from '../publish/publisher.js';
 import { PoolStatus } from '../workspace/pool-status.js';
 import { SetupMarks } from '../workspace/setup/setup-marks.js';
 import { TreeMarks } from '../workspace/tree-marks.js';
+import { TrialCopies } from '../workspace/trial-copies.js';
 import { WorkspacePool } from '../workspace/workspace-pool.js';
 import { type Imports, SharedModule } from './context.js';
 
@@ -23,7 +25,9 @@ export const HOST_SERVICES: readonly Type[] = [
   PluginRegistry,
   PoolStatus,
   Publisher,
+  RepositoryNames,
   TreeMarks,
+  TrialCopies,
   SetupMarks,
   WorkspacePool,
 ];
@@ -46,8 +50,5 @@ export function runnerImports(
   const get = <Service>(token: Type<Service>): Service => host.get(token, { strict: false });
   const core = { settings: get(Settings), log: get(Log), secrets: get(Secrets) };
   const borrowed = HOST_SERVICES.map((token) => ({ provide: token, useValue: get<unknown>(token) }));
-  return [
-    SharedModule.forRoot(core, { provide: Profile, useValue: profile }, ...borrowed),
-    ControlPlaneModule.forRoot(client),
-  ];
+  return [SharedModule.forProfile(core, profile, ...borrowed), ControlPlaneModule.forRoot(client)];
 }

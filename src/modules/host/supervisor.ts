@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Profile } from '../config/profile.js';
+import type { PoolConfig, Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { SettingsError } from '../errors/errors.js';
 import { HealthBoard } from '../health/health-board.js';
@@ -14,8 +14,12 @@ import { StopSignals } from './stop-signals.js';
 
 const AGENT_POLL_MS = 1000;
 
-/** With no profile, the runner follows the revisions of the agent whose key its client has. */
-export type AgentSpec = Omit<RunnerSpec, 'profile'> & { readonly profile?: Profile };
+export interface AgentSpec extends Omit<RunnerSpec, 'profile'> {
+  /** Without it, the runner follows the revisions of the agent whose key its client has. */
+  readonly profile?: Profile;
+  /** For a revision that has no `workingCopy`. */
+  readonly defaultPool?: PoolConfig | null;
+}
 
 /** Keeps one runner at work for each agent. */
 @Injectable()
@@ -77,7 +81,12 @@ export class Supervisor {
       else if (agent.revision.id !== unusable) {
         try {
           const described = await agentProfile(agent, this.settings, this.log);
-          const profile = withMergeSkill(withChecksByDefault(described, agent.revision.spec));
+          const profile = withMergeSkill(
+            withChecksByDefault(
+              { ...described, pool: described.pool ?? spec.defaultPool ?? null },
+              agent.revision.spec,
+            ),
+          );
           await this.serve({ ...spec, profile }, started);
           continue;
         } catch (error) {

@@ -42,7 +42,8 @@ export class MirrorRegistry implements OnModuleDestroy {
   /** A path that is no usable repository stops the start. A forge that is down does not. */
   async openRequired(pool: PoolConfig): Promise<void> {
     await this.register(pool.repositories);
-    const checks = requiredBy(pool).map((source) => {
+    const given = pool.repositories.filter(({ key }) => key === null).map(({ source }) => source);
+    const checks = [...new Set([...requiredBy(pool), ...given])].map((source) => {
       const opening = this.open(source).catch((err: unknown) => {
         if (err instanceof SettingsError && addressOf(source).localPath) throw err;
         if (!this.closing.signal.aborted) this.log.warn('A mirror could not be made', { err });
@@ -151,7 +152,7 @@ export class MirrorRegistry implements OnModuleDestroy {
   }
 }
 
-/** The mirrors without which no task can run. A catalog's are opened when a task first names them. */
+/** The mirrors without which no task can run. Of several repositories, none is: a task needs only its own. */
 function requiredBy(pool: PoolConfig): RepositorySource[] {
   if (pool.repositoryField !== null) return [];
   const superproject = pool.superproject && pool.neighbours.length > 0 ? [pool.superproject] : [];

@@ -1,14 +1,33 @@
 import { Module } from '@nestjs/common';
 import { GitModule } from '../git/git.module.js';
 import { CommitWriter } from './commit-writer.js';
+import { ForgeBranches } from './forge-branches.js';
 import { ForgeToken } from './forge-token.js';
 import { HistoryRepositories } from './history/history-repository.js';
 import { MirrorRegistry } from './mirror-registry.js';
+import { RepositoryNames } from './repository-names.js';
 import { ScratchSpace } from './scratch-space.js';
 
 @Module({
   imports: [GitModule],
-  providers: [ScratchSpace, MirrorRegistry, CommitWriter, HistoryRepositories, ForgeToken],
-  exports: [GitModule, ScratchSpace, MirrorRegistry, CommitWriter, HistoryRepositories, ForgeToken],
+  providers: [
+    ScratchSpace,
+    MirrorRegistry,
+    CommitWriter,
+    HistoryRepositories,
+    ForgeToken,
+    ForgeBranches,
+    RepositoryNames,
+  ],
+  exports: [
+    GitModule,
+    ScratchSpace,
+    MirrorRegistry,
+    CommitWriter,
+    HistoryRepositories,
+    ForgeToken,
+    ForgeBranches,
+    RepositoryNames,
+  ],
 })
 export class MirrorModule {}

@@ -2,9 +2,8 @@ import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { execa } from 'execa';
 import { isDiskFull, messageOf } from '../errors/errors.js';
-import { runtimeFolder } from '../config/folders.js';
+import { RunnerPaths } from '../config/folders.js';
 import { Log } from '../logging/log.js';
-import { Profile } from '../config/profile.js';
 import type { Readiness } from '../config/readiness.js';
 import { type Environment, Settings } from '../config/settings.js';
 import { allowedEnvironment, pickVariables } from './environment.js';
@@ -36,11 +35,11 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
   constructor(
     private readonly settings: Settings,
     private readonly log: Log,
-    profile: Profile,
-    private readonly sandbox: Sandbox = new HostSandbox(settings, log, profile),
+    paths: RunnerPaths,
+    private readonly sandbox: Sandbox = new HostSandbox(settings, log, paths),
   ) {
     this.allowed = allowedEnvironment(settings.environment, settings.agent.passEnv);
-    this.ledger = new ProcessLedger(join(runtimeFolder(settings, profile.pool), 'processes'));
+    this.ledger = new ProcessLedger(join(paths.runtime, 'processes'));
   }
 
   /** Finds out whether the sandbox works. Outside Nest, call it before `readiness`. */

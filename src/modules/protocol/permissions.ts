@@ -9,6 +9,14 @@ export const RUNNER_PERMISSIONS = [
   'task_types.read',
 ] as const;
 
+/** What a runner gets unless its description says otherwise: it also wakes on events, and serves skills. */
+export const USUAL_RUNNER_PERMISSIONS: readonly Permission[] = [
+  ...RUNNER_PERMISSIONS,
+  'events.read',
+  'skills.invoke',
+  'skills.execute',
+];
+
 export type Permission =
   | (typeof RUNNER_PERMISSIONS)[number]
   | 'events.read'

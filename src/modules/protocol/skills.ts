@@ -1,5 +1,6 @@
 import type { JsonObject } from './common.js';
 import type { PackageSettings } from './identity.js';
+import type { ApprovedChecks } from './merge-checks.js';
 
 export interface SkillImplementation {
   /** `local`, `http` or `mcp`. */
@@ -100,6 +101,8 @@ export interface ClaimedInvocation {
   invocation: Invocation;
   skill: Omit<Skill, 'status' | 'contract'> & { contract: SkillContract };
   settings: PackageSettings | null;
+  /** Only the built-in server sends this. It asks for the checks to be run on the merged result. */
+  mergeChecks?: ApprovedChecks;
 }
 
 /** A claim that named a session must name it on every later call. */

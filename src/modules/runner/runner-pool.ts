@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { type PoolConfig, Profile } from '../config/profile.js';
+import { RunnerPaths } from '../config/folders.js';
+import type { PoolConfig } from '../config/profile.js';
 import type { Readiness } from '../config/readiness.js';
 import { PoolStatus } from '../workspace/pool-status.js';
 import type { PoolMetrics } from '../workspace/workspace-types.js';
@@ -12,7 +13,7 @@ export class RunnerPool {
   readonly config: PoolConfig | null;
 
   constructor(
-    { pool }: Profile,
+    { pool }: RunnerPaths,
     private readonly status: PoolStatus,
   ) {
     this.config = pool;

@@ -33,6 +33,9 @@ import { WorkInProgress } from './run/work-in-progress.js';
 import { RunnerPool } from './runner-pool.js';
 import { Runner } from './runner.js';
 import { RunnerSession } from './session/runner-session.js';
+import { SessionOffer } from './session/session-offer.js';
+import { SideWork } from './side-work.js';
+import { SingleAttempt } from './single-attempt.js';
 import { WorkReadiness } from './status/work-readiness.js';
 import { RunMetrics } from './status/run-metrics.js';
 import { RunnerStatus } from './status/runner-status.js';
@@ -68,6 +71,9 @@ import { SkillsModule } from '../skills/skills.module.js';
     RunnerStatus,
     HandleFailure,
     Setup,
+    SessionOffer,
+    SideWork,
+    SingleAttempt,
     SkillExecution,
     StatusReporter,
     TaskCopies,

@@ -10,6 +10,7 @@ import { ErrorEnvelopeFilter } from './http/error-envelope.js';
 import { LeasesModule } from './leases/leases.module.js';
 import { OutboxModule } from './outbox/outbox.module.js';
 import { PeopleModule } from './people/people.module.js';
+import { RepositoriesModule } from './repositories/repositories.module.js';
 import { ReviewModule } from './review/review.module.js';
 import { RunsModule } from './runs/runs.module.js';
 import { SkillsModule } from './skills/skills.module.js';
@@ -30,6 +31,7 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     LeasesModule,
     OutboxModule,
     PeopleModule,
+    RepositoriesModule,
     ReviewModule,
     RunsModule,
     SkillsModule,
@@ -37,6 +39,6 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     UpkeepModule,
   ],
   providers: [{ provide: APP_FILTER, useClass: ErrorEnvelopeFilter }],
-  exports: [AccessModule, EventsModule, OutboxModule, ReviewModule, TasksModule],
+  exports: [RepositoriesModule, AccessModule, EventsModule, OutboxModule, ReviewModule, TasksModule],
 })
 export class ServerModule {}

@@ -10,6 +10,7 @@ import { ControlPlaneError } from '../control-plane/errors.js';
 import type { JsonObject } from '../protocol/common.js';
 import { shapeFault } from '../protocol/skill-data.js';
 import type { ClaimedInvocation, InvocationLease, SkillContract } from '../protocol/skills.js';
+import { CallDeadline, type MergeCall } from './call-deadline.js';
 import { toInvocationError } from './invocation-error.js';
 import { keepLease, isLeaseLoss } from './invocation-lease.js';
 import { OutputCheck, violation } from './output-check.js';
@@ -27,6 +28,7 @@ export const timeoutOf = (contract: SkillContract | null): number => contract?.t
 @Injectable()
 export class InvocationRunner implements OnModuleDestroy {
   private readonly active = new Map<LeaseKeeper, string>();
+  private readonly deadlines = new Set<CallDeadline>();
 
   constructor(
     private readonly client: ControlPlaneClient,
@@ -66,6 +68,11 @@ export class InvocationRunner implements OnModuleDestroy {
     for (const [held, id] of this.active) if (id === invocationId) held.lose();
   }
 
+  /** Gives back the calls that could hold up a stop for long. */
+  interrupt(): void {
+    for (const deadline of this.deadlines) deadline.interrupt();
+  }
+
   onModuleDestroy(): void {
     for (const held of this.active.keys()) held.lose();
   }
@@ -75,16 +82,14 @@ export class InvocationRunner implements OnModuleDestroy {
     const caller = this.skills.callerFor(contract.implementation);
     if (caller instanceof SkillFailure) throw caller;
 
-    const limit = new AbortController();
-    const timeout = new SkillFailure('timeout', `The skill took more than ${timeoutOf(contract)} s.`, {
-      retryable: true,
-    });
-    const timer = setTimeout(() => limit.abort(timeout), timeoutOf(contract) * 1000);
+    const limit = new CallDeadline(timeoutOf(contract));
+    this.deadlines.add(limit);
     held.addEventListener('abort', () => limit.abort());
-    const calling = this.callWith(caller, claimed, limit.signal);
+    const calling = this.callWith(caller, claimed, limit);
     const settled = Promise.allSettled([calling]);
     await Promise.race([settled, once(limit.signal, 'abort')]);
-    clearTimeout(timer);
+    limit.clear();
+    this.deadlines.delete(limit);
     if (!limit.signal.aborted) return calling;
     await pTimeout(settled, { milliseconds: WIND_DOWN_MS, message: false });
     throw limit.signal.reason;
@@ -93,11 +98,12 @@ export class InvocationRunner implements OnModuleDestroy {
   private async callWith(
     caller: SkillCaller,
     claimed: ClaimedInvocation,
-    signal: AbortSignal,
+    deadline: CallDeadline,
   ): Promise<Outcome> {
-    const { invocation, skill, settings } = claimed;
+    const { invocation, skill, settings, mergeChecks } = claimed;
+    const { signal } = deadline;
     const { implementation } = skill.contract;
-    const { output, cost } = await caller.call({
+    const call: MergeCall = {
       invocationId: invocation.id,
       idempotencyKey: invocation.idempotencyKey,
       skill: { name: skill.name, version: skill.version },
@@ -108,7 +114,9 @@ export class InvocationRunner implements OnModuleDestroy {
       timeoutSeconds: timeoutOf(skill.contract),
       token: await this.tokens.tokenFor(implementation, signal),
       signal,
-    });
+      ...(mergeChecks && { checks: { approved: mergeChecks, deadline } }),
+    };
+    const { output, cost } = await caller.call(call);
     return {
       output: await this.outputs.checked(skill, output),
       cost: shapeFault(cost) ? undefined : (cost as JsonObject),

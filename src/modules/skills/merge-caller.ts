@@ -1,28 +1,30 @@
 import { Injectable } from '@nestjs/common';
-import {
-  type SkillCall,
-  type SkillCaller,
-  SkillFailure,
-  type SkillResult,
-} from '../adapter/api/skill-protocol.js';
+import { type SkillCaller, SkillFailure, type SkillResult } from '../adapter/api/skill-protocol.js';
+import { RunnerPaths } from '../config/folders.js';
 import { MERGE_SKILL } from '../config/merge-skill.js';
 import type { PoolConfig } from '../config/profile.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../control-plane/errors.js';
 import { MergeError } from '../publish/merge/merge-error.js';
-import { MergeSkill } from '../publish/merge/merge-skill.js';
+import { type CheckMerged, MergeSkill } from '../publish/merge/merge-skill.js';
 import { combined, originIn, type TaskOrigin, UNKNOWN_ORIGIN } from '../publish/merge/task-origin.js';
+import type { MergeCall } from './call-deadline.js';
+import { MergeChecks } from './merge-checks.js';
 
 /** The merge runs in the daemon, because it needs the mirrors and the forge's credentials. */
 @Injectable()
 export class MergeCaller {
   constructor(
     private readonly skill: MergeSkill,
+    private readonly checks: MergeChecks,
+    private readonly paths: RunnerPaths,
     private readonly client: ControlPlaneClient,
   ) {}
 
-  /** The local skills, and the merge. */
-  addTo(local: SkillCaller, pool: PoolConfig): SkillCaller {
+  /** The local skills, and the merge if the runner has a repository. */
+  addTo(local: SkillCaller): SkillCaller {
+    const { pool } = this.paths;
+    if (!pool) return local;
     return {
       entrypoints: [...(local.entrypoints ?? []), MERGE_SKILL.entrypoint],
       call: (call) =>
@@ -30,9 +32,15 @@ export class MergeCaller {
     };
   }
 
-  private async merge({ inputs, signal }: SkillCall, { repositories }: PoolConfig): Promise<SkillResult> {
+  private async merge({ inputs, signal, checks }: MergeCall, pool: PoolConfig): Promise<SkillResult> {
+    const check: CheckMerged | undefined =
+      checks &&
+      ((result) =>
+        checks.deadline.apart(() => this.checks.run({ ...result, pool, signal }, checks.approved)));
     try {
-      return { output: await this.skill.merge(inputs, repositories, signal, (id) => this.originOf(id)) };
+      return {
+        output: await this.skill.merge(inputs, pool.repositories, signal, (id) => this.originOf(id), check),
+      };
     } catch (error) {
       throw error instanceof MergeError ? new SkillFailure(error.code, error.message, error) : error;
     }

@@ -66,9 +66,8 @@ export class ServedSkills implements OnModuleInit {
     const protocol = this.plugins.skillProtocol(name);
     try {
       const caller = await protocol.open(this.hosting.host());
-      const { pool, skills } = this.profile;
-      const merges = name === 'local' && pool && skills.local.some(namesMergeSkill);
-      return merges && caller ? this.merge.addTo(caller, pool) : caller;
+      const merges = name === 'local' && this.profile.skills.local.some(namesMergeSkill);
+      return merges && caller ? this.merge.addTo(caller) : caller;
     } catch (error) {
       throw new SettingsError(`The skill protocol ${name} cannot start. ${messageOf(error)}`);
     }

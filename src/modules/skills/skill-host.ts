@@ -7,7 +7,7 @@ import {
   type SkillProcess,
   type SkillProcessOptions,
 } from '../adapter/api/skill-protocol.js';
-import { runtimeFolder } from '../config/folders.js';
+import { RunnerPaths } from '../config/folders.js';
 import { Log } from '../logging/log.js';
 import { namesMergeSkill } from '../config/merge-skill.js';
 import { Profile } from '../config/profile.js';
@@ -23,6 +23,7 @@ export class SkillHosting {
   constructor(
     private readonly settings: Settings,
     private readonly profile: Profile,
+    private readonly paths: RunnerPaths,
     private readonly log: Log,
     private readonly processes: ContainedProcesses,
   ) {}
@@ -42,7 +43,7 @@ export class SkillHosting {
   }
 
   private async start({ onLine, variables, ...options }: SkillProcessOptions): Promise<SkillProcess> {
-    const parent = join(runtimeFolder(this.settings, this.profile.pool), 'skills');
+    const parent = join(this.paths.runtime, 'skills');
     await mkdir(parent, { recursive: true, mode: 0o700 });
     const cwd = await mkdtemp(join(parent, 'call-'));
     const removeFolder = (): Promise<void> =>

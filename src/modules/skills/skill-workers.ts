@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import pTimeout from 'p-timeout';
+import { MERGE_SKILL } from '../config/merge-skill.js';
 import { messageOf } from '../errors/errors.js';
 import { Log } from '../logging/log.js';
 import { Profile } from '../config/profile.js';
@@ -52,6 +53,10 @@ export class SkillWorkers implements OnModuleDestroy {
     return this.skills.protocols().map((name) => `skills.protocol.${name}`);
   }
 
+  merges(): boolean {
+    return this.skills.offer().localEntrypoints?.includes(MERGE_SKILL.entrypoint) ?? false;
+  }
+
   start(context: WorkerContext): void {
     if (this.context || this.skills.protocols().length === 0) return;
     this.context = context;
@@ -78,6 +83,10 @@ export class SkillWorkers implements OnModuleDestroy {
     await pTimeout(Promise.resolve(this.claiming), { milliseconds: LAST_CLAIM_MS, message: false });
     this.onModuleDestroy();
     await Promise.all(this.calls);
+  }
+
+  interrupt(): void {
+    this.runner.interrupt();
   }
 
   onModuleDestroy(): void {

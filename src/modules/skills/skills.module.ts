@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ProcessModule } from '../process/process.module.js';
 import { InvocationRunner } from './invocation-runner.js';
+import { MergeChecks } from './merge-checks.js';
 import { OutputCheck } from './output-check.js';
 import { MergeCaller } from './merge-caller.js';
 import { ServedSkills } from './served-skills.js';
@@ -13,6 +14,7 @@ import { SkillWorkers } from './skill-workers.js';
   imports: [ProcessModule],
   providers: [
     MergeCaller,
+    MergeChecks,
     InvocationRunner,
     OutputCheck,
     ServedSkills,

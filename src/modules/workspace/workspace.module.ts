@@ -30,6 +30,7 @@ import { CommitGate } from './commit-gate.js';
 import { SetupMarks } from './setup/setup-marks.js';
 import { TreeMarks } from './tree-marks.js';
 import { Spares } from './trees/spares.js';
+import { TrialCopies } from './trial-copies.js';
 import { WorkspacePool } from './workspace-pool.js';
 
 const INTERNAL = [
@@ -57,6 +58,7 @@ const EXPORTED = [
   PoolStatus,
   Housekeeping,
   TreeMarks,
+  TrialCopies,
   SetupMarks,
   PoolAdmin,
   StagingRepositories,

@@ -13,6 +13,8 @@ import { type ClaudeEvent, ClaudeStream } from './claude-stream.js';
 // prettier-ignore
 const parameters = {
   ...cliParameters('claude'),
+  fallbackModel: { type: 'string', description: 'The model to use while the first is overloaded.' },
+  effort: { type: 'string', choices: ['low', 'medium', 'high', 'xhigh', 'max'], description: "How hard the model thinks. Default: Claude Code's own choice." },
   permissionMode: { type: 'string', choices: ['default', 'acceptEdits', 'plan', 'dontAsk', 'bypassPermissions'], default: 'acceptEdits', description: "Claude Code's permission mode." },
   'tools.allow': { type: 'list', description: 'Tools that run without asking. Default: `Bash` in the mode `acceptEdits`.' },
   'tools.deny': { type: 'list', description: 'Tools that never run.' },
@@ -97,7 +99,7 @@ const claudeCode = defineAdapter({
 
 function commandLine(turn: Turn<ParameterValues<typeof parameters>>): string[] {
   const { params, mcp, scratch, readable, gateways, budgetUsd } = turn;
-  const { permissionMode, model, hooks } = params;
+  const { permissionMode, model, fallbackModel, effort, hooks } = params;
   // Without the shell, an agent that may edit could not run the repository's tests.
   const allowed = params['tools.allow'] ?? (permissionMode === 'acceptEdits' ? ['Bash'] : []);
   // Without alwaysLoad, the model would have to search for the tools that the prompt names.
@@ -109,6 +111,9 @@ function commandLine(turn: Turn<ParameterValues<typeof parameters>>): string[] {
     ...['--strict-mcp-config', '--mcp-config', JSON.stringify({ mcpServers })],
     ...option('--permission-mode', [permissionMode]),
     ...option('--model', model ? [model] : []),
+    // Claude Code refuses a fallback that is the model itself, which a task may have chosen.
+    ...option('--fallback-model', fallbackModel && fallbackModel !== model ? [fallbackModel] : []),
+    ...option('--effort', effort ? [effort] : []),
     ...option('--settings', [JSON.stringify(settings)]),
     ...option('--max-budget-usd', capsItself ? [budgetUsd.toFixed(8)] : []),
     ...option('--add-dir', [scratch, ...readable]),

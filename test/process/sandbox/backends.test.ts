@@ -1,11 +1,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { RunnerPaths } from '../../../src/modules/config/folders.js';
 import { ContainedProcesses } from '../../../src/modules/process/contained-processes.js';
 import { chooseBackend } from '../../../src/modules/process/sandbox/backends.js';
 import { Bubblewrap } from '../../../src/modules/process/sandbox/bubblewrap/bubblewrap.js';
 import { HostSandbox } from '../../../src/modules/process/sandbox/host-sandbox.js';
-import { testCore, testProfile } from '../../support/core.js';
+import { testCore } from '../../support/core.js';
 import { scratch } from '../../support/scratch.js';
 
 /** A host whose bubblewrap may not make namespaces. */
@@ -21,8 +22,8 @@ function forbidding(env: Record<string, string> = {}) {
 
 it.each(['auto', 'required'])('refuses to start under %s when no back end works', async (mode) => {
   const { settings, log, folder } = forbidding({ CONTROL_PLANE_AGENT_SANDBOX: mode });
-  const sandbox = new HostSandbox(settings, log, testProfile(), [new Bubblewrap(settings)]);
-  const processes = new ContainedProcesses(settings, log, testProfile(), sandbox);
+  const sandbox = new HostSandbox(settings, log, new RunnerPaths(settings, null), [new Bubblewrap(settings)]);
+  const processes = new ContainedProcesses(settings, log, new RunnerPaths(settings, null), sandbox);
   await expect(processes.onModuleInit()).rejects.toThrow(/required.*No permissions.*SANDBOX=off/);
   await expect(processes.run({ command: 'true', cwd: folder, owner: 'T-1' })).rejects.toMatchObject({
     code: 'sandbox_unavailable',
@@ -34,7 +35,7 @@ it.each(['auto', 'landlock', 'off'])('refuses a list of hosts that %s cannot enf
     CONTROL_PLANE_AGENT_SANDBOX: mode,
     CONTROL_PLANE_AGENT_NETWORK: 'registries',
   });
-  await expect(new HostSandbox(settings, log, testProfile()).status()).rejects.toThrow(
+  await expect(new HostSandbox(settings, log, new RunnerPaths(settings, null)).status()).rejects.toThrow(
     /NETWORK lists hosts, which only bubblewrap/,
   );
 });
@@ -51,7 +52,7 @@ it("gives AppArmor's profile where that is what forbids namespaces", async () =>
 
 it('says that it is off', async () => {
   const { settings, log, logged } = forbidding({ CONTROL_PLANE_AGENT_SANDBOX: 'off' });
-  const processes = new ContainedProcesses(settings, log, testProfile());
+  const processes = new ContainedProcesses(settings, log, new RunnerPaths(settings, null));
   await processes.onModuleInit();
   expect(processes.readiness()).toMatchObject({ ready: true, details: { sandbox: false } });
   expect(logged.join()).toContain('No sandbox');

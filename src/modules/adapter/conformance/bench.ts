@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { CoreServices } from '../../config/core-services.js';
+import { RunnerPaths } from '../../config/folders.js';
 import type { Profile } from '../../config/profile.js';
 import { createRedactor } from '../../config/redaction.js';
 import type { Environment } from '../../config/settings.js';
@@ -77,8 +78,9 @@ export class Bench {
     const profile = { pool: null, skills: { local: [] } } as unknown as Profile;
     const executor = new Executor(this.adapter, null, core);
     const redactor = createRedactor(settings, secrets);
-    const files = new RuntimeFiles(settings, log, profile, executor);
-    const processes = new ContainedProcesses(settings, log, profile);
+    const paths = new RunnerPaths(settings, null);
+    const files = new RuntimeFiles(settings, log, paths, executor);
+    const processes = new ContainedProcesses(settings, log, paths);
     const scratch = await files.makeScratch();
     const record = new TurnRecord(redactor, true, () => undefined);
     const ending = await new TurnDriver(

@@ -14,6 +14,7 @@ import { Executor } from '../executor.js';
 import { ModelAccess } from '../model/model-access.js';
 import type { TurnMeter } from '../model/turn-meter.js';
 import { RuntimeFiles, safeName } from '../runtime-files.js';
+import { modelOf } from '../task-models.js';
 import { RawLog } from '../trace/raw-log.js';
 import { SUMMARY_CHARS, type TurnRecord } from '../trace/turn-record.js';
 import { AgentLauncher, type LaunchSite } from './agent-launcher.js';
@@ -126,7 +127,9 @@ export class TurnDriver {
     const began = new Date();
     const budgetUsd = meter?.usdLeft ?? null;
     const turn = { ...given, ...launcher.forPlugin(), gateways, budgetUsd, trace: record.forPlugin() };
-    const outcome = checkedOutcome(await this.executor.adapter.run(turn));
+    const model = modelOf(plan.task);
+    const params = model ? { ...turn.params, model } : turn.params;
+    const outcome = checkedOutcome(await this.executor.adapter.run({ ...turn, params }));
     if (record.deniedTools.size > 0 && !outcome.blocked && !(await changedSince(plan.directory, began))) {
       const tools = [...record.deniedTools].join(', ');
       const message = `The agent changed nothing, and its permissions denied it ${tools}. Check the adapter's settings.`;

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { SettingsSources } from '../../config/settings-sources.js';
-import { descriptionFileFlag, descriptionFlag, jsonFlag, repeated } from './flags.js';
+import { descriptionFileFlag, descriptionFlag, jsonFlag, once, repeated } from './flags.js';
 
 /** Flags that stand for a variable, and win over it. */
 const VARIABLES = {
@@ -24,7 +24,7 @@ const FLAGS: Record<keyof typeof VARIABLES, readonly [flag: string, meaning: str
   server: ['--server <url>', 'the address of the Control Plane'],
 };
 
-const REPO = 'the repository to work on: a URL, or the path of a checkout';
+const REPO = 'a repository to work on: a URL, or the path of a checkout';
 
 type Handler<Given extends unknown[]> = (sources: SettingsSources, ...given: Given) => Promise<void>;
 
@@ -49,10 +49,12 @@ function start<Given extends unknown[]>(
 export function addDaemonCommands(program: Command): void {
   const up = program
     .command('up')
-    .description('run a Control Plane, a runner and the console in one process')
-    .option('--repo <url or path>', REPO)
+    .description('run a Control Plane, its runners and the console in one process')
+    .option('--repo <url or path>', `${REPO}; repeatable`, repeated)
     .addOption(
-      new Option('--agent <file>', 'work as this Agent description says').conflicts(['repo', 'adapter']),
+      new Option('--agent <file>', 'run the agent of this description; repeatable')
+        .argParser(repeated)
+        .conflicts('adapter'),
     );
   start(
     up,
@@ -64,7 +66,7 @@ export function addDaemonCommands(program: Command): void {
     .command('exec')
     .description('make one attempt at one task, in the foreground')
     .argument('<title>', 'what to do, in one line')
-    .option('--repo <url or path>', REPO)
+    .option('--repo <url or path>', REPO, once)
     .option(
       '--id <id>',
       "the public id, which names the branch; the same id again is the task's next attempt",
@@ -92,7 +94,11 @@ export function addDaemonCommands(program: Command): void {
   const serve = program
     .command('serve')
     .description('run the Control Plane and the console alone, for runners on other machines')
-    .option('--repo <url or path>', 'a repository whose diffs the console may show; repeatable', repeated);
+    .option(
+      '--repo <url or path>',
+      'a repository that tasks may name, and whose diffs it shows; repeatable',
+      repeated,
+    );
   start(serve, ['host', 'port', 'dataDir'], async () => (await import('../daemon/serve.js')).serve);
 
   program

@@ -9,6 +9,12 @@ export function repeated(value: string, earlier: readonly string[] = []): string
   return [...earlier, value];
 }
 
+/** For a flag that repeats elsewhere, where the last one must not win in silence. */
+export function once(value: string, earlier: unknown): string {
+  if (typeof earlier !== 'string') return value;
+  throw new InvalidArgumentError('This command takes the option once.');
+}
+
 export function positive(value: string): number {
   if (/^[1-9]\d{0,8}$/.test(value)) return Number(value);
   throw new InvalidArgumentError('It must be a whole number above 0.');

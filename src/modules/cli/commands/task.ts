@@ -1,6 +1,14 @@
 import { type Command, Option } from 'commander';
 import { TASK_STATES } from '../../protocol/task-state.js';
-import { budgetFlag, descriptionFileFlag, descriptionFlag, jsonFlag, positive, repeated } from './flags.js';
+import {
+  budgetFlag,
+  descriptionFileFlag,
+  descriptionFlag,
+  jsonFlag,
+  once,
+  positive,
+  repeated,
+} from './flags.js';
 import { withClient } from './with-client.js';
 
 const TASK = "the task's public id";
@@ -15,9 +23,11 @@ export function addTaskCommands(program: Command): void {
     .addOption(descriptionFlag())
     .addOption(descriptionFileFlag())
     .option('--id <id>', 'choose the public id, which names the branch (built-in server only)')
+    .option('--repo <name>', 'the repository to work in (default: the only one)', once)
     .option('--base <branch>', 'start from this branch and merge into it')
-    .option('--agent <key>', 'assign it to this agent (default: the only one)')
+    .option('--agent <key>', 'assign it to this agent (default: the only one that has the repository)', once)
     .option('--no-agent', 'leave it unassigned')
+    .option('--model <name>', "use this model in place of the agent's own", once)
     .option('--type <key>', 'the task type', 'coding-task')
     .addOption(
       new Option('--priority <level>', 'its place in the queue').choices([
@@ -27,11 +37,7 @@ export function addTaskCommands(program: Command): void {
         'low',
       ]),
     )
-    .option(
-      '--field <name=value>',
-      "set a custom field, such as a catalog's repository; repeatable",
-      repeated,
-    )
+    .option('--field <name=value>', 'set a custom field; repeatable', repeated)
     .addOption(budgetFlag('its cap over all runs'))
     .option('--workspace <id>', 'put it in this Control Plane workspace')
     .addOption(jsonFlag())
@@ -42,6 +48,8 @@ export function addTaskCommands(program: Command): void {
     .description('list tasks, newest first')
     .addOption(new Option('--state <state>', 'only tasks in this state').choices(TASK_STATES))
     .option('--search <text>', 'only tasks that hold this text')
+    .option('--repo <name>', 'only tasks of this repository', once)
+    .option('--agent <key>', 'only tasks of this agent', once)
     .option('-n, --limit <count>', 'how many to list', positive, 50)
     .option('--all', 'list them all')
     .addOption(jsonFlag())
@@ -83,6 +91,11 @@ export function addTaskCommands(program: Command): void {
       )
       .addOption(jsonFlag())
       .action(withClient(async () => (await import('../task/decide-task.js'))[handler]));
-    if (name === 'retry') command.addOption(budgetFlag('its new cap over all runs'));
+    if (name !== 'retry') continue;
+    command
+      .option('--agent <key>', 'hand it to this agent', once)
+      .option('--model <name>', 'use this model', once)
+      .option('--repo <name>', 'work in this repository', once)
+      .addOption(budgetFlag('its new cap over all runs'));
   }
 }

@@ -1,12 +1,12 @@
 import { pickInstalledAgent } from '../../adapter/installed-agent.js';
-import { profileFromSettings } from '../../config/env-profile.js';
+import { profileFromSettings, type ProfileOptions } from '../../config/env-profile.js';
 import { SettingsError } from '../../errors/errors.js';
 import type { Profile } from '../../config/profile.js';
 import type { Settings } from '../../config/settings.js';
 import { note } from '../output.js';
 
 /** The profile of `up` and `exec`: the variables, with `--repo` and an installed agent CLI to fill the gaps. */
-export async function localProfile(settings: Settings, forge: string | undefined): Promise<Profile> {
+export async function localProfile(settings: Settings, forge: ProfileOptions['forge']): Promise<Profile> {
   const profile = profileFromSettings(settings, { forge, checks: true });
   const kind = profile.executor.kind || (await installedAdapter(settings));
   if (!profile.pool)

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import type { Command } from 'commander';
 import type { CoreServices } from '../../config/core-services.js';
-import { Profile } from '../../config/profile.js';
+import type { Profile } from '../../config/profile.js';
 import { createRedactor, protectProfile } from '../../config/redaction.js';
 import { SharedModule } from '../../host/context.js';
 import { startCore } from '../../host/core.js';
@@ -59,7 +59,7 @@ async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Find
   protectProfile(profile, createRedactor(settings, secrets), secrets);
   // The other checks write in the pool, and would only repeat a failure of the host in other words.
   if (host.some(({ status }) => status === 'failure')) return first;
-  const shared = SharedModule.forRoot(core, { provide: Profile, useValue: profile });
+  const shared = SharedModule.forProfile(core, profile);
   const sandbox = await checkSandbox(settings, shared);
   const rest = await Promise.all([
     // No agent can be started without the sandbox that the settings require.

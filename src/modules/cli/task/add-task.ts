@@ -3,19 +3,21 @@ import { isRefName } from '../../config/pool-rules.js';
 import { readTextFile } from '../../config/text-file.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../../control-plane/errors.js';
+import { REPOSITORY_FIELD } from '../../protocol/routing.js';
 import type { Priority, Task, CreateTaskBody } from '../../protocol/tasks.js';
-import { allAgents, executorOf, needsBuiltInServer } from '../agent/manage-agents.js';
+import { allAgents, needsBuiltInServer } from '../agent/manage-agents.js';
 import type { BudgetFlag } from '../commands/flags.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson } from '../output.js';
 import { budgetFields } from './budget.js';
+import { defaultAgent, routingFields, type RoutingFlags } from './routing.js';
 
 interface DescriptionOptions {
   readonly description?: string;
   readonly descriptionFile?: string;
 }
 
-interface AddOptions extends DescriptionOptions {
+interface AddOptions extends DescriptionOptions, RoutingFlags {
   readonly id?: string;
   readonly base?: string;
   readonly agent?: string | false;
@@ -28,10 +30,10 @@ interface AddOptions extends DescriptionOptions {
 }
 
 export async function addTask({ client }: Operator, title: string, options: AddOptions): Promise<void> {
-  const customFields = { ...fieldsOf(options), ...budgetFields(options.budget) };
+  const customFields = { ...fieldsOf(options), ...routingFields(options), ...budgetFields(options.budget) };
   const description = await readDescription(options);
   const [agent, { principal }] = await Promise.all([
-    options.agent ?? onlyAgent(client),
+    options.agent ?? defaultAgent(client, customFields[REPOSITORY_FIELD]),
     client.identity.context(),
   ]);
   const task = await create(client, options.id, {
@@ -67,15 +69,6 @@ function fieldsOf({ field = [], base }: AddOptions): Record<string, string> {
     return [name, value] as const;
   });
   return { ...Object.fromEntries(pairs), ...(base && { baseBranch: base }) };
-}
-
-/** An agent that runs only skills does not count, since it would never take the task. */
-async function onlyAgent(client: ControlPlaneClient): Promise<string | undefined> {
-  const keys = ((await allAgents(client)) ?? [])
-    .filter((agent) => agent.status === 'active' && ![undefined, 'skills'].includes(executorOf(agent)))
-    .map(({ key }) => key);
-  if (keys.length <= 1) return keys[0];
-  throw new SettingsError(`Choose an agent with --agent (${keys.join(', ')}), or none with --no-agent.`);
 }
 
 async function create(

@@ -2,12 +2,14 @@ import { CodedError, SettingsError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { ifNotFound } from '../../control-plane/errors.js';
 import { path } from '../../control-plane/http/encoding.js';
+import { MODEL_FIELD, type RetryBody } from '../../protocol/routing.js';
 import type { Task } from '../../protocol/tasks.js';
 import type { BudgetFlag } from '../commands/flags.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson } from '../output.js';
 import { stateOf } from '../../protocol/task-state.js';
 import { setBudget } from './budget.js';
+import { rerouteByProtocol, type RoutingFlags } from './routing.js';
 import { checksStatus } from './run-facts.js';
 import { cancelByProtocol, retryByProtocol } from './status-changes.js';
 
@@ -58,19 +60,29 @@ export async function cancelTask(
 ): Promise<void> {
   const task = await client.tasks.get(reference);
   const cancelled =
-    (await builtIn(client, task, 'cancel', comment)) ?? (await cancelByProtocol(client, task, comment));
+    (await builtIn(client, task, 'cancel', { comment })) ?? (await cancelByProtocol(client, task, comment));
   report(json, cancelled, `${task.publicId} is cancelled.`);
 }
 
 export async function retryTask(
   { client }: Operator,
   reference: string,
-  { comment, budget, json }: Decision & { readonly budget?: BudgetFlag },
+  {
+    comment,
+    budget,
+    json,
+    agent,
+    repo,
+    model,
+  }: Decision & RoutingFlags & { readonly budget?: BudgetFlag; readonly agent?: string },
 ): Promise<void> {
   const found = await client.tasks.get(reference);
   const task = budget ? await setBudget(client, found, budget) : found;
   const retried =
-    (await builtIn(client, task, 'retry', comment)) ?? (await retryByProtocol(client, task, comment));
+    (await builtIn(client, task, 'retry', { comment, agent, repository: repo, model })) ??
+    (await retryByProtocol(client, await rerouteByProtocol(client, task, { agent, repo, model }), comment));
+  if (task.customFields[MODEL_FIELD] && !retried.customFields[MODEL_FIELD])
+    note(`${agent} uses its own model. --model chooses another.`);
   report(json, retried, `${task.publicId} is ${stateOf(retried)}.`);
 }
 
@@ -79,9 +91,9 @@ function builtIn(
   client: ControlPlaneClient,
   task: Task,
   verb: string,
-  comment?: string,
+  body: RetryBody,
 ): Promise<Task | null> {
-  return client.ext<Task>('POST', path`/tasks/${task.id}:${verb}`, { comment }).catch(ifNotFound);
+  return client.ext<Task>('POST', path`/tasks/${task.id}:${verb}`, body).catch(ifNotFound);
 }
 
 async function pendingApproval(client: ControlPlaneClient, task: Task): Promise<string> {

@@ -4,6 +4,8 @@ import type { Verification } from '../../protocol/approvals.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { JsonObject } from '../../protocol/common.js';
 import type { BaseStanding } from '../../protocol/ext.js';
+import type { MergeChecksReport } from '../../protocol/merge-checks.js';
+import type { Routing } from '../../protocol/routing.js';
 import type { Run } from '../../protocol/runs.js';
 import type { Comment, Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
@@ -11,6 +13,8 @@ import { print, printJson, table } from '../output.js';
 import { duration } from '../progress.js';
 import { describeBaseStanding, readBaseStanding } from './base-standing.js';
 import { budgetFacts, budgetStep, readBudget, type ShownBudget } from './budget.js';
+import { describeMergeChecks, lastMergeChecks, mergeCheckOutputs } from './merge-facts.js';
+import { readRouting, routingFacts } from './routing.js';
 import {
   asData,
   asText,
@@ -30,6 +34,8 @@ interface TaskRecord {
   /** The commits and the reports. */
   readonly artifacts: readonly Artifact[];
   readonly verification: Verification | null;
+  readonly routing: Routing;
+  readonly mergeChecks: MergeChecksReport | null;
   readonly comments: readonly Comment[];
   /** Only while the task is open. */
   readonly base: BaseStanding | null;
@@ -37,6 +43,8 @@ interface TaskRecord {
 }
 
 const SHOWN_COMMENTS = 5;
+/** Enough to find the last merge behind the reviews that followed it. */
+const VERIFICATIONS_READ = 5;
 const NEXT_STEP: Partial<Record<TaskState, string>> = {
   review: 'cpa task approve ID, or cpa task reject ID -m "what to change"',
   blocked: 'cpa task retry ID, once the cause is mended',
@@ -60,6 +68,7 @@ export async function showTask(
     ...section('Description', task.description),
     ...section('Summary', asText(report?.content?.summary)),
     ...checkOutputs(evidenceOf(record).evidence.checks),
+    ...mergeCheckOutputs(record.mergeChecks),
     ...comments
       .slice(-SHOWN_COMMENTS)
       .flatMap(({ author, body }) => section(`Comment by ${author.displayName}`, body)),
@@ -72,7 +81,7 @@ async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskR
     collect((cursor) => client.runs.list({ ...query, cursor })),
     collect((cursor) => client.artifacts.list({ ...query, type: 'commit', cursor })),
     collect((cursor) => client.artifacts.list({ ...query, type: 'report', cursor })),
-    client.tasks.verifications(task.id, { limit: 1 }),
+    client.tasks.verifications(task.id, { limit: VERIFICATIONS_READ }),
     collect((cursor) => client.tasks.comments(task.id, { limit: 200, cursor })),
     readBudget(client, task),
   ]);
@@ -84,6 +93,8 @@ async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskR
     runs,
     artifacts: [...commits, ...reports],
     verification: verifications.items[0] ?? null,
+    routing: await readRouting(client, task),
+    mergeChecks: lastMergeChecks(verifications.items),
     comments,
     budget,
     base: isOpen && commit?.metadata.published ? await readBaseStanding(client, commit) : null,
@@ -111,12 +122,14 @@ function factsOf(record: TaskRecord): string[][] {
   return [
     ['State', stateOf(task)],
     ['Type', `${task.typeKey}, ${task.priority} priority`],
+    ...routingFacts(task, record.routing),
     ['Run', run ? describeRun(run, task) : ''],
     ['Cause', run ? describeFailure(run) : ''],
     ['Branch', commit ? describeBranch(commit) : ''],
     ['Base', describeBaseStanding(record.base)],
     ['Changes', handedIn && !commit ? 'none' : describeDiffstat(evidence.diffstat)],
     ['Checks', describeChecks(evidence.checks)],
+    ['Merge checks', describeMergeChecks(record.mergeChecks)],
     [
       'Cost',
       describeCost(

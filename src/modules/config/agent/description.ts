@@ -1,3 +1,4 @@
+import { USUAL_RUNNER_PERMISSIONS } from '../../protocol/permissions.js';
 import {
   Choice,
   type Field,
@@ -33,10 +34,10 @@ export class IamIdentity {
 
 export class Identity {
   /** The kind of principal. */
-  @Choice('agent', 'service') kind!: 'agent' | 'service';
+  @Optional() @Choice('agent', 'service') kind: 'agent' | 'service' = 'agent';
 
-  /** What its key may do. Serving skills needs skills.execute. */
-  @List(ShortText(), 200, 1) permissions!: readonly string[];
+  /** What its key may do. Serving skills needs skills.execute. Default: all that a runner needs. */
+  @Optional() @List(ShortText(), 200, 1) permissions: readonly string[] = USUAL_RUNNER_PERMISSIONS;
 
   /** Roles that it holds. */
   @Optional() @Texts() roles: readonly string[] = [];
@@ -134,8 +135,8 @@ export class AgentSpec {
   /** What the agent is for. */
   @Optional() @Text(2000) description?: string;
 
-  /** Its principal and rights. */
-  @Nested(Identity) identity!: Identity;
+  /** Its principal and rights. Taimen requires it; the built-in server does not. */
+  @Optional() @Nested(Identity) identity: Identity = new Identity();
 
   /** Which tasks it takes. */
   @Optional() @Nested(WorkSection) work: WorkSection = new WorkSection();

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { Injectable, Optional } from '@nestjs/common';
-import { runtimeFolder } from '../../config/folders.js';
-import { Profile } from '../../config/profile.js';
+import { RunnerPaths } from '../../config/folders.js';
 import { Settings } from '../../config/settings.js';
 import { Log } from '../../logging/log.js';
 import { backendsFor, type Choice, chooseBackend } from './backends.js';
@@ -23,12 +22,12 @@ export class HostSandbox implements Sandbox {
   constructor(
     private readonly settings: Settings,
     private readonly log: Log,
-    profile: Profile,
+    paths: RunnerPaths,
     @Optional() private readonly backends: readonly Backend[] = backendsFor(settings),
   ) {
-    const root = join(runtimeFolder(settings, profile.pool), '.private');
+    const root = join(paths.runtime, '.private');
     this.privateFolders = new PrivateFolders(root, settings.agent.logRetentionDays * DAY_MS);
-    this.policies = new PolicyBuilder(settings, profile);
+    this.policies = new PolicyBuilder(settings, paths);
   }
 
   async status(): Promise<SandboxStatus> {

@@ -3,8 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { secretFiles } from '../../config/credential-paths.js';
-import { poolFolders, runtimeFolder } from '../../config/folders.js';
-import type { Profile } from '../../config/profile.js';
+import { poolFolders, type RunnerPaths } from '../../config/folders.js';
 import { absolutePath } from '../../config/setting-kinds.js';
 import type { Environment, Settings } from '../../config/settings.js';
 import { configRules, globalGitFiles, repositoryRules } from './git-paths.js';
@@ -52,7 +51,7 @@ export class PolicyBuilder {
 
   constructor(
     private readonly settings: Settings,
-    private readonly profile: Profile,
+    private readonly paths: RunnerPaths,
   ) {
     this.home = homeFolder(settings.environment);
   }
@@ -60,7 +59,7 @@ export class PolicyBuilder {
   build(request: SandboxRequest): Policy {
     const { agent, environment } = this.settings;
     const { cwd, program, readable = [], writable = [], replaced = [], revealed = [], named = [] } = request;
-    const repositories = repositoryRules(this.profile.pool);
+    const repositories = repositoryRules(this.paths.pool);
     this.installed ??= [...rules('readable', this.daemonCode()), ...toolchainRules(environment)];
     const policy = new Policy([
       ...rules('hidden', this.home === '/' ? [] : [this.home], { unlisted: true }),
@@ -97,10 +96,10 @@ export class PolicyBuilder {
 
   /** The pool's folders are created, since only what exists can be hidden. */
   private stateFolders(): string[] {
-    const { pool } = this.profile;
+    const { pool, runtime } = this.paths;
     const { root, mirrorsDir } = pool ?? poolFolders(this.settings);
     if (pool) [root, mirrorsDir].forEach(createFolder);
-    return [this.settings.host.dataDir, root, mirrorsDir, runtimeFolder(this.settings, pool)];
+    return [this.settings.host.dataDir, root, mirrorsDir, runtime];
   }
 
   private credentials(): string[] {
@@ -140,7 +139,7 @@ export class PolicyBuilder {
     const library = createRequire(import.meta.url).resolve('@nestjs/common');
     const configured = [
       ...agent.plugins,
-      ...this.profile.skills.local,
+      ...this.paths.localSkills,
       ...(runner.publishHook?.split(/\s+/) ?? []),
     ];
     const files = configured

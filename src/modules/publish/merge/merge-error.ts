@@ -10,10 +10,17 @@ export type MergeErrorCode =
   | 'checkout_dirty'
   | 'push_rejected'
   | 'target_busy'
+  | 'base_broken'
+  | 'checks_unavailable'
   | 'git_unavailable';
 
 /** These may pass with time, or on another runner. */
-const RETRYABLE: readonly MergeErrorCode[] = ['repository_not_configured', 'target_busy', 'git_unavailable'];
+const RETRYABLE: readonly MergeErrorCode[] = [
+  'repository_not_configured',
+  'target_busy',
+  'checks_unavailable',
+  'git_unavailable',
+];
 
 /** A merge that was not made, for a reason that the agent cannot mend. */
 export class MergeError extends CodedError<MergeErrorCode> {

@@ -1,3 +1,4 @@
+import type { MergeChecksReport } from '../../protocol/merge-checks.js';
 import { few } from '../../workspace/workspace-errors.js';
 import { MergeError } from './merge-error.js';
 import type { MergeRequest } from './merge-request.js';
@@ -12,21 +13,46 @@ export type MergeOutput =
       readonly sha: string;
       readonly reason?: 'already_merged';
       readonly details?: string;
+      readonly checks?: MergeChecksReport;
     }
-  | { readonly merged: false; readonly reason: 'conflict' | 'branch_moved'; readonly details: string };
+  | {
+      readonly merged: false;
+      readonly reason: 'conflict' | 'branch_moved' | 'checks_failed';
+      readonly details: string;
+      readonly checks?: MergeChecksReport;
+    };
 
 export function merged(
   sha: string,
   { leftOut }: MergedCommit,
   { targetName }: Tips,
   { branch, target }: MergeRequest,
+  checks: MergeChecksReport | null,
 ): MergeOutput {
   const details = [
     targetName !== target && `${target} is now called ${targetName}.`,
     leftOut &&
       `Commits that were removed from ${targetName}, up to ${leftOut.slice(0, 12)}, were left out. They are still on ${branch} until it is deleted.`,
   ].filter(Boolean);
-  return { merged: true, sha, ...(details.length > 0 && { details: details.join(' ') }) };
+  return {
+    merged: true,
+    sha,
+    ...(details.length > 0 && { details: details.join(' ') }),
+    ...(checks && { checks }),
+  };
+}
+
+export function checksFailed(
+  checks: MergeChecksReport,
+  { targetName }: Tips,
+  { branch }: MergeRequest,
+): MergeOutput {
+  const names = checks.results
+    .filter(({ status, excused }) => status !== 'passed' && !excused)
+    .map(({ name }) => name);
+  const fix = `Run \`git merge ${targetName}\`, mend what fails and commit. Do not rebase.`;
+  const details = `${branch} merged into ${targetName} fails ${few(names, CONFLICTS_NAMED)}. ${fix}`;
+  return { merged: false, reason: 'checks_failed', details, checks };
 }
 
 export function branchMoved(tips: Tips, { branch, commit }: MergeRequest): MergeOutput {

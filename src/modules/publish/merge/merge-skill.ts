@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import PQueue from 'p-queue';
 import type { RepositoryConfig } from '../../config/profile.js';
@@ -10,13 +11,21 @@ import { Log } from '../../logging/log.js';
 import { HistoryRepositories } from '../../mirror/history/history-repository.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
+import type { MergeChecksReport } from '../../protocol/merge-checks.js';
 import { PoolLayout } from '../../workspace/pool-layout.js';
 import { notIn, repeatOfPurged } from '../../workspace/task-folder/removed-history.js';
 import { TaskFolder } from '../../workspace/task-folder/task-folder.js';
 import { CommitRules } from '../commit-rules.js';
 import { MergeError } from './merge-error.js';
 import { mergeMessage } from './merge-message.js';
-import { branchMoved, conflict, merged, type MergeOutput, repeatsPurged } from './merge-output.js';
+import {
+  branchMoved,
+  checksFailed,
+  conflict,
+  merged,
+  type MergeOutput,
+  repeatsPurged,
+} from './merge-output.js';
 import { type MergeRequest, readMergeRequest } from './merge-request.js';
 import {
   type FailedPush,
@@ -34,11 +43,24 @@ const MAX_TRIES = 10;
 /** Answers what other runners, which may have done the work, have said of the task's base. */
 export type AskOrigin = (publicId: string) => Promise<TaskOrigin>;
 
+/** What the target is about to become. */
+export interface MergedResult {
+  readonly repository: RepositoryConfig;
+  readonly mirror: Mirror;
+  readonly baseBranch: string;
+  readonly base: string;
+  readonly approved: string;
+  readonly commit: string;
+}
+
+/** Answers null when it has run nothing. */
+export type CheckMerged = (result: MergedResult) => Promise<MergeChecksReport | null>;
+
 /** `git.merge@1`: merges exactly the approved commit into the forge's target branch. It is safe to repeat. */
 @Injectable()
 export class MergeSkill {
-  /** Merges into one repository take turns, since each would move the target under the others. */
-  private readonly queues = new WeakMap<Mirror, PQueue>();
+  /** Merges into one branch take turns, since each would move the target under the others. */
+  private readonly queues = new Map<string, PQueue>();
 
   constructor(
     private readonly mirrors: MirrorRegistry,
@@ -55,14 +77,16 @@ export class MergeSkill {
     repositories: readonly RepositoryConfig[],
     signal: AbortSignal,
     askOrigin?: AskOrigin,
+    check?: CheckMerged,
   ): Promise<MergeOutput> {
     try {
       const request = readMergeRequest(inputs);
       const remote = await this.open(request, repositories, signal);
       const merging = { ...request, ...remote, origin: await this.origin(request, askOrigin), signal };
-      const queue = this.queues.get(merging.mirror) ?? new PQueue({ concurrency: 1 });
-      this.queues.set(merging.mirror, queue);
-      return await queue.add(() => this.mergeUntilSettled(merging));
+      const branch = `${merging.mirror.gitDir}:${merging.target}`;
+      const queue = this.queues.get(branch) ?? new PQueue({ concurrency: 1 });
+      this.queues.set(branch, queue);
+      return await queue.add(() => this.mergeUntilSettled(merging, check));
     } catch (error) {
       if (hasCode(error, 'signing_failed')) throw new MergeError('signing_failed', messageOf(error));
       const isGitFault =
@@ -75,11 +99,11 @@ export class MergeSkill {
     request: MergeRequest,
     repositories: readonly RepositoryConfig[],
     signal: AbortSignal,
-  ): Promise<Pick<Merging, 'mirror' | 'forge' | 'address'>> {
+  ): Promise<Pick<Merging, 'config' | 'mirror' | 'forge' | 'address'>> {
     const repository = await this.mirrors.resolve(request.repository, repositories);
     const mirror = repository?.publish ? await this.mirrors.open(repository.source, signal) : null;
     const address = await mirror?.forge?.address();
-    if (!mirror?.forge || !address) {
+    if (!repository || !mirror?.forge || !address) {
       const name = withoutCredentials(request.repository);
       throw new MergeError(
         'repository_not_configured',
@@ -89,7 +113,7 @@ export class MergeSkill {
     if (await mirror.forge.redirected()) {
       throw new MergeError('push_rejected', "The mirror's push address is not the configured repository.");
     }
-    return { mirror, forge: mirror.forge, address };
+    return { config: repository, mirror, forge: mirror.forge, address };
   }
 
   private async origin({ publicId }: MergeRequest, ask?: AskOrigin): Promise<TaskOrigin> {
@@ -98,24 +122,29 @@ export class MergeSkill {
     return combined([record ? originOf(record) : UNKNOWN_ORIGIN, (await ask?.(publicId)) ?? UNKNOWN_ORIGIN]);
   }
 
-  private async mergeUntilSettled(merging: Merging): Promise<MergeOutput> {
+  private async mergeUntilSettled(merging: Merging, check?: CheckMerged): Promise<MergeOutput> {
     let tips = await fetchTips(merging);
     for (let tries = 0; tries < MAX_TRIES; tries++) {
-      const outcome = await this.mergeOnto(tips, merging);
-      if ('merged' in outcome) {
+      const outcome = await this.mergeOnto(tips, merging, check);
+      if (outcome && 'merged' in outcome) {
         if (outcome.merged) await this.deleteBranch(tips, merging);
         return outcome;
       }
       // A push that lost a race can fail in several ways, and one whose answer was lost has moved the target too.
       const latest = await fetchTips(merging);
-      if (latest.target === tips.target && latest.targetName === tips.targetName)
+      if (outcome && latest.target === tips.target && latest.targetName === tips.targetName)
         throw pushError(outcome, tips, merging);
       tips = latest;
     }
     throw new MergeError('target_busy', `${tips.targetName} moved during each of ${MAX_TRIES} tries.`);
   }
 
-  private async mergeOnto(tips: Tips, merging: Merging): Promise<MergeOutput | FailedPush> {
+  /** Null when the forge has changed while the checks ran. */
+  private async mergeOnto(
+    tips: Tips,
+    merging: Merging,
+    check?: CheckMerged,
+  ): Promise<MergeOutput | FailedPush | null> {
     const { mirror, origin, signal } = merging;
     const commit = await approvedCommit(tips, merging);
     if (!commit) return branchMoved(tips, merging);
@@ -138,8 +167,14 @@ export class MergeSkill {
       }),
     );
     if (!result.commit) return conflict(result, tips, merging);
+
+    const place = { repository: merging.config, mirror, baseBranch: tips.targetName, base: target };
+    const checks = (await check?.({ ...place, approved: commit, commit: result.commit })) ?? null;
+    if (checks?.status === 'failed') return checksFailed(checks, tips, merging);
+    // The push names the target's tip, but would not notice a branch that a person has changed in all that time.
+    if (checks && !isDeepStrictEqual(await fetchTips(merging), tips)) return null;
     const pushed = await pushMerged(result.commit, tips, merging);
-    return pushed.status === 'pushed' ? merged(result.commit, result, tips, merging) : pushed;
+    return pushed.status === 'pushed' ? merged(result.commit, result, tips, merging, checks) : pushed;
   }
 
   /** Only a task's branch, and only at the approved commit. A failure here does not undo the merge. */

@@ -1,3 +1,4 @@
+import type { RepositoryConfig } from '../../config/profile.js';
 import { type DiffEntry, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
 import { defaultBase, wasDefault } from '../../mirror/base.js';
 import type { Mirror } from '../../mirror/mirror.js';
@@ -11,6 +12,7 @@ import { pullRequestUrl } from './pull-request-url.js';
 import type { TaskOrigin } from './task-origin.js';
 
 export interface Merging extends MergeRequest {
+  readonly config: RepositoryConfig;
   readonly mirror: Mirror;
   readonly forge: Remote;
   readonly address: RemoteAddress;

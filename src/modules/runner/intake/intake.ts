@@ -120,6 +120,7 @@ export class Intake {
       });
     } catch (error) {
       if (hasCode(error, 'task_already_claimed')) return this.queue.noteLostRace();
+      if (hasCode(error, 'not_eligible')) this.queue.noteNotEligible(assignment.task);
       if (!concernsOnlyTheTask(error)) throw error;
       this.log.debug('A task was not taken', { task: assignment.task.publicId, reason: messageOf(error) });
     }

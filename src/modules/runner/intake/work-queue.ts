@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Profile } from '../../config/profile.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { pages } from '../../control-plane/paging.js';
@@ -10,11 +11,14 @@ const FIRST_PAGE = 25;
 const FURTHER_PAGES = 200;
 const MOST_TYPE_KEYS = 50;
 const CONTENDED_MS = 30_000;
+const REFUSED_MS = 60_000;
 
 /** The tasks that fit this runner's filter, in the order in which to try them. */
 @Injectable()
 export class WorkQueue {
   private contendedUntil = 0;
+  /** The version at which each was refused. */
+  private readonly refused = new LRUCache<string, number>({ max: 20_000, ttl: REFUSED_MS });
 
   constructor(
     private readonly client: ControlPlaneClient,
@@ -38,6 +42,11 @@ export class WorkQueue {
     this.contendedUntil = Date.now() + CONTENDED_MS;
   }
 
+  /** Runners that share a key are offered each other's tasks, and should not ask for them at each look. */
+  noteNotEligible({ id, version }: Task): void {
+    this.refused.set(id, version);
+  }
+
   private query(): AvailableWorkQuery {
     const { onlyAssigned, workspaceId, projectId, includeSubprojects, taskTypes } = this.profile.work;
     return {
@@ -49,7 +58,8 @@ export class WorkQueue {
     };
   }
 
-  private fits({ systemStatusCategory, typeKey }: Task): boolean {
+  private fits({ id, version, systemStatusCategory, typeKey }: Task): boolean {
+    if (this.refused.get(id) === version) return false;
     const { taskTypes } = this.profile.work;
     return systemStatusCategory !== 'blocked' && (taskTypes.length === 0 || taskTypes.includes(typeKey));
   }

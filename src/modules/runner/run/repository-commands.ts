@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { type CommandResult, runShell } from '../../process/shell-command.js';
 import type { ActionBody } from '../../protocol/runs.js';
 import { Redactor } from '../../portability/redactor.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
@@ -8,8 +9,7 @@ import type { Workspace } from '../../workspace/workspace.js';
 import type { Attempt } from './attempt.js';
 import { RunPosts } from './run-posts.js';
 
-export const COMMAND_SECONDS = 1800;
-const OUTPUT_CHARS = 20_000;
+export { COMMAND_SECONDS } from '../../process/shell-command.js';
 
 export interface Command {
   readonly line: string;
@@ -18,16 +18,7 @@ export interface Command {
   readonly timeoutSeconds: number;
 }
 
-export interface CommandResult {
-  /** Null when it ran out of time. */
-  readonly exitCode: number | null;
-  /** The end of what it printed, redacted. */
-  readonly output: string;
-  /** What the sandbox denied it, redacted. `output` ends with these too. */
-  readonly denials: readonly string[];
-}
-
-/** Runs the commands of `.agents/runner.yaml`, contained as an agent is but without its credentials. */
+/** Runs the commands of `.agents/runner.yaml` in a run's copy, and shows them in its trace. */
 @Injectable()
 export class RepositoryCommands {
   constructor(
@@ -43,16 +34,9 @@ export class RepositoryCommands {
     { line, action, timeoutSeconds }: Command,
   ): Promise<CommandResult> {
     const finishAction = this.openAction(attempt, action);
-    let tail = '';
     let passed = false;
     try {
-      const {
-        ending,
-        exitCode,
-        denials = [],
-      } = await this.processes.run({
-        command: 'sh',
-        args: ['-c', line],
+      const result = await runShell(this.processes, this.redactor, line, {
         cwd: workspace.path,
         owner: attempt.task.publicId,
         ...workspace.sandbox,
@@ -60,19 +44,9 @@ export class RepositoryCommands {
         keepInstalls: action.action === 'setup.run',
         timeoutSeconds,
         signal: attempt.signal,
-        onLine: ({ text }) => {
-          tail += `${text}\n`;
-          // Twice the wanted length is kept, so that a secret which this cuts in two is not in the part shown.
-          if (tail.length > 4 * OUTPUT_CHARS) tail = tail.slice(-2 * OUTPUT_CHARS);
-        },
       });
-      attempt.signal.throwIfAborted();
-      passed = ending === 'exited' && exitCode === 0;
-      return {
-        exitCode: ending === 'exited' ? exitCode : null,
-        output: this.redactor.text(tail + denials.join('\n')).slice(-OUTPUT_CHARS),
-        denials: denials.map((denial) => this.redactor.text(denial)),
-      };
+      passed = result.exitCode === 0;
+      return result;
     } finally {
       finishAction(passed);
     }

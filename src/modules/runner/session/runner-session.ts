@@ -2,18 +2,16 @@ import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { SingleFlight } from '../../concurrency/single-flight.js';
 import { messageOf } from '../../errors/errors.js';
-import { runtimeFolder } from '../../config/folders.js';
+import { RunnerPaths } from '../../config/folders.js';
 import { Log } from '../../logging/log.js';
-import { Profile } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';
 import { VERSION } from '../../config/version.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Claim } from '../../protocol/claims.js';
-import { SkillWorkers } from '../../skills/skill-workers.js';
 import { Lease } from './lease.js';
+import { SessionOffer } from './session-offer.js';
 import { type SessionRecord, SessionRecords } from './session-records.js';
 
-const CAPABILITIES = ['resume', 'checkpoints', 'artifacts.publish'];
 const RETRY_SECONDS = 5;
 
 export interface OpenSession {
@@ -36,8 +34,8 @@ export class RunnerSession {
   constructor(
     private readonly client: ControlPlaneClient,
     private readonly settings: Settings,
-    private readonly profile: Profile,
-    private readonly skills: SkillWorkers,
+    private readonly paths: RunnerPaths,
+    private readonly offer: SessionOffer,
     private readonly log: Log,
   ) {}
 
@@ -65,8 +63,7 @@ export class RunnerSession {
   }
 
   records(principalId: string): SessionRecords {
-    const runtime = runtimeFolder(this.settings, this.profile.pool);
-    return new SessionRecords(join(runtime, 'leases', encodeURIComponent(principalId)));
+    return new SessionRecords(join(this.paths.runtime, 'leases', encodeURIComponent(principalId)));
   }
 
   /** Also releases whatever claims the session still has. */
@@ -90,10 +87,11 @@ export class RunnerSession {
   private async open(): Promise<OpenSession> {
     await this.close();
     const { ttlSeconds } = this;
-    const capabilities = [...CAPABILITIES, ...this.skills.capabilities()];
+    const capabilities = this.offer.capabilities();
+    const metadata = { runnerOffer: await this.offer.describe() };
     const harness = { type: 'autonomous-agent', version: VERSION, protocolVersion: '2', capabilities };
     const { id, principalId } = await this.client.sessions.open(
-      { clientName: 'control-plane-agent', clientVersion: VERSION, ttlSeconds, harness },
+      { clientName: 'control-plane-agent', clientVersion: VERSION, ttlSeconds, harness, metadata },
       { retry: RETRY_SECONDS },
     );
     const record = await this.records(principalId)

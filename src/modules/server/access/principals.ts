@@ -1,4 +1,4 @@
-import { RUNNER_PERMISSIONS } from '../../protocol/permissions.js';
+import { USUAL_RUNNER_PERMISSIONS } from '../../protocol/permissions.js';
 import type { User } from '../../protocol/team.js';
 import type { Principal } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
@@ -21,7 +21,7 @@ function principal(
   return { id: builtInId(number), kind, displayName, status: 'active', permissions, agentId: null };
 }
 
-const LOCAL_RUNNER = [...RUNNER_PERMISSIONS, 'events.read', 'skills.invoke', 'skills.execute'];
+const LOCAL_RUNNER = [...USUAL_RUNNER_PERMISSIONS];
 
 /** The author of what the server does by itself. It has no key. */
 export const SERVICE = principal(2, 'service', 'Control Plane', []);

@@ -34,6 +34,8 @@ class TasksQuery {
   states?: string;
   @Optional() @Int(1, 1_000_000) page?: number;
   @Optional() @Text(200) q?: string;
+  @Optional() @Text(255) repository?: string;
+  @Optional() @Text(63) agent?: string;
 }
 
 class ActionsQuery {
@@ -65,11 +67,16 @@ export class ConsoleController {
   /** List tasks by state, each with its newest run. */
   @Get('tasks')
   @Needs('console.use')
-  tasks(@Uow() uow: UnitOfWork, @Query() { states, page = 1, q }: TasksQuery): Promise<TaskList> {
+  tasks(
+    @Uow() uow: UnitOfWork,
+    @Query() { states, page = 1, q, repository, agent }: TasksQuery,
+  ): Promise<TaskList> {
     return listTasks(uow, {
       states: (states?.split(',') as TaskState[] | undefined) ?? STATES,
       page,
       search: q,
+      repository,
+      agent,
     });
   }
 

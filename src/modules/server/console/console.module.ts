@@ -1,9 +1,11 @@
 import { type DynamicModule, Module } from '@nestjs/common';
+import { APP_GUARD } from '@nestjs/core';
 import type { RepositoryConfig } from '../../config/profile.js';
 import { forgeAt, repositoryName } from '../../config/repository-address.js';
 import { MirrorModule } from '../../mirror/mirror.module.js';
 import { ServerModule } from '../server.module.js';
 import { TaskNumbersModule } from '../tasks/task-numbers.module.js';
+import { BaseGuard } from './base.guard.js';
 import { ConsoleController } from './console.controller.js';
 import { Diffs } from './diffs.js';
 import { FORGES, KnownRepositories } from './known-repositories.js';
@@ -24,7 +26,7 @@ export function asRepository(forge: RepositoryConfig | string): RepositoryConfig
 @Module({
   imports: [ServerModule, MirrorModule],
   controllers: [SignInController, ConsoleController],
-  providers: [SignIn, KnownRepositories, Diffs],
+  providers: [SignIn, KnownRepositories, Diffs, { provide: APP_GUARD, useClass: BaseGuard }],
   exports: [SignIn],
 })
 export class ConsoleModule {

@@ -1,5 +1,6 @@
 import type { Agent } from '../../protocol/identity.js';
 import { isData } from '../../validation/problems.js';
+import { takesTasks } from '../repositories/offers.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { TaskChoices } from './views.js';
 
@@ -9,10 +10,6 @@ function catalogOf({ revision }: Agent): TaskChoices['agents'][number]['catalog'
     : {};
   if (typeof repositoryField !== 'string' || !isData(repositories)) return null;
   return { field: repositoryField, repositories: Object.keys(repositories) };
-}
-
-function takesTasks({ status, revision: { spec } }: Agent): boolean {
-  return status === 'active' && isData(spec.executor) && spec.executor.kind !== 'skills';
 }
 
 export async function taskChoices(uow: UnitOfWork): Promise<TaskChoices> {

@@ -2,6 +2,7 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Run } from '../../protocol/runs.js';
 import { type StateFacts, stateOf } from '../../protocol/task-state.js';
 import type { StatusCategory } from '../../protocol/tasks.js';
+import { INTERNAL } from '../store/records.js';
 import type { Schema } from '../store/schema.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { containing } from '../tasks/task-lists.js';
@@ -33,13 +34,21 @@ export interface TaskSelection {
   readonly states: readonly TaskState[];
   readonly page: number;
   readonly search?: string;
+  readonly repository?: string;
+  /** An agent's key. */
+  readonly agent?: string;
 }
 
-/** The tasks that hold every word. */
-function matching(uow: UnitOfWork, search = ''): Tasks {
+/** The tasks of that repository and agent that hold every word. */
+async function matching(
+  uow: UnitOfWork,
+  { search = '', repository, agent }: TaskSelection,
+): Promise<{ tasks: Tasks }> {
   const words: string[] = search.match(/\S+/g) ?? [];
-  const all = uow.sql.selectFrom('tasks').select(['serial', 'record', 'internal']);
-  return words.reduce((tasks, word) => containing(tasks, word), all).clearSelect();
+  let all = uow.sql.selectFrom('tasks').select(['serial', 'record', 'internal']);
+  if (repository) all = all.where('repository', '=', repository.toLowerCase());
+  if (agent) all = all.where('assigneeId', '=', (await uow.agents.find({ key: agent }))?.principalId ?? '');
+  return { tasks: words.reduce((tasks, word) => containing(tasks, word), all).clearSelect() };
 }
 
 async function groupsOf(tasks: Tasks): Promise<Group[]> {
@@ -82,7 +91,11 @@ async function newestRuns(uow: UnitOfWork, taskIds: string[]): Promise<Run[]> {
 async function rowsOf(uow: UnitOfWork, states: ReadonlyMap<string, TaskState>): Promise<TaskRow[]> {
   if (states.size === 0) return [];
   const ids = [...states.keys()];
-  const [tasks, runs] = await Promise.all([uow.tasks.withIds(ids), newestRuns(uow, ids)]);
+  const [tasks, runs, agents] = await Promise.all([
+    uow.tasks.withIds(ids),
+    newestRuns(uow, ids),
+    uow.agents.all({}),
+  ]);
   return [...states].flatMap(([id, state]) => {
     const task = tasks.find((each) => each.id === id);
     if (!task) return [];
@@ -93,13 +106,16 @@ async function rowsOf(uow: UnitOfWork, states: ReadonlyMap<string, TaskState>): 
       priority,
       updatedAt,
       state,
+      repository: task[INTERNAL].repository?.name ?? null,
+      agent: agents.find(({ principalId }) => principalId === task.assigneeId)?.key ?? null,
       run: runs.find((run) => run.taskId === id) ?? null,
     };
   });
 }
 
-export async function listTasks(uow: UnitOfWork, { states, page, search }: TaskSelection): Promise<TaskList> {
-  const tasks = matching(uow, search);
+export async function listTasks(uow: UnitOfWork, selection: TaskSelection): Promise<TaskList> {
+  const { states, page } = selection;
+  const { tasks } = await matching(uow, selection);
   const groups = await groupsOf(tasks);
   const counts = countByState(groups);
   const shown = new Map<string, TaskState>();

@@ -1,5 +1,6 @@
 import type { Run } from '../../protocol/runs.js';
 import { taskBudget } from '../budget/budgets.js';
+import { routingOf } from '../repositories/takers.js';
 import { INTERNAL } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { waitsOf } from '../tasks/claim-refusals.js';
@@ -26,6 +27,7 @@ export async function viewTask(uow: UnitOfWork, publicId: string): Promise<TaskV
   return {
     task,
     state,
+    ...(await routingOf(uow, task)),
     wait: wait ?? null,
     budget: await taskBudget(uow, task),
     runs,

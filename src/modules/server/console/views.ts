@@ -3,6 +3,7 @@ import type { Approval, Verification } from '../../protocol/approvals.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { JsonObject } from '../../protocol/common.js';
 import type { DayBudget, TaskBudget } from '../../protocol/budgets.js';
+import type { Routing } from '../../protocol/routing.js';
 import type { Action, Checkpoint, Run } from '../../protocol/runs.js';
 import type { TaskState as State } from '../../protocol/task-state.js';
 import type { Comment, Priority, Task } from '../../protocol/tasks.js';
@@ -17,6 +18,9 @@ export interface TaskRow {
   title: string;
   priority: Priority;
   state: TaskState;
+  repository: string | null;
+  /** The key of the agent that it is assigned to. */
+  agent: string | null;
   updatedAt: string;
   /** The newest run. */
   run: Run | null;
@@ -49,7 +53,7 @@ export interface TaskChoices {
   }[];
 }
 
-export interface TaskView {
+export interface TaskView extends Routing {
   task: Task;
   state: TaskState;
   /** Why no runner can take a queued task yet. */

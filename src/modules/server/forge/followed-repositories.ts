@@ -1,11 +1,13 @@
 import { EventEmitter } from 'node:events';
 import { Inject, Injectable } from '@nestjs/common';
 import type { RepositoryConfig } from '../../config/profile.js';
+import { nameOf } from '../../config/select-repository.js';
 import { Settings } from '../../config/settings.js';
 import { messageOf, SettingsError } from '../../errors/errors.js';
 import { Log } from '../../logging/log.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { RemoteAddress } from '../../mirror/remote-address.js';
+import { REPOSITORY_FIELD } from '../../protocol/routing.js';
 import type { CreateTaskBody } from '../../protocol/tasks.js';
 import { Database } from '../store/database.js';
 
@@ -62,7 +64,10 @@ export class FollowedRepositories {
 
   /** Where several name one repository, the first gets its issues. */
   async refresh(): Promise<void> {
-    const given = this.options.repositories.map((config) => ({ config, placement: {} }));
+    const given = this.options.repositories.map((config) => ({
+      config,
+      placement: { customFields: { [REPOSITORY_FIELD]: nameOf(config) } },
+    }));
     const followed = new Map<string, FollowedRepository>();
     for (const candidate of [...given, ...(this.options.polls ? await this.described() : [])]) {
       const found = await this.locate(candidate).catch((error: unknown) => this.passOver(error));
@@ -82,7 +87,7 @@ export class FollowedRepositories {
         const { pool, executor } = profileFromAgent(agent, this.settings);
         if (executor.kind === 'skills') continue;
         for (const config of pool?.repositories ?? []) {
-          const customFields = pool?.repositoryField ? { [pool.repositoryField]: config.key } : {};
+          const customFields = { [pool?.repositoryField ?? REPOSITORY_FIELD]: nameOf(config) };
           candidates.push({ config, placement: { assigneeId: `agent:${agent.key}`, customFields } });
         }
       } catch (error) {

@@ -2,6 +2,8 @@ import { Injectable } from '@nestjs/common';
 import type { Claim, ClaimBody, ReleaseClaimBody } from '../../protocol/claims.js';
 import { demandHolder } from '../access/permissions.js';
 import { conflict, forbidden } from '../http/api-error.js';
+import { offerOf } from '../repositories/offers.js';
+import { tieOnClaim } from '../repositories/tie-tasks.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { checkClaimable } from '../tasks/claim-refusals.js';
 import { inStatus, revise, taskKey } from '../tasks/lifecycle.js';
@@ -15,8 +17,9 @@ export class ClaimsService {
   async claim(uow: UnitOfWork, ref: string, body: ClaimBody): Promise<Claim> {
     const lease = renewed(uow, body);
     const session = await ownSession(uow, body.sessionId);
+    const offer = offerOf(session);
     const locked = await uow.tasks.lock(taskKey(ref));
-    await checkClaimable(uow, locked);
+    await checkClaimable(uow, locked, offer);
     const task = await clearClaim(uow, locked);
     const claim = await uow.claims.insert({
       ...uow.identity(),
@@ -35,6 +38,7 @@ export class ClaimsService {
       activeClaimId: claim.id,
       claimEpoch: claim.fencingToken,
       ...inStatus('in_progress'),
+      ...(await tieOnClaim(uow, task, offer)),
     });
     uow.emitFor(task, 'claim.acquired', claim, { sessionId: session.id, fencingToken: claim.fencingToken });
     return claim;

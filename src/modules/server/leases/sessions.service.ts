@@ -4,6 +4,8 @@ import type { RunnerReport } from '../../protocol/ext.js';
 import type { OpenSessionBody, Session } from '../../protocol/sessions.js';
 import { demandHolder } from '../access/permissions.js';
 import { forbidden, unprocessable } from '../http/api-error.js';
+import { offerOf, withCheckedOffer } from '../repositories/offers.js';
+import { tieEarlierTasks } from '../repositories/tie-tasks.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { LeaseBody, renewed } from './lease.js';
 import { endSession, ownSession, PROTOCOL } from './sessions.js';
@@ -40,11 +42,12 @@ export class SessionsService {
         : null,
       hostname: harness?.hostname ?? null,
       environment: harness?.environment ?? null,
-      metadata: body.metadata ?? {},
+      metadata: withCheckedOffer(body.metadata ?? {}),
       startedAt: uow.now,
       ...renewed(uow, body),
       endedAt: null,
     });
+    await tieEarlierTasks(uow, offerOf(session)?.repositories ?? []);
     uow.emit('session.opened', session, { sessionId: session.id });
     return session;
   }

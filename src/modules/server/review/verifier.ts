@@ -6,6 +6,7 @@ import type { Invocation } from '../../protocol/skills.js';
 import { after } from '../clock.js';
 import { pick } from '../http/json.js';
 import { endInvocation } from '../skills/invocations.js';
+import { awaitsItsTurn, isMerge } from '../skills/merge-queue.js';
 import { INTERNAL, type StoredTask, type StoredVerification } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { complete, inStatus, revise } from '../tasks/lifecycle.js';
@@ -120,8 +121,9 @@ export class Verifier {
     const [attempt, task] = await uow.underTask(uow.verifications, attemptId);
     if (!attempt.skillInvocationId || !attempt.nextCheckAt || attempt.nextCheckAt > uow.now) return;
     const call = await uow.invocations.get(attempt.skillInvocationId);
-    if (call.status === 'running') {
-      await uow.verifications.update(attempt, { nextCheckAt: after(uow.now, RECHECK_SECONDS) });
+    if (call.status === 'running' || (await awaitsItsTurn(uow, call))) {
+      const seconds = isMerge(call) ? SKILL_WAIT_SECONDS : RECHECK_SECONDS;
+      await uow.verifications.update(attempt, { nextCheckAt: after(uow.now, seconds) });
       return;
     }
     const message = `no runner that serves it finished it within ${SKILL_WAIT_SECONDS / 60} minutes`;

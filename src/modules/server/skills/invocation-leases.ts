@@ -14,26 +14,34 @@ import { conflict } from '../http/api-error.js';
 import { pick } from '../http/json.js';
 import { isLive } from '../leases/lease.js';
 import { ownSession } from '../leases/sessions.js';
+import { offerOf } from '../repositories/offers.js';
 import { Verifier } from '../review/verifier.js';
 import { INTERNAL, type StoredInvocation, type StoredSkill, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { CallFailure, Completion, Heartbeat, Offer } from './invocation-bodies.js';
 import { announce, endInvocation } from './invocations.js';
+import { approvedChecks, isMerge, mergesHeldBack } from './merge-queue.js';
 import { serves } from './skill-access.js';
 
 const GRACE_SECONDS = 30;
 const CANDIDATES = 10;
+/** A merge's checks have their own time limit, and run again each time that the target moves. */
+const MERGE_CHECKS_SECONDS = 86_400;
 
 type Locked = [StoredInvocation, StoredTask | undefined];
 
 function leaseEnd(
   uow: UnitOfWork,
+  call: Invocation,
   { contract }: StoredSkill,
   attemptStartedAt: string,
   seconds: number | undefined,
 ): string {
   const asked = after(uow.now, seconds ?? contract.timeoutSeconds + GRACE_SECONDS);
-  const latest = after(attemptStartedAt, 2 * contract.timeoutSeconds + GRACE_SECONDS);
+  const latest = after(
+    attemptStartedAt,
+    2 * contract.timeoutSeconds + (isMerge(call) ? MERGE_CHECKS_SECONDS : GRACE_SECONDS),
+  );
   return asked < latest ? asked : latest;
 }
 
@@ -65,18 +73,22 @@ export class InvocationLeases {
   ) {}
 
   async claim(uow: UnitOfWork, offer: Offer): Promise<ClaimedInvocation | undefined> {
-    if (offer.sessionId) await ownSession(uow, offer.sessionId);
+    const session = offer.sessionId ? await ownSession(uow, offer.sessionId) : null;
     if (uow.caller.status === 'retired' || !(await uow.invocations.newest({ status: 'pending' })))
       return undefined;
     const skills = new Map(
       (await uow.skills.all({})).filter((skill) => serves(offer, skill)).map((skill) => [skill.id, skill]),
     );
     if (skills.size === 0) return undefined;
+    const heldBack = await mergesHeldBack(uow, session && offerOf(session));
     const candidates = await uow.invocations.all(
       { id: offer.invocationId ?? undefined, status: 'pending' },
       {
         narrow: (query) =>
-          query.where('availableAt', '<=', uow.now).where('skillId', 'in', [...skills.keys()]),
+          query
+            .where('availableAt', '<=', uow.now)
+            .where('skillId', 'in', [...skills.keys()])
+            .where('id', 'not in', ['', ...heldBack]),
         oldestFirst: true,
         limit: CANDIDATES,
       },
@@ -95,6 +107,7 @@ export class InvocationLeases {
     const skill = await uow.skills.get(call.skillId);
     const leaseExpiresAt = leaseEnd(
       uow,
+      call,
       skill,
       call[INTERNAL].attemptStartedAt ?? uow.now,
       body.leaseSeconds,
@@ -177,7 +190,7 @@ export class InvocationLeases {
       fencingToken: call.fencingToken + 1,
       executorPrincipalId: uow.caller.id,
       executorSessionId: offer.sessionId ?? null,
-      leaseExpiresAt: leaseEnd(uow, skill, uow.now, offer.leaseSeconds),
+      leaseExpiresAt: leaseEnd(uow, call, skill, uow.now, offer.leaseSeconds),
       heartbeatAt: uow.now,
       startedAt: call.startedAt ?? uow.now,
       updatedAt: uow.now,
@@ -188,6 +201,7 @@ export class InvocationLeases {
       invocation,
       skill: pick(skill, 'id', 'name', 'version', 'protocol', 'sideEffects', 'riskLevel', 'contract'),
       settings: null,
+      mergeChecks: await approvedChecks(uow, call),
     };
   }
 

@@ -1,6 +1,7 @@
 import type { Invocation } from '../../protocol/skills.js';
 import { INTERNAL, type StoredInvocation, type StoredSkill, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
+import { mergeBehind } from './merge-queue.js';
 
 type Request = Pick<
   Invocation,
@@ -52,7 +53,7 @@ export async function queueInvocation(
   return invocation;
 }
 
-export function endInvocation(
+export async function endInvocation(
   uow: UnitOfWork,
   task: StoredTask | undefined,
   invocation: StoredInvocation,
@@ -60,6 +61,9 @@ export function endInvocation(
   changes: Partial<Invocation>,
 ): Promise<StoredInvocation> {
   announce(uow, task, status, invocation);
+  // Runners wake only when a call is requested.
+  const next = await mergeBehind(uow, invocation);
+  if (next) announce(uow, await uow.tasks.find(next.taskId ?? ''), 'requested', next);
   return uow.invocations.update(invocation, {
     ...changes,
     status,

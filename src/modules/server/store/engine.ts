@@ -1,7 +1,7 @@
 import type { Sql } from './schema.js';
 
 /** What is done by one transaction at a time, across all servers. */
-export type LockName = 'start-up' | 'catalog' | 'events';
+export type LockName = 'start-up' | 'catalog' | 'events' | 'merges';
 
 /** All that differs between SQLite and PostgreSQL. */
 export interface Engine {

@@ -137,8 +137,13 @@ const team: Migration = (types) => {
   ];
 };
 
+const repositories: Migration = (types) => [
+  `alter table "tasks" add column "repository" ${types.text}`,
+  index('tasks', 'repository serial', { present: 'repository' }),
+];
+
 /** A released migration never changes; the next one is added to the end. */
-const MIGRATIONS: readonly Migration[] = [first, outbox, forges, team];
+const MIGRATIONS: readonly Migration[] = [first, outbox, forges, team, repositories];
 
 /** Brings the database to this version. It is one transaction, so a crash or a second server does no harm. */
 export async function migrate(transaction: Sql, engine: Engine): Promise<void> {

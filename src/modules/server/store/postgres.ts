@@ -7,7 +7,7 @@ import type { Schema, Sql } from './schema.js';
 
 const CHANNEL = 'control_plane_events';
 const LOCK_SPACE = 0x637061;
-const LOCKS: readonly LockName[] = ['start-up', 'catalog', 'events'];
+const LOCKS: readonly LockName[] = ['start-up', 'catalog', 'events', 'merges'];
 const POOL_SIZE = 10;
 
 const NETWORK_CODES = ['ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'ENOTFOUND', 'EAI_AGAIN'];

@@ -12,6 +12,7 @@ import type { TaskType } from '../../protocol/task-types.js';
 import type { Comment, Task } from '../../protocol/tasks.js';
 import type { ForgeCursor, ForgeLink, IssueClaim } from '../forge/records.js';
 import type { AuditEntry, Schedule, User } from '../../protocol/team.js';
+import type { TaskRepository } from '../repositories/fit.js';
 
 /** Keys the part of a record that the protocol has no field for. JSON skips symbols, so it is never sent. */
 export const INTERNAL = Symbol('internal');
@@ -57,6 +58,8 @@ export interface StoredTask extends Task {
   [INTERNAL]: {
     /** The one principal that may claim the task. */
     reservedFor: string | null;
+    /** Unset while it names none, and no runner has taken it. */
+    repository?: TaskRepository;
     parentId: string | null;
     /** Types of the artifacts that the parent must have before the task can be claimed. */
     requiredInputs: string[];

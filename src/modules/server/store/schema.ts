@@ -40,6 +40,7 @@ export const COLUMNS = {
     assigneeId: task.assigneeId,
     workspaceId: task.workspaceId,
     reservedFor: task[INTERNAL].reservedFor,
+    repository: task[INTERNAL].repository?.name.toLowerCase() ?? null,
     queueRank: queueRank(task),
     startsAt: utcTime(task.startDate),
     updatedAt: task.updatedAt,

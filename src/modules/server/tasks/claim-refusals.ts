@@ -1,6 +1,8 @@
+import type { RunnerOffer } from '../../protocol/routing.js';
 import { forDayBudget } from '../budget/spent-day.js';
 import { ApiError } from '../http/api-error.js';
 import { liveClaim } from '../leases/claims.js';
+import { lackFor } from '../repositories/fit.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { missingInput } from './inputs.js';
@@ -59,28 +61,39 @@ export async function waitsOf(
 }
 
 /** Why the caller cannot claim the task now, if there is a reason. */
-export async function claimRefusal(uow: UnitOfWork, task: StoredTask): Promise<ClaimRefusal | undefined> {
+export async function claimRefusal(
+  uow: UnitOfWork,
+  task: StoredTask,
+  offer: RunnerOffer | null,
+): Promise<ClaimRefusal | undefined> {
   const { publicId, status } = task;
   const { reservedFor } = task[INTERNAL];
   if (uow.caller.status === 'retired')
     return { code: 'not_eligible', message: 'A retired agent takes no new work.' };
   if (reservedFor && reservedFor !== uow.caller.id)
     return { code: 'not_eligible', message: `${publicId} belongs to "cpa exec".` };
+  if (!reservedFor && task.assigneeId && task.assigneeId !== uow.caller.id)
+    return { code: 'not_eligible', message: `${publicId} is assigned to another principal.` };
   if (isFinished(task) || status === 'blocked')
     return { code: 'task_not_claimable', message: `${publicId} is ${status}.` };
   if (await liveClaim(uow, task))
     return { code: 'task_already_claimed', message: `${publicId} is claimed already.` };
   if (isUnderVerification(task))
     return { code: 'verification_pending', message: `${publicId} is being checked.` };
-  return (await waitsOf(uow, [task]))[0];
+  const lack = offer && (await lackFor(uow, task, offer));
+  return lack ? { code: 'not_eligible', message: lack } : (await waitsOf(uow, [task]))[0];
 }
 
 function refuse(refusal: ClaimRefusal | undefined): void {
   if (refusal) throw new ApiError(STATUS[refusal.code], refusal.code, refusal.message, refusal.details);
 }
 
-export async function checkClaimable(uow: UnitOfWork, task: StoredTask): Promise<void> {
-  refuse(await claimRefusal(uow, task));
+export async function checkClaimable(
+  uow: UnitOfWork,
+  task: StoredTask,
+  offer: RunnerOffer | null,
+): Promise<void> {
+  refuse(await claimRefusal(uow, task, offer));
 }
 
 /** An open gate also keeps a task from being handed in. */

@@ -1,13 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
 import { budgetFieldProblem } from '../../protocol/budgets.js';
 import type { JsonObject } from '../../protocol/common.js';
+import { MODEL_FIELD, REPOSITORY_FIELD } from '../../protocol/routing.js';
 import type { TaskType } from '../../protocol/task-types.js';
 import { findPrincipal } from '../access/principals.js';
 import { JsonSchemas } from '../catalog/json-schemas.js';
 import { conflict, unprocessable } from '../http/api-error.js';
 import { sizeOf, withoutUndefined } from '../http/json.js';
 import { fencedClaim, liveClaim } from '../leases/claims.js';
+import { TaskRouting } from '../repositories/task-routing.js';
 import { checkAcceptance } from '../review/acceptance.js';
 import { withdrawVerification } from '../review/attempts.js';
 import { INTERNAL, type StoredAgent, type StoredTask } from '../store/records.js';
@@ -85,10 +88,20 @@ async function checkMayEdit(
   }
 }
 
+/** Any task may have a repository and a model, whatever its type's schema says of other fields. */
+function ownFields({ fieldSchema }: TaskType, fields: JsonObject): JsonObject {
+  const isOwn = (name: string): boolean =>
+    ![REPOSITORY_FIELD, MODEL_FIELD].includes(name) || JSON.stringify(fieldSchema).includes(`"${name}"`);
+  return Object.fromEntries(Object.entries(fields).filter(([name]) => isOwn(name)));
+}
+
 /** Creates and edits tasks. */
 @Injectable()
 export class TaskEditor {
-  constructor(private readonly schemas: JsonSchemas) {}
+  constructor(
+    private readonly schemas: JsonSchemas,
+    private readonly routing: TaskRouting,
+  ) {}
 
   async create(uow: UnitOfWork, body: NewNamedTask, reservedFor: string | null = null): Promise<StoredTask> {
     if (Object.values(body.requirements ?? {}).flat().length > 0) {
@@ -100,6 +113,11 @@ export class TaskEditor {
     const type = await typeFor(uow, body);
     const agent = await agentNamed(uow, body.assigneeId);
     const parent = body.parentTask ? await uow.tasks.get(taskKey(body.parentTask)) : undefined;
+    const assigneeId = agent?.principalId ?? (await knownPrincipal(uow, body.assigneeId)) ?? null;
+    const given = await this.checkedFields(type, body.customFields ?? {});
+    const { customFields, repository } = reservedFor
+      ? { customFields: given, repository: undefined }
+      : await this.routing.route(uow, { type, assigneeId, customFields: given, earlier: parent });
     const task = await uow.tasks.insert({
       ...uow.identity(),
       workspaceId: body.workspaceId ?? agent?.workspaceId ?? null,
@@ -112,8 +130,8 @@ export class TaskEditor {
       ...inStatus(askedStatus(body.status ?? 'todo')),
       priority: body.priority ?? 'medium',
       ownerId: (await knownPrincipal(uow, body.ownerId)) ?? null,
-      assigneeId: agent?.principalId ?? (await knownPrincipal(uow, body.assigneeId)) ?? null,
-      customFields: await this.checkedFields(type, body.customFields ?? {}),
+      assigneeId,
+      customFields,
       startDate: body.startDate ?? null,
       dueDate: body.dueDate ?? null,
       goalId: body.goalId ?? null,
@@ -131,6 +149,7 @@ export class TaskEditor {
       verification: null,
       [INTERNAL]: {
         reservedFor,
+        repository,
         parentId: parent?.id ?? null,
         requiredInputs: (type.artifactSchema.inputs ?? [])
           .filter(({ required }) => required)
@@ -171,16 +190,34 @@ export class TaskEditor {
       ...(await this.statusChange(uow, task, body.status ?? task.status)),
     });
     uow.emitFor(task, 'task.updated', task, { fields: Object.keys(changes) });
-    return revise(uow, task, changes);
+    return revise(uow, task, { ...changes, ...(await this.rerouted(uow, task, changes)) });
   }
 
   async checkedFields(type: TaskType, fields: JsonObject): Promise<JsonObject> {
     const problem =
       sizeOf(fields) > MAX_FIELDS_BYTES
         ? 'is larger than 64 KiB'
-        : (budgetFieldProblem(fields) ?? (await this.schemas.problemWith(type.fieldSchema, fields)));
+        : (budgetFieldProblem(fields) ??
+          (await this.schemas.problemWith(type.fieldSchema, ownFields(type, fields))));
     if (problem) throw unprocessable('custom_fields_invalid', `customFields ${problem}.`);
     return fields;
+  }
+
+  /** Another agent or other fields must fit each other, as those of a new task must. */
+  private async rerouted(
+    uow: UnitOfWork,
+    task: StoredTask,
+    changes: Partial<StoredTask>,
+  ): Promise<Partial<StoredTask>> {
+    const { assigneeId, customFields } = { ...task, ...changes };
+    const isSame = assigneeId === task.assigneeId && isDeepStrictEqual(customFields, task.customFields);
+    if (isSame || task[INTERNAL].reservedFor) return {};
+    const type = await uow.taskTypes.get(task.typeId);
+    const route = await this.routing.route(uow, { type, assigneeId, customFields, earlier: task });
+    return {
+      customFields: route.customFields,
+      [INTERNAL]: { ...task[INTERNAL], repository: route.repository },
+    };
   }
 
   private async statusChange(uow: UnitOfWork, task: StoredTask, asked: string): Promise<Partial<StoredTask>> {

@@ -2,6 +2,7 @@ import { sql, type SqlBool } from 'kysely';
 import type { Page } from '../../protocol/common.js';
 import { withinDayBudget } from '../budget/spent-day.js';
 import { notFound } from '../http/api-error.js';
+import { forCallersRunners } from '../repositories/takers.js';
 import { cursorAt, limitOf, positionOf } from '../store/paging.js';
 import type { StoredTask } from '../store/records.js';
 import type { Select } from '../store/table.js';
@@ -34,7 +35,7 @@ export function listTasks(uow: UnitOfWork, filter: TaskFilter): Promise<Page<Sto
 function offered(uow: UnitOfWork, filter: QueueFilter, all: Select<'tasks'>): Select<'tasks'> {
   let query = all
     .where('queueRank', 'is not', null)
-    .where(sql<SqlBool>`("reservedFor" is null or "reservedFor" = ${uow.caller.id})`)
+    .where(sql<SqlBool>`coalesce("reservedFor", "assigneeId", ${uow.caller.id}) = ${uow.caller.id}`)
     .where(sql<SqlBool>`not exists (select 1 from approvals where "gatedTaskId" = tasks.id)`);
   // `|| ''` keeps both databases off indexes that also hold every finished task.
   if (filter.workspaceId) query = query.where(sql`"workspaceId" || ''`, '=', filter.workspaceId);
@@ -61,7 +62,10 @@ export async function availableWork(uow: UnitOfWork, filter: QueueFilter): Promi
   const waits = await waitsOf(uow, tasks);
   const last = found.length > limit ? found[limit - 1] : undefined;
   return {
-    items: tasks.filter((_task, place) => !waits[place]),
+    items: await forCallersRunners(
+      uow,
+      tasks.filter((_task, place) => !waits[place]),
+    ),
     nextCursor: last ? cursorAt(QUEUE, (queueRank(last[1]) ?? 0) * RANK_SPAN + last[0]) : null,
   };
 }

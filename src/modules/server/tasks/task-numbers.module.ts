@@ -1,20 +1,14 @@
 import { type DynamicModule, Inject, Module, type OnModuleInit } from '@nestjs/common';
 import { sql } from 'kysely';
 import type { RepositoryConfig, RepositorySource } from '../../config/profile.js';
-import { messageOf } from '../../errors/errors.js';
-import { Git } from '../../git/git.js';
-import { Log } from '../../logging/log.js';
-import { ForgeToken } from '../../mirror/forge-token.js';
-import { gitCredentials } from '../../mirror/git-credentials.js';
+import { ForgeBranches } from '../../mirror/forge-branches.js';
 import { MirrorModule } from '../../mirror/mirror.module.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
-import { RemoteAddress } from '../../mirror/remote-address.js';
 import { ServerModule } from '../server.module.js';
 import { Database } from '../store/database.js';
 
 const REPOSITORIES = Symbol('repositories');
-const WAIT_SECONDS = 5;
-const NUMBERED_BRANCH = /\trefs\/heads\/task\/TASK-(\d{6,9})$/gm;
+const NUMBERED_BRANCH = /^task\/TASK-(\d{6,9})$/;
 
 /**
  * Makes new tasks' numbers start after those of the forges' task branches. A new or a restored database
@@ -25,10 +19,8 @@ export class TaskNumbersModule implements OnModuleInit {
   constructor(
     @Inject(REPOSITORIES) private readonly repositories: readonly RepositoryConfig[],
     private readonly database: Database,
-    private readonly git: Git,
     private readonly mirrors: MirrorRegistry,
-    private readonly token: ForgeToken,
-    private readonly log: Log,
+    private readonly branches: ForgeBranches,
   ) {}
 
   static forRoot(repositories: readonly RepositoryConfig[]): DynamicModule {
@@ -58,22 +50,7 @@ export class TaskNumbersModule implements OnModuleInit {
 
   /** A forge that is down does not stop the start. */
   private async highestIn(source: RepositorySource): Promise<number> {
-    try {
-      const address = source.kind === 'forge' ? new RemoteAddress(source.url) : null;
-      const [remote, cwd] = source.kind === 'mirror' ? [source.remote, source.path] : [address?.url];
-      const branches = await this.git.run(['ls-remote', '--heads', '--', remote ?? '.', 'task/TASK-*'], {
-        ...(await gitCredentials(address, this.token)),
-        cwd,
-        network: true,
-        timeoutSeconds: WAIT_SECONDS,
-      });
-      return [...branches.matchAll(NUMBERED_BRANCH)].reduce(
-        (most, [, digits]) => Math.max(most, Number(digits)),
-        0,
-      );
-    } catch (error) {
-      this.log.info("The forge's task branches cannot be listed", { reason: messageOf(error) });
-      return 0;
-    }
+    const names = (await this.branches.list(source, 'task/TASK-*')) ?? [];
+    return names.reduce((most, name) => Math.max(most, Number(NUMBERED_BRANCH.exec(name)?.[1] ?? 0)), 0);
   }
 }

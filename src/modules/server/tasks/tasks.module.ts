@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { CatalogModule } from '../catalog/catalog.module.js';
+import { RepositoriesModule } from '../repositories/repositories.module.js';
 import { ReviewModule } from '../review/review.module.js';
 import { TaskCommandsController } from './task-commands.controller.js';
 import { TaskCommands } from './task-commands.js';
@@ -7,7 +8,7 @@ import { TaskEditor } from './task-editor.js';
 import { TasksController } from './tasks.controller.js';
 
 @Module({
-  imports: [CatalogModule, ReviewModule],
+  imports: [CatalogModule, RepositoriesModule, ReviewModule],
   controllers: [TaskCommandsController, TasksController],
   providers: [TaskCommands, TaskEditor],
   exports: [TaskCommands, TaskEditor],

@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Briefing } from '../../../adapter/briefing/briefing.js';
+import { TaskModels } from '../../../adapter/task-models.js';
 import { TurnRunner } from '../../../adapter/turn-runner.js';
 import { RunFailure } from '../../../errors/failure-table.js';
-import { type PoolConfig, Profile } from '../../../config/profile.js';
+import type { PoolConfig } from '../../../config/profile.js';
+import { readRunnerFile } from '../../../config/read-runner-file.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
 import { isObjectId } from '../../../git/ref-names.js';
@@ -10,10 +12,11 @@ import { reservePorts } from '../../../process/run-ports.js';
 import type { JsonObject } from '../../../protocol/common.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import { BackOff } from '../../intake/back-off.js';
+import { RunnerPool } from '../../runner-pool.js';
 import type { Attempt } from '../attempt.js';
 import { hasNewWords } from '../peoples-words.js';
 import { RunPosts } from '../run-posts.js';
-import { readRunnerFile, TaskCopies } from '../task-copies.js';
+import { TaskCopies } from '../task-copies.js';
 import type { FinishedWork } from './hand-in.js';
 
 /** What a change to `.agents/runner.yaml` on the base can mend. */
@@ -31,7 +34,8 @@ export interface Prepared {
 @Injectable()
 export class Prepare {
   constructor(
-    private readonly profile: Profile,
+    private readonly pool: RunnerPool,
+    private readonly models: TaskModels,
     private readonly copies: TaskCopies,
     private readonly turns: TurnRunner,
     private readonly backOff: BackOff,
@@ -43,7 +47,8 @@ export class Prepare {
     attempt.enter('prepare');
     this.refuseIfOwedElsewhere(attempt);
     const { task, run, signal } = attempt;
-    const copy = this.profile.pool && this.acquire(attempt, this.profile.pool);
+    this.models.check(task);
+    const copy = this.pool.config && this.acquire(attempt, this.pool.config);
     const [workspace, briefing] = await Promise.all([
       copy,
       this.turns.brief({ task, run, signal }),

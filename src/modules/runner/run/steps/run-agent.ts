@@ -43,6 +43,8 @@ export class RunAgent {
     if (result.status === 'blocked')
       throw new RunFailure('executor_blocked', result.blockedReason || 'The agent gave no reason.');
     const { kind, message } = result.failure ?? { kind: 'failed', message: 'The turn was stopped.' };
+    if (result.failure?.badModel)
+      throw new RunFailure('model_unusable', `${message} Retry the task with another --model.`);
     throw new RunFailure(result.failure?.diskFull ? 'disk_full' : `executor_${kind}`, message);
   }
 }

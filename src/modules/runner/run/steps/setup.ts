@@ -5,10 +5,11 @@ import { Log } from '../../../logging/log.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { Settings } from '../../../config/settings.js';
 import { withheldRegistries } from '../../../process/environment.js';
+import { COMMAND_SECONDS } from '../../../process/shell-command.js';
 import { SetupMarks } from '../../../workspace/setup/setup-marks.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import type { Attempt } from '../attempt.js';
-import { COMMAND_SECONDS, RepositoryCommands } from '../repository-commands.js';
+import { RepositoryCommands } from '../repository-commands.js';
 
 const SHOWN_CHARS = 300;
 

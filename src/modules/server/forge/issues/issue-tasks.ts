@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { ForgeComment, ForgeIssue } from '../../../adapter/api/forge.js';
+import { nameOf } from '../../../config/select-repository.js';
 import { CODING_TASK } from '../../../protocol/ext.js';
+import { RepositoryDirectory } from '../../repositories/repository-directory.js';
 import { Database } from '../../store/database.js';
 import type { StoredTask } from '../../store/records.js';
 import type { Origin, UnitOfWork } from '../../store/unit-of-work.js';
@@ -43,6 +45,7 @@ export class IssueTasks {
   constructor(
     private readonly database: Database,
     private readonly editor: TaskEditor,
+    private readonly directory: RepositoryDirectory,
   ) {}
 
   /** `chosen` is what an operator has set by hand. */
@@ -52,7 +55,7 @@ export class IssueTasks {
     chosen: Partial<NewNamedTask> = {},
     origin?: Origin,
   ): Promise<StoredTask> {
-    const { key, placement } = session.repository;
+    const { key, config, placement } = session.repository;
     const { number, url } = issue;
     const said = await newComments(session, { kind: 'issue', number }, comments, []);
     const body: NewNamedTask = {
@@ -69,7 +72,10 @@ export class IssueTasks {
       await uow.acquireLock('catalog');
       const open = await openTaskOf(uow, numbered(key, number));
       if (open) return open;
-      const task = await this.editor.create(uow, body);
+      // An agent takes only its own tasks, so an issue goes to the first that has its repository.
+      const [agent] =
+        body.assigneeId === undefined ? await this.directory.assignees(uow, nameOf(config)) : [];
+      const task = await this.editor.create(uow, { ...body, ...(agent && { assigneeId: `agent:${agent}` }) });
       await storeComments(uow, task, key, said);
       await saveClaim(uow, { id: numbered(key, number), labellingId, taskId: task.id });
       await uow.forgeLinks.insert({

@@ -1,0 +1,96 @@
+import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { ifNotFound } from '../../control-plane/errors.js';
+import { SettingsError } from '../../errors/errors.js';
+import { type Assignees, MODEL_FIELD, REPOSITORY_FIELD, type Routing } from '../../protocol/routing.js';
+import type { Task } from '../../protocol/tasks.js';
+import { allAgents, needsBuiltInServer } from '../agent/manage-agents.js';
+import { oneLine } from '../progress.js';
+import { asText } from './run-facts.js';
+
+const COLUMN_WIDTH = 50;
+
+export interface RoutingFlags {
+  readonly repo?: string;
+  readonly model?: string;
+}
+
+export function routingFields({ repo, model }: RoutingFlags): Record<string, string> {
+  return {
+    ...(repo !== undefined && { [REPOSITORY_FIELD]: repo }),
+    ...(model !== undefined && { [MODEL_FIELD]: model }),
+  };
+}
+
+/** The agent of a task that names none: the only one that has its repository. */
+export async function defaultAgent(
+  client: ControlPlaneClient,
+  repository: unknown,
+): Promise<string | undefined> {
+  const query = { repository: asText(repository) || undefined };
+  const answer = await client.ext<Assignees>('GET', '/assignees', undefined, { query }).catch(ifNotFound);
+  const keys = answer?.agents ?? [];
+  if (keys.length <= 1) return keys[0];
+  throw new SettingsError(`Choose an agent with --agent (${keys.join(', ')}), or none with --no-agent.`);
+}
+
+/** What the built-in server's retry does with these flags, as an edit of the wire protocol. */
+export async function rerouteByProtocol(
+  client: ControlPlaneClient,
+  task: Task,
+  { agent, ...flags }: RoutingFlags & { readonly agent?: string },
+): Promise<Task> {
+  if (!agent && !flags.repo && !flags.model) return task;
+  const customFields = {
+    ...task.customFields,
+    ...(agent && { [MODEL_FIELD]: undefined }),
+    ...routingFields(flags),
+  };
+  return client.tasks.update(task.id, task.version, { customFields, assigneeId: agent && `agent:${agent}` });
+}
+
+/** Another server than the built-in one gives only what the task itself holds. */
+export async function readRouting(client: ControlPlaneClient, task: Task): Promise<Routing> {
+  const routing = await client.ext<Routing>('GET', `/tasks/${task.id}/routing`).catch(ifNotFound);
+  return routing ?? { repository: repositoryOf(task) || null, agent: task.assigneeId };
+}
+
+export function repositoryOf({ customFields }: Task): string {
+  return asText(customFields[REPOSITORY_FIELD]);
+}
+
+/** The rows of `task show`. */
+export function routingFacts({ customFields }: Task, { repository, agent }: Routing): string[][] {
+  const base = asText(customFields.baseBranch);
+  return [
+    ['Repository', [repository, base && `from ${base}`].filter(Boolean).join(', ')],
+    ['Agent', agent ?? ''],
+    ['Model', asText(customFields[MODEL_FIELD])],
+  ];
+}
+
+/** The columns of `task list`, each only if a task has something to show in it. The first row is the heading. */
+export async function routingColumns(
+  client: ControlPlaneClient,
+  tasks: readonly Task[],
+): Promise<string[][]> {
+  const agents = tasks.some(({ assigneeId }) => assigneeId) ? await allAgents(client) : [];
+  const place = (task: Task): string =>
+    [repositoryOf(task), asText(task.customFields.baseBranch)].join('@').replace(/@$/, '');
+  const agent = ({ assigneeId }: Task): string =>
+    agents?.find(({ principalId }) => principalId === assigneeId)?.key ?? '';
+  const columns = [
+    ['REPOSITORY', ...tasks.map(place)],
+    ['AGENT', ...tasks.map(agent)],
+  ].filter((cells) => cells.slice(1).some(Boolean));
+  return Array.from({ length: tasks.length + 1 }, (_, row) =>
+    columns.map((cells) => oneLine(cells[row] ?? '', COLUMN_WIDTH)),
+  );
+}
+
+/** For `task list --agent`. */
+export async function principalOf(client: ControlPlaneClient, key: string): Promise<string> {
+  const agents = (await allAgents(client)) ?? needsBuiltInServer(client, '--agent');
+  const principalId = agents.find((agent) => agent.key === key)?.principalId;
+  if (!principalId) throw new SettingsError(`There is no agent ${key}. "cpa agent list" shows them.`);
+  return principalId;
+}
