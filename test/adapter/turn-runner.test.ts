@@ -67,7 +67,7 @@ const calls = (count: number) => `sessionKey: 'id', run({ trace }) {
   trace.session('s1');
   for (let n = 0; n < ${count}; n++) { trace.toolCall('c' + n, 'my tool', { command: 'ls' }); trace.toolResult('c' + n, '', 'failed') } }`;
 
-test('a short turn without tools takes three reads and one action', async () => {
+test('a short turn without tools takes three reads, one action and one post of its conversation', async () => {
   const { play, asked } = await runnerWith('run({ trace }) { trace.message("Done.") }');
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => void vi.useRealTimers());
@@ -75,6 +75,7 @@ test('a short turn without tools takes three reads and one action', async () => 
   await flushed;
   expect(summary).toBe('Done.');
   expect(asked.map(({ path }) => path).sort()).toEqual([
+    '/api/ext/runs/r/conversation',
     '/context',
     '/runs/r/actions',
     '/runs/r/context',

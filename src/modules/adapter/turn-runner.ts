@@ -11,16 +11,20 @@ import { Executor } from './executor.js';
 import { TurnMeter } from './model/turn-meter.js';
 import { RuntimeFiles } from './runtime-files.js';
 import { blamingModel } from './task-models.js';
+import { LiveConversation } from './trace/live-conversation.js';
 import { LiveTrace } from './trace/live-trace.js';
 import { RunPoster } from './trace/run-poster.js';
 import { reportArtifact, transcriptArtifact } from './trace/turn-artifacts.js';
 import { TurnRecord } from './trace/turn-record.js';
+import { TurnMessages } from './turn/turn-messages.js';
 import { TurnStage } from './turn/turn-stage.js';
-import type { BriefRequest, TurnRequest, TurnResult } from './turn-types.js';
+import type { Activity, BriefRequest, TurnRequest, TurnResult } from './turn-types.js';
 
 /** What the runner asks of the adapter module. */
 @Injectable()
 export class TurnRunner {
+  private serverTakesConversations = true;
+
   constructor(
     private readonly executor: Executor,
     private readonly briefings: BriefingLoader,
@@ -44,17 +48,25 @@ export class TurnRunner {
     const directory = workspace?.path ?? process.cwd();
     const place = placeOf(directory);
     const session = this.sessionToResume(briefing, place);
-    const { record, live } = this.openTrace(request, place, session);
+    const onActivity = (activity: Activity): void => {
+      if (activity.kind !== 'output') messages?.promptWasRead();
+      request.onActivity?.(activity);
+    };
+    const { record, live } = this.openTrace({ ...request, onActivity }, place, session);
+    const flushConversation = this.openConversation(run.id, record);
+    const messages = request.inbox && new TurnMessages(request.inbox, record);
     const meter = new TurnMeter(record, request.allowance, this.executor.adapter.metering);
 
     const played = await this.stage.play(request, {
       directory,
       record,
+      messages,
       meter,
       resumeId: session?.id ?? null,
     });
 
     const ending = blamingModel(task, played);
+    if (ending.status === 'completed' || ending.status === 'blocked') messages?.promptWasRead();
     await this.health.record(ending);
     if (record.sessionId) briefing.session = { id: record.sessionId, place, totals: record.sessionTotals };
     const usage = { ...(await meter.total()), durationMs: Math.round(performance.now() - began) };
@@ -68,7 +80,7 @@ export class TurnRunner {
       ...verdict,
       usage,
       artifacts: artifacts.map((artifact) => ({ ...artifact, task: task.id, runId: run.id })),
-      flushed: live.end(ending, record, usage.durationMs),
+      flushed: Promise.all([live.end(ending, record, usage.durationMs), flushConversation()]),
     };
   }
 
@@ -83,6 +95,17 @@ export class TurnRunner {
 
   private sessionToResume({ session }: Briefing, place: string): AgentSession | null {
     return this.executor.params.resume && session && (session.place ?? place) === place ? session : null;
+  }
+
+  /** Answers the function that ends it. */
+  private openConversation(runId: string, { transcript }: TurnRecord): () => Promise<void> {
+    if (!this.settings.agent.traceTranscript || !this.serverTakesConversations)
+      return () => Promise.resolve();
+    const conversation = new LiveConversation(this.client, runId, transcript, this.log);
+    return async () => {
+      await conversation.flush();
+      if (conversation.unsupported) this.serverTakesConversations = false;
+    };
   }
 
   private openTrace(

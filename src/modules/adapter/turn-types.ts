@@ -3,6 +3,7 @@ import type { Run } from '../protocol/runs.js';
 import type { Task } from '../protocol/tasks.js';
 import type { FailureKind } from './api/turn-failure.js';
 import type { Briefing } from './briefing/briefing.js';
+import type { Inbox } from './briefing/inbox.js';
 import type { MeteredUsage } from './trace/usage.js';
 
 export interface BriefRequest {
@@ -55,6 +56,8 @@ export interface TurnRequest extends BriefRequest {
   /** The first of the ports that are this run's alone. */
   readonly port?: number | null;
   readonly allowance?: Allowance;
+  /** What people say to the run. */
+  readonly inbox?: Inbox;
   /** Makes this the fix turn. */
   readonly failedChecks?: readonly FailedCheck[];
   /** Aborts when the lease is lost. Nothing more is posted from then on. */
@@ -81,5 +84,5 @@ export interface TurnResult {
   /** The report and the transcript, complete with task and run, for the runner to post. */
   readonly artifacts: readonly ArtifactBody[];
   /** Resolves when the turn's checkpoints and actions are posted. Await it before the run is ended. */
-  readonly flushed: Promise<void>;
+  readonly flushed: Promise<unknown>;
 }

@@ -29,6 +29,15 @@ export const WORK_EVENTS: readonly string[] = [
   'run.cancelled',
 ];
 
+/** Someone has said something to a task or a run. The built-in server and Taimen name these differently. */
+export const MESSAGE_EVENTS: readonly string[] = [
+  'comment.created',
+  'run.control_accepted',
+  'task.comment_added',
+  'task.comment_edited',
+  'run.control_message.accepted',
+];
+
 export interface Watch extends EventFilter {
   /** Default: now. */
   readonly after?: string;

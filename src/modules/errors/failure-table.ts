@@ -122,6 +122,7 @@ const FAILURES = {
   unreadable_files: COUNTS,
   filter_failed: COUNTS,
   copy_damaged: COUNTS,
+  nothing_to_submit: BLOCKS,
   submodule_modified: COUNTS,
   neighbour_modified: bare(COUNTS),
   neighbour_pointer_regressed: bare(COUNTS),

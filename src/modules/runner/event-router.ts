@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../config/settings.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
-import { type EventStream, WORK_EVENTS } from '../control-plane/event-stream.js';
+import { type EventStream, MESSAGE_EVENTS, WORK_EVENTS } from '../control-plane/event-stream.js';
 import type { ControlPlaneEvent } from '../protocol/events.js';
 import { Intake } from './intake/intake.js';
 import { RevisionWatch } from './intake/revision-watch.js';
@@ -31,7 +31,7 @@ export class EventRouter {
   start(): void {
     if (!this.settings.runner.events) return;
     this.stream = this.client.events.watch({
-      types: [...WORK_EVENTS, 'agent.'],
+      types: [...WORK_EVENTS, ...MESSAGE_EVENTS, 'agent.'],
       onCue: (event) => this.follow(event),
     });
   }
@@ -43,14 +43,17 @@ export class EventRouter {
   /** Null stands for whatever happened while the stream was down. */
   private follow(event: ControlPlaneEvent | null): void {
     const concerns = (prefix: string): boolean => event?.type.startsWith(prefix) ?? true;
+    const isMessage = event !== null && MESSAGE_EVENTS.includes(event.type);
     if (event?.type.startsWith('agent.')) this.revision.doubt();
     if (concerns('skill.')) this.skills.wake(event);
-    if (!event?.type.startsWith('skill.')) this.intake.wake();
+    if (!isMessage && !event?.type.startsWith('skill.')) this.intake.wake();
     for (const attempt of this.runs.attempts()) {
       const { run, claim, lease, step } = attempt;
       const names = (...ids: string[]): boolean => !event || ids.includes(event.entityId);
       if (step === 'report' || step === 'release') continue;
       if (concerns('run.') && names(run.id, run.taskId)) void this.watchdog.askServer(attempt);
+      if ((isMessage || !event) && (names(run.id, run.taskId) || event?.payload.taskId === run.taskId))
+        void this.watchdog.listen(attempt);
       if (event && names(claim.id, claim.sessionId)) lease.renew();
     }
   }

@@ -26,6 +26,7 @@ import { Setup } from './run/steps/setup.js';
 import { SkillExecution } from './run/steps/skill-execution.js';
 import { RunAgent } from './run/steps/run-agent.js';
 import { Unpublished } from './run/steps/unpublished.js';
+import { Steering } from './run/steering.js';
 import { TaskCopies } from './run/task-copies.js';
 import { TaskRun } from './run/task-run.js';
 import { Watchdog } from './run/watchdog.js';
@@ -76,6 +77,7 @@ import { SkillsModule } from '../skills/skills.module.js';
     SingleAttempt,
     SkillExecution,
     StatusReporter,
+    Steering,
     TaskCopies,
     TaskRun,
     RunAgent,

@@ -33,6 +33,9 @@ interface MessageEvent {
   parent_tool_use_id?: string | null;
   /** Set on the message that stands for a failed request to the model. */
   error?: string;
+  /** Set on a line of the input that is repeated, with the `uuid` that it was given. */
+  isReplay?: boolean;
+  uuid?: string;
 }
 
 interface ResultEvent {
@@ -98,7 +101,7 @@ export class ClaudeStream {
     if (event.type === 'system') this.system(event);
     else if (event.type === 'result') this.finish(event);
     else if (event.type === 'rate_limit_event') this.limit(event);
-    else if (event.type === 'assistant' || event.type === 'user') this.message(event);
+    else if (event.type === 'assistant' || (event.type === 'user' && !event.isReplay)) this.message(event);
   }
 
   /** The exit status says little: it is 0 after an interrupt, and an API error has the subtype `success`. */

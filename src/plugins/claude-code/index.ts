@@ -8,6 +8,7 @@ import {
   type Turn,
 } from 'control-plane-agent/plugin';
 import { claudeProviders, FEATURE_VARIABLES, gatewayAddresses, keptFeatures } from './claude-providers.js';
+import { ClaudeInput } from './claude-input.js';
 import { type ClaudeEvent, ClaudeStream } from './claude-stream.js';
 
 // prettier-ignore
@@ -63,12 +64,16 @@ const claudeCode = defineAdapter({
     const sessionId = turn.resumeId ?? randomUUID();
     turn.trace.session(sessionId);
     const stream = new ClaudeStream(turn.trace);
+    const input = new ClaudeInput(turn);
     const exit = await turn.exec<ClaudeEvent>({
       command: turn.params.binary,
       args: [...commandLine(turn), turn.resumeId ? '--resume' : '--session-id', sessionId],
       env: { DISABLE_AUTOUPDATER: '1', ...keptFeatures(turn), ...gatewayAddresses(turn) },
-      input: turn.prompt,
-      onEvent: (event) => stream.take(event),
+      input: input.lines,
+      onEvent(event) {
+        input.take(event);
+        stream.take(event);
+      },
       isFinished: () => stream.finished,
       // On SIGTERM it would end without saying what the turn has cost.
       stopSignal: 'SIGINT',
@@ -108,6 +113,7 @@ function commandLine(turn: Turn<ParameterValues<typeof parameters>>): string[] {
   const capsItself = budgetUsd !== null && Object.keys(gateways).length === 0;
   return [
     ...['--print', '--output-format', 'stream-json', '--verbose'],
+    ...['--input-format', 'stream-json', '--replay-user-messages'],
     ...['--strict-mcp-config', '--mcp-config', JSON.stringify({ mcpServers })],
     ...option('--permission-mode', [permissionMode]),
     ...option('--model', model ? [model] : []),

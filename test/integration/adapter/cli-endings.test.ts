@@ -15,7 +15,7 @@ function siteWithCli(adapter: string, script: string) {
   const site = ownSite();
   const binary = join(site.scripts, 'cli');
   const turnsOnly =
-    'case " $* " in *" --print "* | *" exec "* | *" run "*) cat > /dev/null ;; *) exit 0 ;; esac';
+    'case " $* " in *" --print "*) read -r prompt ;; *" exec "* | *" run "*) cat > /dev/null ;; *) exit 0 ;; esac';
   writeFileSync(binary, `#!/bin/sh\n${turnsOnly}\n${script}\n`, { mode: 0o755 });
   Object.assign(site.env, DEFAULT_SANDBOX, {
     CONTROL_PLANE_AGENT_ADAPTER: adapter,

@@ -46,7 +46,10 @@ export function operatorApi(url: string, dataDir: string) {
   const call = async (method: string, path: string, body?: object): Promise<any> => {
     const response = await fetch(`${url}/api${path}`, {
       method,
-      headers: { authorization: `Bearer ${key}`, ...(body && { 'content-type': 'application/json' }) },
+      headers: {
+        authorization: `Bearer ${key}`,
+        ...(body && { 'content-type': 'application/json', 'idempotency-key': crypto.randomUUID() }),
+      },
       body: body && JSON.stringify(body),
     });
     const text = await response.text();

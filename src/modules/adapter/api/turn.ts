@@ -27,8 +27,8 @@ export interface ProcessOptions<Event = never> {
   readonly args?: readonly string[];
   /** Laid over the allow-listed environment and the adapter's declared variables. */
   readonly env?: Readonly<Record<string, string | undefined>>;
-  /** Written to stdin. */
-  readonly input?: string;
+  /** Written to stdin. `exec` also takes it piece by piece, and keeps stdin open until the last. */
+  readonly input?: string | AsyncIterable<string>;
   /** Folders that hold the agent's login, sessions or caches. They are created and stay writable. */
   readonly stateFolders?: readonly (string | undefined)[];
   /** Gets each line of stdout that is a JSON object. A throw stops the process and is passed on. */
@@ -102,6 +102,14 @@ export interface Trace {
   sessionUsage(totals: Usage): void;
 }
 
+/** Something that a person has said during the turn. */
+export interface TurnMessage {
+  /** Ready to be shown to the agent. */
+  readonly text: string;
+  /** Call it once the agent has taken the message in. */
+  readonly delivered: () => void;
+}
+
 export interface Turn<Params = Readonly<Record<string, unknown>>> extends Launcher<Params> {
   readonly task: {
     readonly id: string;
@@ -129,4 +137,6 @@ export interface Turn<Params = Readonly<Record<string, unknown>>> extends Launch
   /** Aborts on a cancel, a lost lease, a spent budget or the time limit. */
   readonly signal: AbortSignal;
   readonly trace: Trace;
+  /** For an agent that takes input while it works. A message that is not delivered gets one more turn. */
+  readonly onMessage: (listener: (message: TurnMessage) => unknown) => void;
 }

@@ -5,19 +5,20 @@ import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { readTextFile } from '../../config/text-file.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import { collect } from '../../control-plane/paging.js';
 import type { Verification } from '../../protocol/approvals.js';
-import type { WorkContext } from '../../protocol/context.js';
+import type { RunContext, WorkContext } from '../../protocol/context.js';
 import type { Run } from '../../protocol/runs.js';
-import type { Comment } from '../../protocol/tasks.js';
+import { SUBMISSION } from '../../protocol/steering.js';
 import { withDeadline } from '../deadline.js';
 import { Executor } from '../executor.js';
 import type { BriefRequest } from '../turn-types.js';
 import type { Briefing } from './briefing.js';
+import { earlierDirectives, oldestFirst, readComments, type Remark } from './remarks.js';
 import { lastSession } from './session-checkpoint.js';
 import { TaskInputs } from './task-inputs.js';
 
 const READ_SECONDS = 60;
+const RUNS_READ = 50;
 
 /** Gathers what the prompt needs. A part that cannot be read is left out, and fails no run. */
 @Injectable()
@@ -40,18 +41,28 @@ export class BriefingLoader {
         },
       );
 
-    const [context, work, conventions, comments, failedVerification, failedRun] = await Promise.all([
-      read("the run's context", ({ run, signal }) => this.client.runs.context(run.id, { signal })),
-      read('memory', (bounded) => this.workContext(bounded)),
-      read('the prompt file', () => this.conventions()),
-      read('comments', (bounded) => this.comments(bounded)),
-      read('the last verification', (bounded) => this.failedVerification(bounded)),
-      read('the last attempt', (bounded) => this.failedRun(bounded)),
-    ]);
+    const earlier = read('the last attempt', (bounded) => this.earlierRuns(bounded)).then(
+      (runs) => runs ?? [],
+    );
+    const [context, work, conventions, comments, directives, failedVerification, failedRun] =
+      await Promise.all([
+        read("the run's context", ({ run, signal }) => this.client.runs.context(run.id, { signal })),
+        read('memory', (bounded) => this.workContext(bounded)),
+        read('the prompt file', () => this.conventions()),
+        read('comments', ({ task, signal }) => readComments(this.client, task.id, { signal })),
+        read('earlier directives', async ({ signal }) =>
+          earlierDirectives(this.client, await earlier, { signal }),
+        ),
+        read('the last verification', (bounded) => this.failedVerification(bounded)),
+        earlier.then(lastFailure),
+      ]);
     return {
       instructions: context?.instructions ?? work?.instructions ?? null,
       conventions,
-      comments: (comments ?? []).filter((comment) => !repeats(comment, failedRun, failedVerification)),
+      comments: oldestFirst([...(comments ?? []), ...(directives ?? [])]).filter(
+        (comment) => !repeats(comment, failedRun, failedVerification),
+      ),
+      submission: newestSubmission(context),
       failedVerification,
       failedRun,
       project: work?.operational?.project ?? null,
@@ -72,30 +83,35 @@ export class BriefingLoader {
     return text?.replaceAll('\r\n', '\n').trim() || null;
   }
 
-  private comments({ task, signal }: BriefRequest): Promise<Comment[]> {
-    return collect((cursor) => this.client.tasks.comments(task.id, { cursor, limit: 200 }, { signal }));
-  }
-
   private async failedVerification({ task, signal }: BriefRequest): Promise<Verification | null> {
     if (task.verification?.status !== 'failed') return null;
     const { items } = await this.client.tasks.verifications(task.id, { limit: 1 }, { signal });
     return items[0] ?? null;
   }
 
-  /** Looks past attempts that failed for this runner's set-up, which tell the agent nothing. */
-  private async failedRun({ task, run, signal }: BriefRequest): Promise<Run | null> {
-    if (run.attempt === 1) return null;
-    const { items } = await this.client.runs.list({ taskId: task.id, limit: 20 }, { signal });
-    const last = items.find(
-      ({ id, failureReason }) => id !== run.id && !policyOf(failureReason).pausesAdapter,
-    );
-    return last?.status === 'failed' ? last : null;
+  /** Newest first. */
+  private async earlierRuns({ task, run, signal }: BriefRequest): Promise<Run[]> {
+    if (run.attempt === 1) return [];
+    const { items } = await this.client.runs.list({ taskId: task.id, limit: RUNS_READ }, { signal });
+    return items.filter(({ id }) => id !== run.id);
   }
+}
+
+/** Looks past attempts that failed for this runner's set-up, which tell the agent nothing. */
+function lastFailure(earlier: readonly Run[]): Run | null {
+  const last = earlier.find(({ failureReason }) => !policyOf(failureReason).pausesAdapter);
+  return last?.status === 'failed' ? last : null;
+}
+
+/** One that names a run is an agent's. */
+function newestSubmission(context: RunContext | null): Briefing['submission'] {
+  const submissions = (context?.artifacts ?? []).filter(({ type, runId }) => type === SUBMISSION && !runId);
+  return submissions.sort((one, other) => Date.parse(other.createdAt) - Date.parse(one.createdAt))[0] ?? null;
 }
 
 /** Whether it only says again why the last attempt or verification failed, which has its own part of the prompt. */
 function repeats(
-  { author, runId, body }: Comment,
+  { author, runId, body }: Remark,
   run: Run | null,
   verification: Verification | null,
 ): boolean {

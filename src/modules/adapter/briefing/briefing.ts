@@ -3,8 +3,8 @@ import type { Verification } from '../../protocol/approvals.js';
 import type { JsonObject } from '../../protocol/common.js';
 import type { Instructions, MemoryPack } from '../../protocol/context.js';
 import type { Run } from '../../protocol/runs.js';
-import type { Comment } from '../../protocol/tasks.js';
 import type { Usage } from '../api/turn.js';
+import type { Remark } from './remarks.js';
 
 export interface PlacedInput {
   readonly input: TaskInput;
@@ -27,8 +27,10 @@ export interface Briefing {
   readonly instructions: Instructions | null;
   /** The operator's instructions: the Agent description's, or the prompt file. */
   readonly conventions: string | null;
-  /** Oldest first. */
-  readonly comments: readonly Comment[];
+  /** With the directives to earlier runs, oldest first. */
+  readonly comments: readonly Remark[];
+  /** The newest request to hand the branch in with no turn. It may have been met long ago. */
+  readonly submission: { readonly id: string; readonly name: string; readonly createdAt: string } | null;
   readonly failedVerification: Verification | null;
   readonly failedRun: Run | null;
   readonly project: JsonObject | null;

@@ -1,6 +1,6 @@
 import type { CheckResult, Verification } from '../../protocol/approvals.js';
 import type { Run } from '../../protocol/runs.js';
-import type { Comment } from '../../protocol/tasks.js';
+import type { Remark } from '../briefing/remarks.js';
 import type { FailedCheck } from '../turn-types.js';
 import { clip, fenced, paragraphs, quoted } from './markup.js';
 
@@ -26,7 +26,7 @@ export function failedRunSection(run: Run | null): string {
 }
 
 /** The newest comments that fit their budget, whole and oldest first. */
-export function commentsSection(comments: readonly Comment[]): string {
+export function commentsSection(comments: readonly Remark[]): string {
   const left = { ...COMMENT_BUDGETS };
   const shown = comments
     .toReversed()
@@ -35,11 +35,20 @@ export function commentsSection(comments: readonly Comment[]): string {
   const omitted = comments.length - shown.length;
   return paragraphs([
     omitted > 0 && `Older comments that are left out here for their length: ${omitted}.`,
-    ...shown.map(
-      ({ author, createdAt, body }) =>
-        `${author.displayName.replace(/\s+/g, ' ')} (${author.kind}), ${createdAt}:\n${quoted(body)}`,
-    ),
+    ...shown.map(said),
   ]);
+}
+
+/** They come whole, whatever their length: the agent has not had them. */
+export function newMessagesSection(remarks: readonly Remark[]): string {
+  if (remarks.length === 0) return '';
+  const intro =
+    'This was said while you worked. Act on it. Your last message must still report on the whole task.';
+  return paragraphs([intro, ...remarks.map(said)]);
+}
+
+function said({ author, createdAt, body }: Remark): string {
+  return `${author.displayName.replace(/\s+/g, ' ')} (${author.kind}), ${createdAt}:\n${quoted(body)}`;
 }
 
 export function failedChecksSection(checks: readonly FailedCheck[] = []): string {

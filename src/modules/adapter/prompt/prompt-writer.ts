@@ -3,12 +3,14 @@ import { Settings } from '../../config/settings.js';
 import type { JsonObject } from '../../protocol/common.js';
 import { Redactor } from '../../portability/redactor.js';
 import type { Briefing } from '../briefing/briefing.js';
+import type { TurnMessages } from '../turn/turn-messages.js';
 import type { TurnRequest } from '../turn-types.js';
 import { inputsSection, memorySection } from './data-sections.js';
 import {
   commentsSection,
   failedChecksSection,
   failedRunSection,
+  newMessagesSection,
   verificationSection,
 } from './feedback-sections.js';
 import { harnessNote } from './harness-note.js';
@@ -22,7 +24,11 @@ export class PromptWriter {
   ) {}
 
   /** `mcpServer` is the name under which the run's tools are offered, if they are. */
-  write(request: TurnRequest, mcpServer: string | null): string {
+  write(
+    request: TurnRequest,
+    mcpServer: string | null,
+    { earlier, unread }: Pick<TurnMessages, 'earlier' | 'unread'> = { earlier: [], unread: [] },
+  ): string {
     const { task, briefing, failedChecks } = request;
     const sections = {
       'How this turn works': harnessNote(request, mcpServer),
@@ -30,7 +36,8 @@ export class PromptWriter {
       Task: paragraphs([`${task.publicId}: ${task.title}`, task.description]),
       'The last verification failed': verificationSection(briefing.failedVerification),
       'The last attempt failed': failedRunSection(briefing.failedRun),
-      'Comments on the task': commentsSection(briefing.comments),
+      'Comments on the task': commentsSection([...briefing.comments, ...earlier]),
+      'New messages': newMessagesSection(unread),
       'Failed checks': failedChecksSection(failedChecks),
       Project: projectSection(briefing.project),
       Inputs: inputsSection(briefing.inputs),

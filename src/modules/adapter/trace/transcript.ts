@@ -21,6 +21,7 @@ export class Transcript {
     truncatedEntries: 0,
     droppedEntries: 0,
   };
+  onEntry?: () => void;
   private bytesLeft = BUDGET_BYTES;
 
   get truncated(): boolean {
@@ -42,6 +43,7 @@ export class Transcript {
     // Parsed anew, because a slice of a string keeps the whole of that string in memory.
     this.entries.push(JSON.parse(json) as JsonObject);
     if (truncated) this.stats.truncatedEntries += 1;
+    this.onEntry?.();
     return true;
   }
 }

@@ -76,12 +76,25 @@ export class AgentLauncher {
     const listeners = { ...options, onEvent: options.onEvent && onEvent };
     const output = (this.latest = new ProcessOutput(listeners, this.redactor));
     const signal = AbortSignal.any([this.site.signal, grace.signal]);
-    const exit = await this.processes
-      .run({ ...(await this.request(options, output)), signal })
-      .finally(() => grace.update(false));
+    const request = { ...(await this.request(options, output)), signal };
+    const { input } = options;
+    const running =
+      typeof input === 'object' && input ? this.feed(request, input) : this.processes.run(request);
+    const exit = await running.finally(() => grace.update(false));
     this.noteDenials(exit);
     this.site.signal.throwIfAborted();
     return output.result(grace.signal.aborted ? { ...exit, exitCode: 0 } : exit);
+  }
+
+  /** An input that fails has ended. */
+  private async feed(request: ProcessRequest, input: AsyncIterable<string>): Promise<ProcessExit> {
+    const process = await this.processes.start(request);
+    const write = async (): Promise<void> => {
+      for await (const piece of input) await process.write(piece);
+    };
+    const close = (): void => process.closeInput();
+    write().then(close, close);
+    return process.exited;
   }
 
   private async converse(options: ProcessOptions): Promise<Conversation> {
@@ -122,7 +135,7 @@ export class AgentLauncher {
       ...home,
       command,
       args,
-      input,
+      input: typeof input === 'string' ? input : undefined,
       stopSignal,
       env: { ...site.modelEnv, ...env, ...home.env, ...site.env },
       credentials: this.executor.passed,

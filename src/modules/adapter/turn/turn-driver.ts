@@ -21,15 +21,20 @@ import { AgentLauncher, type LaunchSite } from './agent-launcher.js';
 import type { BlockedSignal } from './blocked-signal.js';
 import { checkedOutcome, type Ending, failureOf } from './ending.js';
 import { StrayErrors } from './stray-errors.js';
+import type { TurnMessages } from './turn-messages.js';
 
 const REASON_CHARS = 2000;
 const UNMETERED: Meter = { admit: () => Promise.resolve(() => undefined) };
 
 /** All that one turn is given. */
-export interface TurnPlan extends Omit<Turn, keyof Launcher<never> | 'trace' | 'gateways' | 'budgetUsd'> {
+export interface TurnPlan extends Omit<
+  Turn,
+  keyof Launcher<never> | 'trace' | 'onMessage' | 'gateways' | 'budgetUsd'
+> {
   readonly record: TurnRecord;
   /** Without one, nothing is counted and nothing capped. */
   readonly meter?: TurnMeter;
+  readonly messages?: TurnMessages;
   readonly blocked: BlockedSignal;
   /** What the sandbox must show beside the copy and the scratch folder. */
   readonly mounts: Pick<LaunchSite, 'env' | 'readable' | 'writable' | 'ports'>;
@@ -123,10 +128,18 @@ export class TurnDriver {
     launcher: AgentLauncher,
     { gateways }: ModelAccess,
   ): Promise<TurnOutcome> {
-    const { record, meter, blocked, mounts, ...given } = plan;
+    const { record, meter, messages, blocked, mounts, ...given } = plan;
+    const onMessage = messages?.forPlugin(plan.signal) ?? (() => undefined);
     const began = new Date();
     const budgetUsd = meter?.usdLeft ?? null;
-    const turn = { ...given, ...launcher.forPlugin(), gateways, budgetUsd, trace: record.forPlugin() };
+    const turn = {
+      ...given,
+      ...launcher.forPlugin(),
+      gateways,
+      budgetUsd,
+      onMessage,
+      trace: record.forPlugin(),
+    };
     const model = modelOf(plan.task);
     const params = model ? { ...turn.params, model } : turn.params;
     const outcome = checkedOutcome(await this.executor.adapter.run({ ...turn, params }));

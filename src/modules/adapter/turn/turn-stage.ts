@@ -11,7 +11,7 @@ import { BlockedSignal } from './blocked-signal.js';
 import { type Ending, failureOf } from './ending.js';
 import { TurnDriver, type TurnPlan } from './turn-driver.js';
 
-type Given = Pick<TurnPlan, 'directory' | 'record' | 'meter' | 'resumeId'>;
+type Given = Pick<TurnPlan, 'directory' | 'record' | 'messages' | 'meter' | 'resumeId'>;
 
 /** Sets up what surrounds one turn (scratch folder, MCP server, prompt), and clears it away afterwards. */
 @Injectable()
@@ -56,7 +56,7 @@ export class TurnStage {
       ...made,
       task: { id, publicId, title, description, customFields },
       run: { id: run.id, attempt: run.attempt },
-      prompt: this.prompts.write(request, made.mcp?.name ?? null),
+      prompt: this.prompts.write(request, made.mcp?.name ?? null, made.messages),
       readable: [...neighbourFolders(workspace), ...inputs],
       mounts: {
         env: portVariables(request.port),

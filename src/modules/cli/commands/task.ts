@@ -9,6 +9,7 @@ import {
   positive,
   repeated,
 } from './flags.js';
+import { addHandsOnCommands } from './hands-on.js';
 import { withClient } from './with-client.js';
 
 const TASK = "the task's public id";
@@ -64,7 +65,7 @@ export function addTaskCommands(program: Command): void {
 
   task
     .command('logs')
-    .description("print the steps and tool calls of a task's latest run")
+    .description("print the steps, messages and tool calls of a task's latest run")
     .argument('<task>', TASK)
     .option('-f, --follow', 'go on until the task ends or needs a person')
     .addOption(
@@ -72,6 +73,8 @@ export function addTaskCommands(program: Command): void {
     )
     .addOption(jsonFlag('print one JSON object a line'))
     .action(withClient(async () => (await import('../task/task-logs.js')).printLogs));
+
+  addHandsOnCommands(task);
 
   const decisions = [
     ['approve', 'accept the work under review, and so merge it', 'approveTask'],

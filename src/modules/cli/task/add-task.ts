@@ -12,7 +12,7 @@ import { print, printJson } from '../output.js';
 import { budgetFields } from './budget.js';
 import { defaultAgent, routingFields, type RoutingFlags } from './routing.js';
 
-interface DescriptionOptions {
+export interface DescriptionOptions {
   readonly description?: string;
   readonly descriptionFile?: string;
 }
@@ -61,7 +61,7 @@ export async function readDescription({
     : (await readTextFile(descriptionFile)).replaceAll('\r\n', '\n');
 }
 
-function fieldsOf({ field = [], base }: AddOptions): Record<string, string> {
+export function fieldsOf({ field = [], base }: Partial<Omit<AddOptions, 'agent'>>): Record<string, string> {
   if (base !== undefined && !isRefName(base)) throw new SettingsError('--base must be the name of a branch.');
   const pairs = field.map((pair) => {
     const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];

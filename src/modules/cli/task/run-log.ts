@@ -1,6 +1,8 @@
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Page, PageQuery } from '../../protocol/common.js';
 import type { Action, Checkpoint, Run } from '../../protocol/runs.js';
+import { DELIVERED } from '../../protocol/steering.js';
+import { ConversationTail } from './conversation-tail.js';
 import { asData, asText, describeFailure } from './run-facts.js';
 
 export interface LogEntry {
@@ -29,11 +31,12 @@ class Tail<Item> {
   }
 }
 
-/** One run's checkpoints and actions as a log. Each `read` gives what the earlier ones did not. */
+/** One run's checkpoints, actions and conversation as a log. Each `read` gives what the earlier ones did not. */
 export class RunLog {
   private readonly seen = new Set<string>();
   private readonly checkpoints: Tail<Checkpoint>;
   private readonly actions: Tail<Action>;
+  private readonly conversation: ConversationTail;
 
   constructor(
     private readonly client: ControlPlaneClient,
@@ -41,15 +44,21 @@ export class RunLog {
   ) {
     this.checkpoints = new Tail((query) => client.runs.checkpoints(runId, query));
     this.actions = new Tail((query) => client.runs.actions(runId, query));
+    this.conversation = new ConversationTail(client, runId);
   }
 
   async read(run: Run): Promise<LogEntry[]> {
-    const [checkpoints, actions, ending] = await Promise.all([
+    const [checkpoints, actions, said] = await Promise.all([
       this.checkpoints.read(),
       this.actions.read(),
-      this.ending(run),
+      this.conversation.read(),
     ]);
-    const steps = [...checkpoints.map(checkpointLine), ...actions.flatMap(actionLines)];
+    const ending = await this.ending(run);
+    const steps = [
+      ...checkpoints.map(checkpointLine),
+      ...actions.flatMap(actionLines),
+      ...said.map((line, place): Keyed => [`said ${place}`, line]),
+    ];
     steps.sort(([, one], [, other]) => Date.parse(one.at) - Date.parse(other.at));
     const start: Keyed = [
       'start',
@@ -63,7 +72,9 @@ export class RunLog {
   private async ending(run: Run): Promise<Keyed[]> {
     if (run.finishedAt === null) return [];
     const { items } = await this.client.artifacts.list({ runId: run.id, type: 'report', limit: 1 });
-    const summary = asText(items[0]?.content?.summary);
+    const report = asText(items[0]?.content?.summary);
+    const { lastWords } = this.conversation;
+    const summary = (report.startsWith(lastWords) ? report.slice(lastWords.length) : report).trim();
     const outcome = [run.status, describeFailure(run)].filter(Boolean).join(': ');
     const end: Keyed = ['end', { at: run.finishedAt, label: 'run', text: outcome }];
     return summary ? [['summary', { at: run.finishedAt, label: 'agent', text: summary }], end] : [end];
@@ -74,8 +85,14 @@ type Keyed = readonly [key: string, line: Line];
 
 function checkpointLine({ id, kind, data, createdAt: at }: Checkpoint): Keyed {
   if (kind === 'execution.workspace') return [id, { at, label: 'workspace', text: describeWorkspace(data) }];
+  if (kind === DELIVERED) return [id, { at, label: 'delivered', text: describeDelivered(data) }];
   if (kind.endsWith('.session')) return [id, { at, label: 'session', text: asText(data.phase) }];
   return [id, { at, label: kind, text: asText(data.reason) || JSON.stringify(data) }];
+}
+
+function describeDelivered({ ids }: Checkpoint['data']): string {
+  const count = Array.isArray(ids) ? ids.length : 0;
+  return `${count} ${count === 1 ? 'comment' : 'comments'} to the agent`;
 }
 
 function describeWorkspace({

@@ -1,4 +1,3 @@
-import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { collect } from '../../control-plane/paging.js';
 import type { Verification } from '../../protocol/approvals.js';
 import type { Artifact } from '../../protocol/artifacts.js';
@@ -6,7 +5,9 @@ import type { JsonObject } from '../../protocol/common.js';
 import type { BaseStanding } from '../../protocol/ext.js';
 import type { MergeChecksReport } from '../../protocol/merge-checks.js';
 import type { Routing } from '../../protocol/routing.js';
+import type { SavedWork } from '../../protocol/hands-on.js';
 import type { Run } from '../../protocol/runs.js';
+import type { Delivery } from '../../protocol/steering.js';
 import type { Comment, Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson, table } from '../output.js';
@@ -15,6 +16,8 @@ import { describeBaseStanding, readBaseStanding } from './base-standing.js';
 import { budgetFacts, budgetStep, readBudget, type ShownBudget } from './budget.js';
 import { describeMergeChecks, lastMergeChecks, mergeCheckOutputs } from './merge-facts.js';
 import { readRouting, routingFacts } from './routing.js';
+import { commentHeading, readDeliveries } from './deliveries.js';
+import { describeSavedWork, localCopy, readSavedWork } from './own-work.js';
 import {
   asData,
   asText,
@@ -37,6 +40,10 @@ interface TaskRecord {
   readonly routing: Routing;
   readonly mergeChecks: MergeChecksReport | null;
   readonly comments: readonly Comment[];
+  readonly deliveries: readonly Delivery[];
+  readonly saved: SavedWork | null;
+  /** The working copy, if it is on this machine. */
+  readonly copy: string | null;
   /** Only while the task is open. */
   readonly base: BaseStanding | null;
   readonly budget: ShownBudget | null;
@@ -53,11 +60,11 @@ const NOTHING_CHANGED =
   'The agent changed nothing. cpa task retry ID -m "your answer", or cpa task approve ID to close it';
 
 export async function showTask(
-  { client }: Operator,
+  operator: Operator,
   reference: string,
   { json }: { json?: boolean },
 ): Promise<void> {
-  const record = await readRecord(client, await client.tasks.get(reference));
+  const record = await readRecord(operator, await operator.client.tasks.get(reference));
   if (json) return printJson(record);
   const { task, runs, artifacts, comments } = record;
   const report = artifacts.find(({ type, runId }) => type === 'report' && runId === runs[0]?.id);
@@ -71,11 +78,11 @@ export async function showTask(
     ...mergeCheckOutputs(record.mergeChecks),
     ...comments
       .slice(-SHOWN_COMMENTS)
-      .flatMap(({ author, body }) => section(`Comment by ${author.displayName}`, body)),
+      .flatMap((comment) => section(commentHeading(comment, record), comment.body)),
   );
 }
 
-async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskRecord> {
+async function readRecord({ client, settings }: Operator, task: Task): Promise<TaskRecord> {
   const query = { taskId: task.id, limit: 200 };
   const [runs, commits, reports, verifications, comments, budget] = await Promise.all([
     collect((cursor) => client.runs.list({ ...query, cursor })),
@@ -96,6 +103,9 @@ async function readRecord(client: ControlPlaneClient, task: Task): Promise<TaskR
     routing: await readRouting(client, task),
     mergeChecks: lastMergeChecks(verifications.items),
     comments,
+    deliveries: await readDeliveries(client, runs, comments),
+    saved: await readSavedWork(client, runs),
+    copy: localCopy(settings, task.publicId),
     budget,
     base: isOpen && commit?.metadata.published ? await readBaseStanding(client, commit) : null,
   };
@@ -126,6 +136,8 @@ function factsOf(record: TaskRecord): string[][] {
     ['Run', run ? describeRun(run, task) : ''],
     ['Cause', run ? describeFailure(run) : ''],
     ['Branch', commit ? describeBranch(commit) : ''],
+    ['Saved', describeSavedWork(record.saved)],
+    ['Copy', record.copy ?? ''],
     ['Base', describeBaseStanding(record.base)],
     ['Changes', handedIn && !commit ? 'none' : describeDiffstat(evidence.diffstat)],
     ['Checks', describeChecks(evidence.checks)],

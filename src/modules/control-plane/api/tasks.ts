@@ -69,6 +69,11 @@ export class TasksApi {
     return this.api.report(path`/tasks/${task}/comments`, body, { body: 10_000 }, options);
   }
 
+  /** A person's comment, which arrives as it was written or is refused. */
+  async remark(task: string, body: string, options?: CallOptions): Promise<Comment> {
+    return this.api.post(path`/tasks/${task}/comments`, { body }, options);
+  }
+
   /** Instructions and recalled memory. */
   async context(body: WorkContextBody, options?: CallOptions): Promise<WorkContext> {
     return this.api.ping('/context', this.api.connection.guard.portable(body, { query: 2000 }), options);

@@ -18,6 +18,8 @@ export interface History {
   readonly owed: OwedCommit | null;
   /** The number of the last attempt that completed the task; 0 for none. */
   readonly lastHandIn: number;
+  /** The start of the last run that handed in, went to a person or was cancelled by one. */
+  readonly settledAt: string | null;
 }
 
 export const wentToPerson = ({ output }: Run): boolean => output?.blocked === true;
@@ -31,6 +33,11 @@ function owedBy({ status, output }: Run): OwedCommit | null {
   return isOwed ? { commit, since } : null;
 }
 
+const isSettled = (run: Run): boolean =>
+  wentToPerson(run) ||
+  run.failureReason === 'cancel_requested' ||
+  (run.status === 'succeeded' && !owedBy(run));
+
 /** `runs` come newest first. */
 export function readHistory(runs: readonly Run[]): History {
   const telling = runs.filter((run) => !wasInterrupted(run));
@@ -42,6 +49,7 @@ export function readHistory(runs: readonly Run[]): History {
     pause: last ? pauseAfter(last, setbacks.length) : 0,
     last,
     owed: setbacks.map(owedBy).find(Boolean) ?? null,
+    settledAt: runs.find(isSettled)?.startedAt ?? null,
     lastHandIn:
       runs.find((run) => run.status === 'succeeded' && !owedBy(run) && !wentToPerson(run))?.attempt ?? 0,
   };

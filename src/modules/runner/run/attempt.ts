@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { Inbox } from '../../adapter/briefing/inbox.js';
 import { addUsage, type MeteredUsage } from '../../adapter/trace/usage.js';
 import type { Activity, TurnResult } from '../../adapter/turn-types.js';
 import type { ArtifactBody } from '../../protocol/artifacts.js';
@@ -34,6 +35,7 @@ export class Attempt extends EventEmitter<AttemptEvents> {
   readonly history: History;
   readonly claim: Claim;
   readonly lease: Lease;
+  readonly inbox = new Inbox();
 
   step: Step | null = null;
   outcome: Outcome = 'failed';

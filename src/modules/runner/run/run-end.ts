@@ -25,7 +25,7 @@ export class RunEnd {
     if (result.outcome === 'cancelled') {
       await runs.cancel(run.id, { reason: result.reason }, CLOSING);
     } else {
-      const completeTask = result.outcome === 'succeeded';
+      const completeTask = result.outcome === 'succeeded' && !result.leaveOpen;
       await this.inAcceptedForm({ ...result.output, ...(!type.execution && { usage }) }, (output) =>
         'failureReason' in result
           ? runs.fail(run.id, { failureReason: result.failureReason, output }, CLOSING)

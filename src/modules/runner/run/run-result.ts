@@ -2,8 +2,8 @@ import type { JsonObject } from '../../protocol/common.js';
 
 /** How a run ends. `RunEnd` adds the usage to its output; a cancel has none, and keeps the `usage` checkpoint. */
 export type RunResult =
-  /** The work is handed in, which completes the task and releases the claim. */
-  | { readonly outcome: 'succeeded'; readonly output: JsonObject }
+  /** The work is handed in, which completes the task and releases the claim, unless `leaveOpen` is set. */
+  | { readonly outcome: 'succeeded'; readonly output: JsonObject; readonly leaveOpen?: true }
   /** The work is finished but is not on the forge. The run succeeds, and the task stays open. */
   | { readonly outcome: 'push_owed' | 'blocked'; readonly output: JsonObject }
   | { readonly outcome: 'failed' | 'blocked'; readonly failureReason: string; readonly output: JsonObject }

@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import type { Briefing } from '../../adapter/briefing/briefing.js';
+import type { RunnerFile } from '../../config/runner-file.js';
 import type { Attempt } from './attempt.js';
-import { wordsOf } from './peoples-words.js';
-import { Checks } from './steps/checks.js';
+import { byPeople, submissionOf, wordsOf } from './peoples-words.js';
+import { Checks, type ChecksReport } from './steps/checks.js';
 import { HandIn } from './steps/hand-in.js';
 import { Prepare } from './steps/prepare.js';
 import { Release } from './steps/release.js';
@@ -39,14 +41,31 @@ export class TaskRun {
   /** Answers why the claim is to be released, or null when the hand-in has released it. */
   private async code(attempt: Attempt): Promise<string | null> {
     const { briefing, runnerFile, finishedWork } = await this.prepare.run(attempt);
+    attempt.inbox.brief(byPeople(briefing));
     if (finishedWork) return this.handIn.run(attempt, finishedWork);
     await this.setup.run(attempt, runnerFile);
-    await this.turn.run(attempt, briefing);
-    const checks = await this.checks.run(attempt, runnerFile, briefing);
+    const submission = submissionOf(attempt, briefing);
+    const checks = await (submission
+      ? this.checks.run(attempt, runnerFile, null)
+      : this.work(attempt, runnerFile, briefing));
     return this.handIn.run(attempt, {
       attempt: attempt.run.attempt,
       checks,
       heard: wordsOf(attempt, briefing),
+      ...(submission && { submitted: true, summary: `${submission.name}, with no agent turn.` }),
     });
+  }
+
+  /** What a person says while the checks run gives the agent another turn, and the checks then run again. */
+  private async work(
+    attempt: Attempt,
+    runnerFile: RunnerFile | null,
+    briefing: Briefing,
+  ): Promise<ChecksReport | null> {
+    for (;;) {
+      await this.turn.run(attempt, briefing);
+      const checks = await this.checks.run(attempt, runnerFile, briefing);
+      if (!(await this.turn.isWanted(attempt))) return checks;
+    }
   }
 }

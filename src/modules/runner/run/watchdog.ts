@@ -7,20 +7,25 @@ import { ControlPlaneClient } from '../../control-plane/control-plane-client.js'
 import type { Attempt } from './attempt.js';
 import { IdleTimer } from './idle-timer.js';
 import { RunStop } from './run-stop.js';
+import { Steering } from './steering.js';
 
 const LONGEST_PERIOD_SECONDS = 30;
+/** A person who steers is waiting, and the runner may have no event stream. */
+const LONGEST_LISTENING_SECONDS = 5;
 
-/** Stops a run that someone has cancelled, or whose agent has gone quiet. */
+/** Stops a run that someone has cancelled, or whose agent has gone quiet, and passes on what people say to it. */
 @Injectable()
 export class Watchdog {
   constructor(
     private readonly client: ControlPlaneClient,
+    private readonly steering: Steering,
     private readonly settings: Settings,
     private readonly log: Log,
   ) {}
 
   /** Watches until the returned function is called. */
   watch(attempt: Attempt): () => void {
+    this.steering.open(attempt);
     const quiet = new IdleTimer(attempt);
     const asking = new SingleFlight<unknown>();
     const period = Math.min(this.settings.runner.controlPoll, LONGEST_PERIOD_SECONDS) * 1000;
@@ -28,7 +33,16 @@ export class Watchdog {
       void asking.run(() => this.askServer(attempt));
       if (!attempt.signal.aborted) this.judge(attempt, quiet);
     }, period);
-    return () => clearInterval(timer);
+    const listening = setInterval(
+      () => void asking.run(() => this.listen(attempt), 'messages'),
+      Math.min(period, LONGEST_LISTENING_SECONDS * 1000),
+    );
+    return () => [timer, listening].forEach((each) => clearInterval(each));
+  }
+
+  /** A run that is stopping takes in nothing more: the next one reads it. */
+  async listen(attempt: Attempt): Promise<void> {
+    if (!attempt.signal.aborted) await this.steering.look(attempt);
   }
 
   /** Stops the attempt if the server says so, and answers that stop. A failed read stops nothing. */

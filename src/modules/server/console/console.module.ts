@@ -7,6 +7,7 @@ import { ServerModule } from '../server.module.js';
 import { TaskNumbersModule } from '../tasks/task-numbers.module.js';
 import { BaseGuard } from './base.guard.js';
 import { ConsoleController } from './console.controller.js';
+import { TaskPatchController } from './task-patch.controller.js';
 import { Diffs } from './diffs.js';
 import { FORGES, KnownRepositories } from './known-repositories.js';
 import { SignInController } from './sign-in.controller.js';
@@ -25,7 +26,7 @@ export function asRepository(forge: RepositoryConfig | string): RepositoryConfig
 
 @Module({
   imports: [ServerModule, MirrorModule],
-  controllers: [SignInController, ConsoleController],
+  controllers: [TaskPatchController, SignInController, ConsoleController],
   providers: [SignIn, KnownRepositories, Diffs, { provide: APP_GUARD, useClass: BaseGuard }],
   exports: [SignIn],
 })

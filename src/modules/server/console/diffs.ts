@@ -160,7 +160,7 @@ export class Diffs implements OnModuleDestroy {
     if (this.queue.size >= WAITING)
       throw new ApiError(429, 'too_many_diffs', 'Too many diffs are waiting. Try again.');
     try {
-      const repository = await this.repositories.of(uow, artifact as StoredArtifact);
+      const repository = await this.repositories.of(uow, artifact);
       return await this.queue.add(async () => compute(await this.fetch(repository, handedIn), handedIn));
     } catch (error) {
       if (error instanceof ApiError || !(error instanceof CodedError)) throw error;

@@ -41,7 +41,10 @@ export class KnownRepositories implements OnModuleInit {
     )?.repository;
   }
 
-  async of(uow: UnitOfWork, artifact: StoredArtifact): Promise<RepositoryConfig> {
+  async of(
+    uow: UnitOfWork,
+    artifact: Pick<StoredArtifact, 'metadata' | 'createdByPrincipalId'>,
+  ): Promise<RepositoryConfig> {
     const described = await this.describedFor(uow, artifact.createdByPrincipalId);
     const known = [...described, ...this.forges];
     const { repository: name } = artifact.metadata;

@@ -10,6 +10,7 @@ import type { UnitOfWork } from '../store/unit-of-work.js';
 import { refuseIfGated } from '../tasks/claim-refusals.js';
 import { checkTransition, taskKey } from '../tasks/lifecycle.js';
 import { isFinished } from '../tasks/task-state.js';
+import { hasUnreadMessages } from './deliveries.js';
 import type { Cancellation, Failure, NewRun, RunFilter, Success, Suspension } from './run-bodies.js';
 import { endRun, fencedRun, ownRun } from './runs.js';
 
@@ -92,6 +93,9 @@ export class RunsService {
     const run = await endRun(uow, active, 'succeeded', { output: body.output ?? null });
     if (body.completeTask === false) return { run, task };
     await checkCompletable(uow, task);
+    // What a person has said up to this moment is for the agent, so the task is queued again in place of its review.
+    if (await hasUnreadMessages(uow, task, run))
+      return { run, task: (await endClaim(uow, task, claim, 'released', 'new_message')).task };
     await closeClaim(uow, task, claim, 'released', 'completed');
     return { run, task: await this.verifier.handIn(uow, task, run) };
   }

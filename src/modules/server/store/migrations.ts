@@ -142,8 +142,14 @@ const repositories: Migration = (types) => [
   index('tasks', 'repository serial', { present: 'repository' }),
 ];
 
+const conversations: Migration = (types) => [
+  table('conversations', 'runId end:integer entries createdAt', types, serial(types)),
+  index('conversations', 'runId end', { unique: true }),
+  index('conversations', 'createdAt'),
+];
+
 /** A released migration never changes; the next one is added to the end. */
-const MIGRATIONS: readonly Migration[] = [first, outbox, forges, team, repositories];
+const MIGRATIONS: readonly Migration[] = [first, outbox, forges, team, repositories, conversations];
 
 /** Brings the database to this version. It is one transaction, so a crash or a second server does no harm. */
 export async function migrate(transaction: Sql, engine: Engine): Promise<void> {

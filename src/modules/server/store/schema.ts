@@ -121,6 +121,13 @@ export type Schema = { [Name in keyof Records]: RecordRow & Columns<Name> } & {
   };
   jobLeases: { name: string; holder: string; expiresAt: string };
   predecessors: { taskId: string; predecessorId: string };
+  conversations: {
+    serial: Generated<number>;
+    runId: string;
+    end: number;
+    entries: string;
+    createdAt: string;
+  };
   counters: { name: string; value: number };
 };
 

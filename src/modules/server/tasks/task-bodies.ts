@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../protocol/common.js';
 import type { CreateNamedTaskBody, ReserveTaskBody, TaskCommandBody } from '../../protocol/ext.js';
+import type { TaskEditBody } from '../../protocol/hands-on.js';
 import { PUBLIC_ID, UUID } from '../../protocol/ids.js';
 import type {
   AvailableWorkQuery,
@@ -71,6 +72,15 @@ export class TaskChanges extends EditableFields implements UpdateTaskBody {
   @Optional() @Name(500) title?: string;
   @Optional() @Uuid() claimId?: string;
   @Optional() @Int() fencingToken?: number;
+}
+
+export class TaskEdit implements TaskEditBody {
+  @Optional() @Name(500) title?: string;
+  @Optional() @Text(MAX_DESCRIPTION) description?: string;
+  @Optional() @Choice(...PRIORITIES) priority?: Priority;
+  @Nullable() @Text(100) assigneeId?: string | null;
+  @Optional() @PlainObject() fields?: JsonObject;
+  @Optional() @Int(1) expectedVersion?: number;
 }
 
 export class Reservation implements ReserveTaskBody {

@@ -16,11 +16,16 @@ import { isUnderVerification } from './task-state.js';
 
 const EXEC = LOCAL_PRINCIPALS.exec.id;
 
-function refuseIfDone(task: StoredTask): void {
+export function refuseIfDone(task: StoredTask): void {
   if (task.status === 'done') throw conflict('task_already_completed', `${task.publicId} is done already.`);
 }
 
-async function note(uow: UnitOfWork, task: StoredTask, { comment }: TaskCommand): Promise<void> {
+export function refuseIfReserved({ publicId, [INTERNAL]: { reservedFor } }: StoredTask): void {
+  if (!reservedFor) return;
+  throw conflict('task_reserved', `${publicId} belongs to "cpa exec". Run that again with --id ${publicId}.`);
+}
+
+export async function note(uow: UnitOfWork, task: StoredTask, { comment }: TaskCommand): Promise<void> {
   if (comment?.trim()) await addComment(uow, task, { body: comment });
 }
 
@@ -41,7 +46,7 @@ async function refuseUnlessNewTurn(
   );
 }
 
-function requeue(
+export function requeue(
   uow: UnitOfWork,
   task: StoredTask,
   reservedFor: string | null,
@@ -104,12 +109,7 @@ export class TaskCommands {
     await note(uow, task, command);
     const resumed = await this.verifier.resume(uow, task);
     if (resumed) return resumed;
-    if (task[INTERNAL].reservedFor) {
-      throw conflict(
-        'task_reserved',
-        `${publicId} belongs to "cpa exec". Run that again with --id ${publicId}.`,
-      );
-    }
+    refuseIfReserved(task);
     return requeue(uow, task, null, await withdrawVerification(uow, task));
   }
 }

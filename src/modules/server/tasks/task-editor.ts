@@ -167,6 +167,7 @@ export class TaskEditor {
     ref: string,
     body: TaskChanges,
     expectedVersion?: number,
+    { despiteClaim = false } = {},
   ): Promise<StoredTask> {
     const task = await uow.tasks.lock(taskKey(ref));
     if (expectedVersion !== undefined && task.version !== expectedVersion) {
@@ -174,7 +175,7 @@ export class TaskEditor {
         currentVersion: task.version,
       });
     }
-    await checkMayEdit(uow, task, body);
+    if (!despiteClaim) await checkMayEdit(uow, task, body);
     const agent = await agentNamed(uow, body.assigneeId);
     const changes = withoutUndefined({
       title: body.title ?? undefined,

@@ -53,6 +53,15 @@ const transcripts: Purge = async (uow, cutOff) => {
   return old.length > 0;
 };
 
+const conversations: Purge = async ({ sql }, cutOff) => {
+  const old = sql.selectFrom('conversations').select('serial').where('createdAt', '<', cutOff).limit(ROWS);
+  const { numDeletedRows } = await sql
+    .deleteFrom('conversations')
+    .where('serial', 'in', old)
+    .executeTakeFirstOrThrow();
+  return numDeletedRows > 0;
+};
+
 /** A day's margin keeps this clear of a request that uses the upload in its last moment. */
 const unusedUploads: Purge = async ({ sql, now }) => {
   const upload = await sql
@@ -77,7 +86,7 @@ export class Retention {
 
   async sweep(signal?: AbortSignal): Promise<void> {
     const cutOff = after(this.database.view().now, -this.settings.host.keepDays * DAY_SECONDS);
-    for (const purge of [idempotencyKeys, events, transcripts, unusedUploads]) {
+    for (const purge of [idempotencyKeys, events, transcripts, conversations, unusedUploads]) {
       while (!signal?.aborted && (await this.database.transact((uow) => purge(uow, cutOff))))
         await setImmediate();
     }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Log } from '../../../logging/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
-import { collect } from '../../../control-plane/paging.js';
+import { acknowledgeInOrder } from '../acknowledgements.js';
 import type { Attempt } from '../attempt.js';
 import { HandOver } from '../hand-over.js';
 import { handOverComment } from '../report-text.js';
@@ -34,22 +34,12 @@ export class Cancellation {
     this.log.info('Run cancelled', { reason });
   }
 
-  /** Oldest first, since each acknowledgement raises the run's version. */
-  private async acknowledge({ run, fence, lease: { signal } }: Attempt): Promise<void> {
-    const { controlMessages, runs } = this.client;
-    const messages = await collect((cursor) => controlMessages.list(run.id, { cursor }, { signal }));
-    let { version } = await runs.get(run.id, { signal });
-    for (const message of messages.filter(({ status }) => status === 'accepted')) {
-      const resolution = message.operation.endsWith('_cancel')
-        ? ({ status: 'applied', safeBoundary: 'agent_stopped' } as const)
-        : ({ status: 'superseded', reason: 'cancel_requested' } as const);
-      const body = {
-        ...fence,
-        ...resolution,
-        expectedRunVersion: version,
-        expectedMessageVersion: message.version,
-      };
-      version = (await controlMessages.acknowledge(run.id, message.id, body, { signal })).runVersion;
-    }
+  /** A directive that is superseded is still in the prompt of a later run. */
+  private acknowledge(attempt: Attempt): Promise<void> {
+    return acknowledgeInOrder(this.client, attempt, ({ operation }) =>
+      operation.endsWith('_cancel')
+        ? { status: 'applied', safeBoundary: 'agent_stopped' }
+        : { status: 'superseded', reason: 'cancel_requested' },
+    );
   }
 }

@@ -8,7 +8,6 @@ import { TreeMarks } from '../../../workspace/tree-marks.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import type { Attempt } from '../attempt.js';
 import { COMMAND_SECONDS, RepositoryCommands } from '../repository-commands.js';
-import { RunPosts } from '../run-posts.js';
 import { RunAgent } from './run-agent.js';
 
 /** For both rounds together. */
@@ -69,11 +68,14 @@ export class Checks {
     private readonly commands: RepositoryCommands,
     private readonly marks: TreeMarks,
     private readonly turn: RunAgent,
-    private readonly posts: RunPosts,
   ) {}
 
-  /** Null when checks are turned off and the repository has none. */
-  async run(attempt: Attempt, file: RunnerFile | null, briefing: Briefing): Promise<ChecksReport | null> {
+  /** Null when checks are turned off and the repository has none. With no `briefing`, no agent mends them. */
+  async run(
+    attempt: Attempt,
+    file: RunnerFile | null,
+    briefing: Briefing | null,
+  ): Promise<ChecksReport | null> {
     const { workspace } = attempt;
     if (!workspace) return null;
     const revision = workspace.runnerFileRevision;
@@ -83,8 +85,8 @@ export class Checks {
 
     const first = await this.round(attempt, workspace, file.checks, BUDGET_SECONDS);
     const secondsLeft = BUDGET_SECONDS - secondsOf(first.results);
-    const fixAttempted = first.failed.length > 0 && secondsLeft > 0;
-    if (fixAttempted) await this.fix(attempt, briefing, first.failed);
+    const fixAttempted = briefing !== null && first.failed.length > 0 && secondsLeft > 0;
+    if (fixAttempted) await this.turn.run(attempt, briefing, first.failed);
     const results = withOutputs(
       fixAttempted ? await this.round(attempt, workspace, file.checks, secondsLeft) : first,
     );
@@ -96,12 +98,6 @@ export class Checks {
       results,
       ...(fixAttempted && { firstResults: withOutputs(first) }),
     };
-  }
-
-  private async fix(attempt: Attempt, briefing: Briefing, failed: readonly FailedCheck[]): Promise<void> {
-    await attempt.lease.confirm();
-    await Promise.all([this.posts.turnArtifacts(attempt), ...attempt.pending]);
-    await this.turn.run(attempt, briefing, failed);
   }
 
   /** What the checks write is undone, so the commit holds the agent's work and nothing else. */

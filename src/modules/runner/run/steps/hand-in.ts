@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { RunFailure } from '../../../errors/failure-table.js';
 import { Log } from '../../../logging/log.js';
 import type { JsonObject } from '../../../protocol/common.js';
 import type { Evidence, Publication } from '../../../publish/evidence.js';
@@ -9,6 +10,7 @@ import type { Attempt } from '../attempt.js';
 import { checkNotes, redChecksComment, summaryOf, withNotes } from '../report-text.js';
 import { RunEnd } from '../run-end.js';
 import { RunPosts } from '../run-posts.js';
+import { Steering } from '../steering.js';
 import { Watchdog } from '../watchdog.js';
 import type { ChecksReport } from './checks.js';
 import { Unpublished } from './unpublished.js';
@@ -22,6 +24,8 @@ export interface FinishedWork {
   readonly heard?: readonly string[];
   /** The agent's summary, for the run that makes up for the push. */
   readonly summary?: string;
+  /** A person did the work. */
+  readonly submitted?: boolean;
 }
 
 /** Commits, pushes, posts the evidence and succeeds the run. */
@@ -32,6 +36,7 @@ export class HandIn {
     private readonly end: RunEnd,
     private readonly posts: RunPosts,
     private readonly watchdog: Watchdog,
+    private readonly steering: Steering,
     private readonly unpublished: Unpublished,
     private readonly log: Log,
   ) {}
@@ -42,6 +47,7 @@ export class HandIn {
     if (!workspace) return this.withoutCopy(attempt);
 
     const evidence = await this.commit(attempt, workspace, work);
+    if (work.submitted && evidence.head === null) throw nothingToSubmit(workspace);
     const publication = await this.publish(attempt, workspace, evidence, work);
     await this.report(attempt, publication, work);
     const output = {
@@ -52,7 +58,15 @@ export class HandIn {
       ...(work.checks && { checks: work.checks }),
     };
     if ('message' in publication) return this.unpublished.close(attempt, publication, output);
-    return this.complete(attempt, output);
+    return this.finish(attempt, output);
+  }
+
+  /** The work is on the forge by now, so what has been said meanwhile gets a run of its own. */
+  private async finish(attempt: Attempt, output: JsonObject): Promise<string | null> {
+    if (!(await this.steering.hasUnread(attempt))) return this.complete(attempt, output);
+    await this.end.report(attempt, { outcome: 'succeeded', output, leaveOpen: true });
+    this.log.info('Run succeeded, and the task is queued again for a new message', { commit: output.commit });
+    return 'new_message';
   }
 
   async complete(attempt: Attempt, output: JsonObject): Promise<null> {
@@ -65,11 +79,11 @@ export class HandIn {
     return null;
   }
 
-  private async withoutCopy(attempt: Attempt): Promise<null> {
+  private async withoutCopy(attempt: Attempt): Promise<string | null> {
     attempt.enter('report');
     await this.confirm(attempt);
     await this.posts.turnArtifacts(attempt);
-    return this.complete(attempt, {});
+    return this.finish(attempt, {});
   }
 
   private async commit(attempt: Attempt, workspace: Workspace, { checks }: FinishedWork): Promise<Evidence> {
@@ -133,4 +147,11 @@ export class HandIn {
       isFinal && checks?.status === 'failed' && this.posts.comment(attempt, redChecksComment(checks)),
     ]);
   }
+}
+
+function nothingToSubmit({ branch }: Workspace): RunFailure {
+  return new RunFailure(
+    'nothing_to_submit',
+    `${branch} has nothing that its base lacks. Push the work to that branch, and submit the task again.`,
+  );
 }
