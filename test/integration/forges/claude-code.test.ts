@@ -15,7 +15,9 @@ test('Claude Code takes an issue on Gitea to a squash merge, with the daemon kil
   });
   await repository.protect({ approvals: 1, check: 'test' });
   const up = () =>
-    start(undefined, {
+    start(['up', '--repo', repository.url, '--pull-requests', '--issue-label', 'agent'], {
+      CONTROL_PLANE_PULL_REQUESTS: undefined,
+      CONTROL_PLANE_ISSUE_LABEL: undefined,
       ...AGENT_CLIS['claude-code'](model.url, join(folder, 'home')),
       CONTROL_PLANE_AGENT_ADAPTER: 'claude-code',
       CONTROL_PLANE_MERGE_METHOD: 'squash',

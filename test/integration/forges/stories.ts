@@ -2,9 +2,9 @@
 import { expect } from 'vitest';
 import type { TestForge } from '../../support/forges/index.js';
 import { git } from '../../support/repositories.js';
-import { issueAt, pullAt, type Team } from './support.js';
+import { issueAt, PATIENT, pullAt, type Team } from './support.js';
 
-const soon = <Value>(read: () => Value) => expect.poll(read, { interval: 400 });
+const soon = <Value>(read: () => Value) => expect.poll(read, PATIENT);
 
 export function issueStories(site: TestForge, { repository, issue, says, tasks, follow, polls, api }: Team) {
   return {

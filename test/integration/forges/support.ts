@@ -15,6 +15,9 @@ import { scratch } from '../../support/scratch.js';
 export const issueAt = (number: number) => ({ kind: 'issue', number }) as const;
 export const pullAt = (number: number) => ({ kind: 'pull_request', number }) as const;
 
+/** Many stories share one daemon, and its one worker for the forge. */
+export const PATIENT = { interval: 400, timeout: 150_000 };
+
 type Step = { shell?: string; summary?: string; blocked?: string };
 type Script = (attempt: number) => Step | void | Promise<Step | void>;
 
@@ -84,17 +87,17 @@ export async function team(site: TestForge, options: RepositoryOptions = {}, var
       reaches: (state: string, count: number) =>
         expect
           .poll(async () => [await task().then((found) => found && stateOf(found)), turns().length], {
-            interval: 400,
+            ...PATIENT,
             message: title,
           })
           .toEqual([state, count]),
       /** Waits until its one pull request shows the branch's tip. */
       async pull() {
         await expect
-          .poll(async () => (await standing()).pullRequest, { interval: 400, message: title })
+          .poll(async () => (await standing()).pullRequest, { ...PATIENT, message: title })
           .toBeTruthy();
         const shown = async () => (await pulls()).map(({ head, branch }) => head === repository.tip(branch));
-        await expect.poll(shown, { interval: 400, message: title }).toEqual([true]);
+        await expect.poll(shown, { ...PATIENT, message: title }).toEqual([true]);
         return (await pulls())[0];
       },
       async approve() {
@@ -120,7 +123,7 @@ export async function team(site: TestForge, options: RepositoryOptions = {}, var
     },
     /** Waits until the thread has one comment of the bot, and that matches. */
     says: (place, pattern: RegExp) =>
-      expect.poll(() => botComments(place), { interval: 400 }).toEqual([expect.stringMatching(pattern)]),
+      expect.poll(() => botComments(place), PATIENT).toEqual([expect.stringMatching(pattern)]),
     /** A person's push. */
     push(branch: string, changes: Record<string, string>) {
       git(repository.checkout, 'fetch', '-q', 'origin');

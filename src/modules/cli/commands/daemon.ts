@@ -8,7 +8,9 @@ const VARIABLES = {
   concurrency: 'CONTROL_PLANE_AGENT_CONCURRENCY',
   dataDir: 'CONTROL_PLANE_DATA_DIR',
   host: 'CONTROL_PLANE_AGENT_HOST',
+  issueLabel: 'CONTROL_PLANE_ISSUE_LABEL',
   port: 'CONTROL_PLANE_AGENT_PORT',
+  pullRequests: 'CONTROL_PLANE_PULL_REQUESTS',
   server: 'CONTROL_PLANE_SERVER',
 } as const;
 
@@ -20,11 +22,15 @@ const FLAGS: Record<keyof typeof VARIABLES, readonly [flag: string, meaning: str
   concurrency: ['--concurrency <count>', 'runs at once'],
   dataDir: ['--data-dir <folder>', 'where the state is kept'],
   host: ['--host <address>', 'the address to listen on'],
+  issueLabel: ['--issue-label <label>', 'make tasks of the open issues with this label'],
+  pullRequests: ['--pull-requests', 'review and merge on the forge'],
   port: ['--port <number>', 'the port to listen on; 0 picks a free one'],
   server: ['--server <url>', 'the address of the Control Plane'],
 };
 
 const REPO = 'a repository to work on: a URL, or the path of a checkout';
+
+const asVariable = (flag: string | true | undefined): string | undefined => (flag === true ? 'on' : flag);
 
 type Handler<Given extends unknown[]> = (sources: SettingsSources, ...given: Given) => Promise<void>;
 
@@ -38,7 +44,8 @@ function start<Given extends unknown[]>(
   command.action(async (...given: unknown[]) => {
     const { settingsSources } = await import('../command-settings.js');
     const flags = names.map(
-      (name) => [VARIABLES[name], command.getOptionValue(name) as string | undefined] as const,
+      (name) =>
+        [VARIABLES[name], asVariable(command.getOptionValue(name) as string | true | undefined)] as const,
     );
     const sources = settingsSources(command, Object.fromEntries(flags));
     const { asDaemon } = await import('../daemon/daemon-process.js');
@@ -58,7 +65,7 @@ export function addDaemonCommands(program: Command): void {
     );
   start(
     up,
-    ['adapter', 'concurrency', 'host', 'port', 'dataDir'],
+    ['pullRequests', 'issueLabel', 'adapter', 'concurrency', 'host', 'port', 'dataDir'],
     async () => (await import('../daemon/up.js')).up,
   );
 
@@ -75,7 +82,7 @@ export function addDaemonCommands(program: Command): void {
     .addOption(descriptionFileFlag())
     .option('--base <branch>', 'start from this branch')
     .addOption(jsonFlag('print the task, the run, its checkpoints and its artifacts as JSON'));
-  start(exec, ['adapter', 'dataDir'], async () => (await import('../exec/exec.js')).exec);
+  start(exec, ['pullRequests', 'adapter', 'dataDir'], async () => (await import('../exec/exec.js')).exec);
 
   const run = program
     .command('run', { isDefault: true })
@@ -99,7 +106,11 @@ export function addDaemonCommands(program: Command): void {
       'a repository that tasks may name, and whose diffs it shows; repeatable',
       repeated,
     );
-  start(serve, ['host', 'port', 'dataDir'], async () => (await import('../daemon/serve.js')).serve);
+  start(
+    serve,
+    ['pullRequests', 'issueLabel', 'host', 'port', 'dataDir'],
+    async () => (await import('../daemon/serve.js')).serve,
+  );
 
   program
     .command('demo')

@@ -20,7 +20,8 @@ export function addTaskCommands(program: Command): void {
   task
     .command('add')
     .description('queue a task, and print its id')
-    .argument('<title>', 'what to do, in one line')
+    .argument('[title]', 'what to do, in one line')
+    .option('--issue <url>', 'take the title and the details from this issue, and report there')
     .addOption(descriptionFlag())
     .addOption(descriptionFileFlag())
     .option('--id <id>', 'choose the public id, which names the branch (built-in server only)')

@@ -9,6 +9,7 @@ import { allAgents, needsBuiltInServer } from '../agent/manage-agents.js';
 import type { BudgetFlag } from '../commands/flags.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson } from '../output.js';
+import { importIssue } from './forge-standing.js';
 import { budgetFields } from './budget.js';
 import { defaultAgent, routingFields, type RoutingFlags } from './routing.js';
 
@@ -19,6 +20,7 @@ export interface DescriptionOptions {
 
 interface AddOptions extends DescriptionOptions, RoutingFlags {
   readonly id?: string;
+  readonly issue?: string;
   readonly base?: string;
   readonly agent?: string | false;
   readonly type: string;
@@ -29,15 +31,21 @@ interface AddOptions extends DescriptionOptions, RoutingFlags {
   readonly json?: boolean;
 }
 
-export async function addTask({ client }: Operator, title: string, options: AddOptions): Promise<void> {
+export async function addTask(
+  { client }: Operator,
+  title: string | undefined,
+  options: AddOptions,
+): Promise<void> {
+  if (title === undefined && options.issue === undefined)
+    throw new SettingsError('Say in one line what to do, or name an issue with --issue.');
   const customFields = { ...fieldsOf(options), ...routingFields(options), ...budgetFields(options.budget) };
   const description = await readDescription(options);
   const [agent, { principal }] = await Promise.all([
-    options.agent ?? defaultAgent(client, customFields[REPOSITORY_FIELD]),
+    options.agent ?? (options.issue ? undefined : defaultAgent(client, customFields[REPOSITORY_FIELD])),
     client.identity.context(),
   ]);
-  const task = await create(client, options.id, {
-    title,
+  const task = await create(client, options, {
+    title: title ?? '',
     description,
     customFields,
     typeKey: options.type,
@@ -73,9 +81,10 @@ export function fieldsOf({ field = [], base }: Partial<Omit<AddOptions, 'agent'>
 
 async function create(
   client: ControlPlaneClient,
-  publicId: string | undefined,
+  { id: publicId, issue }: AddOptions,
   body: CreateTaskBody,
 ): Promise<Task> {
+  if (issue !== undefined) return importIssue(client, { ...body, publicId, issue });
   if (publicId === undefined) return client.tasks.create(body);
   return client.ext<Task>('POST', '/tasks', { ...body, publicId }).catch(async (error: unknown) => {
     const missing = error instanceof ControlPlaneError && error.status === 404;

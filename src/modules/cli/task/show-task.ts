@@ -2,7 +2,7 @@ import { collect } from '../../control-plane/paging.js';
 import type { Verification } from '../../protocol/approvals.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { JsonObject } from '../../protocol/common.js';
-import type { BaseStanding } from '../../protocol/ext.js';
+import type { BaseStanding, ForgeStanding } from '../../protocol/ext.js';
 import type { MergeChecksReport } from '../../protocol/merge-checks.js';
 import type { Routing } from '../../protocol/routing.js';
 import type { SavedWork } from '../../protocol/hands-on.js';
@@ -13,6 +13,7 @@ import type { Operator } from '../commands/with-client.js';
 import { print, printJson, table } from '../output.js';
 import { duration } from '../progress.js';
 import { describeBaseStanding, readBaseStanding } from './base-standing.js';
+import { forgeRows, readForgeStanding } from './forge-standing.js';
 import { budgetFacts, budgetStep, readBudget, type ShownBudget } from './budget.js';
 import { describeMergeChecks, lastMergeChecks, mergeCheckOutputs } from './merge-facts.js';
 import { readRouting, routingFacts } from './routing.js';
@@ -46,6 +47,7 @@ interface TaskRecord {
   readonly copy: string | null;
   /** Only while the task is open. */
   readonly base: BaseStanding | null;
+  readonly forge: ForgeStanding | null;
   readonly budget: ShownBudget | null;
 }
 
@@ -107,6 +109,7 @@ async function readRecord({ client, settings }: Operator, task: Task): Promise<T
     saved: await readSavedWork(client, runs),
     copy: localCopy(settings, task.publicId),
     budget,
+    forge: await readForgeStanding(client, task.id),
     base: isOpen && commit?.metadata.published ? await readBaseStanding(client, commit) : null,
   };
 }
@@ -138,6 +141,7 @@ function factsOf(record: TaskRecord): string[][] {
     ['Branch', commit ? describeBranch(commit) : ''],
     ['Saved', describeSavedWork(record.saved)],
     ['Copy', record.copy ?? ''],
+    ...forgeRows(record.forge),
     ['Base', describeBaseStanding(record.base)],
     ['Changes', handedIn && !commit ? 'none' : describeDiffstat(evidence.diffstat)],
     ['Checks', describeChecks(evidence.checks)],

@@ -1,6 +1,7 @@
 import type { Run } from '../../protocol/runs.js';
 import { taskBudget } from '../budget/budgets.js';
 import { routingOf } from '../repositories/takers.js';
+import { forgeStanding } from '../forge/standing.js';
 import { INTERNAL } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { waitsOf } from '../tasks/claim-refusals.js';
@@ -30,6 +31,7 @@ export async function viewTask(uow: UnitOfWork, publicId: string): Promise<TaskV
     ...(await routingOf(uow, task)),
     wait: wait ?? null,
     budget: await taskBudget(uow, task),
+    forge: await forgeStanding(uow, task),
     runs,
     comments: comments.reverse(),
     verification: verification ?? null,

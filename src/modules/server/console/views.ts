@@ -2,6 +2,7 @@
 import type { Approval, Verification } from '../../protocol/approvals.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { JsonObject } from '../../protocol/common.js';
+import type { ForgeStanding } from '../../protocol/ext.js';
 import type { DayBudget, TaskBudget } from '../../protocol/budgets.js';
 import type { Routing } from '../../protocol/routing.js';
 import type { Action, Checkpoint, Run } from '../../protocol/runs.js';
@@ -59,6 +60,8 @@ export interface TaskView extends Routing {
   /** Why no runner can take a queued task yet. */
   wait: { code: string; message: string } | null;
   budget: TaskBudget;
+  /** Its issue, its pull request and their state. */
+  forge: ForgeStanding | null;
   /** Newest first. */
   runs: Run[];
   comments: Comment[];

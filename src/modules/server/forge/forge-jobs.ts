@@ -7,7 +7,8 @@ export type ForgeJob = { readonly taskId: string } | { readonly issue: number };
 
 export const jobKind = (repository: string): string => `forge:${repository}`;
 
-const keyOf = (job: ForgeJob): string => ('issue' in job ? `issue ${job.issue}` : `task ${job.taskId}`);
+export const keyOf = (job: ForgeJob): string =>
+  'issue' in job ? `issue ${job.issue}` : `task ${job.taskId}`;
 
 /** Puts the work on a repository's forge in the outbox. */
 @Injectable()

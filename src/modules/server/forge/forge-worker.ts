@@ -1,7 +1,8 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { type Delivery, OutboxWorker } from '../outbox/outbox-worker.js';
+import { Database } from '../store/database.js';
 import { FollowedRepositories, type FollowedRepository } from './followed-repositories.js';
-import { type ForgeJob, jobKind } from './forge-jobs.js';
+import { type ForgeJob, ForgeJobs, jobKind, keyOf } from './forge-jobs.js';
 import { ForgeSessions } from './forge-session.js';
 import { LabelledIssues } from './issues/labelled-issues.js';
 import { TaskSync } from './sync/task-sync.js';
@@ -15,6 +16,8 @@ export class ForgeWorker implements OnModuleInit {
     private readonly sessions: ForgeSessions,
     private readonly issues: LabelledIssues,
     private readonly sync: TaskSync,
+    private readonly jobs: ForgeJobs,
+    private readonly database: Database,
   ) {}
 
   async onModuleInit(): Promise<void> {
@@ -27,15 +30,25 @@ export class ForgeWorker implements OnModuleInit {
     await this.repositories.refresh();
   }
 
-  private async work(repository: FollowedRepository, job: ForgeJob, { confirm }: Delivery): Promise<void> {
-    let taskId = 'taskId' in job ? job.taskId : undefined;
+  /** Whatever calls for a look at a task joins that task's one job, so a busy task is not read many times over. */
+  private async work(
+    repository: FollowedRepository,
+    job: ForgeJob,
+    { key, confirm }: Delivery,
+  ): Promise<void> {
+    const queue = (next: ForgeJob): Promise<void> =>
+      this.database.transact((uow) => this.jobs.add(uow, repository.key, next));
+    if (key !== keyOf(job)) return queue(job);
+    if ('issue' in job) {
+      const taskId = await this.sessions.with(repository, confirm, (session) =>
+        this.issues.consider(session, job.issue),
+      );
+      return taskId ? queue({ taskId }) : undefined;
+    }
     try {
-      await this.sessions.with(repository, confirm, async (session) => {
-        if ('issue' in job) taskId = await this.issues.consider(session, job.issue);
-        if (taskId) await this.sync.run(session, taskId);
-      });
+      await this.sessions.with(repository, confirm, (session) => this.sync.run(session, job.taskId));
     } catch (error) {
-      if (taskId) await this.sync.noteProblem(taskId, error);
+      await this.sync.noteProblem(job.taskId, error);
       throw error;
     }
   }

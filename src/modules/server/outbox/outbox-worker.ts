@@ -101,9 +101,12 @@ export class OutboxWorker implements OnModuleDestroy {
   }
 
   private remove({ serial, revision }: Row): Promise<void> {
-    return this.database.transact(async ({ sql }) => {
+    return this.database.transact(async ({ sql, now }) => {
       await sql.deleteFrom('outbox').where('serial', '=', serial).where('revision', '=', revision).execute();
-      await sql.updateTable('outbox').set({ failures: 0 }).where('serial', '=', serial).execute();
+      // One that was replaced on its way goes to the end of the line.
+      const replaced = sql.updateTable('outbox').where('serial', '=', serial);
+      await replaced.set({ failures: 0 }).execute();
+      await replaced.set({ dueAt: now }).where('dueAt', '<', now).execute();
     });
   }
 

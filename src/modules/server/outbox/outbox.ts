@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
+import { sql } from 'kysely';
 import { Gauge } from 'prom-client';
 import type { Metrics } from '../../config/readiness.js';
 import { after } from '../clock.js';
@@ -33,19 +34,22 @@ export class Outbox {
       revision: randomUUID(),
       dueAt: after(uow.now, delaySeconds),
     };
+    // One that is due keeps its place, or frequent changes would put it off for ever.
+    const dueAt = sql<string>`case when outbox."dueAt" <= ${uow.now} and ${sql.lit(delaySeconds)} = 0
+      then outbox."dueAt" else ${message.dueAt} end`;
     await uow.sql
       .insertInto('outbox')
       .values({ kind, key, ...message, failures: 0, createdAt: uow.now })
-      .onConflict((waiting) => waiting.columns(['kind', 'key']).doUpdateSet(message))
+      .onConflict((waiting) => waiting.columns(['kind', 'key']).doUpdateSet({ ...message, dueAt }))
       .execute();
     this.changes.emit('added');
   }
 
   /** Ends the wait of the messages that have failed, for a caller who knows that their receiver is back. */
-  async retryNow({ sql, now }: UnitOfWork, kind: string): Promise<void> {
-    await sql
+  async retryNow(uow: UnitOfWork, kind: string): Promise<void> {
+    await uow.sql
       .updateTable('outbox')
-      .set({ dueAt: now })
+      .set({ dueAt: uow.now })
       .where('kind', '=', kind)
       .where('failures', '>', 0)
       .execute();
