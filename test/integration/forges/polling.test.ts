@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { PortabilityModule } from '../../../src/modules/portability/portability.module.js';
 import { Redactor } from '../../../src/modules/portability/redactor.js';
 import { Secrets } from '../../../src/modules/portability/secrets.js';
@@ -18,6 +18,7 @@ import { statusOf } from '../../../src/modules/server/forge/text/status-text.js'
 import { OutboxWorker } from '../../../src/modules/server/outbox/outbox-worker.js';
 import { TaskEditor } from '../../../src/modules/server/tasks/task-editor.js';
 import { startGitHub } from '../../support/forges/github.js';
+import { startPostgres } from '../../support/postgres.js';
 import { git } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 import { startServer } from '../../support/server.js';
@@ -135,10 +136,11 @@ test("works as an App, whose token is renewed, and takes a writer's rights from 
 test('two servers poll as one, and both obey a rate limit that one has met', async () => {
   const repository = await site.createRepository();
   await labelled(repository, 'Once');
-  const one = await serve([repository]);
-  const other = await serve([repository], {}, one.folder);
-  // In turn: in one process, a wait for the lock of SQLite would stop its holder too.
-  const both = () => one.poll().then(() => other.poll());
+  const postgres = await startPostgres();
+  onTestFinished(postgres.close);
+  const database = await postgres.newDatabase();
+  const [one, other] = [await serve([repository], database), await serve([repository], database)];
+  const both = () => Promise.all([one.poll(), other.poll()]);
   await both();
   const before = lists();
   for (const _ of [1, 2, 3]) await both();

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { deliveriesIn } from '../../../protocol/steering.js';
 import { stateOf } from '../../../protocol/task-state.js';
 import { few } from '../../../workspace/workspace-errors.js';
 import { ApiError } from '../../http/api-error.js';
@@ -91,10 +92,7 @@ export class Feedback {
 async function wasSteered({ uow, task }: Update): Promise<boolean> {
   const own = { taskId: task.id };
   const newest = (await uow.comments.all(own)).find(({ author }) => author.kind === 'human');
-  const checkpoints = await uow.checkpoints.all(own);
-  return checkpoints.some(
-    ({ kind, data }) => kind === 'runner.delivered' && [data.ids].flat().includes(newest?.id ?? ''),
-  );
+  return deliveriesIn(await uow.checkpoints.all(own)).has(newest?.id ?? '');
 }
 
 function whyIgnored({ task }: Update, session: ForgeSession, { user, counts }: NewComment): string | null {
