@@ -101,7 +101,8 @@ export class ClaudeStream {
     if (event.type === 'system') this.system(event);
     else if (event.type === 'result') this.finish(event);
     else if (event.type === 'rate_limit_event') this.limit(event);
-    else if (event.type === 'assistant' || (event.type === 'user' && !event.isReplay)) this.message(event);
+    else if (event.type === 'user' && event.isReplay) this.idle = false;
+    else if (event.type === 'assistant' || event.type === 'user') this.message(event);
   }
 
   /** The exit status says little: it is 0 after an interrupt, and an API error has the subtype `success`. */

@@ -71,6 +71,16 @@ export const steering = (start: Start) =>
       expect(await operator.items(at)).toEqual([]);
     });
 
+    it('keeps the base of work that is under review', async () => {
+      const { operator, task, handIn, read } = await start();
+      const coding = await task({ typeKey: 'coding-task' });
+      await handIn(coding);
+      const at = `/ext/tasks/${coding.id}:edit`;
+      expect(await operator.tries(at, { fields: { baseBranch: 'next' } })).toBe('409 verification_pending');
+      await operator.post(at, { fields: { team: 'billing' } });
+      expect((await read(coding)).customFields).toEqual({ team: 'billing' });
+    });
+
     it('edits the text of a running task, and tells its agent', async () => {
       const { operator, runner, task } = await start();
       const { id, version } = await task();

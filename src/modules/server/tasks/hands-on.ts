@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { changedFields } from '../../protocol/hands-on.js';
+import { REPOSITORY_FIELD } from '../../protocol/routing.js';
 import { SUBMISSION } from '../../protocol/steering.js';
 import { addArtifact } from '../artifacts/artifacts.js';
 import { conflict, unprocessable } from '../http/api-error.js';
@@ -12,6 +13,7 @@ import { taskKey } from './lifecycle.js';
 import type { TaskCommand, TaskEdit } from './task-bodies.js';
 import { note, refuseIfDone, refuseIfReserved, requeue } from './task-commands.js';
 import { TaskEditor } from './task-editor.js';
+import { isUnderVerification } from './task-state.js';
 
 /** What the prompt has room for. */
 const MAX_NOTICE = 90_000;
@@ -23,6 +25,18 @@ function refuseUnlessText({ publicId }: StoredTask, { fields, assigneeId, descri
     throw conflict('task_claimed', `${stop} to change its fields or its agent.`);
   if ((description?.length ?? 0) > MAX_NOTICE)
     throw conflict('task_claimed', `${stop} to give it over ${MAX_NOTICE} characters.`);
+}
+
+/** The review and the merge go by the commit that was handed in, whatever the task says by then. */
+function refuseIfMovedUnderReview(task: StoredTask, { customFields }: StoredTask): void {
+  const isMoved = ['baseBranch', REPOSITORY_FIELD].some(
+    (name) => customFields[name] !== task.customFields[name],
+  );
+  if (!isMoved || !isUnderVerification(task)) return;
+  throw conflict(
+    'verification_pending',
+    `${task.publicId} is handed in. Cancel it, edit it and retry it to change its repository or its base.`,
+  );
 }
 
 /** What a person does with a task in the agent's place. */
@@ -43,6 +57,7 @@ export class HandsOn {
       expectedVersion,
       { despiteClaim: true },
     );
+    if (fields) refuseIfMovedUnderReview(task, edited);
     const { title, description } = edited;
     if (claim && (title !== task.title || description !== task.description)) {
       const text =
