@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=agent.schema.json
 # One agent for several repositories. Each task names its own:
-#   cpa task add "Add retries" --agent platform-coder --field repository=sdk
+#   cpa task add "Add retries" --agent platform-coder --repo sdk
 apiVersion: taimen.ai/v1
 kind: Agent
 key: platform-coder

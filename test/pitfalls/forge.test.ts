@@ -184,13 +184,13 @@ describe('the base', () => {
     expect(attempt.commit.targetBranch).toBe('trunk');
   });
 
-  test.each(['--dry-run', 'trunk:refs/heads/stolen', '+refs/heads/*', 'trunk~1', '@{-1}', 'missing'])(
+  test.each(['--dry-run', 'trunk:refs/heads/stolen', '+refs/heads/*', 'trunk~1', '@{-1}', 'task/missing'])(
     'a baseBranch of %s is refused before any work',
     async (baseBranch) => {
       const task = site.task(undefined, { customFields: { baseBranch } });
       const { run } = await task.attempt('echo a > a.txt');
       expect(run.failureReason).toMatch(
-        baseBranch === 'missing' ? /^base_not_found/ : /^invalid_base_branch/,
+        baseBranch === 'task/missing' ? /^base_not_found/ : /^invalid_base_branch/,
       );
       expect(task.prompt).toBeNull();
     },

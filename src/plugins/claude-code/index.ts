@@ -14,7 +14,7 @@ import { type ClaudeEvent, ClaudeStream } from './claude-stream.js';
 // prettier-ignore
 const parameters = {
   ...cliParameters('claude'),
-  fallbackModel: { type: 'string', description: 'The model to use while the first is overloaded.' },
+  fallbackModel: { type: 'string', description: 'Models, separated by commas, to use while the first is busy or unavailable.' },
   effort: { type: 'string', choices: ['low', 'medium', 'high', 'xhigh', 'max'], description: "How hard the model thinks. Default: Claude Code's own choice." },
   permissionMode: { type: 'string', choices: ['default', 'acceptEdits', 'plan', 'dontAsk', 'bypassPermissions'], default: 'acceptEdits', description: "Claude Code's permission mode." },
   'tools.allow': { type: 'list', description: 'Tools that run without asking. Default: `Bash` in the mode `acceptEdits`.' },
@@ -117,7 +117,7 @@ function commandLine(turn: Turn<ParameterValues<typeof parameters>>): string[] {
     ...['--strict-mcp-config', '--mcp-config', JSON.stringify({ mcpServers })],
     ...option('--permission-mode', [permissionMode]),
     ...option('--model', model ? [model] : []),
-    // Claude Code refuses a fallback that is the model itself, which a task may have chosen.
+    // A task may have chosen the fallback as its model.
     ...option('--fallback-model', fallbackModel && fallbackModel !== model ? [fallbackModel] : []),
     ...option('--effort', effort ? [effort] : []),
     ...option('--settings', [JSON.stringify(settings)]),

@@ -21,8 +21,9 @@ async function withoutForge<Result>(path: string, work: () => Promise<Result>) {
   }
 }
 
+// The server refuses any other missing base when the task is added.
 test('a base that does not exist blocks the task at once', async () => {
-  const task = site.task(undefined, { customFields: { baseBranch: 'missing' } });
+  const task = site.task(undefined, { customFields: { baseBranch: 'task/missing' } });
   const attempt = await task.attempt('true');
   expect(attempt.run).toMatchObject({ attempt: 1, output: { code: 'base_not_found', blocked: true } });
   expect(attempt.task.systemStatusCategory).toBe('blocked');

@@ -1,4 +1,5 @@
 import type { CheckResult, Verification } from '../../protocol/approvals.js';
+import { mergeChecksIn } from '../../protocol/merge-checks.js';
 import type { Run } from '../../protocol/runs.js';
 import type { Remark } from '../briefing/remarks.js';
 import type { FailedCheck } from '../turn-types.js';
@@ -55,18 +56,33 @@ export function failedChecksSection(checks: readonly FailedCheck[] = []): string
   if (checks.length === 0) return '';
   const intro =
     "The repository's checks failed on your work. Mend the causes; the checks then run once more.";
+  return paragraphs([intro, ...checks.map(failedCheck)]);
+}
+
+function failedCheck({
+  name,
+  run,
+  exitCode,
+  output = '',
+}: Omit<FailedCheck, 'output'> & { output?: string }): string {
   return paragraphs([
-    intro,
-    ...checks.flatMap(({ name, run, exitCode, output }) => [
-      `### ${name}: ${exitCode === null ? 'ran out of time' : `exit code ${exitCode}`}`,
-      fenced(`$ ${run}\n${output.slice(-CHECK_OUTPUT_CHARS)}`),
-    ]),
+    `### ${name}: ${exitCode === null ? 'ran out of time' : `exit code ${exitCode}`}`,
+    fenced(`$ ${run}\n${String(output).slice(-CHECK_OUTPUT_CHARS)}`),
   ]);
 }
 
 function checkResult({ key, kind, status, reason, message, details }: CheckResult): string {
   const head = `${key} (${kind}): ${status}`;
   if (status !== 'failed') return head;
-  const said = paragraphs([message, details && Object.keys(details).length > 0 && JSON.stringify(details)]);
-  return `${head}${reason ? `, ${reason}` : ''}${said && `\n${quoted(clip(said, MESSAGE_CHARS))}`}`;
+  const checks = mergeChecksIn(details)?.results.filter(
+    (check) => check.status !== 'passed' && !check.excused,
+  );
+  const said = paragraphs([
+    message,
+    !checks && details && Object.keys(details).length > 0 && JSON.stringify(details),
+  ]);
+  return paragraphs([
+    `${head}${reason ? `, ${reason}` : ''}${said && `\n${quoted(clip(said, MESSAGE_CHARS))}`}`,
+    ...(checks ?? []).map(failedCheck),
+  ]);
 }

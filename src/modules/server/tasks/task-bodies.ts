@@ -2,6 +2,7 @@ import type { JsonObject } from '../../protocol/common.js';
 import type { CreateNamedTaskBody, ReserveTaskBody, TaskCommandBody } from '../../protocol/ext.js';
 import type { TaskEditBody } from '../../protocol/hands-on.js';
 import { PUBLIC_ID, UUID } from '../../protocol/ids.js';
+import type { RetryBody } from '../../protocol/routing.js';
 import type {
   AvailableWorkQuery,
   CreateTaskBody,
@@ -93,6 +94,12 @@ export class Reservation implements ReserveTaskBody {
 
 export class TaskCommand implements TaskCommandBody {
   @Optional() @Text(10_000) comment?: string;
+}
+
+export class Retry extends TaskCommand implements RetryBody {
+  @Optional() @Name(63) agent?: string;
+  @Optional() @Name(255) repository?: string;
+  @Optional() @Name(200) model?: string;
 }
 
 export class Scope extends Paging {

@@ -4,7 +4,7 @@ import { Needs } from '../access/permissions.guard.js';
 import { ApiController, PostVerb } from '../http/api-controller.js';
 import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
-import { NewNamedTask, Reservation, TaskCommand } from './task-bodies.js';
+import { NewNamedTask, Reservation, Retry, TaskCommand } from './task-bodies.js';
 import { TaskCommands } from './task-commands.js';
 import { TaskEditor } from './task-editor.js';
 
@@ -39,7 +39,7 @@ export class TaskCommandsController {
   /** Queue a task again, or repeat its merge. */
   @PostVerb('tasks/:ref', 'retry')
   @Needs('claims.manage', 'tasks.manage')
-  retry(@Uow() uow: UnitOfWork, @Param('ref') ref: string, @Body() body: TaskCommand): Promise<Task> {
+  retry(@Uow() uow: UnitOfWork, @Param('ref') ref: string, @Body() body: Retry): Promise<Task> {
     return this.commands.retry(uow, ref, body);
   }
 }

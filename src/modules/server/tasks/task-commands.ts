@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { MODEL_FIELD, REPOSITORY_FIELD } from '../../protocol/routing.js';
 import { demand } from '../access/permissions.js';
 import { LOCAL_PRINCIPALS } from '../access/principals.js';
 import { conflict } from '../http/api-error.js';
+import { withoutUndefined } from '../http/json.js';
 import { clearClaim, liveClaim } from '../leases/claims.js';
 import { asksQuestion, withdrawVerification } from '../review/attempts.js';
 import { Verifier } from '../review/verifier.js';
@@ -10,7 +12,7 @@ import { INTERNAL, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { addComment } from './comments.js';
 import { inStatus, revise, taskKey } from './lifecycle.js';
-import type { Reservation, TaskCommand } from './task-bodies.js';
+import type { Reservation, Retry, TaskCommand } from './task-bodies.js';
 import { TaskEditor } from './task-editor.js';
 import { isUnderVerification } from './task-state.js';
 
@@ -99,17 +101,34 @@ export class TaskCommands {
     return revise(uow, task, { ...withdrawn, ...inStatus('cancelled') });
   }
 
-  async retry(uow: UnitOfWork, ref: string, command: TaskCommand): Promise<StoredTask> {
+  async retry(uow: UnitOfWork, ref: string, command: Retry): Promise<StoredTask> {
     const locked = await uow.tasks.lock(taskKey(ref));
     const { publicId } = locked;
     refuseIfDone(locked);
     if (await liveClaim(uow, locked)) throw conflict('task_claimed', `${publicId} is being worked on.`);
-    if (isUnderVerification(locked)) await refuseUnlessNewTurn(uow, locked, command);
+    const isRerouted = Boolean(command.agent ?? command.repository ?? command.model);
+    if (isUnderVerification(locked) && !isRerouted) await refuseUnlessNewTurn(uow, locked, command);
     const task = await clearClaim(uow, locked);
     await note(uow, task, command);
-    const resumed = await this.verifier.resume(uow, task);
+    const resumed = !isRerouted && (await this.verifier.resume(uow, task));
     if (resumed) return resumed;
     refuseIfReserved(task);
-    return requeue(uow, task, null, await withdrawVerification(uow, task));
+    const queued = await requeue(uow, task, null, await withdrawVerification(uow, task));
+    return isRerouted ? this.reroute(uow, queued, command) : queued;
+  }
+
+  private async reroute(
+    uow: UnitOfWork,
+    task: StoredTask,
+    { agent, repository, model }: Retry,
+  ): Promise<StoredTask> {
+    const staysWithAgent = !agent || (await uow.agents.find({ key: agent }))?.principalId === task.assigneeId;
+    const customFields = withoutUndefined({
+      ...task.customFields,
+      ...(repository && { [REPOSITORY_FIELD]: repository }),
+      // One agent's model means nothing to another.
+      [MODEL_FIELD]: model ?? (staysWithAgent ? task.customFields[MODEL_FIELD] : undefined),
+    });
+    return this.editor.update(uow, task.id, { customFields, assigneeId: agent && `agent:${agent}` });
   }
 }
