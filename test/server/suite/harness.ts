@@ -64,6 +64,11 @@ export function callerOf(url: string, key: string) {
   };
 }
 
+/** A second server on PostgreSQL. Two on one SQLite file would block each other's thread, so there it is the first. */
+export async function twinOf(first: Harness, start: Start): Promise<Harness> {
+  return first.env.CONTROL_PLANE_DATABASE_URL ? start({ env: first.env }) : first;
+}
+
 export async function startHarness(newDatabase: NewDatabase, options: ServerOptions = {}) {
   const env = options.env ?? (await newDatabase());
   const server = await startServer({ ...options, env });

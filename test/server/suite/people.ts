@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { ConsoleModule } from '../../../src/modules/server/console/console.module.js';
 import { Retention } from '../../../src/modules/server/upkeep/retention.js';
 import { listen } from './events.js';
-import { callerOf, type Harness, type Start } from './harness.js';
+import { callerOf, type Harness, type Start, twinOf } from './harness.js';
 
 export async function addPerson({ operator, server }: Harness, name: string, role?: string) {
   const added = await operator.post('/ext/users', { name, role });
@@ -63,7 +63,7 @@ export function people(start: Start) {
     it('lose their key, links, sessions and streams on every server when they are removed', async () => {
       const imports = [ConsoleModule.forRoot({ forges: [] })];
       const first = await start({ imports });
-      const { server } = await start({ imports, env: first.env, folder: first.server.folder });
+      const { server } = await twinOf(first, (options) => start({ ...options, imports }));
       const person = await addPerson(first, 'Leaver', 'viewer');
       const call = (method, path, headers) => fetch(`${server.url}/api/ext/${path}`, { method, headers });
       const trade = (link) =>

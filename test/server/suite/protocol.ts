@@ -3,6 +3,8 @@ import { budgets } from './budgets.js';
 import { events } from './events.js';
 import { type NewDatabase, startHarness } from './harness.js';
 import { leases } from './leases.js';
+import { notifications } from './notifications.js';
+import { order } from './order.js';
 import { people } from './people.js';
 import { requests } from './requests.js';
 import { review } from './review.js';
@@ -12,7 +14,8 @@ import { tasks } from './tasks.js';
 
 /** What the server must do on either database. */
 export function describeProtocol(newDatabase: NewDatabase) {
-  for (const part of [requests, tasks, leases, runs, review, skills, agents, events, people, budgets]) {
+  for (const part of [requests, tasks, leases, runs, review, skills, agents, events, people, budgets, order]) {
     part((options) => startHarness(newDatabase, options));
   }
+  notifications(newDatabase);
 }

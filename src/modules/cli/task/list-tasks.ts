@@ -4,6 +4,7 @@ import type { StatusCategory, Task } from '../../protocol/tasks.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, print, printJson, table } from '../output.js';
 import { duration, oneLine } from '../progress.js';
+import { withAuthors } from './authors.js';
 import { checksStatus } from './run-facts.js';
 import { STATE_CATEGORIES, stateOf, type TaskState } from '../../protocol/task-state.js';
 
@@ -28,10 +29,10 @@ export async function listTasks({ client }: Operator, options: ListOptions): Pro
     print(
       options.state || options.search ? 'No such tasks.' : 'No tasks. Add one with "cpa task add <title>".',
     );
-  else
-    print(
-      table([['TASK', 'STATE', 'PRIORITY', 'UPDATED', 'TITLE'], ...(await rowsOf(client, tasks))]).join('\n'),
-    );
+  else {
+    const rows = [['TASK', 'STATE', 'PRIORITY', 'UPDATED', 'TITLE'], ...(await rowsOf(client, tasks))];
+    print(table(await withAuthors(client, tasks, rows)).join('\n'));
+  }
   if (found.length > limit) note(`These are the newest ${limit}. Use --limit or --all for more.`);
 }
 

@@ -55,7 +55,8 @@ export class BackOff {
 
   /** In milliseconds since 1970. */
   dueAt(task: Task, type: TaskType, history: History): number {
-    return Math.max(this.postponed.get(task.id) ?? 0, this.dueByHistory(task, type, history));
+    const start = Date.parse(task.startDate ?? '') || 0;
+    return Math.max(start, this.postponed.get(task.id) ?? 0, this.dueByHistory(task, type, history));
   }
 
   /** When a push that is owed since then may be owed no longer. */

@@ -1,0 +1,79 @@
+import { stateOf } from '../../protocol/task-state.js';
+import type { Wait } from '../../protocol/team.js';
+import { LOCAL_PRINCIPALS, nameOf, OPERATOR } from '../access/principals.js';
+import { after } from '../clock.js';
+import { liveSessions, obstacleIn } from '../leases/live-runners.js';
+import { asksQuestion } from '../review/attempts.js';
+import { INTERNAL, type StoredTask } from '../store/records.js';
+import type { UnitOfWork } from '../store/unit-of-work.js';
+import { waitsOf } from './claim-refusals.js';
+
+/** Several looks of a runner at the queue. */
+const OVERDUE_SECONDS = 30;
+
+type Reason = (uow: UnitOfWork, task: StoredTask) => Promise<Wait | undefined>;
+
+const forChecks: Reason = async (uow, { publicId, verification }) => {
+  const attempt = await uow.verifications.get(verification?.id ?? '');
+  if (attempt.status === 'waiting_human') {
+    const assignee = (await uow.approvals.find(attempt.approvalId ?? ''))?.assignedPrincipalId ?? OPERATOR.id;
+    const from = assignee === OPERATOR.id ? '' : ` from ${await nameOf(uow, assignee)}`;
+    const [code, what] = asksQuestion(attempt) ? ['answer', 'an answer'] : ['review', 'a review'];
+    return { code, message: `${publicId} waits for ${what}${from}.` };
+  }
+  const call = await uow.invocations.find(attempt.skillInvocationId ?? '');
+  if (!call) return undefined;
+  const skill = `${call.skill.name}@${call.skill.version}`;
+  if (call.status === 'running') return { code: 'skill_running', message: `${publicId} waits for ${skill}, which is running.` };
+  const message =
+    call.availableAt > uow.now
+      ? `${publicId} waits for another try of ${skill}, at ${call.availableAt}.`
+      : `${publicId} waits for a free runner that serves ${skill}.`;
+  return { code: 'skill_pending', message };
+};
+
+/** Each runner decides the length of these pauses for itself. */
+const forLastRun: Reason = async (uow, { id, publicId }) => {
+  const run = await uow.runs.newest({ taskId: id });
+  if (run?.output?.pushOwed)
+    return { code: 'push_owed', message: `${publicId} waits for the runner that has its commit to reach the forge.` };
+  if (run?.status !== 'failed' || run.output?.blocked) return undefined;
+  const message = `${publicId} waits out a pause after attempt ${run.attempt} failed. "cpa task retry ${publicId}" ends it.`;
+  return { code: 'backing_off', message };
+};
+
+const forRunner: Reason = async (uow, task) => {
+  const { publicId, assigneeId } = task;
+  const sessions = (await liveSessions(uow)).filter(({ principalId }) =>
+    assigneeId ? principalId === assigneeId : principalId !== LOCAL_PRINCIPALS.exec.id,
+  );
+  if (sessions.length === 0) {
+    const whose = assigneeId ? ` of ${await nameOf(uow, assigneeId)}` : '';
+    return { code: 'no_runner', message: `${publicId} waits for a runner${whose}, and none is connected.` };
+  }
+  const reports = await uow.runnerReports.withIds(sessions.map(({ id }) => id));
+  const obstacles = reports.flatMap((report) => obstacleIn(report) ?? []);
+  if (obstacles.length === sessions.length)
+    return { code: 'runner_not_ready', message: `${publicId} waits for a runner that is ready. ${obstacles[0]}` };
+  const pause = await forLastRun(uow, task);
+  if (pause) return pause;
+  const full = reports.filter(
+    (report) => !obstacleIn(report) && [report.status.runs].flat().length >= Number(report.status.concurrency),
+  );
+  if (full.length + obstacles.length === sessions.length)
+    return { code: 'runners_busy', message: `${publicId} waits for its turn: every runner is busy.` };
+  if (after(task.updatedAt, OVERDUE_SECONDS) > uow.now) return undefined;
+  const message = `${publicId} has not been taken by a free runner. None may serve its type, repository or workspace.`;
+  return { code: 'not_taken', message };
+};
+
+/** Why a task does not move: what refuses a claim, and beyond that whatever the server can tell. */
+export async function explainWait(uow: UnitOfWork, task: StoredTask): Promise<Wait | undefined> {
+  const state = stateOf(task);
+  if (state === 'review' || state === 'verifying') return forChecks(uow, task);
+  if (state !== 'queued') return undefined;
+  const [refusal] = await waitsOf(uow, [task]);
+  if (refusal) return { code: refusal.code, message: refusal.message };
+  if (!task[INTERNAL].reservedFor) return forRunner(uow, task);
+  return { code: 'reserved', message: `${task.publicId} waits for "cpa exec --id ${task.publicId}".` };
+}
