@@ -29,6 +29,7 @@ const HEADINGS = {
   budget: 'Budgets',
   pool: 'Working copies',
   forge: 'The forge',
+  notify: 'Notifications',
   skillHost: 'Skills',
   profile:
     'Without an Agent description\n\nAn [Agent description](agents.md) replaces all of these, even where it is silent.',

@@ -6,6 +6,7 @@ import { addAgentCommands } from './commands/agent.js';
 import { addDaemonCommands } from './commands/daemon.js';
 import { addDoctorCommand } from './commands/doctor.js';
 import { addPeopleCommands } from './commands/people.js';
+import { addScheduleCommands } from './commands/schedule.js';
 import { addTaskCommands } from './commands/task.js';
 import { addWorkspaceCommands } from './commands/workspace.js';
 
@@ -24,6 +25,7 @@ function createProgram(): Command {
     .exitOverride();
   addDaemonCommands(program);
   addTaskCommands(program);
+  addScheduleCommands(program);
   addPeopleCommands(program);
   addAgentCommands(program);
   addWorkspaceCommands(program);

@@ -136,6 +136,11 @@ export const DECLARATIONS = {
     pollSeconds: setting(`${CP}FORGE_POLL`, kind.seconds(1), '30', 'Seconds between looks at the forge.'),
     webhookSecret: secret(`${CP}FORGE_WEBHOOK_SECRET`, 'Turns on `/webhooks/forge`, at which a signed delivery starts a look at once.'),
   },
+  notify: {
+    url: secret(`${CP}NOTIFY_URL`, 'Gets a POST when a task needs a person or ends, and when work stops.', kind.webhookUrl),
+    command: optional(`${CP}NOTIFY_COMMAND`, kind.commandLine, 'A command that reads each such notification on standard input.'),
+    secret: secret(`${CP}NOTIFY_SECRET`, 'Signs each POST with HMAC-SHA256.'),
+  },
   skillHost: {
     mcpServers: setting(`${SKILLS}MCP_SERVERS`, kind.jsonObject, '{}', 'Stdio MCP servers, as `{name: {command, args, env}}`.'),
     privateHosts: setting(`${SKILLS}PRIVATE_HOSTS`, kind.list, '', 'Hosts that may resolve to addresses that are not public.'),

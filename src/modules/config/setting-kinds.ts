@@ -47,6 +47,12 @@ export const httpUrl: Kind<string> = {
   },
 };
 
+/** A webhook's address may hold its credentials anywhere. */
+export const webhookUrl: Kind<string> = {
+  expected: 'an http:// or https:// address',
+  parse: (value) => (/^https?:$/.test(URL.parse(value)?.protocol ?? '') ? value : undefined),
+};
+
 export const jsonObject: Kind<Readonly<Record<string, unknown>>> = {
   expected: 'a JSON object',
   parse(value) {

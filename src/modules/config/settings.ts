@@ -18,6 +18,7 @@ export class Settings {
   declare readonly budget: Values<'budget'>;
   declare readonly pool: Values<'pool'>;
   declare readonly forge: Values<'forge'>;
+  declare readonly notify: Values<'notify'>;
   declare readonly skillHost: Values<'skillHost'>;
   declare readonly profile: Values<'profile'>;
   /** What the settings were read from, with flags laid over it. Nothing else reads `process.env`. */

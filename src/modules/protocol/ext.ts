@@ -15,6 +15,8 @@ export const CODING_TASK = 'coding-task';
 /** `POST /tasks` answers 201 with the Task, or 409 `public_id_taken`. */
 export interface CreateNamedTaskBody extends CreateTaskBody {
   publicId?: string;
+  /** The tasks that must be done first, by id or public id. */
+  after?: readonly string[];
 }
 
 /**

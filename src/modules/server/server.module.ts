@@ -8,11 +8,13 @@ import { CatalogModule } from './catalog/catalog.module.js';
 import { EventsModule } from './events/events.module.js';
 import { ErrorEnvelopeFilter } from './http/error-envelope.js';
 import { LeasesModule } from './leases/leases.module.js';
+import { NotificationsModule } from './notifications/notifications.module.js';
 import { OutboxModule } from './outbox/outbox.module.js';
 import { PeopleModule } from './people/people.module.js';
 import { RepositoriesModule } from './repositories/repositories.module.js';
 import { ReviewModule } from './review/review.module.js';
 import { RunsModule } from './runs/runs.module.js';
+import { SchedulesModule } from './schedules/schedules.module.js';
 import { SkillsModule } from './skills/skills.module.js';
 import { StoreModule } from './store/store.module.js';
 import { TasksModule } from './tasks/tasks.module.js';
@@ -29,11 +31,13 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     CatalogModule,
     EventsModule,
     LeasesModule,
+    NotificationsModule,
     OutboxModule,
     PeopleModule,
     RepositoriesModule,
     ReviewModule,
     RunsModule,
+    SchedulesModule,
     SkillsModule,
     TasksModule,
     UpkeepModule,

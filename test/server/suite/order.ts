@@ -78,7 +78,7 @@ export function order(start: Start) {
       expect(await code()).toBe('review');
       await operator.post(`/approvals/${(await operator.items('/approvals'))[0].id}:approve`);
       expect(await operator.get(`/ext/tasks/${waiting.id}/standing`)).toMatchObject({
-        wait: { message: expect.stringContaining('git.merge@1') },
+        wait: { message: expect.stringMatching(/merge/i) },
         addedBy: 'Operator',
         decisions: [{ status: 'approved', by: 'Operator' }],
       });

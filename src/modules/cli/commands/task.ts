@@ -41,6 +41,8 @@ export function addTaskCommands(program: Command): void {
     )
     .option('--field <name=value>', 'set a custom field; repeatable', repeated)
     .addOption(budgetFlag('its cap over all runs'))
+    .option('--after <task>', 'wait until this task is done; repeatable', repeated)
+    .option('--start-at <time>', 'wait until this time, such as 2027-01-31T09:00 or "tomorrow 9am"')
     .option('--workspace <id>', 'put it in this Control Plane workspace')
     .addOption(jsonFlag())
     .action(withClient(async () => (await import('../task/add-task.js')).addTask));
@@ -74,6 +76,25 @@ export function addTaskCommands(program: Command): void {
     )
     .addOption(jsonFlag('print one JSON object a line'))
     .action(withClient(async () => (await import('../task/task-logs.js')).printLogs));
+
+  task
+    .command('order')
+    .description('change what a queued task waits for')
+    .argument('<task>', TASK)
+    .option('--after <task>', 'wait for this task, in place of those named before; repeatable', repeated)
+    .option('--no-after', 'wait for no task')
+    .option('--start-at <time>', 'wait until this time, which may be "now"')
+    .addOption(jsonFlag())
+    .action(withClient(async () => (await import('../task/order-task.js')).orderTask));
+
+  task
+    .command('wait')
+    .description('wait until a task ends or needs a person, and print its state')
+    .argument('<task>', TASK)
+    .option('--done', 'wait through the review too')
+    .option('--timeout <seconds>', 'give up after this long, with status 124', positive)
+    .addOption(jsonFlag())
+    .action(withClient(async () => (await import('../task/wait-task.js')).waitForTask));
 
   addHandsOnCommands(task);
 

@@ -2,23 +2,23 @@ import { SettingsError } from '../../errors/errors.js';
 import { isRefName } from '../../config/pool-rules.js';
 import { readTextFile } from '../../config/text-file.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import { ControlPlaneError } from '../../control-plane/errors.js';
 import { REPOSITORY_FIELD } from '../../protocol/routing.js';
 import type { Priority, Task, CreateTaskBody } from '../../protocol/tasks.js';
-import { allAgents, needsBuiltInServer } from '../agent/manage-agents.js';
+import { builtInOnly } from '../built-in-only.js';
 import type { BudgetFlag } from '../commands/flags.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson } from '../output.js';
 import { importIssue } from './forge-standing.js';
 import { budgetFields } from './budget.js';
 import { defaultAgent, routingFields, type RoutingFlags } from './routing.js';
+import { startTime } from './start-time.js';
 
 export interface DescriptionOptions {
   readonly description?: string;
   readonly descriptionFile?: string;
 }
 
-interface AddOptions extends DescriptionOptions, RoutingFlags {
+export interface AddOptions extends DescriptionOptions, RoutingFlags {
   readonly id?: string;
   readonly issue?: string;
   readonly base?: string;
@@ -27,6 +27,8 @@ interface AddOptions extends DescriptionOptions, RoutingFlags {
   readonly priority?: Priority;
   readonly field?: readonly string[];
   readonly budget?: BudgetFlag;
+  readonly after?: readonly string[];
+  readonly startAt?: string;
   readonly workspace?: string;
   readonly json?: boolean;
 }
@@ -38,14 +40,22 @@ export async function addTask(
 ): Promise<void> {
   if (title === undefined && options.issue === undefined)
     throw new SettingsError('Say in one line what to do, or name an issue with --issue.');
+  const startDate = options.startAt === undefined ? undefined : await startTime(options.startAt);
+  const task = await create(client, options, { ...(await taskBody(client, title ?? '', options)), startDate });
+  if (options.json) printJson(task);
+  else print(task.publicId);
+}
+
+/** What the options say of any task, a schedule's too. */
+export async function taskBody(client: ControlPlaneClient, title: string, options: AddOptions): Promise<CreateTaskBody> {
   const customFields = { ...fieldsOf(options), ...routingFields(options), ...budgetFields(options.budget) };
   const description = await readDescription(options);
   const [agent, { principal }] = await Promise.all([
     options.agent ?? (options.issue ? undefined : defaultAgent(client, customFields[REPOSITORY_FIELD])),
     client.identity.context(),
   ]);
-  const task = await create(client, options, {
-    title: title ?? '',
+  return {
+    title,
     description,
     customFields,
     typeKey: options.type,
@@ -54,9 +64,7 @@ export async function addTask(
     assigneeId: agent ? `agent:${agent}` : undefined,
     // The owner is the reviewer.
     ownerId: principal.kind === 'human' ? principal.id : undefined,
-  });
-  if (options.json) printJson(task);
-  else print(task.publicId);
+  };
 }
 
 /** A task's description, from its flag or its file. */
@@ -79,16 +87,8 @@ export function fieldsOf({ field = [], base }: Partial<Omit<AddOptions, 'agent'>
   return { ...Object.fromEntries(pairs), ...(base && { baseBranch: base }) };
 }
 
-async function create(
-  client: ControlPlaneClient,
-  { id: publicId, issue }: AddOptions,
-  body: CreateTaskBody,
-): Promise<Task> {
-  if (issue !== undefined) return importIssue(client, { ...body, publicId, issue });
-  if (publicId === undefined) return client.tasks.create(body);
-  return client.ext<Task>('POST', '/tasks', { ...body, publicId }).catch(async (error: unknown) => {
-    const missing = error instanceof ControlPlaneError && error.status === 404;
-    if (missing && !(await allAgents(client))) needsBuiltInServer(client, '--id');
-    throw error;
-  });
+function create(client: ControlPlaneClient, { id: publicId, issue, after }: AddOptions, body: CreateTaskBody): Promise<Task> {
+  if (issue !== undefined) return importIssue(client, { ...body, publicId, issue, after });
+  if (publicId === undefined && !after) return client.tasks.create(body);
+  return client.ext<Task>('POST', '/tasks', { ...body, publicId, after }).catch(builtInOnly(client, after ? '--after' : '--id'));
 }

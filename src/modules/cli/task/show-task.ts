@@ -30,6 +30,8 @@ import {
   section,
 } from './run-facts.js';
 import { stateOf, type TaskState } from '../../protocol/task-state.js';
+import type { TaskStanding } from '../../protocol/team.js';
+import { readStanding, standingFacts } from './task-standing.js';
 
 /** Lists run newest first, except the comments. */
 interface TaskRecord {
@@ -48,6 +50,7 @@ interface TaskRecord {
   /** Only while the task is open. */
   readonly base: BaseStanding | null;
   readonly forge: ForgeStanding | null;
+  readonly standing: TaskStanding | null;
   readonly budget: ShownBudget | null;
 }
 
@@ -110,6 +113,7 @@ async function readRecord({ client, settings }: Operator, task: Task): Promise<T
     copy: localCopy(settings, task.publicId),
     budget,
     forge: await readForgeStanding(client, task.id),
+    standing: await readStanding(client, task),
     base: isOpen && commit?.metadata.published ? await readBaseStanding(client, commit) : null,
   };
 }
@@ -134,6 +138,7 @@ function factsOf(record: TaskRecord): string[][] {
   const raise = stateOf(task) === 'blocked' && budgetStep(record.budget);
   return [
     ['State', stateOf(task)],
+    ...standingFacts(task, record.standing),
     ['Type', `${task.typeKey}, ${task.priority} priority`],
     ...routingFacts(task, record.routing),
     ['Run', run ? describeRun(run, task) : ''],

@@ -135,12 +135,12 @@ export class PolicyBuilder {
 
   /** What the daemon may load or run later, and what skills run: itself, its libraries, Node, plugins and the hook. */
   private daemonCode(): (string | undefined)[] {
-    const { agent, runner, environment } = this.settings;
+    const { agent, runner, notify, environment } = this.settings;
     const library = createRequire(import.meta.url).resolve('@nestjs/common');
     const configured = [
       ...agent.plugins,
       ...this.paths.localSkills,
-      ...(runner.publishHook?.split(/\s+/) ?? []),
+      ...[runner.publishHook, notify.command].flatMap((line) => line?.split(/\s+/) ?? []),
     ];
     const files = configured
       .filter((word) => /^[.~/]/.test(word))

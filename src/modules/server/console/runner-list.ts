@@ -2,6 +2,7 @@ import type { RunnerReport } from '../../protocol/ext.js';
 import type { Session } from '../../protocol/sessions.js';
 import { isData } from '../../validation/problems.js';
 import { after } from '../clock.js';
+import { obstacleIn } from '../leases/runner-reports.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { Overview, RunnerView } from './views.js';
 
@@ -19,13 +20,6 @@ export function stepOf(report: RunnerReport | undefined, runId: string): string 
   const runs: unknown[] = Array.isArray(report?.status.runs) ? report.status.runs : [];
   const step = runs.filter(isData).find((run) => run.runId === runId)?.step;
   return typeof step === 'string' ? step : null;
-}
-
-function obstacleIn({ status }: RunnerReport): string | null {
-  if (status.ready !== false) return null;
-  const checks = Object.values(isData(status.checks) ? status.checks : {}).filter(isData);
-  const cause = checks.find(({ ready }) => !ready)?.cause;
-  return typeof cause === 'string' ? cause : 'It names no cause.';
 }
 
 export async function surveyRunners(uow: UnitOfWork): Promise<Pick<Overview, 'runners' | 'obstacle'>> {

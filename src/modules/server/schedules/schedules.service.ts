@@ -39,8 +39,8 @@ export class SchedulesService {
     const cron = body.cron.trim().replace(/\s+/g, ' ');
     const timeZone = checkedZone(body.timeZone ?? 'UTC');
     const nextAt = nextTime(cron, timeZone, uow.now);
-    if (task.publicId ?? task.startDate ?? task.after)
-      throw unprocessable('validation_error', "A schedule's task can have no publicId, startDate or after.");
+    if (task.publicId ?? task.startDate)
+      throw unprocessable('validation_error', "A schedule's task can have no publicId or startDate.");
     await uow.acquireLock('catalog');
     if (await uow.schedules.find({ name })) throw conflict('name_taken', `There is a schedule ${name} already.`);
     // A trial, so that a task that would be refused is refused now and not at night.

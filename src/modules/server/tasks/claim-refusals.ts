@@ -6,6 +6,7 @@ import { lackFor } from '../repositories/fit.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { missingInput } from './inputs.js';
+import { forPredecessors, forStart } from './order-waits.js';
 import { isFinished, isUnderVerification } from './task-state.js';
 
 /** Each reason why a task cannot be claimed, with the HTTP status of the refusal. */
@@ -16,6 +17,9 @@ const STATUS = {
   verification_pending: 409,
   approval_required: 409,
   input_missing: 409,
+  predecessor_open: 409,
+  predecessor_cancelled: 409,
+  start_not_reached: 409,
   day_budget_spent: 409,
 } as const;
 
@@ -48,7 +52,7 @@ const forInput: WaitRule = (uow, tasks) =>
     }),
   );
 
-const WAIT_RULES: readonly WaitRule[] = [forApproval, forInput, forDayBudget];
+const WAIT_RULES: readonly WaitRule[] = [forApproval, forPredecessors, forStart, forInput, forDayBudget];
 
 /** What keeps each queued task from every runner. The queue, a claim and the console all ask here. */
 export async function waitsOf(

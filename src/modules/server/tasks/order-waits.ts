@@ -12,7 +12,7 @@ type Waits = Promise<(ClaimRefusal | undefined)[]>;
 function waitFor({ publicId }: StoredTask, open: readonly StoredTask[]): ClaimRefusal | undefined {
   const cancelled = open.find(({ status }) => status === 'cancelled')?.publicId;
   if (cancelled) {
-    const remedy = `Retry that task, or go on without it: cpa task edit ${publicId} --no-after`;
+    const remedy = `Retry that task, or go on without it: cpa task order ${publicId} --no-after`;
     return { code: 'predecessor_cancelled', message: `${publicId} waits for ${cancelled}, which was cancelled. ${remedy}` };
   }
   const named = open.map((task) => `${task.publicId} (${stateOf(task)})`).sort().join(', ');

@@ -1,5 +1,6 @@
 /** What a task waits for by its author's wish: other tasks, and a time. */
 import type { JsonObject } from '../../protocol/common.js';
+import { REPOSITORY_FIELD } from '../../protocol/routing.js';
 import type { TaskOrderBody } from '../../protocol/team.js';
 import { stateOf } from '../../protocol/task-state.js';
 import { utcTime } from '../clock.js';
@@ -52,8 +53,7 @@ export async function findPredecessors(
 /** A predecessor's work lands on its own base, so a task in the same repository starts there unless it names another. */
 export function withInheritedBase(fields: JsonObject, predecessors: readonly StoredTask[]): JsonObject {
   if (fields.baseBranch) return fields;
-  const repositoryOf = ({ repository, repositoryKey }: JsonObject): unknown => repository ?? repositoryKey;
-  const near = predecessors.filter(({ customFields }) => repositoryOf(customFields) === repositoryOf(fields));
+  const near = predecessors.filter(({ customFields }) => customFields[REPOSITORY_FIELD] === fields[REPOSITORY_FIELD]);
   const [baseBranch, ...others] = new Set(near.map(({ customFields }) => customFields.baseBranch));
   if (others.length > 0)
     throw unprocessable('bases_differ', 'The tasks to wait for have different bases. Choose one with --base.');

@@ -16,6 +16,8 @@ import { withdrawVerification } from '../review/attempts.js';
 import { INTERNAL, type StoredAgent, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { askedStatus, checkTransition, inStatus, revise, taskKey } from './lifecycle.js';
+import type { NewOrderedTask } from './order-bodies.js';
+import { checkedStart, findPredecessors, linkTo, withInheritedBase } from './order.js';
 import type { NewNamedTask, TaskChanges } from './task-bodies.js';
 import { isUnderVerification } from './task-state.js';
 
@@ -103,7 +105,7 @@ export class TaskEditor {
     private readonly routing: TaskRouting,
   ) {}
 
-  async create(uow: UnitOfWork, body: NewNamedTask, reservedFor: string | null = null): Promise<StoredTask> {
+  async create(uow: UnitOfWork, body: NewOrderedTask, reservedFor: string | null = null): Promise<StoredTask> {
     if (Object.values(body.requirements ?? {}).flat().length > 0) {
       throw unprocessable(
         'validation_error',
@@ -118,6 +120,7 @@ export class TaskEditor {
     const { customFields, repository } = reservedFor
       ? { customFields: given, repository: undefined }
       : await this.routing.route(uow, { type, assigneeId, customFields: given, earlier: parent });
+    const predecessors = await findPredecessors(uow, body.after ?? [], body.publicId);
     const task = await uow.tasks.insert({
       ...uow.identity(),
       workspaceId: body.workspaceId ?? agent?.workspaceId ?? null,
@@ -131,8 +134,8 @@ export class TaskEditor {
       priority: body.priority ?? 'medium',
       ownerId: (await knownPrincipal(uow, body.ownerId)) ?? null,
       assigneeId,
-      customFields,
-      startDate: body.startDate ?? null,
+      customFields: withInheritedBase(customFields, predecessors),
+      startDate: checkedStart(body.startDate),
       dueDate: body.dueDate ?? null,
       goalId: body.goalId ?? null,
       origin: body.origin ?? {},
@@ -157,6 +160,7 @@ export class TaskEditor {
         failedVerifications: 0,
       },
     });
+    await linkTo(uow, task, predecessors);
     uow.emitFor(task, 'task.created', task, { publicId: task.publicId });
     return task;
   }

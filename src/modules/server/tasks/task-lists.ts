@@ -8,6 +8,7 @@ import type { StoredTask } from '../store/records.js';
 import type { Select } from '../store/table.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { waitsOf } from './claim-refusals.js';
+import { whoseTurnHasCome } from './order-waits.js';
 import type { QueueFilter, Scope, TaskFilter } from './task-bodies.js';
 import { queueRank } from './task-state.js';
 
@@ -33,7 +34,7 @@ export function listTasks(uow: UnitOfWork, filter: TaskFilter): Promise<Page<Sto
 }
 
 function offered(uow: UnitOfWork, filter: QueueFilter, all: Select<'tasks'>): Select<'tasks'> {
-  let query = all
+  let query = whoseTurnHasCome(uow, all)
     .where('queueRank', 'is not', null)
     .where(sql<SqlBool>`coalesce("reservedFor", "assigneeId", ${uow.caller.id}) = ${uow.caller.id}`)
     .where(sql<SqlBool>`not exists (select 1 from approvals where "gatedTaskId" = tasks.id)`);

@@ -1,21 +1,16 @@
 import { Body, Get, Param, Put } from '@nestjs/common';
 import { stateOf } from '../../protocol/task-state.js';
 import type { Task } from '../../protocol/tasks.js';
-import type { TaskOrderBody, TaskStanding } from '../../protocol/team.js';
-import { List, Nullable, Optional, Text, Time } from '../../validation/fields.js';
+import type { TaskStanding } from '../../protocol/team.js';
 import { Needs } from '../access/permissions.guard.js';
 import { nameOf, SERVICE } from '../access/principals.js';
 import { ApiController } from '../http/api-controller.js';
 import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { taskKey } from './lifecycle.js';
+import { TaskOrder } from './order-bodies.js';
 import { predecessorsOf, reorder } from './order.js';
 import { explainWait } from './waits.js';
-
-class TaskOrder implements TaskOrderBody {
-  @Optional() @List(Text(100, 1), 50) after?: string[];
-  @Nullable() @Time() startDate?: string | null;
-}
 
 /** Anyone can write an `origin`, so it counts only on a task that the server has added. */
 async function authorOf(uow: UnitOfWork, { createdBy, origin }: Task): Promise<string> {

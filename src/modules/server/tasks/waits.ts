@@ -1,15 +1,13 @@
 import { stateOf } from '../../protocol/task-state.js';
 import type { Wait } from '../../protocol/team.js';
-import { LOCAL_PRINCIPALS, nameOf, OPERATOR } from '../access/principals.js';
-import { after } from '../clock.js';
-import { liveSessions, obstacleIn } from '../leases/live-runners.js';
+import { nameOf, OPERATOR } from '../access/principals.js';
+import { obstacleIn } from '../leases/runner-reports.js';
+import { takersOf } from '../repositories/takers.js';
 import { asksQuestion } from '../review/attempts.js';
+import { isMerge, mergeWait } from '../skills/merge-queue.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { waitsOf } from './claim-refusals.js';
-
-/** Several looks of a runner at the queue. */
-const OVERDUE_SECONDS = 30;
 
 type Reason = (uow: UnitOfWork, task: StoredTask) => Promise<Wait | undefined>;
 
@@ -23,6 +21,7 @@ const forChecks: Reason = async (uow, { publicId, verification }) => {
   }
   const call = await uow.invocations.find(attempt.skillInvocationId ?? '');
   if (!call) return undefined;
+  if (isMerge(call)) return mergeWait(uow, call);
   const skill = `${call.skill.name}@${call.skill.version}`;
   if (call.status === 'running') return { code: 'skill_running', message: `${publicId} waits for ${skill}, which is running.` };
   const message =
@@ -43,14 +42,10 @@ const forLastRun: Reason = async (uow, { id, publicId }) => {
 };
 
 const forRunner: Reason = async (uow, task) => {
-  const { publicId, assigneeId } = task;
-  const sessions = (await liveSessions(uow)).filter(({ principalId }) =>
-    assigneeId ? principalId === assigneeId : principalId !== LOCAL_PRINCIPALS.exec.id,
-  );
-  if (sessions.length === 0) {
-    const whose = assigneeId ? ` of ${await nameOf(uow, assigneeId)}` : '';
-    return { code: 'no_runner', message: `${publicId} waits for a runner${whose}, and none is connected.` };
-  }
+  const { publicId } = task;
+  const takers = await takersOf(uow, task);
+  if ('whyNone' in takers) return { code: 'no_runner', message: takers.whyNone };
+  const { sessions } = takers;
   const reports = await uow.runnerReports.withIds(sessions.map(({ id }) => id));
   const obstacles = reports.flatMap((report) => obstacleIn(report) ?? []);
   if (obstacles.length === sessions.length)
@@ -60,11 +55,8 @@ const forRunner: Reason = async (uow, task) => {
   const full = reports.filter(
     (report) => !obstacleIn(report) && [report.status.runs].flat().length >= Number(report.status.concurrency),
   );
-  if (full.length + obstacles.length === sessions.length)
-    return { code: 'runners_busy', message: `${publicId} waits for its turn: every runner is busy.` };
-  if (after(task.updatedAt, OVERDUE_SECONDS) > uow.now) return undefined;
-  const message = `${publicId} has not been taken by a free runner. None may serve its type, repository or workspace.`;
-  return { code: 'not_taken', message };
+  if (full.length + obstacles.length < sessions.length) return undefined;
+  return { code: 'runners_busy', message: `${publicId} waits for its turn: every runner is busy.` };
 };
 
 /** Why a task does not move: what refuses a claim, and beyond that whatever the server can tell. */
