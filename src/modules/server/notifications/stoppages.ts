@@ -40,8 +40,8 @@ async function missingRunners(uow: UnitOfWork, isPaused: boolean): Promise<Findi
     .where('queueRank', 'is not', null)
     .where('status', '<>', 'blocked')
     .where('reservedFor', 'is', null)
-    .where(({ not, exists, selectFrom }) =>
-      not(exists(selectFrom('approvals').select('id').whereRef('gatedTaskId', '=', 'tasks.id'))),
+    .where((eb) =>
+      eb.not(eb.exists(eb.selectFrom('approvals').select('id').whereRef('gatedTaskId', '=', 'tasks.id'))),
     )
     .clearSelect()
     .select(({ fn }) => fn.min('serial').as('serial'))
