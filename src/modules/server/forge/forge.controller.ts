@@ -8,11 +8,11 @@ import { notFound } from '../http/api-error.js';
 import { NoTransaction, Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { taskKey } from '../tasks/lifecycle.js';
-import { NewNamedTask } from '../tasks/task-bodies.js';
+import { NewOrderedTask } from '../tasks/order-bodies.js';
 import { IssueImport } from './issues/issue-import.js';
 import { forgeStanding } from './standing.js';
 
-class IssueToImport extends NewNamedTask implements ImportIssueBody {
+class IssueToImport extends NewOrderedTask implements ImportIssueBody {
   @Name(2000) issue!: string;
   /** Empty for the issue's own. */
   @Optional() @Text(500) override title = '';
