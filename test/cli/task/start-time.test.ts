@@ -9,6 +9,7 @@ it('reads ISO times and plain words, in the local zone unless they have an offse
   expect(Date.parse(await startTime('in 2 hours'))).toBeGreaterThan(Date.now());
 });
 
-it.each(['', 'soon', '2030-02-30', '2030-13-01', '2030-01-01T25:00', 'not before friday'])('refuses %j', (text) =>
-  expect(startTime(text)).rejects.toThrow('--start-at must be'),
+it.each(['', 'soon', '2030-02-30', '2030-13-01', '2030-01-01T25:00', 'not before friday'])(
+  'refuses %j',
+  (text) => expect(startTime(text)).rejects.toThrow('--start-at must be'),
 );

@@ -18,11 +18,13 @@ it('lets two people queue tasks in order, review them by name, and hear of it', 
     CONTROL_PLANE_MERGE_METHOD: 'squash',
     CONTROL_PLANE_NOTIFY_COMMAND: `tee -a '${inbox}'`,
   });
-  const at = (home: string) => async (...args: string[]) => {
-    const { exitCode, stdout, stderr } = await cpa(home, args);
-    expect(exitCode, stderr).toBe(0);
-    return stdout;
-  };
+  const at =
+    (home: string) =>
+    async (...args: string[]) => {
+      const { exitCode, stdout, stderr } = await cpa(home, args);
+      expect(exitCode, stderr).toBe(0);
+      return stdout;
+    };
   const operator = at(folder);
   const addPerson = async (name: string) => {
     const home = scratch();
@@ -39,26 +41,53 @@ it('lets two people queue tasks in order, review them by name, and hear of it', 
   await author('task', 'add', 'Second', '--id', 'T-2', '--after', 'T-1');
   await author('task', 'add', 'Later', '--id', 'T-3', '--start-at', 'in 2 hours');
   expect(await author('task', 'wait', 'T-1')).toBe('review');
-  expect(await reviewer('task', 'show', 'T-2')).toMatch(/Waits +T-2 waits for T-1 \(review\)\.[^]*Added by +Author/);
+  expect(await reviewer('task', 'show', 'T-2')).toMatch(
+    /Waits +T-2 waits for T-1 \(review\)\.[^]*Added by +Author/,
+  );
   expect(await reviewer('task', 'show', 'T-3')).toMatch(/Waits +T-3 starts at /);
-  expect(await cpa(authorHome, ['task', 'wait', 'T-1', '--done', '--timeout', '1'])).toMatchObject({ exitCode: 124, stdout: 'review' });
+  expect(await cpa(authorHome, ['task', 'wait', 'T-1', '--done', '--timeout', '1'])).toMatchObject({
+    exitCode: 124,
+    stdout: 'review',
+  });
 
-  expect(await author('task', 'order', 'T-3', '--after', 'T-2', '--start-at', 'now')).toContain('waits for T-2');
+  expect(await author('task', 'order', 'T-3', '--after', 'T-2', '--start-at', 'now')).toContain(
+    'waits for T-2',
+  );
   expect((await cpa(authorHome, ['task', 'order', 'T-2', '--after', 'T-3'])).stderr).toContain('cycle');
 
   await reviewer('task', 'approve', 'T-1');
   expect(await author('task', 'wait', 'T-2')).toBe('review');
-  expect(git(forge.path, 'log', '-1', '--format=%s|%(trailers:only,unfold)', 'main').trim()).toBe('T-1: First|Reviewed-by: Second Reader');
+  expect(git(forge.path, 'log', '-1', '--format=%s|%(trailers:only,unfold)', 'main').trim()).toBe(
+    'T-1: First|Reviewed-by: Second Reader',
+  );
   const [added] = git(forge.path, 'diff', '--name-only', 'main', 'task/T-2').split('\n');
   expect(git(forge.path, 'show', `task/T-2:${added}`)).toMatch(/^seen-\d+\.txt$/m);
   expect(await author('task', 'show', 'T-1')).toMatch(/Decisions +approved by Second Reader/);
   expect(await author('task', 'list')).toMatch(/T-1 .* Author .*First/);
-  const heard = () => readFileSync(inbox, 'utf8').trim().split('\n').map((line) => JSON.parse(line));
-  await expect.poll(() => heard().map(({ event, link }) => `${event} ${link}`)).toEqual(
-    ['review T-1', 'done T-1', 'review T-2'].map((each) => `task.${each.replace(' ', ` ${daemon.url}/#/tasks/`)}`),
-  );
+  const heard = () =>
+    readFileSync(inbox, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  await expect
+    .poll(() => heard().map(({ event, link }) => `${event} ${link}`))
+    .toEqual(
+      ['review T-1', 'done T-1', 'review T-2'].map(
+        (each) => `task.${each.replace(' ', ` ${daemon.url}/#/tasks/`)}`,
+      ),
+    );
 
-  await author('schedule', 'add', 'Update the locks', '--cron', '0 6 * * mon', '--time-zone', 'Asia/Tokyo', '--priority', 'low');
+  await author(
+    'schedule',
+    'add',
+    'Update the locks',
+    '--cron',
+    '0 6 * * mon',
+    '--time-zone',
+    'Asia/Tokyo',
+    '--priority',
+    'low',
+  );
   expect(await author('schedule', 'list')).toMatch(/update-the-locks +0 6 \* \* mon +Asia\/Tokyo +\S+ 06:00/);
   await author('schedule', 'remove', 'update-the-locks');
 

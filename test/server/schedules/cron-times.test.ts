@@ -2,7 +2,9 @@ import { expect, it } from 'vitest';
 import { nextTime } from '../../../src/modules/server/schedules/cron-times.js';
 
 function timesFrom(cron: string, zone: string, now: string, count: number) {
-  return Array.from({ length: count }, () => (now = nextTime(cron, zone, now))).map((time) => time.slice(5, 16));
+  return Array.from({ length: count }, () => (now = nextTime(cron, zone, now))).map((time) =>
+    time.slice(5, 16),
+  );
 }
 
 it('fires once a day across both changes of the clocks', () => {
@@ -16,7 +18,9 @@ it('fires once a day across both changes of the clocks', () => {
     '10-31T00:30',
     '11-01T01:30',
   ]);
-  expect(nextTime('30 2 * * *', 'Europe/Berlin', '2027-10-31T00:30:04.200Z')).toBe('2027-11-01T01:30:00.000Z');
+  expect(nextTime('30 2 * * *', 'Europe/Berlin', '2027-10-31T00:30:04.200Z')).toBe(
+    '2027-11-01T01:30:00.000Z',
+  );
 });
 
 it('reads weekdays and words as cron does', () => {

@@ -14,7 +14,9 @@ async function startChat() {
   const chat = { status: 200, refused: 0, posts: [] as any[], url: '' };
   const server = createServer(async (request, response) => {
     const body = await text(request);
-    const signed = request.headers['x-signature-256'] === `sha256=${createHmac('sha256', SECRET).update(body).digest('hex')}`;
+    const signed =
+      request.headers['x-signature-256'] ===
+      `sha256=${createHmac('sha256', SECRET).update(body).digest('hex')}`;
     if (chat.status === 200) chat.posts.push({ ...JSON.parse(body), signed });
     else chat.refused++;
     response.writeHead(chat.status).end();
@@ -76,7 +78,9 @@ export function notifications(newDatabase: NewDatabase) {
       await runner.patch(stuck, { status: 'blocked', ...fence });
       await runner.post(`/tasks/${stuck.id}/comments`, { body: 'The base is missing.' });
       for (const { advance } of [first, second]) await advance(3);
-      expect((await told(first, second)).map(({ text }) => text.split('\n').slice(0, -1).toSpliced(1, 1))).toEqual([
+      expect(
+        (await told(first, second)).map(({ text }) => text.split('\n').slice(0, -1).toSpliced(1, 1)),
+      ).toEqual([
         ['TASK-000001 was cancelled by Operator. That holds up TASK-000002.'],
         ['TASK-000003 is done.'],
         ['TASK-000004 is blocked, and needs a person.', 'The base is missing.'],
@@ -114,10 +118,17 @@ export function notifications(newDatabase: NewDatabase) {
       expect(await lookAfter(15, 15, 15, 15, 15)).toEqual(['work.no_runner']);
 
       const { sessionId, run } = await runner.begin(queued);
-      const adapter = { ready: false, cause: 'The adapter is paused.', details: { adapter: 'codex', paused: 'quota' } };
+      const adapter = {
+        ready: false,
+        cause: 'The adapter is paused.',
+        details: { adapter: 'codex', paused: 'quota' },
+      };
       await runner.send('PUT', `/ext/runners/${sessionId}`, { ready: false, checks: { adapter } });
       expect(await lookAfter(0, 5)).toEqual(['work.adapter_paused']);
-      await runner.post(`/runs/${run.id}:succeed`, { output: { usage: { costUsd: 2 } }, completeTask: false });
+      await runner.post(`/runs/${run.id}:succeed`, {
+        output: { usage: { costUsd: 2 } },
+        completeTask: false,
+      });
       expect(await lookAfter(5, 5)).toEqual(['work.budget_spent']);
     });
   });

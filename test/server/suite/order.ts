@@ -4,7 +4,8 @@ import { type Harness, type Start, twinOf } from './harness.js';
 
 const HOUR = 3600;
 
-const waitOf = async ({ operator }: Harness, { id }) => (await operator.get(`/ext/tasks/${id}/standing`)).wait;
+const waitOf = async ({ operator }: Harness, { id }) =>
+  (await operator.get(`/ext/tasks/${id}/standing`)).wait;
 
 export function order(start: Start) {
   describe('a task that waits', () => {
@@ -12,8 +13,14 @@ export function order(start: Start) {
       const harness = await start();
       const { operator, runner, task, offered, handIn } = harness;
       const customFields = { baseBranch: 'release' };
-      const [first, second] = [await task({ title: 'First', customFields }), await task({ title: 'Second', customFields })];
-      const last = await operator.post('/ext/tasks', { title: 'Last', after: [first.publicId, second.id, first.id] });
+      const [first, second] = [
+        await task({ title: 'First', customFields }),
+        await task({ title: 'Second', customFields }),
+      ];
+      const last = await operator.post('/ext/tasks', {
+        title: 'Last',
+        after: [first.publicId, second.id, first.id],
+      });
       expect(last.customFields.baseBranch).toBe('release');
       expect(await offered()).toEqual(['First', 'Second']);
       const sessionId = (await runner.session()).id;
@@ -32,13 +39,16 @@ export function order(start: Start) {
       const first = await start();
       const { operator, task } = first;
       const other = await twinOf(first, start);
-      const put = async (caller, { id }, ...after) => (await caller.send('PUT', `/ext/tasks/${id}/order`, { after })).outcome;
+      const put = async (caller, { id }, ...after) =>
+        (await caller.send('PUT', `/ext/tasks/${id}/order`, { after })).outcome;
       const [a, b, c] = [await task(), await task(), await task()];
       expect(await put(operator, a, a.publicId)).toBe('422 task_cycle');
       expect(await put(operator, b, a.id)).toBe('200');
       const closing = await Promise.all([put(operator, c, b.id), put(other.operator, a, c.id)]);
       expect(closing.sort()).toEqual(['200', '422 task_cycle']);
-      expect(await operator.tries('/ext/tasks', { title: 't', publicId: 'X', after: ['X'] })).toBe('422 task_cycle');
+      expect(await operator.tries('/ext/tasks', { title: 't', publicId: 'X', after: ['X'] })).toBe(
+        '422 task_cycle',
+      );
       expect(await operator.tries('/ext/tasks', { title: 't', after: ['X'] })).toBe('422 unknown_task');
     });
 
@@ -50,10 +60,14 @@ export function order(start: Start) {
       const held = await task({ title: 'Later', startDate });
       await task({ title: 'Past', startDate: '2020-01-01' });
       expect(await offered()).toEqual(['Past']);
-      expect((await waitOf(harness, held)).message).toContain(`starts at ${inOneHour.toISOString().slice(0, 19)}`);
+      expect((await waitOf(harness, held)).message).toContain(
+        `starts at ${inOneHour.toISOString().slice(0, 19)}`,
+      );
       await advance(HOUR + 1);
       expect(await offered()).toEqual(['Later', 'Past']);
-      expect(await operator.tries('/tasks', { title: 't', startDate: '2030-W01-1' })).toBe('422 validation_error');
+      expect(await operator.tries('/tasks', { title: 't', startDate: '2030-W01-1' })).toBe(
+        '422 validation_error',
+      );
     });
 
     it('says why at each stage', async () => {
@@ -86,7 +100,12 @@ export function order(start: Start) {
   });
 
   describe('a schedule', () => {
-    const nightly = { name: 'nightly', cron: '30 2 * * *', timeZone: 'Asia/Kolkata', task: { title: 'Update' } };
+    const nightly = {
+      name: 'nightly',
+      cron: '30 2 * * *',
+      timeZone: 'Asia/Kolkata',
+      task: { title: 'Update' },
+    };
 
     it('fires once on two servers, skips while its task is open, and makes up one missed time', async () => {
       const first = await start();

@@ -14,7 +14,19 @@ import { tasks } from './tasks.js';
 
 /** What the server must do on either database. */
 export function describeProtocol(newDatabase: NewDatabase) {
-  for (const part of [requests, tasks, leases, runs, review, skills, agents, events, people, budgets, order]) {
+  for (const part of [
+    requests,
+    tasks,
+    leases,
+    runs,
+    review,
+    skills,
+    agents,
+    events,
+    people,
+    budgets,
+    order,
+  ]) {
     part((options) => startHarness(newDatabase, options));
   }
   notifications(newDatabase);

@@ -10,7 +10,9 @@ const child = (parent: Command | undefined, name: string): Command | undefined =
 
 /** Call it once `task add` is declared, whose flags it takes over. */
 export function addScheduleCommands(program: Command): void {
-  const schedule = program.command('schedule').description('add tasks at regular times (built-in server only)');
+  const schedule = program
+    .command('schedule')
+    .description('add tasks at regular times (built-in server only)');
 
   const add = schedule
     .command('add')

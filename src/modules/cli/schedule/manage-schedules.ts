@@ -26,8 +26,16 @@ function nextOf({ nextAt, timeZone }: Schedule): string {
   return new Date(nextAt).toLocaleString('sv', { timeZone, dateStyle: 'short', timeStyle: 'short' });
 }
 
-export async function addSchedule({ client }: Operator, title: string, options: ScheduleOptions): Promise<void> {
-  const { cron, name = nameFrom(title), timeZone = new Intl.DateTimeFormat().resolvedOptions().timeZone } = options;
+export async function addSchedule(
+  { client }: Operator,
+  title: string,
+  options: ScheduleOptions,
+): Promise<void> {
+  const {
+    cron,
+    name = nameFrom(title),
+    timeZone = new Intl.DateTimeFormat().resolvedOptions().timeZone,
+  } = options;
   const task = await taskBody(client, title, options);
   const schedule = await client
     .ext<Schedule>('POST', '/schedules', { name, cron, timeZone, task })
@@ -39,7 +47,8 @@ export async function addSchedule({ client }: Operator, title: string, options: 
 export async function listSchedules({ client }: Operator, { json }: Options): Promise<void> {
   const schedules = await listOf<Schedule>(client, '/schedules').catch(builtInOnly(client, 'A schedule'));
   if (json) return printJson(schedules);
-  if (schedules.length === 0) return print('No schedules. Add one with "cpa schedule add <title> --cron <line>".');
+  if (schedules.length === 0)
+    return print('No schedules. Add one with "cpa schedule add <title> --cron <line>".');
   const rows = schedules.map((schedule) => {
     const { name, cron, timeZone, task, last, lastTask } = schedule;
     const outcome = last ? `${last.outcome}: ${last.cause ?? lastTask}` : '';

@@ -41,13 +41,20 @@ export async function addTask(
   if (title === undefined && options.issue === undefined)
     throw new SettingsError('Say in one line what to do, or name an issue with --issue.');
   const startDate = options.startAt === undefined ? undefined : await startTime(options.startAt);
-  const task = await create(client, options, { ...(await taskBody(client, title ?? '', options)), startDate });
+  const task = await create(client, options, {
+    ...(await taskBody(client, title ?? '', options)),
+    startDate,
+  });
   if (options.json) printJson(task);
   else print(task.publicId);
 }
 
 /** What the options say of any task, a schedule's too. */
-export async function taskBody(client: ControlPlaneClient, title: string, options: AddOptions): Promise<CreateTaskBody> {
+export async function taskBody(
+  client: ControlPlaneClient,
+  title: string,
+  options: AddOptions,
+): Promise<CreateTaskBody> {
   const customFields = { ...fieldsOf(options), ...routingFields(options), ...budgetFields(options.budget) };
   const description = await readDescription(options);
   const [agent, { principal }] = await Promise.all([
@@ -87,8 +94,14 @@ export function fieldsOf({ field = [], base }: Partial<Omit<AddOptions, 'agent'>
   return { ...Object.fromEntries(pairs), ...(base && { baseBranch: base }) };
 }
 
-function create(client: ControlPlaneClient, { id: publicId, issue, after }: AddOptions, body: CreateTaskBody): Promise<Task> {
+function create(
+  client: ControlPlaneClient,
+  { id: publicId, issue, after }: AddOptions,
+  body: CreateTaskBody,
+): Promise<Task> {
   if (issue !== undefined) return importIssue(client, { ...body, publicId, issue, after });
   if (publicId === undefined && !after) return client.tasks.create(body);
-  return client.ext<Task>('POST', '/tasks', { ...body, publicId, after }).catch(builtInOnly(client, after ? '--after' : '--id'));
+  return client
+    .ext<Task>('POST', '/tasks', { ...body, publicId, after })
+    .catch(builtInOnly(client, after ? '--after' : '--id'));
 }

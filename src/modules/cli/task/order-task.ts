@@ -14,13 +14,20 @@ interface OrderOptions {
   readonly json?: boolean;
 }
 
-export async function orderTask({ client }: Operator, reference: string, { after, startAt, json }: OrderOptions): Promise<void> {
-  if (after === undefined && startAt === undefined) throw new SettingsError('Give --after, --no-after or --start-at.');
+export async function orderTask(
+  { client }: Operator,
+  reference: string,
+  { after, startAt, json }: OrderOptions,
+): Promise<void> {
+  if (after === undefined && startAt === undefined)
+    throw new SettingsError('Give --after, --no-after or --start-at.');
   const order: TaskOrderBody = {
     after: after === false ? [] : after,
     startDate: startAt === undefined ? undefined : await startTime(startAt),
   };
-  const task = await client.ext<Task>('PUT', path`/tasks/${reference}/order`, order).catch(builtInOnly(client, 'task order'));
+  const task = await client
+    .ext<Task>('PUT', path`/tasks/${reference}/order`, order)
+    .catch(builtInOnly(client, 'task order'));
   if (json) printJson(task);
   else print((await readStanding(client, task))?.wait?.message ?? `${task.publicId} is no longer held back.`);
 }

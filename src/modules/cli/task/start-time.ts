@@ -15,5 +15,7 @@ export async function startTime(given: string): Promise<string> {
   // Date takes the 30th of February for a day in March.
   if (date && !Number.isNaN(date.getTime()) && (!day || new Date(day).toISOString().startsWith(day)))
     return date.toISOString();
-  throw new SettingsError('--start-at must be a time such as 2027-01-31T09:00, "tomorrow 9am" or "in 2 hours".');
+  throw new SettingsError(
+    '--start-at must be a time such as 2027-01-31T09:00, "tomorrow 9am" or "in 2 hours".',
+  );
 }

@@ -21,7 +21,11 @@ const TIMED_OUT = 124;
 const EXIT_STATUS: Partial<Record<TaskState, number>> = { done: 0, review: 0, blocked: 1, cancelled: 1 };
 
 /** Undefined while there is reason to wait on. */
-async function exitStatusOf(client: ControlPlaneClient, task: Task, { done }: WaitOptions): Promise<number | undefined> {
+async function exitStatusOf(
+  client: ControlPlaneClient,
+  task: Task,
+  { done }: WaitOptions,
+): Promise<number | undefined> {
   const state = stateOf(task);
   if (state !== 'queued') return state === 'review' && done ? undefined : EXIT_STATUS[state];
   const wait = (await readStanding(client, task))?.wait;
@@ -30,7 +34,11 @@ async function exitStatusOf(client: ControlPlaneClient, task: Task, { done }: Wa
   return 1;
 }
 
-export async function waitForTask({ client }: Operator, reference: string, options: WaitOptions): Promise<void> {
+export async function waitForTask(
+  { client }: Operator,
+  reference: string,
+  options: WaitOptions,
+): Promise<void> {
   const deadline = Date.now() + (options.timeout ?? Infinity) * 1000;
   let task = await client.tasks.get(reference);
   let status: number | undefined;
@@ -40,7 +48,8 @@ export async function waitForTask({ client }: Operator, reference: string, optio
       status = await exitStatusOf(client, task, options);
       answeredAt = Date.now();
     } catch (error) {
-      if (!(error instanceof ControlPlaneError && error.transient) || Date.now() - answeredAt > OUTAGE_MS) throw error;
+      if (!(error instanceof ControlPlaneError && error.transient) || Date.now() - answeredAt > OUTAGE_MS)
+        throw error;
     }
     if (status !== undefined || Date.now() >= deadline) break;
   }

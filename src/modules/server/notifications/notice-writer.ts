@@ -45,7 +45,8 @@ export class NoticeWriter {
   /** Whoever blocks a task says why in a comment, at that moment or just after. */
   private async causeOf(taskId: string, blockedAt: string): Promise<string | undefined> {
     const comments = await this.database.view().comments.all({ taskId }, { limit: 20 });
-    return comments.findLast(({ author, createdAt }) => author.kind !== 'human' && createdAt >= blockedAt)?.body;
+    return comments.findLast(({ author, createdAt }) => author.kind !== 'human' && createdAt >= blockedAt)
+      ?.body;
   }
 
   private address(): string {

@@ -32,7 +32,10 @@ export class StoppageWatch implements OnModuleDestroy {
     if (!this.notifier.isOn) return;
     await this.running.run(() =>
       this.compare().catch((err: unknown) =>
-        this.log[this.database.engine.classify(err) ? 'debug' : 'error']('Cannot tell whether work has stopped', { err }),
+        this.log[this.database.engine.classify(err) ? 'debug' : 'error'](
+          'Cannot tell whether work has stopped',
+          { err },
+        ),
       ),
     );
   }

@@ -30,7 +30,9 @@ async function pausedAdapters(uow: UnitOfWork): Promise<Finding[]> {
 
 async function spentBudget(uow: UnitOfWork): Promise<Finding[]> {
   const summary = uow.caps.dayUsd === null ? null : spentDay(await dayBudget(uow));
-  return summary ? [{ id: 'budget_spent', event: 'work.budget_spent', summary, task: null, graceSeconds: 0 }] : [];
+  return summary
+    ? [{ id: 'budget_spent', event: 'work.budget_spent', summary, task: null, graceSeconds: 0 }]
+    : [];
 }
 
 /** One task stands for all those of its assignee. */
@@ -51,7 +53,13 @@ async function missingRunners(uow: UnitOfWork, isPaused: boolean): Promise<Findi
     const wait = await explainWait(uow, task);
     if (wait?.code !== 'no_runner' && (wait?.code !== 'runner_not_ready' || isPaused)) continue;
     const id = `no_runner ${task.assigneeId}`;
-    found.push({ id, event: 'work.no_runner', summary: wait.message, task: about(task), graceSeconds: NO_RUNNER_SECONDS });
+    found.push({
+      id,
+      event: 'work.no_runner',
+      summary: wait.message,
+      task: about(task),
+      graceSeconds: NO_RUNNER_SECONDS,
+    });
   }
   return found;
 }

@@ -17,13 +17,18 @@ async function noticeOf(uow: UnitOfWork, task: StoredTask): Promise<Omit<Notice,
   const { id, publicId } = task;
   const state = stateOf(task);
   if (state === 'done') return { event: 'task.done', summary: `${publicId} is done.` };
-  if (state === 'blocked') return { event: 'task.blocked', summary: `${publicId} is blocked, and needs a person.` };
+  if (state === 'blocked')
+    return { event: 'task.blocked', summary: `${publicId} is blocked, and needs a person.` };
   if (state === 'cancelled') {
     const by = uow.caller.kind === 'human' ? ` by ${uow.caller.displayName}` : '';
     const held = (await openSuccessorsOf(uow, task)).map((successor) => successor.publicId).join(', ');
-    return { event: 'task.cancelled', summary: `${publicId} was cancelled${by}.${held && ` That holds up ${held}.`}` };
+    return {
+      event: 'task.cancelled',
+      summary: `${publicId} was cancelled${by}.${held && ` That holds up ${held}.`}`,
+    };
   }
-  if (!uow.events.some(({ type, payload }) => type === 'approval.requested' && payload.taskId === id)) return undefined;
+  if (!uow.events.some(({ type, payload }) => type === 'approval.requested' && payload.taskId === id))
+    return undefined;
   const wait = state === 'review' ? await explainWait(uow, task) : undefined;
   return { event: 'task.review', summary: wait?.message ?? `${publicId} waits for an approval.` };
 }

@@ -29,11 +29,14 @@ export class Scheduler implements OnModuleDestroy {
   private async fireEach(): Promise<void> {
     const { sql, now } = this.database.view();
     for (const { id } of await sql.selectFrom('schedules').select('id').where('nextAt', '<=', now).execute())
-      await this.database.transact((uow) => this.schedules.fire(uow, id)).catch((error: unknown) => this.report(error));
+      await this.database
+        .transact((uow) => this.schedules.fire(uow, id))
+        .catch((error: unknown) => this.report(error));
   }
 
   /** A schedule can be removed meanwhile, and an outage of the database is reported elsewhere. */
   private report(err: unknown): void {
-    if (!hasCode(err, 'not_found') && !this.database.engine.classify(err)) this.log.error('A schedule failed', { err });
+    if (!hasCode(err, 'not_found') && !this.database.engine.classify(err))
+      this.log.error('A schedule failed', { err });
   }
 }

@@ -4,5 +4,9 @@ import { Scheduler } from './scheduler.js';
 import { SchedulesController } from './schedules.controller.js';
 import { SchedulesService } from './schedules.service.js';
 
-@Module({ imports: [TasksModule], controllers: [SchedulesController], providers: [Scheduler, SchedulesService] })
+@Module({
+  imports: [TasksModule],
+  controllers: [SchedulesController],
+  providers: [Scheduler, SchedulesService],
+})
 export class SchedulesModule {}

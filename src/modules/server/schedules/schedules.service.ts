@@ -42,7 +42,8 @@ export class SchedulesService {
     if (task.publicId ?? task.startDate)
       throw unprocessable('validation_error', "A schedule's task can have no publicId or startDate.");
     await uow.acquireLock('catalog');
-    if (await uow.schedules.find({ name })) throw conflict('name_taken', `There is a schedule ${name} already.`);
+    if (await uow.schedules.find({ name }))
+      throw conflict('name_taken', `There is a schedule ${name} already.`);
     // A trial, so that a task that would be refused is refused now and not at night.
     const undo = await savepoint(uow);
     const { customFields } = await this.editor.create(uow, task);
@@ -94,7 +95,8 @@ export class SchedulesService {
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       await undo();
-      if (schedule.last?.cause !== error.message) uow.emit('schedule.failed', schedule, { name, cause: error.message });
+      if (schedule.last?.cause !== error.message)
+        uow.emit('schedule.failed', schedule, { name, cause: error.message });
       return { last: { at, outcome: 'failed', cause: error.message } };
     }
   }

@@ -13,19 +13,31 @@ function waitFor({ publicId }: StoredTask, open: readonly StoredTask[]): ClaimRe
   const cancelled = open.find(({ status }) => status === 'cancelled')?.publicId;
   if (cancelled) {
     const remedy = `Retry that task, or go on without it: cpa task order ${publicId} --no-after`;
-    return { code: 'predecessor_cancelled', message: `${publicId} waits for ${cancelled}, which was cancelled. ${remedy}` };
+    return {
+      code: 'predecessor_cancelled',
+      message: `${publicId} waits for ${cancelled}, which was cancelled. ${remedy}`,
+    };
   }
-  const named = open.map((task) => `${task.publicId} (${stateOf(task)})`).sort().join(', ');
+  const named = open
+    .map((task) => `${task.publicId} (${stateOf(task)})`)
+    .sort()
+    .join(', ');
   return named ? { code: 'predecessor_open', message: `${publicId} waits for ${named}.` } : undefined;
 }
 
 export async function forPredecessors(uow: UnitOfWork, tasks: readonly StoredTask[]): Waits {
-  const links = await linksFrom(uow, tasks.map(({ id }) => id));
+  const links = await linksFrom(
+    uow,
+    tasks.map(({ id }) => id),
+  );
   const predecessors = await uow.tasks.withIds([...new Set(links.map(({ predecessorId }) => predecessorId))]);
   const open = predecessors.filter(({ status }) => status !== 'done');
   return tasks.map((task) => {
     const own = links.filter(({ taskId }) => taskId === task.id).map(({ predecessorId }) => predecessorId);
-    return waitFor(task, open.filter(({ id }) => own.includes(id)));
+    return waitFor(
+      task,
+      open.filter(({ id }) => own.includes(id)),
+    );
   });
 }
 

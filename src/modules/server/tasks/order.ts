@@ -30,7 +30,10 @@ export function openSuccessorsOf(uow: UnitOfWork, { id }: StoredTask): Promise<S
 
 export function checkedStart(startDate: string | null | undefined): string | null {
   if (startDate && !utcTime(startDate))
-    throw unprocessable('validation_error', 'startDate must be a date or a time such as 2027-01-31T09:00:00Z.');
+    throw unprocessable(
+      'validation_error',
+      'startDate must be a date or a time such as 2027-01-31T09:00:00Z.',
+    );
   return startDate ?? null;
 }
 
@@ -53,14 +56,23 @@ export async function findPredecessors(
 /** A predecessor's work lands on its own base, so a task in the same repository starts there unless it names another. */
 export function withInheritedBase(fields: JsonObject, predecessors: readonly StoredTask[]): JsonObject {
   if (fields.baseBranch) return fields;
-  const near = predecessors.filter(({ customFields }) => customFields[REPOSITORY_FIELD] === fields[REPOSITORY_FIELD]);
+  const near = predecessors.filter(
+    ({ customFields }) => customFields[REPOSITORY_FIELD] === fields[REPOSITORY_FIELD],
+  );
   const [baseBranch, ...others] = new Set(near.map(({ customFields }) => customFields.baseBranch));
   if (others.length > 0)
-    throw unprocessable('bases_differ', 'The tasks to wait for have different bases. Choose one with --base.');
+    throw unprocessable(
+      'bases_differ',
+      'The tasks to wait for have different bases. Choose one with --base.',
+    );
   return baseBranch ? { ...fields, baseBranch } : fields;
 }
 
-export async function linkTo(uow: UnitOfWork, { id }: StoredTask, predecessors: readonly StoredTask[]): Promise<void> {
+export async function linkTo(
+  uow: UnitOfWork,
+  { id }: StoredTask,
+  predecessors: readonly StoredTask[],
+): Promise<void> {
   const links = predecessors.map((predecessor) => ({ taskId: id, predecessorId: predecessor.id }));
   if (links.length > 0) await uow.sql.insertInto('predecessors').values(links).execute();
 }
@@ -74,23 +86,35 @@ async function refuseCycle(uow: UnitOfWork, task: StoredTask, predecessor: Store
   }
 }
 
-export async function reorder(uow: UnitOfWork, ref: string, { after, startDate }: TaskOrderBody): Promise<StoredTask> {
+export async function reorder(
+  uow: UnitOfWork,
+  ref: string,
+  { after, startDate }: TaskOrderBody,
+): Promise<StoredTask> {
   // Two changes that are each sound could close a cycle together.
   await uow.acquireLock('catalog');
   const task = await uow.tasks.lock(taskKey(ref));
   if (!['queued', 'blocked'].includes(stateOf(task)))
-    throw conflict('task_not_waiting', `${task.publicId} is not in the queue: its state is ${stateOf(task)}.`);
+    throw conflict(
+      'task_not_waiting',
+      `${task.publicId} is not in the queue: its state is ${stateOf(task)}.`,
+    );
   const changes: Partial<StoredTask> = startDate === undefined ? {} : { startDate: checkedStart(startDate) };
   if (after) {
     const [wanted, before] = [await findPredecessors(uow, after), await predecessorsOf(uow, task)];
     const added = wanted.filter(({ id }) => !before.some((known) => known.id === id));
     for (const predecessor of added) await refuseCycle(uow, task, predecessor);
     if (added.length > 0 && task.claimEpoch > 0)
-      throw conflict('task_started', `${task.publicId} has begun, so its base could not hold another task's work.`);
+      throw conflict(
+        'task_started',
+        `${task.publicId} has begun, so its base could not hold another task's work.`,
+      );
     await uow.sql.deleteFrom('predecessors').where('taskId', '=', task.id).execute();
     await linkTo(uow, task, wanted);
     changes.customFields = withInheritedBase(task.customFields, added);
   }
-  uow.emitFor(task, 'task.updated', task, { fields: [after && 'after', startDate !== undefined && 'startDate'].filter(Boolean) });
+  uow.emitFor(task, 'task.updated', task, {
+    fields: [after && 'after', startDate !== undefined && 'startDate'].filter(Boolean),
+  });
   return revise(uow, task, changes);
 }

@@ -4,7 +4,8 @@ import { Needs } from '../access/permissions.guard.js';
 import { ApiController, PostVerb } from '../http/api-controller.js';
 import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
-import { NewNamedTask, Reservation, Retry, TaskCommand } from './task-bodies.js';
+import { NewOrderedTask } from './order-bodies.js';
+import { Reservation, Retry, TaskCommand } from './task-bodies.js';
 import { TaskCommands } from './task-commands.js';
 import { TaskEditor } from './task-editor.js';
 
@@ -18,7 +19,7 @@ export class TaskCommandsController {
   /** Create a task with a chosen public id. */
   @Post('tasks')
   @Needs('tasks.write')
-  create(@Uow() uow: UnitOfWork, @Body() body: NewNamedTask): Promise<Task> {
+  create(@Uow() uow: UnitOfWork, @Body() body: NewOrderedTask): Promise<Task> {
     return this.editor.create(uow, body);
   }
 

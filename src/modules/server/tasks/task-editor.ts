@@ -105,7 +105,11 @@ export class TaskEditor {
     private readonly routing: TaskRouting,
   ) {}
 
-  async create(uow: UnitOfWork, body: NewOrderedTask, reservedFor: string | null = null): Promise<StoredTask> {
+  async create(
+    uow: UnitOfWork,
+    body: NewOrderedTask,
+    reservedFor: string | null = null,
+  ): Promise<StoredTask> {
     if (Object.values(body.requirements ?? {}).flat().length > 0) {
       throw unprocessable(
         'validation_error',

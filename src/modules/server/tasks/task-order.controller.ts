@@ -38,7 +38,11 @@ export class TaskOrderController {
     const predecessors = await predecessorsOf(uow, task);
     return {
       wait: (await explainWait(uow, task)) ?? null,
-      after: predecessors.map((each) => ({ publicId: each.publicId, title: each.title, state: stateOf(each) })),
+      after: predecessors.map((each) => ({
+        publicId: each.publicId,
+        title: each.title,
+        state: stateOf(each),
+      })),
       addedBy: await authorOf(uow, task),
       decisions: await decisionsOn(uow, task),
     };

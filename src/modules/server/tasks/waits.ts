@@ -23,7 +23,8 @@ const forChecks: Reason = async (uow, { publicId, verification }) => {
   if (!call) return undefined;
   if (isMerge(call)) return mergeWait(uow, call);
   const skill = `${call.skill.name}@${call.skill.version}`;
-  if (call.status === 'running') return { code: 'skill_running', message: `${publicId} waits for ${skill}, which is running.` };
+  if (call.status === 'running')
+    return { code: 'skill_running', message: `${publicId} waits for ${skill}, which is running.` };
   const message =
     call.availableAt > uow.now
       ? `${publicId} waits for another try of ${skill}, at ${call.availableAt}.`
@@ -35,7 +36,10 @@ const forChecks: Reason = async (uow, { publicId, verification }) => {
 const forLastRun: Reason = async (uow, { id, publicId }) => {
   const run = await uow.runs.newest({ taskId: id });
   if (run?.output?.pushOwed)
-    return { code: 'push_owed', message: `${publicId} waits for the runner that has its commit to reach the forge.` };
+    return {
+      code: 'push_owed',
+      message: `${publicId} waits for the runner that has its commit to reach the forge.`,
+    };
   if (run?.status !== 'failed' || run.output?.blocked) return undefined;
   const message = `${publicId} waits out a pause after attempt ${run.attempt} failed. "cpa task retry ${publicId}" ends it.`;
   return { code: 'backing_off', message };
@@ -49,11 +53,15 @@ const forRunner: Reason = async (uow, task) => {
   const reports = await uow.runnerReports.withIds(sessions.map(({ id }) => id));
   const obstacles = reports.flatMap((report) => obstacleIn(report) ?? []);
   if (obstacles.length === sessions.length)
-    return { code: 'runner_not_ready', message: `${publicId} waits for a runner that is ready. ${obstacles[0]}` };
+    return {
+      code: 'runner_not_ready',
+      message: `${publicId} waits for a runner that is ready. ${obstacles[0]}`,
+    };
   const pause = await forLastRun(uow, task);
   if (pause) return pause;
   const full = reports.filter(
-    (report) => !obstacleIn(report) && [report.status.runs].flat().length >= Number(report.status.concurrency),
+    (report) =>
+      !obstacleIn(report) && [report.status.runs].flat().length >= Number(report.status.concurrency),
   );
   if (full.length + obstacles.length < sessions.length) return undefined;
   return { code: 'runners_busy', message: `${publicId} waits for its turn: every runner is busy.` };
