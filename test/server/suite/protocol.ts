@@ -10,6 +10,7 @@ import { requests } from './requests.js';
 import { review } from './review.js';
 import { runs } from './runs.js';
 import { skills } from './skills.js';
+import { steering } from './steering.js';
 import { tasks } from './tasks.js';
 
 /** What the server must do on either database. */
@@ -26,6 +27,7 @@ export function describeProtocol(newDatabase: NewDatabase) {
     people,
     budgets,
     order,
+    steering,
   ]) {
     part((options) => startHarness(newDatabase, options));
   }
