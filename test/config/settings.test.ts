@@ -1,10 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { Command } from 'commander';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { commandSettings } from '../../src/modules/cli/command-settings.js';
+import { settingsFrom } from '../../src/modules/config/settings-sources.js';
 import { DECLARATIONS } from '../../src/modules/config/declarations.js';
 import { SettingsError } from '../../src/modules/errors/errors.js';
 import { readSettings } from '../../src/modules/config/settings.js';
@@ -103,7 +102,7 @@ describe('a settings file', () => {
   const read = (content: string | Buffer, flags = {}) => {
     const file = join(scratch(), 'cpa.env');
     writeFileSync(file, content);
-    return commandSettings(new Command().setOptionValue('settings', file), flags);
+    return settingsFrom({ file, flags }, process.env);
   };
 
   it('reads the same with a byte-order mark, CRLF, quotes and comments', () => {

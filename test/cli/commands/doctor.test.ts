@@ -40,7 +40,10 @@ it('passes a working set-up, warns of what is weak, and leaves the forge as it w
   const forge = createForge(folder, 'service', {
     '.agents/runner.yaml': 'version: 1\nchecks: [{name: a, run: make}]',
   });
-  const { stdout, exitCode } = await run(['--repo', forge.path], { CONTROL_PLANE_AGENT_CONCURENCY: '2' });
+  const { stdout, exitCode } = await run(['--repo', forge.path], {
+    CONTROL_PLANE_AGENT_CONCURENCY: '2',
+    CONTROL_PLANE_AGENT_CHECKS: 'off',
+  });
   expect(stdout).toMatch(/^ok +repository service +The forge accepts a push/m);
   expect(stdout).toMatch(
     /^WARN +sandbox .*\n +Fix: (Install the package bubblewrap|Unset CONTROL_PLANE_AGENT_SANDBOX)/m,
