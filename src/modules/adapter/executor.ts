@@ -1,4 +1,5 @@
 import type { CoreServices } from '../config/core-services.js';
+import { absolutePath } from '../config/setting-kinds.js';
 import type { Environment } from '../config/settings.js';
 import { ProviderRoutes } from '../gateway/provider-routes.js';
 import { allowedEnvironment, pickVariables } from '../process/environment.js';
@@ -20,6 +21,8 @@ export class Executor implements Setup<AdapterParams> {
   readonly hold: (value: string | undefined) => void;
   /** All the daemon's variables. */
   readonly environment: Environment;
+  /** What the operator has opened to every process for writing. */
+  readonly openedPaths: readonly string[];
   /** Masks the credentials in a file as it changes, until the returned function is called. */
   readonly holdCredentialsIn: (file: string) => () => void;
 
@@ -33,6 +36,7 @@ export class Executor implements Setup<AdapterParams> {
     this.passed = [...credentials, ...variables];
     this.variables = pickVariables(environment, ['HOME', ...this.passed]);
     this.environment = environment;
+    this.openedPaths = agent.sandboxWritable.map(absolutePath);
     this.agentVariables = { ...allowedEnvironment(environment, agent.passEnv), ...this.variables };
     this.routes = new ProviderRoutes(environment);
     this.hold = (value) => secrets.add(value?.trim());

@@ -66,6 +66,11 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
     return this.status?.backend !== 'bubblewrap' && this.status?.backend !== null;
   }
 
+  /** Whether a process can find one folder at the path of another. */
+  get canMount(): boolean {
+    return this.status?.backend === 'bubblewrap';
+  }
+
   async onApplicationShutdown(): Promise<void> {
     await Promise.allSettled([...this.running].map((contained) => contained.stop()));
   }

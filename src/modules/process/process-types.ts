@@ -33,7 +33,7 @@ export interface ProcessRequest {
   readonly revealed?: readonly string[];
   /** Files that are shown read-only, unless the sandbox hides them on purpose. */
   readonly named?: readonly string[];
-  /** Folders under an XDG folder, each of which the process finds replaced by `source`, which is writable. */
+  /** The process finds each replaced by `source`, which is writable. Without mounts, it must lie in an XDG folder. */
   readonly replaced?: readonly { readonly path: string; readonly source: string }[];
   /** What it installs into a toolchain stays for the owner's later processes. Only one such may run at a time. */
   readonly keepInstalls?: boolean;
@@ -44,6 +44,8 @@ export interface ProcessRequest {
   readonly onLine?: LineListener;
   /** Called for each piece of output, whether or not it ends a line. */
   readonly onOutput?: () => void;
+  /** What the process's own children printed when they failed. It is searched for denials, however the process ends. */
+  readonly innerFailures?: () => string;
   /** Default: 4 MiB. */
   readonly maxLineBytes?: number;
   readonly timeoutSeconds?: number;

@@ -48,7 +48,7 @@ export interface Adapter<Declared extends ParameterSet = ParameterSet> {
    * never a cost, so a cap in dollars needs the model's list price. Unset, budgets hold by whatever it reports.
    */
   readonly metering?: 'stream' | 'cap' | 'tokens';
-  /** Default: the folders named after the adapter or its program, such as `~/.name`, are writable as they are. */
+  /** Default: the folders named after the adapter or its program, such as `~/.name`, with their entries sorted by name. */
   readonly configFolders?: readonly ConfigFolder[];
   /** Set by an adapter that can resume: the field of its session checkpoint that holds the session's id. */
   readonly sessionKey?: string;

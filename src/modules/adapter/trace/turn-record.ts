@@ -31,6 +31,8 @@ export class TurnRecord implements Trace {
   tools: readonly string[] = [];
   /** As the agent wrote it: redact it before use. */
   lastMessage = '';
+  /** What the latest failed tools printed, the last one first. Not redacted. */
+  toolFailures = '';
 
   /** What the agent has reported piece by piece, as against its session's totals. */
   added: Usage = {};
@@ -121,7 +123,10 @@ export class TurnRecord implements Trace {
     const opened = this.open.get(callId);
     if (!opened) return;
     const isError = status !== 'completed';
-    if (isError) this.transcript.stats.toolErrors += 1;
+    if (isError) {
+ this.transcript.stats.toolErrors += 1;
+ this.toolFailures = `${toolText(result).slice(-TOOL_CHARS)}\n${this.toolFailures}`.slice(0, MESSAGE_CHARS);
+}
     if (status === 'denied' && this.deniedTools.size < 20) this.deniedTools.add(opened.tool);
     this.transcript.add('tool_result', () => ({
       call: opened.call,

@@ -30,5 +30,8 @@ function openerOf(path: string, denied: boolean, policy: Policy): string | null 
   // What is hidden on purpose is not offered.
   if (!unlisted) return null;
   if (existsSync(path)) return 'READABLE, or to CONTROL_PLANE_AGENT_SANDBOX_WRITABLE';
-  return denied || (dirname(path) !== '/' && existsSync(dirname(path))) ? 'WRITABLE' : null;
+  // A new file fails in a folder that is hidden. The home and temporary folders are there, so in them it is just missing.
+  const folder = dirname(path);
+  const isThere = /^\/((var\/)?tmp)?$/.test(folder) || policy.rules.has(follow(folder).real);
+  return denied || (!isThere && existsSync(folder)) ? 'WRITABLE' : null;
 }

@@ -11,6 +11,7 @@ import { PrivateFolders } from './private-folders.js';
 import type { Backend, Enclosure, Sandbox, SandboxRequest, SandboxStatus } from './sandbox.js';
 
 const DAY_MS = 86_400_000;
+const COMMON_OWNER = '.common';
 
 /** The best back end that works on this host, enforcing the runner's policy. */
 @Injectable()
@@ -39,15 +40,19 @@ export class HostSandbox implements Sandbox {
     const { backend } = await this.choose();
     if (!backend) return null;
     const own = this.privateFolders.of(request.owner);
+    const common = this.privateFolders.of(COMMON_OWNER);
     const policy = this.policies.build(request);
     const network = await this.openNetwork(request, own.path);
     try {
-      const wrapper = await backend.wrap({ request, policy, own, network });
+      const wrapper = await backend.wrap({ request, policy, own, common, network });
       return {
         ...wrapper,
         env: { ...network?.variables(request.env), ...wrapper.env },
         denials: (output) => [...explainDenial(output, policy), ...(network?.denials() ?? [])],
-        close: async () => network?.close(),
+        async close() {
+ wrapper.release?.();
+ await network?.close();
+},
       };
     } catch (error) {
       await network?.close();

@@ -26,11 +26,13 @@ export interface Wrapper {
   readonly env: Environment;
   /** The command exits only after all its descendants, and SIGTERM to it would kill them with no grace. */
   readonly supervises: boolean;
+  /** Called when the process has ended. */
+  readonly release?: () => void;
 }
 
 /** The sandbox of one process. */
 export interface Enclosure extends Wrapper {
-  /** Sentences for the operator on what was denied. `failedOutput` is empty unless the process failed. */
+  /** Sentences for the operator on what was denied. `failedOutput` is what it, or a child, printed on failing. */
   denials(failedOutput: string): string[];
   close(): Promise<void>;
 }
@@ -54,6 +56,8 @@ export interface Confinement {
   readonly request: SandboxRequest;
   readonly policy: Policy;
   readonly own: PrivateFolder;
+  /** What the runner's tasks share with each other, and not with the user. */
+  readonly common: PrivateFolder;
   readonly network: PrivateNetwork | null;
 }
 

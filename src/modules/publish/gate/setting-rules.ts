@@ -83,7 +83,8 @@ function isSecretValue(setting: Setting, inCredentials: boolean): boolean {
   )
     return false;
   if (SEALED.test(value) || isEncodedPlaceholder(value)) return false;
-  if (kind === 'password') return true;
+  // The shell's working directory, in the output of `env`.
+  if (kind === 'password') return !(name === 'PWD' && value.startsWith('/'));
   if (kind === 'key') return isKeyMaterial(setting, inCredentials);
   if (value.length < 8 || NAMES_A_SECRET.test(value)) return looksGenerated(value);
   if (inCredentials) return true;

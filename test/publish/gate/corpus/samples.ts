@@ -21,6 +21,7 @@ export const PLACEHOLDERS = [
 // prettier-ignore
 export const SAMPLES: Record<string, string | Buffer> = {
   '.env.example': `DB_PASSWORD=${WORD}\nAPI_KEY=${noise(20)}\n`,
+  'env.txt': 'HOME=/home/ops\nPWD=/srv/Work/TASK-000001/shop\nOLDPWD=/srv/Work\n',
   '.env.test': `DB_PASSWORD=${WORD}\n`,
   '.env.local': `DB_HOST=localhost\nDB_USER=shop\nDB_PASSWORD=${WORD}\n`,
   '.env.development': `DATABASE_URL=${url('postgres', 'shop', WORD, '127.0.0.1:5432/shop')}\nTOKEN_TTL=3600\nPASSWORD_MIN_LENGTH=12\n`,

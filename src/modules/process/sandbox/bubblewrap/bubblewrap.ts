@@ -5,10 +5,10 @@ import type { Settings } from '../../../config/settings.js';
 import { findProgram } from '../../find-program.js';
 import { NETWORK_FOLDER, relayCommand } from '../network/relay.js';
 import { follow, type PathRule } from '../path-rules.js';
-import { clearWay } from '../private-folders.js';
+import { clearWay, type PrivateFolder } from '../private-folders.js';
 import type { Backend, Confinement, Probe, Wrapper } from '../sandbox.js';
 import { homeFolder } from '../toolchains.js';
-import { overlay, readOnlyWithOwnShims } from './layers.js';
+import { overlay, readOnlyWithOwnShims, withGuardedCaches } from './layers.js';
 import { mountArguments, planMounts } from './mounts.js';
 
 /**
@@ -28,6 +28,8 @@ export class Bubblewrap implements Backend {
   readonly name = 'bubblewrap';
   private readonly bwrap: string | null;
   private overlays: Promise<boolean> | undefined;
+  /** The private folders whose layers a running process writes to. Only one at a time may. */
+  private readonly layersInUse = new Set<string>();
 
   constructor(
     private readonly settings: Settings,
@@ -49,23 +51,21 @@ export class Bubblewrap implements Backend {
   }
 
   async wrap(confinement: Confinement): Promise<Wrapper> {
-    const { request, policy, own, network } = confinement;
+    const { request, policy, own, common, network } = confinement;
     const relay = network
       ? [{ path: NETWORK_FOLDER, access: 'readable' as const, source: network.folder }]
       : [];
-    const mounts = planMounts([...policy.rules.values(), ...this.privatePlaces(confinement), ...relay]);
-    const toolchains = mounts.filter(({ layered }) => layered).map(({ path }) => path);
-    // Overlays need bubblewrap 0.11, and file systems that suit them.
-    this.overlays ??=
-      toolchains.length > 0
-        ? this.attempt(toolchains.flatMap((path) => overlay(path, own, true))).then(
-            (refusal) => refusal === null,
-          )
-        : undefined;
-    const overlays = await this.overlays;
+    const places = this.privatePlaces(confinement);
+    const shown = withGuardedCaches(policy, common).filter((rule) => !places.some(({ path }) => path === rule.path));
+    const mounts = planMounts([...shown, ...places, ...relay]);
+    const overlays = await this.canOverlay(mounts, own);
+    const writesLayers = !this.layersInUse.has(own.path);
     const mounting = mountArguments(mounts, policy.links, {
-      layer: (path) =>
-        overlays ? overlay(path, own, request.keepInstalls ?? false) : readOnlyWithOwnShims(path, own),
+      layer({ path, access }) {
+        const isCache = access === 'writable';
+        if (overlays) return overlay(path, own, isCache ? writesLayers : (request.keepInstalls ?? false));
+        return isCache ? ['--bind', path, path] : readOnlyWithOwnShims(path, own);
+      },
       emptyFile() {
         writeFileSync(join(own.path, 'empty'), '');
         return join(own.path, 'empty');
@@ -84,7 +84,19 @@ export class Bubblewrap implements Backend {
       ...init,
       ...(network ? relayCommand(network.ports) : []),
     ];
-    return { command, env: {}, supervises: true };
+    this.layersInUse.add(own.path);
+    const release = (): void => void (writesLayers && this.layersInUse.delete(own.path));
+    return { command, env: {}, supervises: true, release };
+  }
+
+  /** Overlays need bubblewrap 0.11, and file systems that suit them. */
+  private async canOverlay(mounts: readonly PathRule[], own: PrivateFolder): Promise<boolean> {
+    const layered = mounts.filter((mount) => mount.layered);
+    if (layered.length === 0) return false;
+    this.overlays ??= this.attempt(layered.flatMap(({ path }) => overlay(path, own, true))).then(
+      (refusal) => refusal === null,
+    );
+    return this.overlays;
   }
 
   /** The task's own home and temporary folder, at their usual paths unless a setting shows the real ones. */
@@ -101,7 +113,6 @@ export class Bubblewrap implements Backend {
       const { real, links } = follow(named);
       if (real === '/' || policy.at(real).access !== 'hidden') return [];
       for (const [link, target] of links) policy.links.set(link, target);
-      policy.rules.delete(real);
       return [
         {
           path: real,

@@ -1,12 +1,12 @@
-import { statSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { holds, type PathRule, type Policy } from '../path-rules.js';
 import { clearWay, placeLink } from '../private-folders.js';
 
 export interface MountTools {
   emptyFile(): string;
-  /** The arguments that show a toolchain. */
-  layer(path: string): string[];
+  /** The arguments that show a toolchain or a cache under a layer. */
+  layer(rule: PathRule): string[];
 }
 
 /** The fewest mounts that give each path its access, parents first. The root is empty. */
@@ -19,7 +19,7 @@ export function planMounts(rules: Iterable<PathRule>): PathRule[] {
       rule.access !== hostAccess || rule.fixed || rule.source || (rule.layered && !around?.layered);
     if (!needed) continue;
     // A folder can be renamed with a mount inside it, which would free the protected name. A mount point cannot.
-    if (around && hostAccess === 'writable') {
+    if (around && hostAccess === 'writable' && !around.layered) {
       for (const path of foldersBetween(around.path, rule.path)) mounts.push({ path, access: 'writable' });
     }
     mounts.push(rule);
@@ -36,7 +36,10 @@ export function mountArguments(
   const steps = [['--dev', '/dev', '--proc', '/proc']];
   // Read-only in the end, so that a write there fails instead of vanishing.
   const seals = mounts[0]?.path === '/' ? [] : [['--remount-ro', '/']];
-  for (const [at, { path, access, layered, source = path }] of mounts.entries()) {
+  for (const [at, mount] of mounts.entries()) {
+    const { path, access, layered, source = path } = mount;
+    // The folders on the way to a replaced one need not exist yet.
+    if (!existsSync(source) && access === 'writable') mkdirSync(source, { mode: 0o700 });
     const kind = statSync(source).isDirectory() ? 'folder' : 'file';
     const around = mountAround(mounts.slice(0, at), path);
     if (around?.source) clearWay(around.source, relative(around.path, path), kind);
@@ -46,7 +49,7 @@ export function mountArguments(
     } else if (access !== 'hidden') {
       steps.push(
         layered && kind === 'folder'
-          ? tools.layer(path)
+          ? tools.layer(mount)
           : path.startsWith('/dev/')
             ? ['--dev-bind', source, path]
             : bind,
