@@ -55,7 +55,10 @@ export class RunningProcess implements ContainedProcess {
       await Promise.all([stdout.finish(), stderr.finish()]);
       const exitCode = code ?? 128 + constants.signals[signal];
       const stderrTail = stderr.tail();
-      const failures = [...(exitCode === 0 ? [] : [stderrTail, stdout.tail()]), this.request.innerFailures?.()];
+      const failures = [
+        ...(exitCode === 0 ? [] : [stderrTail, stdout.tail()]),
+        this.request.innerFailures?.(),
+      ];
       const denials = enclosure?.denials(failures.join('\n')) ?? [];
       return { ending, exitCode, stderrTail, ...(denials.length > 0 && { denials }) };
     } finally {

@@ -124,9 +124,12 @@ export class TurnRecord implements Trace {
     if (!opened) return;
     const isError = status !== 'completed';
     if (isError) {
- this.transcript.stats.toolErrors += 1;
- this.toolFailures = `${toolText(result).slice(-TOOL_CHARS)}\n${this.toolFailures}`.slice(0, MESSAGE_CHARS);
-}
+      this.transcript.stats.toolErrors += 1;
+      this.toolFailures = `${toolText(result).slice(-TOOL_CHARS)}\n${this.toolFailures}`.slice(
+        0,
+        MESSAGE_CHARS,
+      );
+    }
     if (status === 'denied' && this.deniedTools.size < 20) this.deniedTools.add(opened.tool);
     this.transcript.add('tool_result', () => ({
       call: opened.call,

@@ -71,7 +71,11 @@ export class AgentHome {
     const { environment } = this.executor;
     const moved = folder.variable && environment[folder.variable];
     if (!moved) return this.openCopy(folder, inHome(folder.path, environment), label);
-    return this.openCopy({ ...folder, settings: folder.settings?.map((name) => basename(name)) }, moved, label);
+    return this.openCopy(
+      { ...folder, settings: folder.settings?.map((name) => basename(name)) },
+      moved,
+      label,
+    );
   }
 
   private async openUsual(path: string): Promise<Part> {
@@ -82,7 +86,10 @@ export class AgentHome {
     // With no mounts, only an XDG variable can lead a program to a copy.
     if (!this.processes.canMount && !path.includes('/')) {
       this.releases.push(...logins.map((login) => this.executor.holdCredentialsIn(login)));
-      return { readable: [real], writable: [...logins, ...(folder?.state ?? []).map((name) => join(real, name))] };
+      return {
+        readable: [real],
+        writable: [...logins, ...(folder?.state ?? []).map((name) => join(real, name))],
+      };
     }
     if (folder) return this.openCopy(folder, real, encodeURIComponent(path));
     const source = join(this.privateFolder('files'), path.replaceAll('/', '-'));
@@ -105,7 +112,9 @@ export class AgentHome {
   }
 
   private privateFolder(label: string): string {
-    return this.processes.privateFolders.of(this.site.owner).folder('agents', this.executor.adapter.name, label);
+    return this.processes.privateFolders
+      .of(this.site.owner)
+      .folder('agents', this.executor.adapter.name, label);
   }
 
   /** Such as the script in a command line. Only the operator's variables count, since a description may name any path. */

@@ -16,7 +16,7 @@ const LINE_BYTES = 8 * 1024 * 1024;
 /** What all processes of one turn have in common. */
 export interface LaunchSite extends Pick<
   ProcessRequest,
-  'cwd' | 'owner' | 'env' | 'readable' | 'writable' | 'ports' | 'onOutput'
+  'cwd' | 'owner' | 'env' | 'readable' | 'writable' | 'ports' | 'onOutput' | 'innerFailures'
 > {
   readonly signal: AbortSignal;
   readonly resumeId?: string | null;

@@ -182,5 +182,6 @@ function siteOf(plan: TurnPlan, signal: AbortSignal, rawLog: RawLog | null, acce
     signal,
     onLine: (line) => rawLog?.add(line) ?? false,
     onOutput: () => record.heardOutput(),
+    innerFailures: () => record.toolFailures,
   };
 }

@@ -7,7 +7,8 @@ const RUNNERS =
   /^(local|config|cache|command|(ba|z|da)?sh|env|node|np[mx]|pnpm|yarn|bunx?|deno|python|pipx|uvx?|cargo|go|java|docker|aws|gcloud|az)$/;
 const LOGIN = /(auth|cred|token).*\.json$/i;
 /** What a CLI writes as it works, and never runs. */
-const STATE = /session|project|histor|conversation|chat|thread|storage|todo|output|^(te?mp|logs?|debug|state)$/i;
+const STATE =
+  /session|project|histor|conversation|chat|thread|storage|todo|output|^(te?mp|logs?|debug|state)$/i;
 /** It writes these too, but they may hold what it runs later. */
 const DERIVED = /cache|snapshot/i;
 const LARGEST_SETTING = 4 * 1024 * 1024;

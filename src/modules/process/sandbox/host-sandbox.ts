@@ -50,9 +50,9 @@ export class HostSandbox implements Sandbox {
         env: { ...network?.variables(request.env), ...wrapper.env },
         denials: (output) => [...explainDenial(output, policy), ...(network?.denials() ?? [])],
         async close() {
- wrapper.release?.();
- await network?.close();
-},
+          wrapper.release?.();
+          await network?.close();
+        },
       };
     } catch (error) {
       await network?.close();

@@ -56,7 +56,9 @@ export class Bubblewrap implements Backend {
       ? [{ path: NETWORK_FOLDER, access: 'readable' as const, source: network.folder }]
       : [];
     const places = this.privatePlaces(confinement);
-    const shown = withGuardedCaches(policy, common).filter((rule) => !places.some(({ path }) => path === rule.path));
+    const shown = withGuardedCaches(policy, common).filter(
+      (rule) => !places.some(({ path }) => path === rule.path),
+    );
     const mounts = planMounts([...shown, ...places, ...relay]);
     const overlays = await this.canOverlay(mounts, own);
     const writesLayers = !this.layersInUse.has(own.path);
