@@ -114,6 +114,7 @@ export async function openPool(
     logged: core.logged,
     marks: app.get(TreeMarks),
     housekeeping: app.get(Housekeeping),
+    app,
   };
 }
 

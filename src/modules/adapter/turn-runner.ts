@@ -89,6 +89,11 @@ export class TurnRunner {
     return this.files.removeInputs(publicId);
   }
 
+  /** Whether a task's later turns continue its session. */
+  get resumes(): boolean {
+    return !!this.executor.params.resume;
+  }
+
   readiness(): Readiness {
     return this.health.readiness();
   }

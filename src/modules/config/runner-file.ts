@@ -16,6 +16,11 @@ import { parseYaml } from './documents/yaml.js';
 import { RunFailure } from '../errors/failure-table.js';
 
 const ShellLine = (): Field => Pattern(/\S/, 'a shell command');
+const InputPath = (): Field =>
+  Pattern(
+    /^(?!(.*\/)?\.\.(\/|$))(?![!/]|[./]*$)[^{}\\\p{Cc}]{1,500}$/u,
+    'a path inside the repository, or a pattern with *, ** and ?',
+  );
 const ServiceName = (): Field =>
   Pattern(/^[a-z0-9]([a-z0-9-]{0,29}[a-z0-9])?$/, 'up to 31 lower-case letters, digits or inner dashes');
 const VariableName = (): Field => Pattern(/^[A-Za-z_]\w{0,99}$/, "a variable's name");
@@ -76,6 +81,9 @@ export class RunnerFile {
 
   /** A shell command that runs before the agent's turn. */
   @Optional() @ShellLine() setup?: string;
+
+  /** The files, folders and patterns on which the result of `setup` alone depends. */
+  @Optional() @List(InputPath(), 200) setupInputs?: readonly string[];
 
   /** Test services, which the host must provide. */
   @Optional() @Dictionary(ServiceName(), Nested(TestService), 10) services: ReadonlyMap<string, TestService> =

@@ -13,6 +13,7 @@ import { MergeModule } from '../publish/merge/merge.module.js';
 import { PublishModule } from '../publish/publish.module.js';
 import { Publisher } from '../publish/publisher.js';
 import { PoolStatus } from '../workspace/pool-status.js';
+import { PreparedStock } from '../workspace/prepared/prepared-stock.js';
 import { SetupMarks } from '../workspace/setup/setup-marks.js';
 import { TreeMarks } from '../workspace/tree-marks.js';
 import { TrialCopies } from '../workspace/trial-copies.js';
@@ -24,6 +25,7 @@ export const HOST_SERVICES: readonly Type[] = [
   MergeSkill,
   PluginRegistry,
   PoolStatus,
+  PreparedStock,
   Publisher,
   RepositoryNames,
   TreeMarks,

@@ -33,11 +33,11 @@ export async function resolveBase(mirror: Mirror, request: BaseRequest): Promise
   let staleBecause: string | null = null;
   let revision: Revision | null;
   try {
-    revision = await (forge ? fromForge(mirror, forge, request) : fromDisk(mirror, request));
+    revision = await (forge ? fromForge(mirror, forge, request) : lastBase(mirror, request));
   } catch (error) {
     if (!forge || !hasCode(error, 'git_failed', 'git_timeout')) throw error;
     staleBecause = messageOf(error);
-    revision = await fromDisk(mirror, request);
+    revision = await lastBase(mirror, request);
   }
   if (!revision) throw notFound(mirror, request, staleBecause);
   const forgeTip = forge && request.taskBranch ? mirror.refs.read(tracking(forge, request.taskBranch)) : null;
@@ -90,7 +90,8 @@ async function fromForge(mirror: Mirror, forge: Remote, request: BaseRequest): P
   return found;
 }
 
-async function fromDisk(mirror: Mirror, request: BaseRequest): Promise<Revision | null> {
+/** The base as it was last fetched. */
+export async function lastBase(mirror: Mirror, request: BaseRequest): Promise<Revision | null> {
   const { forge } = mirror;
   for (const branch of [request.ref === 'HEAD' ? lastDefault(mirror) : null, branchName(mirror, request)]) {
     if (!branch) continue;

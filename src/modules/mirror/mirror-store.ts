@@ -4,6 +4,7 @@ import { type BareRepository, writeBareRepository } from '../git/bare-repository
 import type { Git, GitOptions } from '../git/git.js';
 import { entryAt, readPlainFile } from '../git/plain-file.js';
 import { RefFiles } from '../git/ref-files.js';
+import { isObjectId } from '../git/ref-names.js';
 
 type ConfigValues = ReadonlyMap<string, readonly string[]>;
 
@@ -11,6 +12,8 @@ type ConfigValues = ReadonlyMap<string, readonly string[]>;
 export class MirrorStore {
   readonly refs: RefFiles;
   readonly objectsDir: string;
+  /** Each run reads the runner file, and mostly at the commit of the run before. */
+  private lastRead: { name: string; content: Buffer } | undefined;
   private loaded: { signature: string; values: Promise<ConfigValues> } | undefined;
 
   constructor(
@@ -67,7 +70,10 @@ export class MirrorStore {
 
   /** A file's content at a commit; null when there is no such file. Links inside the tree are followed. */
   async readFile(commit: string, path: string, maxBytes = 1024 * 1024): Promise<Buffer | null> {
-    const options = { gitDir: this.gitDir, input: `${commit}:${path}\n` };
+    const name = `${commit}:${path}`;
+    if (this.lastRead?.name === name && this.lastRead.content.length <= maxBytes)
+      return this.lastRead.content;
+    const options = { gitDir: this.gitDir, input: `${name}\n` };
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of this.git.stream(['cat-file', '--batch', '--follow-symlinks'], options)) {
@@ -77,7 +83,10 @@ export class MirrorStore {
     }
     const output = Buffer.concat(chunks);
     const start = output.indexOf('\n') + 1;
-    return /^\w+ blob \d+\n$/.test(output.toString('latin1', 0, start)) ? output.subarray(start, -1) : null;
+    if (!/^\w+ blob \d+\n$/.test(output.toString('latin1', 0, start))) return null;
+    const content = output.subarray(start, -1);
+    if (isObjectId(commit)) this.lastRead = { name, content };
+    return content;
   }
 
   async deleteRef(name: string): Promise<void> {

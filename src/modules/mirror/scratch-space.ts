@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
@@ -19,6 +19,8 @@ const MOST_GATHERED = 200;
  */
 @Injectable()
 export class ScratchSpace implements OnApplicationShutdown {
+  /** Tells this process from the others that use the pool. */
+  readonly id = randomUUID();
   private readonly parent: string;
   private readonly own: string;
   private readonly deletions = new Set<Promise<void>>();
@@ -32,7 +34,7 @@ export class ScratchSpace implements OnApplicationShutdown {
     private readonly log: Log,
   ) {
     this.parent = join(poolFolders(settings).root, '.scratch');
-    this.own = join(this.parent, randomUUID());
+    this.own = join(this.parent, this.id);
   }
 
   /** A path here at which nothing lies yet. */
@@ -44,6 +46,11 @@ export class ScratchSpace implements OnApplicationShutdown {
     await this.lock;
     mkdirSync(this.own, { recursive: true, mode: 0o700 });
     return join(this.own, `${++this.count}`);
+  }
+
+  /** Whether the process with that id had yet to end at the last sweep. */
+  isAlive(id: string): boolean {
+    return existsSync(join(this.parent, id));
   }
 
   /** Lends `work` an empty folder for a few small files. */

@@ -19,9 +19,9 @@ export interface RunPorts {
  * Finds ten free ports in a row, or null on a host that has none to give. The daemon listens on a further port of
  * their block, which tells every runner on the host that it is taken, and ends with the daemon.
  */
-export async function reservePorts(): Promise<RunPorts | null> {
+export async function reservePorts(preferred?: number | null): Promise<RunPorts | null> {
   for (let tries = 0; tries < TRIES; tries++) {
-    const first = FIRST_PORT + randomInt(BLOCKS) * BLOCK;
+    const first = (tries === 0 && preferred) || FIRST_PORT + randomInt(BLOCKS) * BLOCK;
     const marker = await listen(first + BLOCK - 1, '127.0.0.1');
     if (!marker) continue;
     const probes = await Promise.all(Array.from({ length: RUN_PORTS }, (_, at) => listen(first + at)));

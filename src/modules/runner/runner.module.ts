@@ -27,12 +27,14 @@ import { SkillExecution } from './run/steps/skill-execution.js';
 import { RunAgent } from './run/steps/run-agent.js';
 import { Unpublished } from './run/steps/unpublished.js';
 import { Steering } from './run/steering.js';
+import { SetupCommand } from './run/setup-command.js';
 import { TaskCopies } from './run/task-copies.js';
 import { TaskRun } from './run/task-run.js';
 import { Watchdog } from './run/watchdog.js';
 import { WorkInProgress } from './run/work-in-progress.js';
 import { RunnerPool } from './runner-pool.js';
 import { Runner } from './runner.js';
+import { SetupAhead } from './setup-ahead.js';
 import { RunnerSession } from './session/runner-session.js';
 import { SessionOffer } from './session/session-offer.js';
 import { SideWork } from './side-work.js';
@@ -72,6 +74,8 @@ import { SkillsModule } from '../skills/skills.module.js';
     RunnerStatus,
     HandleFailure,
     Setup,
+    SetupAhead,
+    SetupCommand,
     SessionOffer,
     SideWork,
     SingleAttempt,

@@ -59,7 +59,7 @@ export class PoolAdmin {
     for (const { publicId, bytes, lastUsedAt } of this.inventory.containers().reverse()) {
       const facts = {
         publicId,
-        path: this.layout.taskFolder(publicId),
+        path: this.layout.entry(publicId),
         branch: branchOf(publicId),
         bytes: bytes ?? 0,
       };
@@ -97,7 +97,7 @@ export class PoolAdmin {
       }
       await (taskFolder
         ? this.removal.remove(taskFolder, false)
-        : this.scratch.discard(this.layout.taskFolder(publicId)));
+        : this.scratch.discard(this.layout.entry(publicId)));
       return {
         publicId,
         branch: branchOf(publicId),

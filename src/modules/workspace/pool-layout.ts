@@ -1,5 +1,5 @@
-import { mkdirSync, realpathSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { mkdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { basename, join, relative, resolve } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { poolFolders } from '../config/folders.js';
 import { Settings } from '../config/settings.js';
@@ -14,6 +14,21 @@ export interface StoredMirror {
   readonly gitDir: string;
   readonly objectFormat: string;
 }
+
+/** Where a task folder really lies. */
+export interface Location {
+  readonly path: string;
+  /** The daemon's own files about it. They go with it. */
+  readonly stateDir: string;
+  /** The folder of the prepared spare that it is part of, if any. */
+  readonly spare: string | null;
+}
+
+export type TaskPlaces = Pick<PoolLayout, 'locate' | 'record' | 'open'>;
+
+/** No public id begins so, and tools that pass over paths with a hidden folder in them do not mind it. */
+const PREPARED = '_prepared';
+const LINK_TO_SPARE = new RegExp(`^${PREPARED}/(\\w+)/work$`);
 
 export function branchOf(publicId: string): string {
   return `task/${publicId}`;
@@ -62,13 +77,33 @@ export class PoolLayout {
     return join(this.root, '.state');
   }
 
-  taskFolder(publicId: string): string {
+  get prepared(): string {
+    return join(this.root, PREPARED);
+  }
+
+  /** Where people find a task's folder. For a task that has a prepared spare, this is a link. */
+  entry(publicId: string): string {
     return join(this.root, publicId);
   }
 
-  /** The daemon's own files about a task folder. They go with it. */
-  state(publicId: string): string {
-    return join(this.states, publicId);
+  locate(publicId: string): Location {
+    const path = this.entry(publicId);
+    const name = entryAt(path)?.isSymbolicLink() && LINK_TO_SPARE.exec(readlinkSync(path))?.[1];
+    return name
+      ? this.inSpare(join(this.prepared, name))
+      : { path, stateDir: join(this.states, publicId), spare: null };
+  }
+
+  inSpare(spare: string): Location {
+    return { path: join(spare, 'work'), stateDir: join(spare, 'state'), spare };
+  }
+
+  linkTo(spare: string): string {
+    return `${PREPARED}/${basename(spare)}/work`;
+  }
+
+  taskFolder(publicId: string): string {
+    return this.locate(publicId).path;
   }
 
   /** Outlives the task folder, as the branch does. */

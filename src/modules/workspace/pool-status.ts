@@ -52,6 +52,7 @@ export class PoolStatus {
       ...this.inventory.totals(),
       spareHits: this.spares.hits,
       spareMisses: this.spares.misses,
+      preparedSpares: this.inventory.countPrepared(),
       pushesOwed,
     };
   }

@@ -57,14 +57,11 @@ export class Preparation {
       const maySquash = taskFolder.record.gated;
       if (taskFolder.exists) await this.reuse.mend(taskFolder, mirror, repository.directory);
       const reused = taskFolder.taskCopy?.present ?? false;
-      const notes = [
-        ...this.staleNote(base),
-        ...(await this.catchUp.withForge(taskFolder, mirror, signal)),
-        ...(await this.arrangement.fill(taskFolder, mirror, request, pinning)),
-        ...(await this.branchNotes.of(taskFolder, signal)),
-      ];
+      const before = [...this.staleNote(base), ...(await this.catchUp.withForge(taskFolder, mirror, signal))];
+      const { notes: ofPins, setupAhead } = await this.arrangement.fill(taskFolder, mirror, request, pinning);
+      const notes = [...before, ...ofPins, ...(await this.branchNotes.of(taskFolder, signal))];
       const agentsMdBase = repository.key && (await agentsFileOf(taskFolder, taskFolder.record.forkPoint));
-      const prepared = { repository, reused, notes, maySquash, agentsMdBase };
+      const prepared = { repository, reused, notes, maySquash, agentsMdBase, setupAhead };
       return { workspace: new Workspace(taskFolder, mirror, prepared), unlock };
     } catch (error) {
       unlock();

@@ -4,6 +4,45 @@ import type { AgentProcesses } from './copy/copy.js';
 /** A file at `Workspace.runnerFileRevision`; null when there is none. Throws `file_too_large` past 1 MiB. */
 export type ReadBaseFile = (path: string) => Promise<Buffer | null>;
 
+/** What a runner file says of its `setup`. */
+export interface SetupPlan {
+  readonly command: string;
+  readonly inputs?: readonly string[];
+}
+
+/** Answers the `setup` of a revision, or null when there is none that may run ahead of a task. */
+export type ReadSetupPlan = (readBaseFile: ReadBaseFile) => Promise<SetupPlan | null>;
+
+/** A `setup` that has run in a spare. */
+export interface SetupRun {
+  readonly commit: string;
+  readonly ranAt: string;
+  /** The first of the ports that it was given, and may have written down. */
+  readonly port: number | null;
+}
+
+/** Where `setup` is to run ahead of a task. */
+export interface SpareSite {
+  /** Holds the home and temporary files of whatever runs in the spare. */
+  readonly spare: string;
+  readonly owner: string;
+  readonly path: string;
+  readonly sandbox: { readonly writable: readonly string[]; readonly readable: readonly string[] };
+  /** The ports that it had before. */
+  readonly port: number | null;
+  readonly signal: AbortSignal;
+}
+
+/** A runner's wish for prepared spares of one repository. */
+export interface SpareOrder extends Pick<
+  AcquireRequest,
+  'pool' | 'repository' | 'chooseNeighbours' | 'processes'
+> {
+  readonly setupAhead: ReadSetupPlan;
+  /** Throws when it fails. Answers the first of its ports. */
+  readonly runSetup: (command: string, site: SpareSite) => Promise<number | null>;
+}
+
 export interface AcquireRequest {
   readonly publicId: string;
   /** The repositories of the runner that asks, and `repository` is one of them. */
@@ -19,6 +58,10 @@ export interface AcquireRequest {
   readonly earlierBases?: () => Promise<readonly string[]>;
   /** Whether the last attempt failed on the runner file or its `setup`. */
   readonly runnerFileFailed?: boolean;
+  /** With this, the task may be given a prepared spare. */
+  readonly setupAhead?: ReadSetupPlan;
+  /** Whether its agent has a session to resume, which it can only in the folder that it had. */
+  readonly resumesSession?: boolean;
   /** Runs the git filters that the copy defines. */
   readonly processes?: AgentProcesses;
   readonly signal?: AbortSignal;
@@ -61,6 +104,7 @@ export interface PoolMetrics {
   readonly spareHits: number;
   readonly spareMisses: number;
   readonly spares: number;
+  readonly preparedSpares: number;
   readonly containers: number;
   readonly pushesOwed: number;
   readonly bytes: number;

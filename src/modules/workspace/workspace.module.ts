@@ -26,6 +26,13 @@ import { StagingRepositories } from './copy/staging-repository.js';
 import { PoolAdmin } from './pool-admin.js';
 import { PoolLayout } from './pool-layout.js';
 import { Preparation } from './preparation.js';
+import { Arrivals } from './prepared/arrivals.js';
+import { Lending } from './prepared/lending.js';
+import { PreparedStock } from './prepared/prepared-stock.js';
+import { Preparer } from './prepared/preparer.js';
+import { Returns } from './prepared/returns.js';
+import { Shelf } from './prepared/shelf.js';
+import { SpareSetup } from './prepared/spare-setup.js';
 import { CommitGate } from './commit-gate.js';
 import { SetupMarks } from './setup/setup-marks.js';
 import { TreeMarks } from './tree-marks.js';
@@ -37,6 +44,12 @@ const INTERNAL = [
   PoolLayout,
   TaskLocks,
   Spares,
+  Arrivals,
+  Lending,
+  Preparer,
+  Returns,
+  Shelf,
+  SpareSetup,
   CopyConfig,
   Placement,
   TreeRestorer,
@@ -56,6 +69,7 @@ const INTERNAL = [
 const EXPORTED = [
   WorkspacePool,
   PoolStatus,
+  PreparedStock,
   Housekeeping,
   TreeMarks,
   TrialCopies,

@@ -8,6 +8,7 @@ import type {
   FinishedCommit,
   PlacedNeighbour,
   ReadBaseFile,
+  SetupRun,
   WorkspaceCheckpoint,
 } from './workspace-types.js';
 
@@ -18,6 +19,7 @@ export interface Prepared {
   readonly notes: readonly string[];
   readonly maySquash: boolean;
   readonly agentsMdBase: string | null;
+  readonly setupAhead: SetupRun | null;
 }
 
 /** A task's copy, locked for one run. Its fields are as the run began, and its methods record what becomes of the work. */
@@ -48,6 +50,8 @@ export class Workspace {
   /** The fork point or, once its runner file has failed, the base. No agent wrote either. */
   readonly runnerFileRevision: string;
   readonly readBaseFile: ReadBaseFile;
+  /** Set when `setup` has run in this copy ahead of the task, and the task's tree calls for no other. */
+  readonly setupAhead: SetupRun | null;
   /** Set by a commit: every copy's files equal its HEAD, and nothing has run in them since. */
   isCommitted = false;
 
@@ -67,6 +71,7 @@ export class Workspace {
     this.reused = prepared.reused;
     this.maySquash = prepared.maySquash;
     this.neighbours = neighboursOf(taskFolder);
+    this.setupAhead = prepared.setupAhead;
     this.notes = prepared.notes;
     this.sandbox = taskFolder.sandbox;
     this.finished = record.finished?.commit === record.tip ? record.finished : null;

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -181,14 +181,29 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
     ]);
   });
 
-  it('gives each task temporary files of its own, which can be handed over and are deleted', async () => {
+  it('gives each task temporary files of its own, which are deleted', async () => {
     const { sh, processes } = sandbox(scratch());
-    const [file] = (await sh('f=$(mktemp); echo canary > $f; echo $f', { owner: 'spare' })).lines;
+    const [file] = (await sh('f=$(mktemp); echo canary > $f; echo $f', { owner: 'T-2' })).lines;
     expect((await sh(readableOf(file))).lines).toEqual([]);
-    await processes.privateFolders.transfer('spare', 'T-1');
-    expect((await sh(readableOf(file))).lines).toEqual([file]);
-    await processes.privateFolders.release('T-1', false);
-    expect([(await sh(readableOf(file))).lines, existsSync(file)]).toEqual([[], false]);
+    expect((await sh(readableOf(file), { owner: 'T-2' })).lines).toEqual([file]);
+    await processes.privateFolders.release('T-2', false);
+    expect([(await sh(readableOf(file), { owner: 'T-2' })).lines, existsSync(file)]).toEqual([[], false]);
+  });
+
+  it("lends a spare's home to a task at the path that it had, and leaves it whole", async () => {
+    const folder = scratch();
+    const { sh, processes } = sandbox(folder);
+    const spare = join(folder, 'data/worktrees/_prepared/one');
+    for (const name of ['home', 'layers', 'tmp']) mkdirSync(join(spare, name), { recursive: true });
+    await processes.privateFolders.borrow('spare', spare);
+    const write = 'd=${XDG_DATA_HOME:-$HOME}; echo canary > $d/tool; echo $d/tool';
+    const [file] = (await sh(write, { owner: 'spare' })).lines;
+    await processes.privateFolders.forget('spare');
+    for (const lent of [null, spare, null, spare]) {
+      await processes.privateFolders.borrow('T-1', lent);
+      expect((await sh(readableOf(file))).lines).toEqual(lent ? [file] : []);
+      await processes.privateFolders.release('T-1', lent === null);
+    }
   });
 
   it('keeps a credential store hidden when git replaces it during the turn', async () => {

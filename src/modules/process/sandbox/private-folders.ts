@@ -8,6 +8,7 @@ import {
   renameSync,
   rmSync,
   symlinkSync,
+  unlinkSync,
   utimesSync,
 } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
@@ -17,6 +18,7 @@ import { deleteTree } from '../linux/file-trees.js';
 
 const SWEEP_MS = 3_600_000;
 const SHORT_TMP = 'short-tmp';
+const BORROWED = ['home', 'layers', 'tmp'];
 
 /** What the processes of one task have to themselves. They see the folders in it, and never the folder itself. */
 export class PrivateFolder {
@@ -55,13 +57,23 @@ export class PrivateFolders {
     return own;
   }
 
-  /** Gives `to` the home, toolchain layers and temporary files of `from`, such as a spare whose `setup` has run. */
-  async transfer(from: string, to: string): Promise<void> {
-    await this.release(to, true);
-    for (const name of ['home', 'layers', 'tmp', SHORT_TMP]) {
-      const path = join(this.pathOf(from), name);
-      if (existsSync(path)) renameSync(path, join(this.of(to).path, name));
-    }
+  /**
+   * Has the owner use the home, toolchain layers and temporary files in `folder`, which are those of a prepared spare.
+   * They stay where they are, since tools have stored their paths. With null, the owner has its own again.
+   */
+  async borrow(owner: string, folder: string | null): Promise<void> {
+    const own = this.pathOf(owner);
+    for (const name of BORROWED)
+      if (lstatSync(join(own, name), { throwIfNoEntry: false })?.isSymbolicLink())
+        unlinkSync(join(own, name));
+    if (!folder) return;
+    await this.remove(own, BORROWED);
+    for (const name of BORROWED) symlinkSync(join(folder, name), join(this.of(owner).path, name));
+  }
+
+  /** Deletes all that an owner has, but nothing that it has borrowed. */
+  forget(owner: string): Promise<void> {
+    return this.remove(this.pathOf(owner), ['']);
   }
 
   /** Deletes the temporary files, and once the work is `finished` all but an agent's sessions, which age out. */

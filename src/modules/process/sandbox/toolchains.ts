@@ -33,7 +33,8 @@ const CACHES: Readonly<Record<string, string>> = {
   deno: 'XDG_CACHE_HOME/deno',
   pip: 'PIP_CACHE_DIR XDG_CACHE_HOME/pip',
   uv: 'UV_CACHE_DIR XDG_CACHE_HOME/uv',
-  poetry: 'XDG_CACHE_HOME/pypoetry',
+  // Not its virtual environments, which go by the copy's path: a prepared spare has the same for every task.
+  poetry: 'XDG_CACHE_HOME/pypoetry/cache XDG_CACHE_HOME/pypoetry/artifacts',
   cargo: 'CARGO_HOME/registry CARGO_HOME/git',
   go: 'GOCACHE GOMODCACHE GOPATH/pkg XDG_CACHE_HOME/go-build',
   java: 'HOME/.m2/repository HOME/.m2/wrapper GRADLE_USER_HOME/caches GRADLE_USER_HOME/wrapper',

@@ -52,6 +52,17 @@ export class RepositoryCommands {
     }
   }
 
+  /** Shows a command that has succeeded before the run began. */
+  noteDone(attempt: Attempt, action: Command['action']): void {
+    const { run, lease } = attempt;
+    const posting = this.client.runs.action(
+      run.id,
+      { ...action, status: 'completed' },
+      { signal: lease.signal },
+    );
+    attempt.pending.push(this.posts.optional(attempt, 'action', posting));
+  }
+
   private openAction(attempt: Attempt, action: Command['action']): (passed: boolean) => void {
     const { runs } = this.client;
     const {

@@ -3,11 +3,13 @@ import { selectRepository } from '../../config/select-repository.js';
 import { SettingsError } from '../../errors/errors.js';
 import { RunFailure } from '../../errors/failure-table.js';
 import { readRunnerFile } from '../../config/read-runner-file.js';
+import { Settings } from '../../config/settings.js';
+import { whyNotAhead } from '../../config/setup-ahead.js';
 import type { Task } from '../../protocol/tasks.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { WorkspacePool } from '../../workspace/workspace-pool.js';
 import type { Workspace } from '../../workspace/workspace.js';
-import type { AcquireRequest } from '../../workspace/workspace-types.js';
+import type { AcquireRequest, SpareOrder } from '../../workspace/workspace-types.js';
 import { RunnerPool } from '../runner-pool.js';
 
 /** Gets a task the copy that its fields ask for. */
@@ -17,13 +19,27 @@ export class TaskCopies {
     private readonly pool: WorkspacePool,
     private readonly runnerPool: RunnerPool,
     private readonly processes: ContainedProcesses,
+    private readonly settings: Settings,
   ) {}
+
+  /** What the pool asks of a runner about any copy: what its runner file says, and a sandbox for its filters. */
+  get readers(): Pick<SpareOrder, 'processes' | 'chooseNeighbours' | 'setupAhead'> {
+    return {
+      processes: this.processes,
+      chooseNeighbours: async (readBaseFile) => (await readRunnerFile(readBaseFile))?.neighbours ?? [],
+      setupAhead: async (readBaseFile) => {
+        const file = await readRunnerFile(readBaseFile);
+        if (!file?.setup || whyNotAhead(this.settings, file)) return null;
+        return { command: file.setup, inputs: file.setupInputs };
+      },
+    };
+  }
 
   async acquire(
     { publicId, customFields, claimEpoch }: Task,
     options: Pick<
       AcquireRequest,
-      'signal' | 'previousRepositoryKey' | 'earlierBases' | 'runnerFileFailed'
+      'signal' | 'previousRepositoryKey' | 'earlierBases' | 'runnerFileFailed' | 'resumesSession'
     > = {},
   ): Promise<Workspace> {
     const pool = this.runnerPool.config;
@@ -38,14 +54,20 @@ export class TaskCopies {
     }
     // The agent of a runner that was killed may still be writing there.
     if (claimEpoch > 0) await this.processes.reap(publicId);
-    return this.pool.acquire({
+    const workspace = await this.pool.acquire({
       ...options,
+      ...this.readers,
       publicId,
       pool,
       repository,
       baseBranch,
-      processes: this.processes,
-      chooseNeighbours: async (readBaseFile) => (await readRunnerFile(readBaseFile))?.neighbours ?? [],
     });
+    await this.processes.privateFolders
+      .borrow(publicId, workspace.taskFolder.spare)
+      .catch(async (error: unknown) => {
+        await this.pool.release(workspace, 'kept');
+        throw error;
+      });
+    return workspace;
   }
 }

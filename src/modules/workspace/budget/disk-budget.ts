@@ -11,7 +11,6 @@ import { TaskFolders } from '../task-folder/task-folders.js';
 import { TaskLocks } from '../task-folder/task-locks.js';
 import { takeSnapshot } from '../copy/snapshot.js';
 import { StagingRepositories } from '../copy/staging-repository.js';
-import { Spares } from '../trees/spares.js';
 import { type TaskFolderEntry, Inventory } from './inventory.js';
 
 /** A task folder with unsaved work is looked at again after this long: a person may have tidied it. */
@@ -27,7 +26,6 @@ export class DiskBudget {
     private readonly locks: TaskLocks,
     private readonly taskFolders: TaskFolders,
     private readonly removal: Removal,
-    private readonly spares: Spares,
     private readonly stagingRepositories: StagingRepositories,
     private readonly scratch: ScratchSpace,
     private readonly settings: Settings,
@@ -40,8 +38,24 @@ export class DiskBudget {
     return !this.shortage();
   }
 
+  /** A spare that the budget would take away again is not worth making. */
+  hasRoomForSpare(spareBytes: number): boolean {
+    const { maxDisk, minFreeDisk } = this.settings.pool;
+    const used = this.inventory.totals().bytes;
+    const fits = maxDisk === null || (used < maxDisk / 2 && used + spareBytes <= maxDisk);
+    return fits && this.inventory.readFreeBytes() - spareBytes > 2 * minFreeDisk;
+  }
+
+  /** Whether the pool is past a limit with these bytes, which are written and not yet counted. */
+  wouldRunShort(uncounted: number): boolean {
+    const { maxDisk } = this.settings.pool;
+    return (
+      this.shortage() !== null || (maxDisk !== null && this.inventory.totals().bytes + uncounted > maxDisk)
+    );
+  }
+
   /** In the background. The task folder of `latest` is not evicted for the count. */
-  enforceSoon(latest: string): void {
+  enforceSoon(latest?: string): void {
     void this.enforce(latest);
   }
 
@@ -49,8 +63,7 @@ export class DiskBudget {
   enforce(latest?: string): Promise<void> {
     const pass = async (): Promise<void> => {
       await this.keepCount(latest);
-      await this.spares.settle();
-      this.inventory.listSpares();
+      await this.inventory.settleSpares();
       await this.keepBytes();
     };
     return (this.turn = this.turn
@@ -108,9 +121,7 @@ export class DiskBudget {
     this.inventory.rescan();
     const steps = [
       () => this.scratch.sweep(),
-      ...this.spares
-        .list()
-        .map((spare) => () => this.spares.discard(spare).then(() => this.inventory.listSpares())),
+      ...this.inventory.spareDisposals(),
       ...this.idle().map((entry) => () => this.evict(entry, false)),
       ...this.idle().map((entry) => () => this.strip(entry.publicId)),
     ];

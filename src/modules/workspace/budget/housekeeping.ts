@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { SingleFlight } from '../../concurrency/single-flight.js';
@@ -97,7 +98,7 @@ export class Housekeeping implements BeforeApplicationShutdown {
       const isLeft = (): boolean => !entryAt(this.layout.taskFolder(publicId));
       if (isLeft())
         await this.locks.whileIdle(publicId, () =>
-          isLeft() ? this.scratch.discard(this.layout.state(publicId)) : undefined,
+          isLeft() ? this.scratch.discard(join(this.layout.states, publicId)) : undefined,
         );
     }
   }

@@ -7,6 +7,7 @@ import { TaskFolders } from '../task-folder/task-folders.js';
 import { TaskLocks } from '../task-folder/task-locks.js';
 import type { TaskRecord } from '../task-folder/task-record.js';
 import { isPublicId, PoolLayout } from '../pool-layout.js';
+import { Shelf } from '../prepared/shelf.js';
 import { readStored } from '../stored-json.js';
 import { Spares } from '../trees/spares.js';
 
@@ -43,6 +44,7 @@ export class Inventory {
     private readonly taskFolders: TaskFolders,
     private readonly locks: TaskLocks,
     private readonly spares: Spares,
+    private readonly shelf: Shelf,
   ) {}
 
   /** Least recently used first. */
@@ -90,7 +92,33 @@ export class Inventory {
   }
 
   listSpares(): void {
-    this.spareBytes = new Map(this.spares.list().map((spare) => [spare, this.spareBytes.get(spare) ?? null]));
+    this.spareBytes = new Map([
+      ...this.spares.list().map((spare) => [spare, this.spareBytes.get(spare) ?? null] as const),
+      ...this.shelf.unlent().map((spare) => [spare.folder, spare.read()?.bytes ?? 0] as const),
+    ]);
+  }
+
+  /** Waits for the trees that are being scrubbed, and counts them. */
+  async settleSpares(): Promise<void> {
+    await this.spares.settle();
+    this.listSpares();
+  }
+
+  /** A step for each spare that gives it up, the cheapest to make again first. */
+  spareDisposals(): (() => Promise<void>)[] {
+    return [
+      ...this.spares.list().map((spare) => () => this.spares.discard(spare)),
+      ...this.shelf.waiting().map(
+        ({ spare }) =>
+          () =>
+            this.shelf.discardIfWaiting(spare),
+      ),
+    ].map((discard) => () => discard().then(() => this.listSpares()));
+  }
+
+  /** The prepared spares that a task could take now. */
+  countPrepared(): number {
+    return this.shelf.waiting().filter(({ record }) => record.lost.length === 0).length;
   }
 
   readFreeBytes(): number {
@@ -102,7 +130,8 @@ export class Inventory {
   async measure(running: boolean): Promise<void> {
     for (const { publicId, bytes } of this.containers()) {
       if (this.locks.running.has(publicId) ? !running : bytes !== null) continue;
-      const measured = await sizeOf(this.layout.taskFolder(publicId), this.layout.state(publicId));
+      const { path, stateDir, spare } = this.layout.locate(publicId);
+      const measured = await (spare ? sizeOf(spare) : sizeOf(path, stateDir));
       const entry = this.entries.get(publicId);
       if (entry) entry.bytes = measured;
     }

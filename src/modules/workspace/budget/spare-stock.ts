@@ -5,10 +5,10 @@ import { entryAt } from '../../git/plain-file.js';
 import { resolveBase } from '../../mirror/base.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { NeighbourPins } from '../../neighbour/neighbour-pins.js';
+import { Shelf } from '../prepared/shelf.js';
 import { TaskLocks } from '../task-folder/task-locks.js';
 import { Spares } from '../trees/spares.js';
 import { DiskBudget } from './disk-budget.js';
-import { Inventory } from './inventory.js';
 
 const SPARE_LIFE_MS = 7 * 86_400_000;
 
@@ -16,22 +16,24 @@ const SPARE_LIFE_MS = 7 * 86_400_000;
 @Injectable()
 export class SpareStock {
   constructor(
-    private readonly inventory: Inventory,
     private readonly budget: DiskBudget,
     private readonly locks: TaskLocks,
     private readonly spares: Spares,
+    private readonly shelf: Shelf,
     private readonly mirrors: MirrorRegistry,
     private readonly neighbours: NeighbourPins,
     private readonly settings: Settings,
   ) {}
 
   async refill(pool: PoolConfig, signal: AbortSignal): Promise<void> {
-    const { spares, maxDisk, minFreeDisk } = this.settings.pool;
     const repository = pool.repositories.find(({ key }) => key === null);
-    const { bytes, freeBytes } = this.inventory.totals();
-    // A spare that the budget would take away again is not worth making.
-    const isRoomy = (freeBytes ?? 0) > 2 * minFreeDisk && (maxDisk === null || bytes < maxDisk / 2);
-    if (!repository || !spares || !isRoomy || this.locks.running.size > 0) return;
+    if (
+      !repository ||
+      !this.settings.pool.spares ||
+      !this.budget.hasRoomForSpare(0) ||
+      this.locks.running.size > 0
+    )
+      return;
     const mirror = await this.mirrors.open(repository.source, signal);
     const { commit } = await resolveBase(mirror, { ref: repository.baseRef, signal });
     for (const tree of [{ mirror, commit }, ...(await this.neighbours.configured(pool, signal)).pins]) {
@@ -41,6 +43,7 @@ export class SpareStock {
   }
 
   async dropOld(): Promise<void> {
+    await this.shelf.sweep();
     for (const spare of this.spares.list()) {
       const age = Date.now() - (entryAt(spare)?.mtimeMs ?? Date.now());
       if (!this.settings.pool.spares || age > SPARE_LIFE_MS) await this.spares.discard(spare);

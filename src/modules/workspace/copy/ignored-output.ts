@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readStored, writeStored } from '../stored-json.js';
 import type { Copy } from './copy.js';
@@ -20,6 +21,10 @@ export function noteIgnoredByChecks(copy: Copy, before: PassedOver, after: Passe
   const made = passedOver(after).filter((path) => !known.has(path));
   if (made.length > 0)
     writeStored(join(copy.stateDir, CHECKS_FILE), { ignored: [...byChecks(copy), ...made] });
+}
+
+export function forgetChecks({ stateDir }: Copy): void {
+  rmSync(join(stateDir, CHECKS_FILE), { force: true });
 }
 
 /** The ignored paths that the agent did not make: `setup`'s, the checks', and those kept from an earlier task. */

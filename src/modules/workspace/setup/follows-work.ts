@@ -10,6 +10,11 @@ const LOCKFILE = /[.-]lock(b|file|\.\w+)?$|^(go(\.work)?\.sum|npm-shrinkwrap\.js
 const MANIFEST =
   /^(package\.json|pnpm-workspace\.yaml|deno\.jsonc?|pyproject\.toml|Cargo\.toml|go\.(mod|work)|composer\.json|mix\.exs|pubspec\.yaml|Package\.swift|.*\.(gemspec|csproj|gradle(\.kts)?|versions\.toml|tf))$/;
 
+/** Names the tree and the runner file for which a baseline holds. */
+export function baselineRevision(forkPoint: string, runnerFileRevision: string): string {
+  return `${forkPoint} ${runnerFileRevision}`;
+}
+
 export function baselineOf(files: readonly LeftFile[]): Baseline {
   return Object.fromEntries(
     files

@@ -11,7 +11,10 @@ import { takeSnapshot } from '../copy/snapshot.js';
 import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
 import type { TaskFolder } from '../task-folder/task-folder.js';
 import type { Workspace } from '../workspace.js';
-import { baselineOf, followsWork } from './follows-work.js';
+import { baselineOf, baselineRevision, followsWork } from './follows-work.js';
+import { unshareFiles } from './hard-links.js';
+
+type SetupSite = Pick<Workspace, 'taskFolder' | 'reused' | 'forkPoint' | 'runnerFileRevision'>;
 
 /** Keeps what a repository's `setup` writes out of the agent's commit. */
 @Injectable()
@@ -19,7 +22,7 @@ export class SetupMarks {
   constructor(private readonly stagingRepositories: StagingRepositories) {}
 
   /** Records what `setup` leaves in each copy, also when it fails. */
-  async around(workspace: Workspace, setup: () => Promise<void>): Promise<void> {
+  async around<Result>(workspace: SetupSite, setup: () => Promise<Result>): Promise<Result> {
     const { taskFolder } = workspace;
     const present = (): Copy[] => taskFolder.copies.filter((copy) => copy.present);
     await allFinished(
@@ -27,14 +30,19 @@ export class SetupMarks {
     );
     const [outcome] = await Promise.allSettled([setup()]);
     taskFolder.regainAccess();
+    for (const folder of [taskFolder.path, ...(taskFolder.spare ? [join(taskFolder.spare, 'home')] : [])])
+      if (existsSync(folder)) await unshareFiles(folder);
     const revision =
-      outcome.status === 'fulfilled' ? `${workspace.forkPoint} ${workspace.runnerFileRevision}` : null;
+      outcome.status === 'fulfilled'
+        ? baselineRevision(workspace.forkPoint, workspace.runnerFileRevision)
+        : null;
     await allFinished(
       present().map((copy) => this.end(taskFolder, copy, copy === taskFolder.taskCopy ? revision : null)),
     );
     if (outcome.status === 'rejected') throw outcome.reason;
     const copy = taskFolder.taskCopy;
     if (copy?.repository.definesFilter()) writeFileSync(unlockedMark(copy), '');
+    return outcome.value;
   }
 
   /** Whether an earlier `setup` has succeeded in this very copy, and the filter that it defined is still there. */

@@ -7,7 +7,8 @@ import { NO_PINS, type Pins } from '../../neighbour/pin.js';
 import { SubmodulePins } from '../../neighbour/submodule-pins.js';
 import type { Copy } from '../copy/copy.js';
 import { baseFileReader } from '../describe-workspace.js';
-import type { AcquireRequest } from '../workspace-types.js';
+import { Lending, settleLoan } from '../prepared/lending.js';
+import type { AcquireRequest, SetupRun } from '../workspace-types.js';
 import { forgeBranch } from './catch-up.js';
 import { PinnedCopies } from './pinned-copies.js';
 import { pinRef, Placement } from './placement.js';
@@ -21,15 +22,17 @@ export class Arrangement {
     private readonly neighbours: NeighbourPins,
     private readonly submodules: SubmodulePins,
     private readonly pinned: PinnedCopies,
+    private readonly lending: Lending,
   ) {}
 
-  /** Places the copy and its neighbours. Answers notes. */
+  /** Places the copy and its neighbours, in a prepared spare where one fits. */
   async fill(
     taskFolder: TaskFolder,
     mirror: Mirror,
     request: AcquireRequest,
     configured: Promise<Pins>,
-  ): Promise<string[]> {
+  ): Promise<{ notes: string[]; setupAhead: SetupRun | null }> {
+    const loan = await this.lending.lend(taskFolder, mirror, request);
     const { pool, repository, signal } = request;
     const keys =
       repository.key === null ? [] : ((await request.chooseNeighbours?.(baseFileReader(taskFolder))) ?? []);
@@ -59,7 +62,7 @@ export class Arrangement {
       taskFolder,
       arranged.flatMap(({ pins }) => pins),
     );
-    return arranged.flatMap(({ notes }) => notes);
+    return { notes: arranged.flatMap(({ notes }) => notes), setupAhead: settleLoan(taskFolder, loan) };
   }
 
   private async placeCopy(

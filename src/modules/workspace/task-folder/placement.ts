@@ -8,6 +8,7 @@ import { Copy, type CopyState, REPOSITORIES } from '../copy/copy.js';
 import { CopyConfig } from '../copy/copy-config.js';
 import { makeRealFolder } from '../copy/private-repository.js';
 import { PoolLayout } from '../pool-layout.js';
+import { Returns } from '../prepared/returns.js';
 import type { TreeRequest } from '../trees/checkout.js';
 import { LooseTree } from '../trees/loose-tree.js';
 import { Spares } from '../trees/spares.js';
@@ -22,6 +23,7 @@ export class Placement {
     private readonly layout: PoolLayout,
     private readonly scratch: ScratchSpace,
     private readonly spares: Spares,
+    private readonly returns: Returns,
     private readonly config: CopyConfig,
   ) {}
 
@@ -78,16 +80,21 @@ export class Placement {
 
   /** The task folder goes in one step. Its trees then become spares, unless `recycle` is false. */
   async remove(taskFolder: TaskFolder, recycle: boolean): Promise<void> {
+    const { spare, publicId, store } = taskFolder;
+    await (spare ? this.returns.takeBack(spare, publicId, recycle) : this.dissolve(taskFolder, recycle));
+    taskFolder.locate();
+    for (const pin of ['base', 'forge']) await store.deleteRef(pinRef(taskFolder, pin));
+  }
+
+  private async dissolve(taskFolder: TaskFolder, recycle: boolean): Promise<void> {
     const present = taskFolder.copies.filter((copy) => copy.present).reverse();
     const taken = await this.scratch.take(taskFolder.path);
     for (const copy of recycle ? present : []) {
       const { kind, path, commit } = copy.state;
       await this.recycle(copy, join(taken, path), kind === 'task' ? taskFolder.record.base : commit);
     }
-    for (const copy of taskFolder.copies) taskFolder.forget(copy);
     await this.scratch.discard(taskFolder.stateDir);
     this.scratch.drop(taken);
-    for (const pin of ['base', 'forge']) await taskFolder.store.deleteRef(pinRef(taskFolder, pin));
   }
 
   private async recycle(copy: Copy, tree: string, commit: string): Promise<void> {

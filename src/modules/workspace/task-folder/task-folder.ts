@@ -5,7 +5,7 @@ import { entryAt, namesIn } from '../../git/plain-file.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { type AgentProcesses, Copy, type CopyState, REPOSITORIES, slotOf } from '../copy/copy.js';
 import { isRealFolder } from '../copy/private-repository.js';
-import { branchOf, type PoolLayout } from '../pool-layout.js';
+import { branchOf, type Location, type TaskPlaces } from '../pool-layout.js';
 import { readStored, writeStored } from '../stored-json.js';
 import { Hold } from '../workspace-errors.js';
 import type { TaskRecord } from './task-record.js';
@@ -15,25 +15,36 @@ const OWNER = 0o700;
 
 /** A task's record, and its folder with the copies in it. Only the holder of the task's lock changes one. */
 export class TaskFolder {
-  readonly path: string;
-  readonly stateDir: string;
   readonly branch: string;
   readonly ref: string;
   /** Set while a run holds the task. */
   processes?: AgentProcesses;
+  private location!: Location;
   private readonly slots = new Map<string, Copy>();
 
   constructor(
-    private readonly layout: PoolLayout,
+    private readonly layout: TaskPlaces,
     readonly publicId: string,
     private current: TaskRecord,
     /** The mirror of the task's repository. */
     readonly store: MirrorStore = layout.open(current.mirror),
   ) {
-    this.path = layout.taskFolder(publicId);
-    this.stateDir = layout.state(publicId);
     this.branch = branchOf(publicId);
     this.ref = `refs/heads/${this.branch}`;
+    this.locate();
+  }
+
+  /** Null for a task of which the pool has no record. */
+  static load(layout: TaskPlaces, publicId: string): TaskFolder | null {
+    const record = readStored<TaskRecord>(layout.record(publicId));
+    return record && new TaskFolder(layout, publicId, record);
+  }
+
+  /** Reads again where the folder lies and what it holds, as when it has been given a prepared spare. */
+  locate(): void {
+    const { layout, store } = this;
+    this.location = layout.locate(this.publicId);
+    this.slots.clear();
     for (const slot of this.exists ? namesIn(this.stateDir) : []) {
       const state = readStored<CopyState>(join(this.stateDir, slot, STATE_FILE));
       if (state)
@@ -44,10 +55,16 @@ export class TaskFolder {
     }
   }
 
-  /** Null for a task of which the pool has no record. */
-  static load(layout: PoolLayout, publicId: string): TaskFolder | null {
-    const record = readStored<TaskRecord>(layout.record(publicId));
-    return record && new TaskFolder(layout, publicId, record);
+  get path(): string {
+    return this.location.path;
+  }
+
+  get stateDir(): string {
+    return this.location.stateDir;
+  }
+
+  get spare(): string | null {
+    return this.location.spare;
   }
 
   get record(): TaskRecord {

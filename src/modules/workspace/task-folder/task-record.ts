@@ -45,6 +45,8 @@ export interface TaskRecord extends Partial<RemovedHistory> {
   readonly restore: Restore | null;
   /** The runner file at the fork point has failed, so the base's is read in its place. */
   readonly usesBaseRunnerFile?: boolean;
+  /** The prepared spare that its last copy was in. */
+  readonly spare?: string;
   /** The tracked files that `setup` changes without any work of the task's, with what it made of them. */
   readonly setupBaseline?: { readonly revision: string; readonly files: Readonly<Record<string, string>> };
 }

@@ -7,14 +7,16 @@ import type { TreeFacts } from './tree-facts.js';
 
 /** A checked-out tree that belongs to no task: one folder, which moves by one rename. */
 export class LooseTree {
-  readonly tree: string;
   /** The daemon's index. */
   readonly index: string;
   /** A copy of it, for the agent. */
   readonly agentIndex: string;
 
-  constructor(readonly folder: string) {
-    this.tree = join(folder, 'tree');
+  /** `tree` lies elsewhere for the copy in a prepared spare, which never moves. */
+  constructor(
+    readonly folder: string,
+    readonly tree = join(folder, 'tree'),
+  ) {
     this.index = join(folder, 'index');
     this.agentIndex = join(folder, 'agent-index');
   }

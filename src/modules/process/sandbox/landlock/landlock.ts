@@ -92,7 +92,7 @@ export class Landlock implements Backend {
     const variables = Object.entries(XDG_FOLDERS).map(([variable, name]) => {
       const { real } = follow(folderOf(variable, this.settings.environment) ?? '');
       clearWay(home, name, 'folder');
-      const folder = own.folder('home', name);
+      const folder = follow(own.folder('home', name)).real;
       const shown = [...policy.rules.values()].filter(
         ({ path, access }) => access !== 'hidden' && path !== real && holds(real, path),
       );

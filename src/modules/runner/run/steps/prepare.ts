@@ -76,6 +76,7 @@ export class Prepare {
       previousRepositoryKey,
       earlierBases: () => this.earlierBases(attempt),
       runnerFileFailed,
+      resumesSession: this.turns.resumes && !!history.last,
     }));
   }
 

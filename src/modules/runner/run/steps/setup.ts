@@ -1,36 +1,30 @@
 import { Injectable } from '@nestjs/common';
 import { hasCode, messageOf } from '../../../errors/errors.js';
 import { RunFailure } from '../../../errors/failure-table.js';
-import { Log } from '../../../logging/log.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
 import { Settings } from '../../../config/settings.js';
-import { withheldRegistries } from '../../../process/environment.js';
+import { reservePorts } from '../../../process/run-ports.js';
 import { COMMAND_SECONDS } from '../../../process/shell-command.js';
 import { SetupMarks } from '../../../workspace/setup/setup-marks.js';
 import type { Workspace } from '../../../workspace/workspace.js';
+import type { SetupRun } from '../../../workspace/workspace-types.js';
 import type { Attempt } from '../attempt.js';
-import { RepositoryCommands } from '../repository-commands.js';
-
-const SHOWN_CHARS = 300;
+import { type Command, RepositoryCommands } from '../repository-commands.js';
+import { SetupCommand } from '../setup-command.js';
 
 /** Readies the copy as the repository's `.agents/runner.yaml` asks. */
 @Injectable()
 export class Setup {
-  private readonly withheld: readonly string[];
-
   constructor(
     private readonly commands: RepositoryCommands,
+    private readonly command: SetupCommand,
     private readonly marks: SetupMarks,
     private readonly settings: Settings,
-    private readonly log: Log,
-  ) {
-    this.withheld = withheldRegistries(settings.environment, settings.agent.passEnv);
-    for (const sentence of this.withheld) log.warn(sentence);
-  }
+  ) {}
 
   async run(attempt: Attempt, file: RunnerFile | null): Promise<void> {
     const { workspace } = attempt;
-    attempt.notes.push(...this.withheld);
+    attempt.notes.push(...this.command.withheld);
     if (!workspace || !file) return;
     if (file.services.size > 0 && this.settings.runner.services !== 'host') {
       const names = [...file.services.keys()].join(', ');
@@ -39,6 +33,9 @@ export class Setup {
     }
     const line = file.setup;
     if (!line) return;
+    const { setupAhead } = workspace;
+    if (setupAhead && (await this.takePorts(attempt, setupAhead)))
+      return this.commands.noteDone(attempt, setupAction(workspace, setupAhead, true));
 
     attempt.enter('setup');
     try {
@@ -52,23 +49,30 @@ export class Setup {
     }
   }
 
+  /** Whether the run can have the ports that `setup` had, which it may have written into a file. */
+  private async takePorts(attempt: Attempt, { port }: SetupRun): Promise<boolean> {
+    if (port === null || port === attempt.port) return true;
+    const ports = await reservePorts(port);
+    attempt.once('finished', () => ports?.release());
+    if (ports?.first === port) attempt.port = port;
+    return attempt.port === port;
+  }
+
   private async runCommand(attempt: Attempt, workspace: Workspace, line: string): Promise<void> {
-    const action = { action: 'setup.run', metadata: { revision: workspace.runnerFileRevision } };
-    const command = { line, action, timeoutSeconds: COMMAND_SECONDS };
-    const { exitCode, output, denials } = await this.commands.run(attempt, workspace, command);
-    if (exitCode === 0) return;
-    this.log.warn('Setup failed', { output });
-    const ending = exitCode === null ? `ran for over ${COMMAND_SECONDS} s` : `exited with ${exitCode}`;
-    const causes = [...new Set([errorLine(output), ...denials, ...this.withheld])];
-    throw new RunFailure(
-      'setup_failed',
-      `The setup command "${line.trim()}" ${ending}. ${causes.join(' ')}`.trim(),
+    const action = setupAction(
+      workspace,
+      { commit: workspace.baseCommit, ranAt: new Date().toISOString() },
+      false,
     );
+    const command = { line, action, timeoutSeconds: COMMAND_SECONDS };
+    this.command.expectSuccess(line, await this.commands.run(attempt, workspace, command));
   }
 }
 
-function errorLine(output: string): string {
-  const lines = output.split('\n').filter((line) => line.trim());
-  const line = lines.find((text) => /error|fatal|not found|failed|denied/i.test(text)) ?? lines.at(-1) ?? '';
-  return line.trim().slice(0, SHOWN_CHARS);
+function setupAction(
+  { runnerFileRevision }: Workspace,
+  { commit, ranAt }: Omit<SetupRun, 'port'>,
+  ahead: boolean,
+): Command['action'] {
+  return { action: 'setup.run', metadata: { revision: runnerFileRevision, commit, ranAt, ahead } };
 }
