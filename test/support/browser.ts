@@ -1,4 +1,7 @@
-import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
+import { join } from 'node:path';
+import axe from 'axe-core';
+import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import { expect } from 'vitest';
 import which from 'which';
 
 /** The Chromium on PATH. */
@@ -16,4 +19,35 @@ export async function openPage(browser: Browser, options: BrowserContextOptions 
     if (message.type() === 'error' && !isAnswer) faults.push(message.text());
   });
   return { page, faults };
+}
+
+const FAULTS = `axe.run({ resultTypes: ['violations'] }).then(({ violations }) => violations
+  .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+  .map(({ id, nodes: [node] }) => [id, node.html, node.failureSummary].join(' ')))`;
+
+/**
+ * Light and wide, then dark at 320 px: axe finds nothing serious, and nothing is wider than the window. With
+ * TEST_SCREENSHOTS set to a folder, each look is also saved there.
+ */
+export async function expectAccessible(page: Page, name: string) {
+  const size = page.viewportSize()!;
+  const folder = process.env.TEST_SCREENSHOTS;
+  await page.evaluate(axe.source);
+  for (const [colorScheme, width] of [
+    ['light', 1280],
+    ['dark', 320],
+  ] as const) {
+    await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+    await page.setViewportSize({ width, height: 1000 });
+    await expect
+      .poll(() => page.evaluate('document.documentElement.scrollWidth'), { message: name })
+      .toBeLessThanOrEqual(width);
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+    // A dialog that is still fading in has too little contrast.
+    await expect
+      .poll(() => page.evaluate(FAULTS), { message: `${name}, ${colorScheme}`, timeout: 20_000 })
+      .toEqual([]);
+  }
+  await page.emulateMedia({ colorScheme: 'light' });
+  await page.setViewportSize(size);
 }

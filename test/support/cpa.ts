@@ -24,13 +24,18 @@ export function cpa(
   });
 }
 
-/** Starts `run`, `up` or `serve`, waits until it listens, and ends it with the test. */
-export async function startDaemon(folder: string, args: string[], env: Variables = {}) {
+/** Starts `run`, `up` or `serve`, waits until it listens, and ends it with the test or when `atEnd` says. */
+export async function startDaemon(
+  folder: string,
+  args: string[],
+  env: Variables = {},
+  atEnd: (end: () => Promise<void>) => unknown = onTestFinished,
+) {
   const child = cpa(folder, args, env);
   let log = '';
   let output = '';
   child.stdout.on('data', (chunk) => (output += chunk));
-  onTestFinished(async () => {
+  atEnd(async () => {
     child.kill('SIGKILL');
     await child;
   });

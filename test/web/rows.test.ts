@@ -1,7 +1,12 @@
 import { createPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { diffRows, piecesOf } from '../../web/diff/diff-rows.js';
+import { asLatin1, fileText } from '../../src/modules/protocol/file-text.js';
+import { diffRows } from '../../web/diff/diff-rows.js';
+import { piecesOf, withTokens } from '../../web/diff/pieces.js';
+import { sideBySide } from '../../web/diff/side-by-side.js';
+import { tokensOf } from '../../web/diff/syntax.js';
+import { treeRows } from '../../web/diff/tree-rows.js';
 import { gistOf, transcriptRows } from '../../web/run/transcript-rows.js';
 
 function rowsBetween(before: string, after: string) {
@@ -36,12 +41,64 @@ describe("a file's rows", () => {
     fc.assert(property, { seed: 7, numRuns: 300 });
   });
 
+  it('give both whole files once all context is shown, also side by side', () => {
+    const edits = fc.array(fc.constantFrom(...'........-+'), { minLength: 1, maxLength: 60 });
+    const property = fc.property(edits, (signs) => {
+      const without = (left) => signs.flatMap((sign, at) => (sign === left ? [] : `line ${at}`));
+      const [before, after] = [without('+'), without('-')];
+      fc.pre(before.join() !== after.join());
+      const [old, fresh] = [before, after].map((lines) => lines.map((line) => `${line}\n`).join(''));
+      const patch = createPatch('file', old, fresh, '', '', { context: 3 });
+      const shown = Object.fromEntries(signs.concat('.').map((_, gap) => [gap, Infinity]));
+      const rows = diffRows(
+        { patch: patch.slice(patch.indexOf('\n@@ ') + 1), leftOut: null },
+        { lines: after, shown },
+      );
+      const pairs = sideBySide(rows) as any[];
+      const numbered = (lines) => lines.map((text, at) => [at + 1, text]);
+      expect(pairs.flatMap(({ left }) => (left ? [[left.before, left.text]] : []))).toEqual(numbered(before));
+      expect(pairs.flatMap(({ right }) => (right ? [[right.after, right.text]] : []))).toEqual(
+        numbered(after),
+      );
+    });
+    fc.assert(property, { seed: 7, numRuns: 300 });
+  });
+
+  it('keep their text when colours and marks are laid over each other', () => {
+    const [, row] = rowsBetween("say('one small step');\n", "say('one giant step');\n");
+    const pieces = withTokens(piecesOf(row), tokensOf(row.block, row.at, 'src/a.mts')!);
+    expect(pieces[1]).toEqual({ changed: true, tokens: [{ text: 'giant', type: 'token string' }] });
+    expect(pieces.flatMap(({ tokens }) => tokens.map(({ text }) => text)).join('')).toBe(row.text);
+  });
+
   it('mark the changed words of a similar line, and none of another', () => {
-    const [, , similar] = rowsBetween('const limit = readLimit(10);\n', 'const limit = readLimit(20);\n');
+    const [, similar] = rowsBetween('const limit = readLimit(10);\n', 'const limit = readLimit(20);\n');
     expect(piecesOf(similar).filter(({ changed }) => changed)).toEqual([{ value: '20', changed: true }]);
-    const [, , other] = rowsBetween('one thing\n', 'quite another\n');
+    const [, other] = rowsBetween('one thing\n', 'quite another\n');
     expect(piecesOf(other)).toEqual([{ value: 'quite another', changed: false }]);
   });
+});
+
+it("a file's text tells apart any two contents", () => {
+  const bytes = fc
+    .uint8Array({ maxLength: 6 })
+    .map((all) => all.map((byte) => [10, 65, 0xc3, 0xa9, 0xe9][byte % 5]));
+  const property = fc.property(
+    bytes,
+    bytes,
+    (one, other) => (fileText(one) === fileText(other)) === (one.join() === other.join()),
+  );
+  fc.assert(property, { seed: 7, numRuns: 2000 });
+  expect(asLatin1(fileText(Buffer.concat([Buffer.from('é\n', 'latin1'), Buffer.from('é😀')])))).toBe(
+    'é\né😀',
+  );
+});
+
+it('the file tree gives a chain of folders one row', () => {
+  const rows = treeRows(['a/b/c/one', 'a/b/c/d/two', 'top']).map(
+    ({ name, depth }) => `${' '.repeat(depth)}${name}`,
+  );
+  expect(rows).toEqual(['a/b/c/', ' one', ' d/', '  two', 'top']);
 });
 
 describe("a transcript's rows", () => {

@@ -46,8 +46,8 @@ export interface Command {
   run: (send: () => Promise<unknown>) => void;
 }
 
-/** Sends one change at a time, and then reads everything live again. */
-export function useCommand(): Command {
+/** Sends one change at a time, and then reads everything live again, unless it changes nothing. */
+export function useCommand({ refreshes = true } = {}): Command {
   const { mutate } = useSWRConfig();
   const [state, setState] = useState<Omit<Command, 'run'>>({ pending: false, error: null });
   const run = (send: () => Promise<unknown>): void => {
@@ -58,7 +58,7 @@ export function useCommand(): Command {
         () => setState({ pending: false, error: null }),
         (error: Error) => setState({ pending: false, error }),
       )
-      .then(() => mutate((key) => typeof key === 'string'));
+      .then(() => mutate((key) => refreshes && typeof key === 'string'));
   };
   return { ...state, run };
 }

@@ -6,6 +6,7 @@ export type * from '../../src/modules/protocol/common';
 export type { BaseStanding, LineComment } from '../../src/modules/protocol/ext';
 export type * from '../../src/modules/protocol/runs';
 export type * from '../../src/modules/protocol/tasks';
+export type * from '../../src/modules/server/console/diff-views';
 export type * from '../../src/modules/server/console/views';
 
 export type Outcome = RunStatus | 'blocked';

@@ -1,7 +1,15 @@
 import type { ReactNode } from 'react';
+import { strayByte } from '../../src/modules/protocol/file-text';
 
-/** Controls, and characters that reorder text or have no width. Tabs and a line's last CR are ordinary. */
-const HIDDEN = /((?![\t]|\r$)[\p{Cc}\p{Cf}\u2028\u2029])/u;
+/** Controls, characters that reorder text or have no width, and bytes that are not UTF-8. Tabs are ordinary. */
+const HIDDEN = /((?!\t)[\p{Cc}\p{Cf}\p{Cs}\u2028\u2029])/u;
+
+function nameOf(character: string): string {
+  const hex = (value = 0): string => value.toString(16).toUpperCase();
+  const byte = strayByte(character);
+  if (byte !== null) return `${byte > 0xa0 ? `${String.fromCharCode(byte)} ` : ''}0x${hex(byte)}`;
+  return character === '\r' ? 'CR' : `U+${hex(character.codePointAt(0)).padStart(4, '0')}`;
+}
 
 /** Spells out what a reviewer could not otherwise see. */
 export function Visible({ text }: { text: string }): ReactNode {
@@ -10,7 +18,7 @@ export function Visible({ text }: { text: string }): ReactNode {
       part
     ) : (
       <span key={index} className="hidden-character">
-        U+{part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}
+        {nameOf(part)}
       </span>
     ),
   );

@@ -1,15 +1,13 @@
 /** What a run's free-form output says. */
 import type { JsonObject, Outcome, Run } from '../api/types';
 import { words } from '../parts/format';
-import { asNumber, asObject, asObjects, asText } from '../parts/loose';
+import { asNumber, asObject, asText } from '../parts/loose';
 
 export const outcomeOf = (run: Run): Outcome => (run.output?.blocked === true ? 'blocked' : run.status);
 
 export const usageOf = (run: Run): JsonObject => asObject(run.output?.usage);
 
 export const costOf = (run: Run): number | null => asNumber(usageOf(run).costUsd);
-
-export const checksOf = (run: Run): JsonObject[] => asObjects(asObject(run.output?.checks).results);
 
 export const checksFailed = (run: Run): boolean => asObject(run.output?.checks).status === 'failed';
 

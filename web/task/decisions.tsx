@@ -1,6 +1,7 @@
 import { Badge, Button, Modal } from '@mantine/core';
 import { Check, Reply, RotateCw, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useCan } from '../api/permissions';
 import type { TaskView } from '../api/types';
 import { plural } from '../parts/format';
 import { useShortcuts } from '../parts/shortcuts';
@@ -9,7 +10,7 @@ import { answer, approval, cancellation, closing, type Decision, rejection, retr
 import { useLineComments, written } from './line-comments';
 import { awaitsAnswer, stoppedToAsk } from './review-facts';
 
-export function Decisions({ view }: { view: TaskView }): ReactNode {
+function Buttons({ view }: { view: TaskView }): ReactNode {
   const { state, review } = view;
   const [decision, setDecision] = useState<Decision | null>(null);
   const [opened, setOpened] = useState(false);
@@ -80,4 +81,9 @@ export function Decisions({ view }: { view: TaskView }): ReactNode {
       </Modal>
     </div>
   );
+}
+
+/** Every role that may decide may also cancel and retry. */
+export function Decisions({ view }: { view: TaskView }): ReactNode {
+  return useCan('approvals.decide') && <Buttons view={view} />;
 }

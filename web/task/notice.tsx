@@ -5,12 +5,13 @@ import {
   CircleX,
   Eye,
   GitMerge,
+  Hourglass,
   type LucideIcon,
   MessageCircleQuestion,
   Undo2,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CheckResult, TaskView } from '../api/types';
+import type { CheckResult, PastReview, TaskView } from '../api/types';
 import { shortCommit, words } from '../parts/format';
 import { asText, asWebAddress } from '../parts/loose';
 import { causeOf, checksFailed, checksNotRun, diffstatOf } from '../run/run-facts';
@@ -23,6 +24,11 @@ interface Said {
   title: string;
   body?: ReactNode;
 }
+
+const MERGE_FAULTS: Record<string, string> = {
+  conflict: 'The merge met a conflict',
+  checks_failed: 'Checks failed on the merged result',
+};
 
 /** The check that sent the task back or parked it, unless a run has ended since. */
 function setback({ verification, runs }: TaskView): CheckResult | undefined {
@@ -44,6 +50,8 @@ function explain({ message, reason, details }: CheckResult): ReactNode {
     </>
   );
 }
+
+const reviewerOf = ({ isOwn, by }: PastReview): string => (isOwn ? 'you' : by);
 
 function forReview(view: TaskView): Said {
   if (awaitsAnswer(view)) {
@@ -69,6 +77,16 @@ function forReview(view: TaskView): Said {
       <code>{reviewed.target}</code>.
     </>
   );
+  const rejection = view.reviews.find(
+    ({ commit, status }) => commit === reviewed.commit && status === 'rejected',
+  );
+  if (rejection)
+    return {
+      color: 'orange',
+      icon: CircleAlert,
+      title: `This is the commit that ${reviewerOf(rejection)} rejected`,
+      body: `Attempt ${reviewed.run?.attempt} changed nothing. Its summary may say why.`,
+    };
   if (reviewed.run && checksNotRun(reviewed.run))
     return { color: 'orange', icon: Eye, title: 'Ready for review, but checks were not run', body };
   return reviewed.run && checksFailed(reviewed.run)
@@ -100,7 +118,6 @@ function whatToSay(view: TaskView): Said | null {
   } = view;
   if (state === 'review') return forReview(view);
   if (state === 'done') return forDone(view);
-  if (view.wait) return { color: 'gray', icon: CircleAlert, title: 'Waiting', body: view.wait.message };
   if (
     run?.status === 'running' &&
     run.fencingToken <= view.task.claimEpoch &&
@@ -114,24 +131,26 @@ function whatToSay(view: TaskView): Said | null {
     };
   }
   if (state === 'cancelled') return null;
-  if (isVerifying(view)) {
-    return {
-      color: 'blue',
-      icon: GitMerge,
-      title: 'Finishing',
-      body: 'A runner is asked to carry out the last steps, such as the merge.',
-    };
-  }
+  if (isVerifying(view))
+    return view.wait
+      ? null
+      : {
+          color: 'blue',
+          icon: GitMerge,
+          title: 'Finishing',
+          body: 'A runner is asked to carry out the last steps, such as the merge.',
+        };
   const failed = setback(view);
   const cause = run && causeOf(run);
   if (stoppedToAsk(view))
     return { color: 'violet', icon: MessageCircleQuestion, title: 'The agent asks', body: cause };
-  if (failed?.details?.reason === 'conflict') {
-    const next = state === 'blocked' ? 'Retry lets the agent resolve it' : 'The agent is asked to resolve it';
+  const mergeFault = MERGE_FAULTS[asText(failed?.details?.reason) ?? ''];
+  if (failed && mergeFault) {
+    const next = state === 'blocked' ? 'Retry lets the agent mend that' : 'The agent is asked to mend that';
     return {
       color: 'orange',
       icon: GitMerge,
-      title: 'The merge met a conflict',
+      title: mergeFault,
       body: (
         <>
           {explain(failed)}
@@ -156,7 +175,17 @@ function whatToSay(view: TaskView): Said | null {
       body: failed ? explain(failed) : (cause ?? view.comments.slice(-1).map(wordsOf)),
     };
   }
-  if (failed) return { color: 'gray', icon: Undo2, title: 'Sent back to the agent', body: explain(failed) };
+  if (failed) {
+    const [last] = view.reviews;
+    const by =
+      failed.reason === 'approval_rejected' && last?.decidedAt === view.verification?.updatedAt && last;
+    return {
+      color: 'gray',
+      icon: Undo2,
+      title: `Sent back to the agent${by ? ` by ${reviewerOf(by)}` : ''}`,
+      body: explain(failed),
+    };
+  }
   if (run?.output?.pushOwed) {
     return {
       color: 'orange',
@@ -170,14 +199,19 @@ function whatToSay(view: TaskView): Said | null {
     : null;
 }
 
-/** The one thing to know about the task now. */
+function waiting({ state, wait }: TaskView): Said | null {
+  return wait && state !== 'review'
+    ? { color: 'gray', icon: Hourglass, title: 'Waiting', body: wait.message }
+    : null;
+}
+
+/** What last happened to the task, and what it waits for. */
 export function Notice({ view }: { view: TaskView }): ReactNode {
-  const said = whatToSay(view);
-  if (!said) return null;
-  const { color, icon: Icon, title, body } = said;
-  return (
-    <Alert className="notice" color={color} icon={<Icon size={18} />} title={title}>
-      {body}
-    </Alert>
-  );
+  return [whatToSay(view), waiting(view)]
+    .filter((said) => said !== null)
+    .map(({ color, icon: Icon, title, body }) => (
+      <Alert key={title} className="notice" color={color} icon={<Icon size={18} />} title={title}>
+        {body}
+      </Alert>
+    ));
 }

@@ -4,7 +4,7 @@ import { dollars, words } from '../parts/format';
 import { asText } from '../parts/loose';
 import { Markdown } from '../parts/markdown';
 import { Facts, Panel } from '../parts/panel';
-import { Checks } from '../run/checks';
+import { Checks, MergeChecks } from '../run/checks';
 import { causeOf, costOf } from '../run/run-facts';
 import { Neighbours, RunFigures } from '../run/run-figures';
 import { Comments } from './comments';
@@ -49,6 +49,7 @@ export function Overview({
             <Markdown text={details.summary} />
           </Panel>
         )}
+        <MergeChecks view={view} />
         {run && <Checks run={run} />}
         <Panel title="Description">
           {view.task.description ? (

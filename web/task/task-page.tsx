@@ -4,7 +4,8 @@ import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useLive } from '../api/hooks';
 import type { Run, TaskView } from '../api/types';
-import { Changes } from '../diff/changes';
+import type * as ChangesModule from '../diff/changes';
+import { Lazy } from '../parts/lazy';
 import { MarkBadge, MARKS } from '../parts/marks';
 import { useShortcuts } from '../parts/shortcuts';
 import { Empty, Loaded } from '../parts/states';
@@ -31,6 +32,8 @@ export type Place = {
   attempt?: string;
 };
 
+const loadChanges = (): Promise<typeof ChangesModule> => import('../diff/changes');
+
 function TabBody({ tab, view, run }: { tab: Tab; view: TaskView; run: Run | undefined }): ReactNode {
   const details = useRun(run);
   if (tab === 'overview') return <Overview view={view} run={run} details={details.data} />;
@@ -40,7 +43,17 @@ function TabBody({ tab, view, run }: { tab: Tab; view: TaskView; run: Run | unde
         This fills in when a runner takes the task.
       </Empty>
     );
-  const Body = { changes: Changes, activity: Activity, transcript: Transcript }[tab];
+  if (tab === 'changes')
+    return (
+      <Loaded resource={details} what="the attempt">
+        {(loaded) => (
+          <Lazy load={loadChanges}>
+            {({ Changes }) => <Changes key={run.id} view={loaded} taskView={view} />}
+          </Lazy>
+        )}
+      </Loaded>
+    );
+  const Body = { activity: Activity, transcript: Transcript }[tab];
   return (
     <Loaded resource={details} what="the attempt">
       {(loaded) => <Body key={run.id} view={loaded} />}
@@ -51,10 +64,13 @@ function TabBody({ tab, view, run }: { tab: Tab; view: TaskView; run: Run | unde
 function Attempts({ view, place }: { view: TaskView; place: Place }): ReactNode {
   const [, navigate] = useLocation();
   const { runs } = view;
-  const run = runs.find(({ attempt }) => String(attempt) === place.attempt) ?? runs[0];
   const named = Object.keys(TABS).find((name) => name === place.tab) as Tab | undefined;
+  const asked = runs.find(({ attempt }) => String(attempt) === place.attempt);
+  // An attempt that has just started has no diff, so the reader keeps the last one.
+  const newest = named === 'changes' ? runs.find(({ status }) => status !== 'running') : undefined;
+  const run = asked ?? newest ?? runs[0];
   const tab = named ?? (run?.status === 'running' ? 'activity' : 'overview');
-  const show = (wanted: string | null, attempt = run?.attempt): void => {
+  const show = (wanted: string | null, attempt = (asked ?? runs[0])?.attempt): void => {
     const older = attempt === runs[0]?.attempt ? '' : `/${attempt}`;
     navigate(`/tasks/${place.task}/${wanted}${older}`, { replace: true });
   };

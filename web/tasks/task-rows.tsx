@@ -19,7 +19,8 @@ function Row({ task }: { task: TaskRow }): ReactNode {
   const diffstat = run && diffstatOf(run);
   const cost = run && costOf(run);
   const unmerged = state === 'blocked' && run?.status === 'succeeded' && 'Handed in, but not merged';
-  const cause = run && (state === 'blocked' || state === 'queued') && (causeOf(run) ?? unmerged);
+  const cause =
+    task.wait ?? (run && (state === 'blocked' || state === 'queued') && (causeOf(run) ?? unmerged));
   return (
     <Link to={`/tasks/${encodeURIComponent(publicId)}`} className="task-row">
       <MarkIcon mark={state} size={18} />
@@ -28,7 +29,11 @@ function Row({ task }: { task: TaskRow }): ReactNode {
         <span className="details dim">
           <span className="mono">{publicId}</span>
           {run && run.attempt > 1 && <span>Attempt {run.attempt}</span>}
-          {cause && <span className="cut">{cause}</span>}
+          {cause && (
+            <span className="cut" title={cause}>
+              {cause}
+            </span>
+          )}
         </span>
       </span>
       <span className="figures dim">

@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
+import { printReceipt, showVat } from './receipt.mjs';
 
 const testOf = (name, expected) => `import assert from 'node:assert/strict';
 import test from 'node:test';
@@ -27,18 +28,8 @@ export const total = (items) => Math.round(subtotal(items) * (1 + VAT_RATE));
     writeFileSync('total.test.mjs', testOf('total', '1200'));
     return 'Added total() and its test.';
   },
-  'Print a receipt'() {
-    writeFileSync(
-      'receipt.mjs',
-      `import { format } from '../money/index.mjs';
-import { total } from './total.mjs';
-
-export const receipt = (items) => \`To pay: \${format(total(items))}\`;
-`,
-    );
-    writeFileSync('receipt.test.mjs', testOf('receipt', "'To pay: €12.00'"));
-    return 'Added receipt() and its test.';
-  },
+  'Show the VAT': showVat,
+  'Print a receipt': printReceipt,
 };
 
 const prompt = await text(process.stdin);

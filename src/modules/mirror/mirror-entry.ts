@@ -7,6 +7,7 @@ import { RemoteAddress } from './remote-address.js';
 export interface MirrorEntry {
   readonly source: RepositorySource;
   readonly opening: Promise<Mirror>;
+  readonly begunAt: number;
   /** Whether the try has ended, one way or the other. */
   opened?: boolean;
   mirror?: Mirror;

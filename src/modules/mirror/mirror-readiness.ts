@@ -2,6 +2,9 @@ import type { Readiness } from '../config/readiness.js';
 import { addressOf, isBroken, type MirrorEntry } from './mirror-entry.js';
 import type { Remote } from './remote.js';
 
+/** A task can wait for a first clone that takes no longer than this. */
+const SLOW_CLONE_MS = 20_000;
+
 /**
  * A runner takes no work while a mirror that every task needs is unusable, or while all its repositories are
  * refused. One repository of a catalog does not hold up the others; one that is not opened yet has no entry.
@@ -21,6 +24,8 @@ function obstacleOf(entry: MirrorEntry): string | null {
   const { source, mirror, failure = 'Its folder has gone.' } = entry;
   const { name } = addressOf(source);
   if (isBroken(entry)) return `There is no usable mirror of ${name}. ${failure}`;
+  if (!entry.opened && Date.now() - entry.begunAt > SLOW_CLONE_MS)
+    return `The first clone of ${name} is still running. Unless the repository is large, check that this machine reaches its forge.`;
   return mirror?.forge?.refusal ? `${name}: ${mirror.forge.refusal}` : null;
 }
 

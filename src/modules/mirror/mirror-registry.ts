@@ -74,7 +74,7 @@ export class MirrorRegistry implements OnModuleDestroy {
       source.kind === 'forge'
         ? openOwnMirror(this.services, mirrorsDir, source.url)
         : openLocalMirror(this.services, source.path, source.remote);
-    const entry: MirrorEntry = { source, opening, failure: known?.failure };
+    const entry: MirrorEntry = { source, opening, begunAt: Date.now(), failure: known?.failure };
     this.entries.set(key, entry);
     opening.then(
       (mirror) => Object.assign(entry, { opened: true, mirror, failure: undefined }),

@@ -7,6 +7,8 @@ import { COMMAND_SECONDS, type CommandResult } from './shell-command.js';
 export const CHECKS_SECONDS = 3600;
 /** How much of a failed check's output people get to see, and how much of all in one round. */
 const OUTPUT_CHARS = { each: 4000, all: 20_000 };
+/** A check that passed is read for its last lines alone. */
+const PASSED_CHARS = { each: 600, all: 3000 };
 
 export type Check = Pick<RunnerCheck, 'name' | 'run'>;
 
@@ -25,7 +27,7 @@ export const notRun = ({ name, run }: Check): CheckOutcome => ({
 
 export const hasFailed = ({ status }: CheckOutcome): boolean => status === 'failed' || status === 'timed_out';
 
-/** Runs the checks in turn, for as long as `seconds` last. Those that fail keep all the output that they gave. */
+/** Runs the checks in turn, for as long as `seconds` last. Each keeps all the output that it gave. */
 export async function runChecks(
   checks: readonly Check[],
   seconds: number,
@@ -48,7 +50,7 @@ export async function runChecks(
       status,
       exitCode,
       durationSeconds,
-      ...(exitCode !== 0 && output && { output }),
+      ...(output && { output }),
     });
   }
   return results;
@@ -56,10 +58,14 @@ export async function runChecks(
 
 /** With the outputs cut to the size that is stored. */
 export function shortened(results: readonly CheckOutcome[]): CheckOutcome[] {
-  const most = Math.min(OUTPUT_CHARS.each, Math.floor(OUTPUT_CHARS.all / results.filter(hasFailed).length));
-  return results.map((result) =>
-    result.output
-      ? { ...result, output: stripVTControlCharacters(result.output).trimEnd().slice(-most) }
-      : result,
-  );
+  const share = ({ each, all }: typeof OUTPUT_CHARS, count: number): number =>
+    Math.min(each, Math.ceil(all / count));
+  const failed = results.filter(hasFailed).length;
+  return results.map((result) => {
+    if (!result.output) return result;
+    const most = hasFailed(result)
+      ? share(OUTPUT_CHARS, failed)
+      : share(PASSED_CHARS, results.length - failed);
+    return { ...result, output: stripVTControlCharacters(result.output).trimEnd().slice(-most) };
+  });
 }

@@ -14,7 +14,7 @@ export type CheckOutcome = {
   readonly status: 'passed' | 'failed' | 'timed_out' | 'not_run';
   readonly exitCode: number | null;
   readonly durationSeconds: number;
-  /** The redacted end of what a failed check printed. */
+  /** The redacted end of what the check printed. */
   readonly output?: string;
 };
 

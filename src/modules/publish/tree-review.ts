@@ -22,9 +22,24 @@ export async function reviewTree(
   const changes = parseRawDiff(output.subarray(0, end));
   for (const change of changes) if (change.mode === GITLINK) await checkPointer(taskFolder, copy, change);
   if (copy.repository.metConflict()) await checkMarkers(staging, upstream, tree);
+  const has = (status: string): boolean => changes.some((change) => change.status === status);
+  // The listing above takes a moved file for two. People expect the counts of `git diff`.
+  const renamed = [
+    'diff-tree',
+    '-r',
+    '--ignore-submodules=none',
+    '--find-renames',
+    '--shortstat',
+    upstream,
+    tree,
+  ];
+  return diffstatIn(has('A') && has('D') ? await staging.bytes(renamed) : output.subarray(end));
+}
+
+function diffstatIn(shortstat: Buffer): Diffstat {
   const count = (word: string): number =>
-    Number(new RegExp(`(\\d+) ${word}`).exec(output.toString('latin1', end))?.[1] ?? 0);
-  return { files: changes.length, insertions: count('insertion'), deletions: count('deletion') };
+    Number(new RegExp(`(\\d+) ${word}`).exec(shortstat.toString())?.[1] ?? 0);
+  return { files: count('file'), insertions: count('insertion'), deletions: count('deletion') };
 }
 
 /** A pointer may go out if a person set it, or if it is a submodule's and a branch of that submodule's forge has the commit. */

@@ -96,8 +96,8 @@ it('gives each kind of change its own patch', async () => {
       patch: expect.stringMatching(/-text\n@@.*\n\+run\.sh/),
     },
     { path: 'gone', change: 'deleted', deletions: 1 },
-    { path: 'huge', leftOut: 'binary_or_large', patch: null },
-    { path: 'image', leftOut: 'binary_or_large' },
+    { path: 'huge', leftOut: 'over_limit', patch: null, additions: 300_000 },
+    { path: 'image', leftOut: 'binary' },
     { path: 'moved', from: 'old', change: 'renamed', additions: 1, deletions: 0 },
     { path: 'run.sh', mode: '100755', patch: '' },
     { path: 'vendor', mode: '160000', patch: expect.stringContaining(forge.first) },
@@ -113,6 +113,41 @@ it('says what it leaves out of a diff that is too large', async () => {
   expect(files.slice(3, 6).map(({ leftOut }) => leftOut)).toEqual([null, 'over_limit', 'over_limit']);
   expect(files[3].patch.split('\n')).toHaveLength(1902);
   expect([files.length, unlistedFiles, files[4].additions]).toEqual([3000, 5, 1900]);
+});
+
+it('gives any file that it left out when that is asked for, and no other with it', async () => {
+  const { forge, read, postCommit, run } = await setUp({ 'a*': 'file\n' });
+  rmSync(join(forge.checkout, 'a*'));
+  const commit = forge.commit({
+    'a*/inner': 'x\n',
+    ab: 'y\n',
+    'huge.txt': lines(300_000),
+    'yarn.lock': lines(5000),
+  });
+  const source = `diffs/${(await postCommit(run, { commit })).id}`;
+  const { base, files, additions } = await read(source);
+  const patchOf = async (path) => (await read(`${source}/patch`, { base, path })).patch;
+  expect(files.at(-1)).toMatchObject({ path: 'yarn.lock', generated: true, leftOut: 'over_limit' });
+  expect(additions).toBe(305_002);
+  expect((await patchOf('huge.txt')).split('\n')).toHaveLength(300_002);
+  expect(await patchOf('a*')).toBe('@@ -1 +0,0 @@\n-file\n');
+  expect(await read(`${source}/blob`, { object: files[0].before })).toEqual({
+    bytes: 5,
+    base64: btoa('file\n'),
+  });
+  await expect(read(`${source}/blob`, { object: 'a'.repeat(40) })).rejects.toMatchObject({ status: 404 });
+  await expect(read(`${source}/patch`, { base: '--output=x', path: 'ab' })).rejects.toMatchObject({
+    code: 'invalid_request',
+  });
+});
+
+it('leaves out of the changes since a review what was merged in from the target', async () => {
+  const { forge, person, onMain, read, postCommit, run } = await setUp();
+  const reviewed = await postCommit(run, { commit: forge.commit({ 'first.txt': 'one\n' }) });
+  onMain(() => forge.commit({ 'theirs.txt': 'theirs\n' }));
+  person('merge', '--no-edit', 'main');
+  const latest = await postCommit(run, { commit: forge.commit({ 'second.txt': 'two\n' }) });
+  expect(paths(await read(`diffs/${latest.id}`, { since: reviewed.id }))).toEqual(['second.txt']);
 });
 
 it('never reads a repository that only an artifact names', async () => {

@@ -60,6 +60,9 @@ export function summaryTests(open: () => ReturnType<typeof startConsole>) {
     const found = async (q) => titles(await read('tasks', { q }));
     for (const q of ['50%', '%!', 'üBERALL raise', publicId])
       expect(await found(q), q).toEqual(['Raise it by 50%!']);
+    await add('Long', { description: `${'Words. '.repeat(1000)}Zanzibar` });
+    for (const q of ['zanzibar', '#3', 'task-3', 'task/TASK-000003'])
+      expect(await found(q), q).toEqual(['Long']);
     expect(await found("don't")).toHaveLength(1);
     expect(await found('5_0')).toEqual([]);
     expect((await read('tasks', { q: '500' })).counts.queued).toBe(1);
@@ -124,6 +127,27 @@ export function summaryTests(open: () => ReturnType<typeof startConsole>) {
     expect(await read('runners')).toMatchObject([{ silent: true }]);
     await advance(300, { sweep: false });
     expect(await read('runners')).toEqual([]);
+  });
+
+  it('tells runners of one machine apart, warns once they are silent, and ends a cancelled run of theirs', async () => {
+    const { read, add, start, runner, operator, advance } = await open();
+    const runs = [await start(await add('Cancelled')), await start(await add('Kept'))];
+    const report = (pid) => runner.ext('PUT', `/runners/${runs[pid].sessionId}`, { name: 'vm', pid });
+    await Promise.all([0, 1].map(report));
+    expect((await read('runners')).map(({ name }) => name)).toEqual(['vm · process 0', 'vm · process 1']);
+    await operator.ext('POST', `/tasks/${runs[0].taskId}:cancel`);
+    const statuses = () => Promise.all(runs.map(async ({ id }) => (await operator.runs.get(id)).status));
+    await advance(70, { sweep: false });
+    await Promise.all([0, 1].map(report));
+    await advance(1);
+    expect(await statuses()).toEqual(['running', 'running']);
+
+    await advance(50);
+    expect((await read('overview')).obstacle).toContain('stopped reporting');
+    expect(await statuses()).toEqual(['cancelled', 'running']);
+    await add('Queued');
+    const waits = (await read('tasks', { states: 'running,queued' })).items.map(({ wait }) => wait);
+    expect(waits).toEqual(Array(2).fill(expect.stringContaining('stopped reporting')));
   });
 
   it('names the obstacle only while no runner is ready', async () => {

@@ -102,11 +102,16 @@ async function play(
   const vat = await story.add('Add VAT to the total');
   await story.reject(vat, 'Please describe it in the README');
   await story.approve(vat);
-  const receipt = await story.add('Print a receipt');
-  if (!options.console) await story.approve(receipt);
+  const receipt = await story.add(
+    'Print a receipt',
+    'List each item once, then the total. The printer has one colour.',
+  );
+  await (options.console
+    ? story.reject(receipt, 'Show the VAT on a line of its own')
+    : story.approve(receipt));
 
   const history = await samples.git('shop', 'log', '--graph', '--format=%h %s', 'main');
-  const link = options.console ? await server.signInLink(`/tasks/${receipt.publicId}`) : null;
+  const link = options.console ? await server.signInLink(`/tasks/${receipt.publicId}/changes`) : null;
   if (options.json)
     printJson({
       agent: 'scripted',

@@ -20,8 +20,8 @@ export class Story {
     private readonly signal: AbortSignal,
   ) {}
 
-  async add(title: string): Promise<Task> {
-    const task = await this.operator.tasks.create({ title, typeKey: CODING_TASK });
+  async add(title: string, description?: string): Promise<Task> {
+    const task = await this.operator.tasks.create({ title, description, typeKey: CODING_TASK });
     this.tell('', `$ cpa task add "${title}"`);
     await this.handedIn(task, 1);
     return task;

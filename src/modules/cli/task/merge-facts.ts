@@ -23,7 +23,7 @@ export function describeMergeChecks(report: MergeChecksReport | null): string {
 }
 
 export function mergeCheckOutputs(report: MergeChecksReport | null): string[] {
-  return (report?.results ?? []).flatMap(({ name, output }) =>
-    section(`Output of ${name} on the merged result`, asText(output)),
-  );
+  return (report?.results ?? [])
+    .filter(({ status }) => status !== 'passed')
+    .flatMap(({ name, output }) => section(`Output of ${name} on the merged result`, asText(output)));
 }

@@ -25,9 +25,9 @@ function checkResults(checks: unknown): Data[] {
 
 /** What each failed check printed. */
 export function checkOutputs(checks: unknown): string[] {
-  return checkResults(checks).flatMap(({ name, output }) =>
-    section(`Output of the check ${asText(name)}`, asText(output)),
-  );
+  return checkResults(checks)
+    .filter(({ status }) => status !== 'passed')
+    .flatMap(({ name, output }) => section(`Output of the check ${asText(name)}`, asText(output)));
 }
 
 /** Indented, so that nobody's text can pass for one of the facts above it. */

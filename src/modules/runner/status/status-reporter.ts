@@ -69,6 +69,7 @@ export class StatusReporter {
     const checks = this.status.readiness();
     return {
       name: hostname(),
+      pid: process.pid,
       version: VERSION,
       agent: this.profile.agent?.key ?? null,
       adapter: this.profile.executor.kind,

@@ -1,12 +1,15 @@
 import type { Git, GitOptions } from '../../git/git.js';
-import { type DiffEntry, parseRawDiff } from '../../git/raw-diff.js';
+import { ABSENT, type DiffEntry, parseRawDiff } from '../../git/raw-diff.js';
 import { fromRaw } from '../../git/raw-paths.js';
+import { fileText } from '../../protocol/file-text.js';
 import { unprocessable } from '../http/api-error.js';
-import type { ChangedFile, Diff } from './views.js';
+import type { ChangedFile, Diff } from './diff-views.js';
 
 const LISTED_FILES = 3000;
 const PATCH_BYTES = 8 * 1024 * 1024;
-const WHOLE_PATCH_MIB = 32;
+/** A generated file starts folded, so a longer patch of one is sent only when it is asked for. */
+const GENERATED_CHARACTERS = 20_000;
+const WHOLE_MIB = 32;
 const DIFF = [
   'diff-tree',
   '-r',
@@ -18,6 +21,9 @@ const DIFF = [
 /** Git then treats a larger file as binary, and does not read it. */
 const LARGE_FILES = ['core.bigFileThreshold', '2m'] as const;
 const PLAIN_FILE = '100644';
+/** Not `.gitattributes`, with which a commit could fold its own files away. */
+const GENERATED =
+  /(\.lock|\.lockfile|[-.]lock\.(json|ya?ml|hcl)|(^|\/)(go\.sum|npm-shrinkwrap\.json)|\.min\.(js|css)|\.(js|css)\.map|\.pb\.go|_pb2\.py)$/;
 
 const CHANGES: Record<string, ChangedFile['change']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
@@ -31,7 +37,7 @@ interface Listed extends Omit<ChangedFile, 'patch' | 'leftOut'> {
 function withCounts(entries: readonly DiffEntry[], numstat: string): Listed[] {
   // A rename has an empty name, and then both of its paths.
   const counts = [...numstat.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0[^\0]+\0)?[^\0]+\0/g)];
-  return entries.map(({ path, from, status, oldMode, mode }, at) => {
+  return entries.map(({ path, from, status, oldMode, mode, oldId, id }, at) => {
     const [, added, deleted] = counts[at] ?? [];
     const change = CHANGES[status.charAt(0)] ?? 'modified';
     const usual = change === 'deleted' || mode === (change === 'added' ? PLAIN_FILE : oldMode);
@@ -40,6 +46,9 @@ function withCounts(entries: readonly DiffEntry[], numstat: string): Listed[] {
       from: from === undefined ? null : fromRaw(from),
       change,
       mode: usual ? null : mode,
+      before: oldMode === ABSENT ? null : oldId,
+      after: mode === ABSENT ? null : id,
+      generated: GENERATED.test(path),
       sections: status === 'T' ? 2 : 1,
       binary: added === '-',
       additions: Number(added) || 0,
@@ -48,18 +57,30 @@ function withCounts(entries: readonly DiffEntry[], numstat: string): Listed[] {
   });
 }
 
-/** The patch's whole sections, as far as the limit goes. A line of content never starts as a section does. */
-async function readSections(patch: AsyncIterable<Buffer>): Promise<string[]> {
+/** Stops reading once it has more than `limit` bytes. */
+async function readUpTo(output: AsyncIterable<Buffer>, limit: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of patch) {
+  for await (const chunk of output) {
     chunks.push(chunk);
-    size += chunk.length;
-    if (size > PATCH_BYTES) break;
+    if ((size += chunk.length) > limit) break;
   }
-  const sections = `\n${Buffer.concat(chunks).toString()}`.split('\ndiff --git ').slice(1);
-  return size > PATCH_BYTES ? sections.slice(0, -1) : sections;
+  return Buffer.concat(chunks);
 }
+
+/** A part would mislead, so what is too large is refused. */
+export async function readWhole(output: AsyncIterable<Buffer>, what: 'change' | 'file'): Promise<Buffer> {
+  const limit = WHOLE_MIB * 1024 * 1024;
+  const content = await readUpTo(output, limit);
+  if (content.length <= limit) return content;
+  throw unprocessable(
+    'patch_too_large',
+    `The ${what} is larger than ${WHOLE_MIB} MiB. Fetch its branch to read it.`,
+  );
+}
+
+/** A line of content never starts as a section does. */
+const sectionsOf = (patch: Buffer): string[] => `\n${fileText(patch)}`.split('\ndiff --git ').slice(1);
 
 function hunksOf(section: string): string {
   const start = section.indexOf('\n@@ ');
@@ -71,39 +92,53 @@ export async function changedFiles(
   base: string,
   commit: string,
   location: GitOptions,
-): Promise<Pick<Diff, 'files' | 'unlistedFiles'>> {
-  const options = { ...location, config: [LARGE_FILES] };
-  const [raw, numstat, sections] = await Promise.all([
-    git.bytes([...DIFF, '-z', '--raw', base, commit], options),
-    git.run([...DIFF, '-z', '--numstat', base, commit], options),
-    readSections(git.stream([...DIFF, '--patch', base, commit], options)),
+): Promise<Pick<Diff, 'files' | 'unlistedFiles' | 'additions' | 'deletions'>> {
+  const [raw, numstat, patch] = await Promise.all([
+    git.bytes([...DIFF, '-z', '--raw', base, commit], location),
+    git.run([...DIFF, '-z', '--numstat', base, commit], location),
+    readUpTo(
+      git.stream([...DIFF, '--patch', base, commit], { ...location, config: [LARGE_FILES] }),
+      PATCH_BYTES,
+    ),
   ]);
   const listed = withCounts(parseRawDiff(raw), numstat);
+  const sections = sectionsOf(patch).slice(0, patch.length > PATCH_BYTES ? -1 : undefined);
   let place = 0;
   const files = listed.slice(0, LISTED_FILES).map(({ binary, sections: count, ...file }): ChangedFile => {
     const own = sections.slice(place, (place += count));
-    const leftOut = binary ? 'binary_or_large' : own.length < count ? 'over_limit' : null;
-    return { ...file, leftOut, patch: leftOut ? null : own.map(hunksOf).join('') };
+    const hunks = own.map(hunksOf).join('');
+    const isCut = own.length < count || own.some((section) => section.includes('\nBinary files '));
+    const isLong = file.generated && hunks.length > GENERATED_CHARACTERS;
+    const leftOut = binary ? 'binary' : isCut || isLong ? 'over_limit' : null;
+    return { ...file, leftOut, patch: leftOut ? null : hunks };
   });
-  return { files, unlistedFiles: listed.length - files.length };
+  const total = (key: 'additions' | 'deletions'): number => listed.reduce((sum, file) => sum + file[key], 0);
+  return {
+    files,
+    unlistedFiles: listed.length - files.length,
+    additions: total('additions'),
+    deletions: total('deletions'),
+  };
 }
 
-/** With binary files, so that `git apply` gives the commit's tree. A part of it would mislead, so a larger one is refused. */
-export async function wholePatch(
+/** The hunks of one file, which has two `paths` if it was renamed. */
+export async function patchOfFile(
   git: Git,
-  base: string,
-  commit: string,
+  range: readonly [base: string, commit: string],
+  paths: readonly string[],
   location: GitOptions,
-): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of git.stream([...DIFF, '--patch', '--binary', base, commit], location)) {
-    if ((size += chunk.length) > WHOLE_PATCH_MIB * 1024 * 1024)
-      throw unprocessable(
-        'patch_too_large',
-        `The change is larger than ${WHOLE_PATCH_MIB} MiB. Fetch its branch to read it.`,
-      );
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+): Promise<string> {
+  // A path would also match a folder that has taken the file's place.
+  const inFolder = (path: string): string => `:(exclude,glob)${path.replace(/[*?[\\]/g, '\\$&')}/**`;
+  const only = paths.flatMap((path) => [`:(literal)${path}`, inFolder(path)]);
+  const patch = await readWhole(
+    git.stream([...DIFF, '--patch', ...range, '--', ...only], location),
+    'change',
+  );
+  return sectionsOf(patch).map(hunksOf).join('');
+}
+
+/** With binary files, so that `git apply` gives the commit's tree. */
+export function wholePatch(git: Git, base: string, commit: string, location: GitOptions): Promise<Buffer> {
+  return readWhole(git.stream([...DIFF, '--patch', '--binary', base, commit], location), 'change');
 }

@@ -1,6 +1,5 @@
 import { Get, Param, Query } from '@nestjs/common';
 import { VERSION } from '../../config/version.js';
-import type { BaseStanding } from '../../protocol/ext.js';
 import { Int, List, Optional, Pattern, Text } from '../../validation/fields.js';
 import { Needs } from '../access/permissions.guard.js';
 import { dayBudget } from '../budget/day-spend.js';
@@ -8,7 +7,6 @@ import { ApiController } from '../http/api-controller.js';
 import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { dayFigures } from './day-figures.js';
-import { Diffs } from './diffs.js';
 import { listRunners, surveyRunners } from './runner-list.js';
 import { taskChoices } from './task-choices.js';
 import { countNeedingPerson, listTasks, STATES } from './task-list.js';
@@ -16,7 +14,6 @@ import { actionsSince, viewRun, viewTask } from './task-view.js';
 import type {
   ActionUpdate,
   DayFigures,
-  Diff,
   Overview,
   RunnerView,
   RunView,
@@ -50,8 +47,6 @@ class DaysQuery {
 /** What the console's pages show. They make their changes through the calls that the CLI uses. */
 @ApiController('api/ext/console')
 export class ConsoleController {
-  constructor(private readonly diffs: Diffs) {}
-
   /** Count the runners, and the tasks that need a person. */
   @Get('overview')
   @Needs('console.use')
@@ -110,20 +105,6 @@ export class ConsoleController {
     @Query() query: ActionsQuery,
   ): Promise<ActionUpdate> {
     return actionsSince(uow, id, query.after ?? 0, query.open ?? []);
-  }
-
-  /** Diff a commit artifact from its merge base. */
-  @Get('diffs/:artifactId')
-  @Needs('console.use')
-  diff(@Uow() uow: UnitOfWork, @Param('artifactId') artifactId: string): Promise<Diff> {
-    return this.diffs.of(uow, artifactId);
-  }
-
-  /** Say how far a commit artifact's target has moved, and whether the two conflict. */
-  @Get('diffs/:artifactId/base')
-  @Needs('console.use')
-  base(@Uow() uow: UnitOfWork, @Param('artifactId') artifactId: string): Promise<BaseStanding> {
-    return this.diffs.standingOf(uow, artifactId);
   }
 
   /** List the connected runners with their runs. */

@@ -8,6 +8,8 @@ import { TaskNumbersModule } from '../tasks/task-numbers.module.js';
 import { BaseGuard } from './base.guard.js';
 import { ConsoleController } from './console.controller.js';
 import { TaskPatchController } from './task-patch.controller.js';
+import { DiffParts } from './diff-parts.js';
+import { DiffsController } from './diffs.controller.js';
 import { Diffs } from './diffs.js';
 import { FORGES, KnownRepositories } from './known-repositories.js';
 import { SignInController } from './sign-in.controller.js';
@@ -26,8 +28,8 @@ export function asRepository(forge: RepositoryConfig | string): RepositoryConfig
 
 @Module({
   imports: [ServerModule, MirrorModule],
-  controllers: [TaskPatchController, SignInController, ConsoleController],
-  providers: [SignIn, KnownRepositories, Diffs, { provide: APP_GUARD, useClass: BaseGuard }],
+  controllers: [TaskPatchController, SignInController, ConsoleController, DiffsController],
+  providers: [SignIn, KnownRepositories, Diffs, DiffParts, { provide: APP_GUARD, useClass: BaseGuard }],
   exports: [SignIn],
 })
 export class ConsoleModule {

@@ -18,11 +18,11 @@ import type { UnitOfWork } from '../store/unit-of-work.js';
 import { changedFiles, wholePatch } from './changed-files.js';
 import { KnownRepositories } from './known-repositories.js';
 import { reviewBase } from './review-base.js';
-import type { Diff } from './views.js';
+import type { Diff } from './diff-views.js';
 
 const AT_ONCE = 4;
 const WAITING = 32;
-const DIFF_SECONDS = 60;
+export const DIFF_SECONDS = 60;
 
 /** A `commit` artifact, or the same facts of a commit that has none. */
 export type CommitRecord = Pick<
@@ -55,13 +55,15 @@ function asBranch(value: unknown, field: string): string | undefined {
   throw unprocessable('invalid_commit_artifact', `The artifact's ${field} is not a branch name.`);
 }
 
-async function readHandedIn(
-  uow: UnitOfWork,
-  { type, metadata, runId, taskId }: CommitRecord,
-): Promise<HandedIn> {
+export function commitIn({ type, metadata }: CommitRecord): string {
   const commit = type === 'commit' && asCommit(metadata.commit);
-  if (!commit)
-    throw unprocessable('invalid_commit_artifact', 'The artifact does not name a commit by its full id.');
+  if (commit) return commit;
+  throw unprocessable('invalid_commit_artifact', 'The artifact does not name a commit by its full id.');
+}
+
+async function readHandedIn(uow: UnitOfWork, record: CommitRecord): Promise<HandedIn> {
+  const { type, metadata, runId, taskId } = record;
+  const commit = commitIn(record);
   const checkpoints = runId ? await uow.checkpoints.all({ runId }, { oldestFirst: true, limit: 20 }) : [];
   const workspace = checkpoints.find(({ kind }) => kind === 'execution.workspace')?.data;
   const handIns = taskId ? await uow.artifacts.all({ taskId, type }, { limit: 200 }) : [];
@@ -87,9 +89,11 @@ export class Diffs implements OnModuleDestroy {
     private readonly git: Git,
   ) {}
 
-  async of(uow: UnitOfWork, artifactId: string): Promise<Diff> {
-    return this.compare(uow, await uow.artifacts.get(artifactId), async (fetched, handedIn) => {
-      const { base, commit, location } = await this.rangeOf(fetched, handedIn);
+  /** With `reviewed`, only what the task has changed since that commit. */
+  of(uow: UnitOfWork, record: CommitRecord, reviewed?: CommitRecord): Promise<Diff> {
+    return this.compare(uow, record, async (fetched, handedIn) => {
+      const { base: whole, commit, location } = await this.rangeOf(fetched, handedIn);
+      const base = reviewed ? await this.withReviewed(fetched.mirror, whole, commitIn(reviewed)) : whole;
       const files = await changedFiles(this.git, base, commit, location);
       return { base, commit, stale: fetched.target.staleBecause !== null, ...files };
     });
@@ -102,22 +106,18 @@ export class Diffs implements OnModuleDestroy {
     });
   }
 
-  async standingOf(uow: UnitOfWork, artifactId: string): Promise<BaseStanding> {
-    return this.compare(
-      uow,
-      await uow.artifacts.get(artifactId),
-      async ({ mirror, target, purged }, { commit }) => {
-        const drift = await this.histories.with(mirror, { signal: this.closing.signal }, (history) =>
-          baseDrift(history, commit, target.commit, purged),
-        );
-        return {
-          ...drift,
-          branch: target.branch,
-          rewritten: purged.length > 0,
-          stale: target.staleBecause !== null,
-        };
-      },
-    );
+  standingOf(uow: UnitOfWork, record: CommitRecord): Promise<BaseStanding> {
+    return this.compare(uow, record, async ({ mirror, target, purged }, { commit }) => {
+      const drift = await this.histories.with(mirror, { signal: this.closing.signal }, (history) =>
+        baseDrift(history, commit, target.commit, purged),
+      );
+      return {
+        ...drift,
+        branch: target.branch,
+        rewritten: purged.length > 0,
+        stale: target.staleBecause !== null,
+      };
+    });
   }
 
   onModuleDestroy(): void {
@@ -134,6 +134,15 @@ export class Diffs implements OnModuleDestroy {
     if (!base) throw conflict('no_merge_base', 'The commit shares no history with its target branch.');
     const location = { gitDir: mirror.gitDir, timeoutSeconds: DIFF_SECONDS, signal: this.closing.signal };
     return { base, commit, location };
+  }
+
+  /** The reviewed commit on today's base, so that what the agent merged in from the target does not show. */
+  private async withReviewed(mirror: Mirror, base: string, reviewed: string): Promise<string> {
+    if (await mirror.obtain(reviewed, this.closing.signal)) return this.together(mirror, [base, reviewed]);
+    throw conflict(
+      'commit_not_found',
+      `The forge no longer has the reviewed commit ${reviewed.slice(0, 12)}.`,
+    );
   }
 
   /** A commit with all that these have. What a branch has beyond it is the task's own. */

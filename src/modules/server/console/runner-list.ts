@@ -1,13 +1,9 @@
 import type { RunnerReport } from '../../protocol/ext.js';
 import type { Session } from '../../protocol/sessions.js';
 import { isData } from '../../validation/problems.js';
-import { after } from '../clock.js';
-import { obstacleIn } from '../leases/runner-reports.js';
+import { isSilent, obstacleOrSilence } from '../leases/silence.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { Overview, RunnerView } from './views.js';
-
-/** Three reports missed. */
-const SILENT_AFTER_SECONDS = 45;
 
 function liveSessions(uow: UnitOfWork): Promise<Session[]> {
   return uow.sessions.all(
@@ -25,11 +21,24 @@ export function stepOf(report: RunnerReport | undefined, runId: string): string 
 export async function surveyRunners(uow: UnitOfWork): Promise<Pick<Overview, 'runners' | 'obstacle'>> {
   const sessions = await liveSessions(uow);
   const reports = await uow.runnerReports.withIds(sessions.map(({ id }) => id));
-  const obstacles = reports.flatMap((report) => obstacleIn(report) ?? []);
+  const obstacles = reports.flatMap((report) => obstacleOrSilence(uow, report) ?? []);
   return {
     runners: sessions.length,
     obstacle: (obstacles.length === sessions.length && obstacles[0]) || null,
   };
+}
+
+/** Runners go by their machine's name, and a machine may have several. */
+function withDistinctNames(runners: RunnerView[]): RunnerView[] {
+  return runners.map((runner) => {
+    if (runners.every((other) => other === runner || other.name !== runner.name)) return runner;
+    const { agent, pid } = runner.status ?? {};
+    const process = typeof pid === 'number' ? `process ${pid}` : `session ${runner.sessionId.slice(-6)}`;
+    return {
+      ...runner,
+      name: [runner.name, typeof agent === 'string' && agent, process].filter(Boolean).join(' · '),
+    };
+  });
 }
 
 export async function listRunners(uow: UnitOfWork): Promise<RunnerView[]> {
@@ -40,7 +49,7 @@ export async function listRunners(uow: UnitOfWork): Promise<RunnerView[]> {
     (await uow.tasks.withIds(runs.map(({ taskId }) => taskId))).map((task) => [task.id, task]),
   );
 
-  return sessions.map((session) => {
+  const runners = sessions.map((session): RunnerView => {
     const report = reports.find(({ id }) => id === session.id);
     const name = report?.status.name;
     return {
@@ -49,7 +58,7 @@ export async function listRunners(uow: UnitOfWork): Promise<RunnerView[]> {
       version: session.clientVersion,
       startedAt: session.startedAt,
       seenAt: report && report.updatedAt > session.heartbeatAt ? report.updatedAt : session.heartbeatAt,
-      silent: report !== undefined && after(report.updatedAt, SILENT_AFTER_SECONDS) < uow.now,
+      silent: isSilent(uow, report),
       status: report?.status ?? null,
       runs: runs
         .filter(({ sessionId }) => sessionId === session.id)
@@ -59,4 +68,5 @@ export async function listRunners(uow: UnitOfWork): Promise<RunnerView[]> {
         }),
     };
   });
+  return withDistinctNames(runners);
 }

@@ -6,12 +6,16 @@ import { INTERNAL } from '../store/records.js';
 import type { Schema } from '../store/schema.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { containing } from '../tasks/task-lists.js';
+import { explainWait } from '../tasks/waits.js';
+import { spellingsOf } from './task-search.js';
 import type { TaskList, TaskRow, TaskState } from './views.js';
 
 /** In the order of the list: what needs a person comes first. */
 export const STATES: readonly TaskState[] = ['review', 'blocked', 'running', 'queued', 'done', 'cancelled'];
 
 const PAGE_SIZE = 50;
+/** Each reason takes several queries. What no runner takes gathers at the head of the queue. */
+const WAITS_EXPLAINED = 20;
 
 export function shownState(task: StateFacts): TaskState {
   const state = stateOf(task);
@@ -48,7 +52,7 @@ async function matching(
   let all = uow.sql.selectFrom('tasks').select(['serial', 'record', 'internal']);
   if (repository) all = all.where('repository', '=', repository.toLowerCase());
   if (agent) all = all.where('assigneeId', '=', (await uow.agents.find({ key: agent }))?.principalId ?? '');
-  return { tasks: words.reduce((tasks, word) => containing(tasks, word), all).clearSelect() };
+  return { tasks: words.reduce((tasks, word) => containing(tasks, ...spellingsOf(word)), all).clearSelect() };
 }
 
 async function groupsOf(tasks: Tasks): Promise<Group[]> {
@@ -96,6 +100,10 @@ async function rowsOf(uow: UnitOfWork, states: ReadonlyMap<string, TaskState>): 
     newestRuns(uow, ids),
     uow.agents.all({}),
   ]);
+  const waits = new Map<string, string | undefined>();
+  const moving = ids.filter((id) => states.get(id) === 'running' || states.get(id) === 'queued');
+  for (const task of tasks.filter(({ id }) => moving.slice(0, WAITS_EXPLAINED).includes(id)))
+    waits.set(task.id, (await explainWait(uow, task))?.message);
   return [...states].flatMap(([id, state]) => {
     const task = tasks.find((each) => each.id === id);
     if (!task) return [];
@@ -108,6 +116,7 @@ async function rowsOf(uow: UnitOfWork, states: ReadonlyMap<string, TaskState>): 
       state,
       repository: task[INTERNAL].repository?.name ?? null,
       agent: agents.find(({ principalId }) => principalId === task.assigneeId)?.key ?? null,
+      wait: waits.get(id) ?? null,
       run: runs.find((run) => run.taskId === id) ?? null,
     };
   });

@@ -1,27 +1,22 @@
 import { Get, Param } from '@nestjs/common';
-import { savedWorkOf, type TaskPatch } from '../../protocol/hands-on.js';
+import type { TaskPatch } from '../../protocol/hands-on.js';
 import type { Run } from '../../protocol/runs.js';
 import { Needs } from '../access/permissions.guard.js';
 import { conflict } from '../http/api-error.js';
 import { ApiController } from '../http/api-controller.js';
 import { Uow } from '../http/transaction.interceptor.js';
-import { INTERNAL, type StoredTask } from '../store/records.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { taskKey } from '../tasks/lifecycle.js';
 import { type CommitRecord, Diffs } from './diffs.js';
-import { viewRun } from './task-view.js';
+import { savedCommit } from './saved-work.js';
+import { commitIdOf } from './task-view.js';
 
 const RUNS_READ = 50;
 
 /** What a run has handed in or, if it did not finish, saved. */
-async function commitOf(uow: UnitOfWork, task: StoredTask, run: Run): Promise<CommitRecord | null> {
-  const { commitId, checkpoints } = await viewRun(uow, run.id);
-  if (commitId && run.status === 'succeeded') return uow.artifacts.get(commitId);
-  const saved = savedWorkOf(run, checkpoints);
-  if (!saved) return null;
-  const repository = task[INTERNAL].repository?.address ?? undefined;
-  const metadata = { ...saved, repository, targetBranch: task.customFields.baseBranch, wip: true };
-  return { type: 'commit', taskId: task.id, runId: run.id, createdByPrincipalId: run.principalId, metadata };
+async function commitOf(uow: UnitOfWork, run: Run): Promise<CommitRecord | null> {
+  const commitId = run.status === 'succeeded' && (await commitIdOf(uow, run));
+  return commitId ? uow.artifacts.get(commitId) : savedCommit(uow, run);
 }
 
 @ApiController('api/ext')
@@ -34,7 +29,7 @@ export class TaskPatchController {
   async patch(@Uow() uow: UnitOfWork, @Param('ref') ref: string): Promise<TaskPatch> {
     const task = await uow.tasks.get(taskKey(ref));
     for (const run of await uow.runs.all({ taskId: task.id }, { limit: RUNS_READ })) {
-      const record = await commitOf(uow, task, run);
+      const record = await commitOf(uow, run);
       if (!record) continue;
       const { patch, ...range } = await this.diffs.patchOf(uow, record);
       const { branch, wip } = record.metadata;

@@ -1,10 +1,12 @@
+import { savedWorkOf } from '../../protocol/hands-on.js';
 import type { Run } from '../../protocol/runs.js';
 import { taskBudget } from '../budget/budgets.js';
 import { routingOf } from '../repositories/takers.js';
 import { forgeStanding } from '../forge/standing.js';
 import { INTERNAL } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
-import { waitsOf } from '../tasks/claim-refusals.js';
+import { explainWait } from '../tasks/waits.js';
+import { pastReviews } from './past-reviews.js';
 import { stepOf } from './runner-list.js';
 import { shownState } from './task-list.js';
 import type { ActionUpdate, RunView, TaskView } from './views.js';
@@ -17,8 +19,8 @@ export async function viewTask(uow: UnitOfWork, publicId: string): Promise<TaskV
   const task = await uow.tasks.get({ publicId });
   const own = { taskId: task.id };
   const state = shownState(task);
-  const [[wait], runs, comments, verification, approval] = await Promise.all([
-    waitsOf(uow, state === 'queued' ? [task] : []),
+  const [wait, runs, comments, verification, approval] = await Promise.all([
+    explainWait(uow, task),
     uow.runs.all(own, SHOWN),
     uow.comments.all(own, SHOWN),
     uow.verifications.newest(own),
@@ -36,11 +38,12 @@ export async function viewTask(uow: UnitOfWork, publicId: string): Promise<TaskV
     comments: comments.reverse(),
     verification: verification ?? null,
     review: approval ? { approval, commit: subject?.type === 'commit' ? subject : null } : null,
+    reviews: await pastReviews(uow, task.id),
   };
 }
 
 /** Once a commit has gone to review, a later artifact that names the same run does not replace it. */
-async function commitIdOf(uow: UnitOfWork, run: Run): Promise<string | null> {
+export async function commitIdOf(uow: UnitOfWork, run: Run): Promise<string | null> {
   const verifications = await uow.verifications.all({ taskId: run.taskId }, SHOWN);
   const verification = verifications.find(({ triggerRef }) => triggerRef === run.id);
   if (verification) return verification[INTERNAL].commitId;
@@ -58,13 +61,14 @@ export async function viewRun(uow: UnitOfWork, runId: string): Promise<RunView> 
   ]);
   const report = artifacts.find(({ type }) => type === 'report');
   const summary = report && (await uow.artifactBodies.find(report.id))?.content.summary;
+  checkpoints.reverse();
   return {
     run,
     step: stepOf(runner, run.id),
-    checkpoints: checkpoints.reverse(),
+    checkpoints,
     artifacts: artifacts.reverse(),
     summary: typeof summary === 'string' ? summary : null,
-    commitId,
+    commitId: commitId ?? (savedWorkOf(run, checkpoints) && run.id),
   };
 }
 

@@ -23,6 +23,8 @@ export interface TaskRow {
   /** The key of the agent that it is assigned to. */
   agent: string | null;
   updatedAt: string;
+  /** Why a queued or running task does not move. */
+  wait: string | null;
   /** The newest run. */
   run: Run | null;
 }
@@ -57,7 +59,7 @@ export interface TaskChoices {
 export interface TaskView extends Routing {
   task: Task;
   state: TaskState;
-  /** Why no runner can take a queued task yet. */
+  /** Why the task does not move. */
   wait: { code: string; message: string } | null;
   budget: TaskBudget;
   /** Its issue, its pull request and their state. */
@@ -68,6 +70,18 @@ export interface TaskView extends Routing {
   verification: Verification | null;
   /** The pending decision, and the commit that it is about. */
   review: { approval: Approval; commit: ArtifactHead | null } | null;
+  /** Newest first. */
+  reviews: PastReview[];
+}
+
+export interface PastReview {
+  artifactId: string;
+  commit: string;
+  status: 'approved' | 'rejected';
+  by: string;
+  /** Whether the reader made it. */
+  isOwn: boolean;
+  decidedAt: string;
 }
 
 export interface RunView {
@@ -77,7 +91,7 @@ export interface RunView {
   checkpoints: Checkpoint[];
   artifacts: ArtifactHead[];
   summary: string | null;
-  /** The `commit` artifact that the run handed in. */
+  /** The `commit` artifact that the run handed in, or the run's own id if it only saved its work. */
   commitId: string | null;
 }
 
@@ -87,30 +101,6 @@ export interface ActionUpdate {
   after: number;
   /** Whether to ask again at once. */
   more: boolean;
-}
-
-export interface ChangedFile {
-  path: string;
-  /** The earlier path of a renamed file. */
-  from: string | null;
-  change: 'added' | 'deleted' | 'modified' | 'renamed';
-  /** The new git mode, when it changed or is not that of a regular file. */
-  mode: string | null;
-  additions: number;
-  deletions: number;
-  /** The file's part of a unified diff; null when it is left out. */
-  patch: string | null;
-  leftOut: 'binary_or_large' | 'over_limit' | null;
-}
-
-export interface Diff {
-  base: string;
-  commit: string;
-  files: ChangedFile[];
-  /** Changed files beyond the limit of the list. */
-  unlistedFiles: number;
-  /** The forge did not answer, so the merge base is that of the last fetch. */
-  stale: boolean;
 }
 
 export interface RunnerView {

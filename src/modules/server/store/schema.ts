@@ -4,7 +4,13 @@ import { pick } from '../http/json.js';
 import { queueRank } from '../tasks/task-state.js';
 import { INTERNAL, type Records, type StoredTask } from './records.js';
 
-const SEARCHED_CHARACTERS = 2000;
+const PHRASE_CHARACTERS = 2000;
+
+/** A long description is searched for a phrase in its start, and for a word anywhere. */
+function searchedText({ publicId, title, description }: Records['tasks']): string {
+  const words = description.length > PHRASE_CHARACTERS ? new Set(description.split(/\s+/)) : [];
+  return [publicId, title, description.slice(0, PHRASE_CHARACTERS), ...words].join(' ').toLowerCase();
+}
 
 function copy<Key extends string>(
   ...keys: Key[]
@@ -44,7 +50,7 @@ export const COLUMNS = {
     queueRank: queueRank(task),
     startsAt: utcTime(task.startDate),
     updatedAt: task.updatedAt,
-    search: `${task.publicId} ${task.title} ${task.description.slice(0, SEARCHED_CHARACTERS)}`.toLowerCase(),
+    search: searchedText(task),
   }),
   comments: copy('taskId'),
   claims: ({ sessionId, holderId, status, expiresAt }: Records['claims']) => ({

@@ -1,7 +1,7 @@
 import { stateOf } from '../../protocol/task-state.js';
 import type { Wait } from '../../protocol/team.js';
 import { nameOf, OPERATOR } from '../access/principals.js';
-import { obstacleIn } from '../leases/runner-reports.js';
+import { isAbandoned, obstacleOrSilence } from '../leases/silence.js';
 import { takersOf } from '../repositories/takers.js';
 import { asksQuestion } from '../review/attempts.js';
 import { isMerge, mergeWait } from '../skills/merge-queue.js';
@@ -51,7 +51,7 @@ const forRunner: Reason = async (uow, task) => {
   if ('whyNone' in takers) return { code: 'no_runner', message: takers.whyNone };
   const { sessions } = takers;
   const reports = await uow.runnerReports.withIds(sessions.map(({ id }) => id));
-  const obstacles = reports.flatMap((report) => obstacleIn(report) ?? []);
+  const obstacles = reports.flatMap((report) => obstacleOrSilence(uow, report) ?? []);
   if (obstacles.length === sessions.length)
     return {
       code: 'runner_not_ready',
@@ -61,16 +61,25 @@ const forRunner: Reason = async (uow, task) => {
   if (pause) return pause;
   const full = reports.filter(
     (report) =>
-      !obstacleIn(report) && [report.status.runs].flat().length >= Number(report.status.concurrency),
+      !obstacleOrSilence(uow, report) &&
+      [report.status.runs].flat().length >= Number(report.status.concurrency),
   );
   if (full.length + obstacles.length < sessions.length) return undefined;
   return { code: 'runners_busy', message: `${publicId} waits for its turn: every runner is busy.` };
+};
+
+const forSilentRunner: Reason = async (uow, { id, publicId }) => {
+  const run = await uow.runs.newest({ taskId: id });
+  if (run?.status !== 'running' || !(await isAbandoned(uow, run))) return undefined;
+  const message = `The runner of ${publicId} has stopped reporting. Start it again, or the task returns to the queue when its claim runs out.`;
+  return { code: 'runner_silent', message };
 };
 
 /** Why a task does not move: what refuses a claim, and beyond that whatever the server can tell. */
 export async function explainWait(uow: UnitOfWork, task: StoredTask): Promise<Wait | undefined> {
   const state = stateOf(task);
   if (state === 'review' || state === 'verifying') return forChecks(uow, task);
+  if (state === 'running') return forSilentRunner(uow, task);
   if (state !== 'queued') return undefined;
   const [refusal] = await waitsOf(uow, [task]);
   if (refusal) return { code: refusal.code, message: refusal.message };

@@ -4,7 +4,9 @@ import { after } from '../clock.js';
 import { endClaim } from '../leases/claims.js';
 import { isLive } from '../leases/lease.js';
 import { endSession } from '../leases/sessions.js';
+import { isAbandoned } from '../leases/silence.js';
 import { Verifier } from '../review/verifier.js';
+import { endRun } from '../runs/runs.js';
 import { InvocationLeases } from '../skills/invocation-leases.js';
 import { Database } from '../store/database.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
@@ -20,6 +22,16 @@ async function expireSession(uow: UnitOfWork, id: string): Promise<void> {
 async function expireClaim(uow: UnitOfWork, id: string): Promise<void> {
   const [claim, task] = await uow.underTask(uow.claims, id);
   if (!isLive(uow, claim)) await endClaim(uow, task, claim, 'stale', 'expired');
+}
+
+/** A runner that is gone will never confirm the stop. */
+async function endCancelledRun(uow: UnitOfWork, id: string): Promise<void> {
+  const [run, locked] = await uow.underTask(uow.runs, id);
+  if (run.status !== 'running' || locked.status !== 'cancelled' || !(await isAbandoned(uow, run))) return;
+  const { task } = await endClaim(uow, locked, await uow.claims.get(run.claimId), 'stale', 'expired');
+  await endRun(uow, { run, task }, 'cancelled', {
+    failureReason: 'The task was cancelled, and its runner is silent.',
+  });
 }
 
 /** Ends what has outlived its lease. Each is judged again under its lock, so any number of servers may sweep. */
@@ -50,6 +62,20 @@ export class Expiry {
     await this.each(sql.selectFrom('verifications').select('id').where('nextCheckAt', '<=', now), (uow, id) =>
       this.verifier.timeOut(uow, id),
     );
+    const stopping = sql
+      .selectFrom('runs')
+      .select('id')
+      .where('status', '=', 'running')
+      .where((run) =>
+        run.exists(
+          run
+            .selectFrom('tasks')
+            .select('tasks.id')
+            .whereRef('tasks.id', '=', 'runs.taskId')
+            .where('tasks.status', '=', 'cancelled'),
+        ),
+      );
+    await this.each(stopping, endCancelledRun);
   }
 
   private async each(
