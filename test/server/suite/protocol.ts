@@ -6,6 +6,7 @@ import { leases } from './leases.js';
 import { notifications } from './notifications.js';
 import { order } from './order.js';
 import { people } from './people.js';
+import { repositories } from './repositories.js';
 import { requests } from './requests.js';
 import { review } from './review.js';
 import { runs } from './runs.js';
@@ -25,6 +26,7 @@ export function describeProtocol(newDatabase: NewDatabase) {
     agents,
     events,
     people,
+    repositories,
     budgets,
     order,
     steering,

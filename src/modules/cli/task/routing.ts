@@ -54,8 +54,12 @@ export async function readRouting(client: ControlPlaneClient, task: Task): Promi
   return routing ?? { repository: repositoryOf(task) || null, agent: task.assigneeId };
 }
 
-export function repositoryOf({ customFields }: Task): string {
+function repositoryOf({ customFields }: Task): string {
   return asText(customFields[REPOSITORY_FIELD]);
+}
+
+export function isOf(task: Task, repository: string): boolean {
+  return repositoryOf(task).toLowerCase() === repository.trim().toLowerCase();
 }
 
 /** The rows of `task show`. */
@@ -68,10 +72,11 @@ export function routingFacts({ customFields }: Task, { repository, agent }: Rout
   ];
 }
 
-/** The columns of `task list`, each only if a task has something to show in it. The first row is the heading. */
-export async function routingColumns(
+/** Adds the columns that any task has something for, before the last. The first row is the heading. */
+export async function withRouting(
   client: ControlPlaneClient,
   tasks: readonly Task[],
+  rows: string[][],
 ): Promise<string[][]> {
   const agents = tasks.some(({ assigneeId }) => assigneeId) ? await allAgents(client) : [];
   const place = (task: Task): string =>
@@ -82,8 +87,8 @@ export async function routingColumns(
     ['REPOSITORY', ...tasks.map(place)],
     ['AGENT', ...tasks.map(agent)],
   ].filter((cells) => cells.slice(1).some(Boolean));
-  return Array.from({ length: tasks.length + 1 }, (_, row) =>
-    columns.map((cells) => oneLine(cells[row] ?? '', COLUMN_WIDTH)),
+  return rows.map((row, at) =>
+    row.toSpliced(-1, 0, ...columns.map((cells) => oneLine(cells[at] ?? '', COLUMN_WIDTH))),
   );
 }
 
