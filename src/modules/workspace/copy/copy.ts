@@ -85,6 +85,11 @@ export class Copy {
 
   handOutIndex(file: string): void {
     renameSync(file, this.repository.index);
+    this.trustIndex();
+  }
+
+  /** For a copy that has been read anew since its index was handed out, with nothing run in it. */
+  trustIndex(): void {
     this.handedOut = this.indexSignature();
   }
 

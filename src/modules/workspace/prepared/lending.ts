@@ -60,11 +60,13 @@ export class Lending {
     try {
       const loan = await this.bringToTip(spare, taskFolder, mirror, request);
       if (!loan) return (this.shelf.put(spare), null);
-      checkOutBranch(spare.open(loan.record.mirror, tip), taskFolder.ref);
+      const folder = spare.open(loan.record.mirror, tip);
+      checkOutBranch(folder, taskFolder.ref);
+      handOutIndexes(folder, loan.record);
       // Last, so that a killed process leaves the task a whole copy or none.
       this.shelf.lend(spare, taskFolder.publicId);
       taskFolder.locate();
-      handOutIndexes(taskFolder, loan.record);
+      if (!loan.record.isTied) for (const copy of taskFolder.copies) copy.trustIndex();
       return loan;
     } catch (err) {
       if (taskFolder.exists) throw err;
