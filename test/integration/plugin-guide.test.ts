@@ -53,7 +53,7 @@ test('packed and installed elsewhere, it hands in a task', async () => {
 
 test('it passes the conformance kit', async () => {
   const { cwd, type } = reader();
-  writeFiles(cwd, { 'conformance.mjs': blocks('js')[2] });
+  writeFiles(cwd, { 'conformance.mjs': blocks('js')[3] });
   mkdirSync(join(cwd, 'node_modules'));
   symlinkSync(ROOT, join(cwd, 'node_modules/control-plane-agent'));
   expect((await type('node conformance.mjs')).stdout).toBe('5 checks passed');
@@ -74,7 +74,7 @@ test.each([
 
 test('the skill protocol answers a call, and names its failure', async () => {
   const folder = scratch();
-  writeFiles(folder, { 'mirror.mjs': blocks('js')[1] });
+  writeFiles(folder, { 'mirror.mjs': blocks('js')[2] });
   const { url } = await startDaemon(folder, ['up', '--adapter', 'skills'], {
     CONTROL_PLANE_AGENT_PLUGINS: './mirror.mjs',
     CONTROL_PLANE_SKILLS_PROTOCOLS: 'mirror',
