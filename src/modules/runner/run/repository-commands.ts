@@ -9,8 +9,6 @@ import type { Workspace } from '../../workspace/workspace.js';
 import type { Attempt } from './attempt.js';
 import { RunPosts } from './run-posts.js';
 
-export { COMMAND_SECONDS } from '../../process/shell-command.js';
-
 export interface Command {
   readonly line: string;
   /** How it shows in the run's trace. */
