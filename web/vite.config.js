@@ -7,7 +7,7 @@ export default defineConfig({
   build: {
     outDir: '../dist/web',
     emptyOutDir: true,
-    // The content policy allows a data: address for images alone.
+    // The content policy allows no data: address.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
     // The libraries' "use client" means nothing without server rendering.

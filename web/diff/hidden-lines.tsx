@@ -2,7 +2,7 @@ import { type ReactNode, useEffect } from 'react';
 import { useCommand } from '../api/hooks';
 import { plural } from '../parts/format';
 import type { GapRow } from './diff-rows';
-import { Images, imageType } from './images';
+import { Images, isImage } from './images';
 import type { FileLoader, ShownFile } from './use-files';
 
 const STEP_LINES = 20;
@@ -51,6 +51,6 @@ function LargeFile({ shown, loader }: Props): ReactNode {
 export function LeftOut({ shown, loader }: Props): ReactNode {
   const { file } = shown;
   if (file.leftOut === 'over_limit') return <LargeFile shown={shown} loader={loader} />;
-  if (imageType(file.path)) return <Images file={file} blobPath={loader.blobPath} />;
+  if (isImage(file.path)) return <Images file={file} blobPath={loader.blobPath} />;
   return <div className="diff-line note">The file is binary.</div>;
 }

@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { fileText } from '../../src/modules/protocol/file-text';
 import { request } from '../api/request';
-import type { Blob, ChangedFile, Diff } from '../api/types';
+import type { FileContent, ChangedFile, Diff } from '../api/types';
 import { type Context, type DiffRow, diffRows, hasMixedEndings } from './diff-rows';
 
 export interface ShownFile {
@@ -23,9 +23,10 @@ function show(file: ChangedFile, context?: Context): ShownFile {
   return { file, context, rows, mixedEndings: hasMixedEndings(rows) };
 }
 
+export const bytesOf = ({ base64 }: FileContent): Uint8Array<ArrayBuffer> => Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+
 async function readLines(path: string): Promise<string[]> {
-  const binary = atob((await request<Blob>('GET', path)).base64);
-  const text = fileText(Uint8Array.from(binary, (byte) => byte.charCodeAt(0)));
+  const text = fileText(bytesOf(await request<FileContent>('GET', path)));
   return text.replace(/\n$/, '').split('\n');
 }
 

@@ -63,9 +63,7 @@ it('shows every kind of change so that it can be seen', async () => {
   await textOf(page.locator('.diff-total')).toContain('6 files +3,003 −3');
   await textOf(page.locator('.added mark').last()).toBe('readTwice');
   await textOf(page.locator('.added .is-keyword').first()).toBe('export');
-  const widths = () =>
-    page.locator('.images img').evaluateAll((images) => images.map((image: any) => image.naturalWidth));
-  await expect.poll(widths).toEqual([96, 96]);
+  await textOf(page.locator('.images')).toMatch(/Before · 96 × 96[^]*After · 96 × 96/);
   await expectAccessible(page, 'diff');
 
   await button(page, 'Side by side').click();

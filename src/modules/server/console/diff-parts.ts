@@ -6,7 +6,7 @@ import { ApiError } from '../http/api-error.js';
 import type { StoredArtifact } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { patchOfFile, readWhole } from './changed-files.js';
-import type { Blob } from './diff-views.js';
+import type { FileContent } from './diff-views.js';
 import { commitIn, type CommitRecord, DIFF_SECONDS } from './diffs.js';
 import { KnownRepositories } from './known-repositories.js';
 
@@ -30,7 +30,7 @@ export class DiffParts {
     return this.read(uow, record, (location) => patchOfFile(this.git, range, [path, from ?? path], location));
   }
 
-  blob(uow: UnitOfWork, record: CommitRecord, id: string): Promise<Blob> {
+  blob(uow: UnitOfWork, record: CommitRecord, id: string): Promise<FileContent> {
     return this.read(uow, record, async (location) => {
       const content = await readWhole(this.git.stream(['cat-file', 'blob', id], location), 'file');
       return { bytes: content.length, base64: content.toString('base64') };

@@ -33,7 +33,7 @@ export interface Diff {
   stale: boolean;
 }
 
-export interface Blob {
+export interface FileContent {
   bytes: number;
   base64: string;
 }

@@ -6,7 +6,7 @@ import { ApiController } from '../http/api-controller.js';
 import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { DiffParts, type FileRequest } from './diff-parts.js';
-import type { Blob, Diff } from './diff-views.js';
+import type { FileContent, Diff } from './diff-views.js';
 import { Diffs } from './diffs.js';
 import { commitRecord } from './saved-work.js';
 
@@ -69,7 +69,7 @@ export class DiffsController {
   /** Read one side of a changed file. */
   @Get(':id/blob')
   @Needs('console.use')
-  async blob(@Uow() uow: UnitOfWork, @Param('id') id: string, @Query() { object }: BlobQuery): Promise<Blob> {
+  async blob(@Uow() uow: UnitOfWork, @Param('id') id: string, @Query() { object }: BlobQuery): Promise<FileContent> {
     return this.parts.blob(uow, await commitRecord(uow, id), object);
   }
 }
