@@ -39,14 +39,13 @@ export async function expectAccessible(page: Page, name: string) {
   ] as const) {
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
     await page.setViewportSize({ width, height: 1000 });
-    await expect
-      .poll(() => page.evaluate('document.documentElement.scrollWidth'), { message: name })
-      .toBeLessThanOrEqual(width);
+    // A dialog that is still fading in has too little contrast, so a fault counts when it stays.
+    let faults = await page.evaluate<string[]>(FAULTS);
+    for (let looks = 0; looks < 3 && faults.length > 0; looks++)
+      faults = await page.evaluate<string[]>(FAULTS);
     if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
-    // A dialog that is still fading in has too little contrast.
-    await expect
-      .poll(() => page.evaluate(FAULTS), { message: `${name}, ${colorScheme}`, timeout: 20_000 })
-      .toEqual([]);
+    expect.soft(faults, `${name}, ${colorScheme}`).toEqual([]);
+    expect.soft(await page.evaluate('document.documentElement.scrollWidth'), name).toBeLessThanOrEqual(width);
   }
   await page.emulateMedia({ colorScheme: 'light' });
   await page.setViewportSize(size);

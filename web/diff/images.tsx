@@ -40,7 +40,13 @@ function Side({ label, path }: { label: string; path: string }): ReactNode {
   );
 }
 
-export function Images({ file, blobPath }: { file: ChangedFile; blobPath: (id: string) => string }): ReactNode {
+export function Images({
+  file,
+  blobPath,
+}: {
+  file: ChangedFile;
+  blobPath: (id: string) => string;
+}): ReactNode {
   return (
     <div className="images">
       {file.before && <Side label="Before" path={blobPath(file.before)} />}

@@ -23,7 +23,8 @@ function show(file: ChangedFile, context?: Context): ShownFile {
   return { file, context, rows, mixedEndings: hasMixedEndings(rows) };
 }
 
-export const bytesOf = ({ base64 }: FileContent): Uint8Array<ArrayBuffer> => Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+export const bytesOf = ({ base64 }: FileContent): Uint8Array<ArrayBuffer> =>
+  Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
 
 async function readLines(path: string): Promise<string[]> {
   const text = fileText(bytesOf(await request<FileContent>('GET', path)));

@@ -138,7 +138,7 @@ it('is usable on a phone, where its help starts a runner', async () => {
   const variables = Object.fromEntries([...command.matchAll(/(\w+)=(\S+)/g)].map((found) => found.slice(1)));
   expect(Object.keys(variables)).toContain('CONTROL_PLANE_AGENT_ADAPTER');
   const start = () =>
-    startDaemon(scratch(), command.split('cpa ').slice(1), { ...variables, ...site.runnerEnv });
+    startDaemon(scratch(), command.split('  cpa ').slice(1), { ...variables, ...site.runnerEnv });
   await Promise.all([start(), start()]);
   const names = page.locator('.panel:has(.tiles) h2');
   await expect.poll(async () => new Set(await names.allInnerTexts()).size).toBe(2);

@@ -87,7 +87,8 @@ export async function startSite(command: 'up' | 'serve', files?: Record<string, 
       const { page, faults } = await openPage(browser, options);
       onTestFinished(async ({ task }) => {
         proxy.fault = null;
-        if (task.result?.errors) console.log(`The page said:\n${await page.locator('body').innerText()}`);
+        if (task.result?.errors)
+          console.log('The page said:', (await page.locator('body').innerText()).replace(/\s+/g, ' '));
         await page.context().close();
         expect(faults).toEqual([]);
       });

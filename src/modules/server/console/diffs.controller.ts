@@ -69,7 +69,11 @@ export class DiffsController {
   /** Read one side of a changed file. */
   @Get(':id/blob')
   @Needs('console.use')
-  async blob(@Uow() uow: UnitOfWork, @Param('id') id: string, @Query() { object }: BlobQuery): Promise<FileContent> {
+  async blob(
+    @Uow() uow: UnitOfWork,
+    @Param('id') id: string,
+    @Query() { object }: BlobQuery,
+  ): Promise<FileContent> {
     return this.parts.blob(uow, await commitRecord(uow, id), object);
   }
 }
