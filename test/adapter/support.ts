@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { Bench } from '../../src/modules/adapter/conformance/bench.js';
+import { AdapterFixture } from '../../src/modules/adapter/conformance/adapter-fixture.js';
 import { type TraceEvent, TurnRecord } from '../../src/modules/adapter/trace/turn-record.js';
 import { Redactor } from '../../src/modules/portability/redactor.js';
 import { Secrets } from '../../src/modules/portability/secrets.js';
@@ -30,8 +30,8 @@ export function pluginWith(members: string, preamble = '') {
   return join(folder, 'plugin.mjs');
 }
 
-export async function openBench(adapter: string, plugin?: string) {
-  const bench = await Bench.open(adapter, plugin, {});
-  onTestFinished(() => bench.close());
-  return bench;
+export async function openFixture(adapter: string, plugin?: string) {
+  const fixture = await AdapterFixture.open(adapter, plugin, {});
+  onTestFinished(() => fixture.close());
+  return fixture;
 }

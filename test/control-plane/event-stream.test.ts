@@ -19,7 +19,7 @@ function watch(client: ControlPlaneClient, after?: string) {
   const stream = client.events.watch({
     after,
     types: ['task.', 'run.'],
-    onCue: (event) => cues.push(event?.type ?? null),
+    onEvent: (event) => cues.push(event?.type ?? null),
   });
   onTestFinished(() => stream.close());
   return { cues, stream };

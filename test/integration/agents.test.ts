@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { openBench } from '../adapter/support.js';
+import { openFixture } from '../adapter/support.js';
 import { cpa, MAIN, startDaemon } from '../support/cpa.js';
 import { cleanEnvironment, DEFAULT_SANDBOX } from '../support/core.js';
 import { createForge, writeFiles } from '../support/repositories.js';
@@ -47,15 +47,15 @@ async function setUp(adapter: AgentName, { stored = false, files = FILES as Reco
 
 /** One turn of the real CLI in the sandbox, without the cost of starting a runner around it. */
 async function failureOf(adapter: AgentName, steps: Step[], settings: object) {
-  const [model, bench] = await Promise.all([startScriptedModel(), openBench(adapter)]);
+  const [model, fixture] = await Promise.all([startScriptedModel(), openFixture(adapter)]);
   onTestFinished(() => model.stop());
   model.script(...steps);
   const environment = {
-    ...AGENT_CLIS[adapter](model.url, bench.home),
+    ...AGENT_CLIS[adapter](model.url, fixture.home),
     CONTROL_PLANE_AGENT_SANDBOX: 'required',
     ...settings,
   };
-  return (await bench.play({ prompt: 'Say hello', environment })).failure;
+  return (await fixture.play({ prompt: 'Say hello', environment })).failure;
 }
 
 describe.each(Object.keys(AGENT_CLIS) as AgentName[])('%s', (adapter) => {

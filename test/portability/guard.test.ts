@@ -28,11 +28,12 @@ describe('the guard', () => {
       data: { folder: '/srv/other/place', api_key: 'abc', list: ['fine', HELD] },
       more: { [githubToken()]: 1 },
     };
-    expect(() => guard.assertPortable(payload)).toThrow(
-      new UnsafePayloadError(
-        'A secret or a host path is in $.data.folder, $.data.api_key, $.data.list.1, a key of $.more.',
-      ),
-    );
+    expect(guard.violations(payload)).toEqual([
+      '$.data.folder',
+      '$.data.api_key',
+      '$.data.list.1',
+      'a key of $.more',
+    ]);
   });
 
   it('accepts all that it has made portable, within the limits', () => {

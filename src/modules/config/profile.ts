@@ -10,7 +10,7 @@ export interface RepositoryConfig {
   readonly key: string | null;
   readonly aliases: readonly string[];
   readonly source: RepositorySource;
-  /** The copy's folder inside a task's container. */
+  /** The copy's folder inside a task folder. */
   readonly directory: string;
   /** `HEAD` follows the forge's default branch. */
   readonly baseRef: string;
@@ -19,7 +19,7 @@ export interface RepositoryConfig {
 }
 
 export interface NeighbourConfig {
-  /** The submodule's path in the superproject, which is also its folder in the container. */
+  /** The submodule's path in the superproject, which is also its folder in the task folder. */
   readonly path: string;
   /** For a mirror with no `remote`, a missing pin is fetched from whatever remotes it has. */
   readonly source: RepositorySource;

@@ -8,7 +8,7 @@ import {
 import type { PoolConfig, RepositoryConfig } from './profile.js';
 import { repositoryName } from './repository-address.js';
 
-export function sourceAddress({ source }: RepositoryConfig): string {
+function sourceAddress({ source }: RepositoryConfig): string {
   return source.kind === 'forge' ? source.url : source.path;
 }
 

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import bytes from 'bytes';
 import { split } from 'shlex';
+import { parseJson } from '../validation/parse-json.js';
 
 /** How one variable's text becomes a value. `parse` answers `undefined` for text that it refuses. */
 export interface Kind<Value> {
@@ -56,12 +57,8 @@ export const webhookUrl: Kind<string> = {
 export const jsonObject: Kind<Readonly<Record<string, unknown>>> = {
   expected: 'a JSON object',
   parse(value) {
-    try {
-      const parsed: unknown = JSON.parse(value);
-      return parsed?.constructor === Object ? (parsed as Record<string, unknown>) : undefined;
-    } catch {
-      return undefined;
-    }
+    const parsed = parseJson(value);
+    return parsed?.constructor === Object ? (parsed as Record<string, unknown>) : undefined;
   },
 };
 

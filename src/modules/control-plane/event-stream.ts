@@ -41,8 +41,8 @@ export const MESSAGE_EVENTS: readonly string[] = [
 export interface Watch extends EventFilter {
   /** Default: now. */
   readonly after?: string;
-  /** A cue to poll. It gets null on each connect, since something may have happened before. Events may repeat. */
-  readonly onCue: (event: ControlPlaneEvent | null) => void;
+  /** A reason to poll. It gets null on each connect, since something may have happened before. Events may repeat. */
+  readonly onEvent: (event: ControlPlaneEvent | null) => void;
 }
 
 /** The event WebSocket, reconnecting from the last event seen. */
@@ -122,10 +122,10 @@ export class EventStream {
     return new Promise((resolve) => {
       socket.on('open', () => {
         this.connected = true;
-        this.cue(null);
+        this.notify(null);
       });
       socket.on('pong', () => (answered = true));
-      socket.on('message', (frame: Buffer) => this.cue(frame));
+      socket.on('message', (frame: Buffer) => this.notify(frame));
       socket.on('unexpected-response', (_request, response) => {
         refusal = response.statusCode;
         end();
@@ -142,11 +142,11 @@ export class EventStream {
     });
   }
 
-  private cue(frame: Buffer | null): void {
+  private notify(frame: Buffer | null): void {
     try {
       const event = frame && (JSON.parse(frame.toString()) as ControlPlaneEvent);
       this.cursor = event?.cursor ?? this.cursor;
-      this.watch.onCue(event);
+      this.watch.onEvent(event);
     } catch (error) {
       this.api.connection.log?.warn('An event was not handled.', { err: error });
     }

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LONGEST_TIMER_MS } from '../concurrency/timers.js';
 
 const LONGEST_RETRY_MS = 10_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Milliseconds from the moment at which a lease was asked for. */
 export interface LeaseTerm {

@@ -1,4 +1,5 @@
 import { createParser } from 'eventsource-parser';
+import { parseJson } from '../validation/parse-json.js';
 import { type Data, isData } from '../validation/problems.js';
 
 /** An answer or an event that is longer is still passed on, but not read. */
@@ -39,7 +40,7 @@ export class AnswerReader {
   takeMessage(json: string): void {
     this.unreadChars = 0;
     if (!SAYS_USAGE.test(json)) return;
-    const parts = [parse(json)].flat().filter(isData);
+    const parts = [parseJson(json)].flat().filter(isData);
     for (const part of parts.flatMap((each) => [each, each.message, each.response]).filter(isData)) {
       const [usage, model] = [part.usage ?? part.usageMetadata, part.model ?? part.modelVersion];
       if (!isData(usage)) continue;
@@ -54,20 +55,12 @@ export class AnswerReader {
   }
 }
 
-function parse(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
-}
-
 /** The model that a request asks for. A body may be megabytes long, and most clients put the model first. */
 export function modelAskedFor(body: Buffer, path: string): string | undefined {
   const opening = body.toString('utf8', 0, 300);
   const named =
     /^\s*\{\s*(?:"type"\s*:\s*"[\w.]+"\s*,\s*)?"model"\s*:\s*"([^"\\]+)"/.exec(opening)?.[1] ??
     /\/models\/([^/:]+):/.exec(path)?.[1] ??
-    (Object(parse(body.toString())) as Data).model;
+    (Object(parseJson(body.toString())) as Data).model;
   return typeof named === 'string' ? named.slice(0, 200) : undefined;
 }

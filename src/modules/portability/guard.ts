@@ -19,12 +19,6 @@ export class PortabilityGuard {
     return differences(payload, this.redactor.value(payload), '$');
   }
 
-  assertPortable(payload: unknown): void {
-    const fields = this.violations(payload);
-    if (fields.length > 0)
-      throw new UnsafePayloadError(`A secret or a host path is in ${fields.join(', ')}.`);
-  }
-
   /** For a runner's reports, which are worth more redacted than refused. `limits` are lengths of top-level fields. */
   portable<Body extends object>(body: Body, limits: { readonly [Field in keyof Body]?: number } = {}): Body {
     const safe = this.redactor.value(body) as Record<string, unknown>;
@@ -47,12 +41,12 @@ export class PortabilityGuard {
 
 function differences(original: unknown, redacted: unknown, path: string): string[] {
   if (Object.is(original, redacted)) return [];
-  if (!isContainer(original) || !isContainer(redacted)) return [path];
+  if (!isObject(original) || !isObject(redacted)) return [path];
   return Object.entries(original).flatMap(([key, item]) =>
     Object.hasOwn(redacted, key) ? differences(item, redacted[key], `${path}.${key}`) : [`a key of ${path}`],
   );
 }
 
-function isContainer(value: unknown): value is Record<string, unknown> {
+function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null;
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import type { Subprocess } from 'execa';
+import { LONGEST_TIMER_MS } from '../concurrency/timers.js';
 import type { ProcessTree } from './linux/process-tree.js';
 import { OutputReader } from './output-reader.js';
 import type { LiveProcess } from './linux/process-table.js';
@@ -72,7 +73,10 @@ export class RunningProcess implements ContainedProcess {
     const interrupted = once(this.interruption.signal, 'abort');
     const stop = (): void => this.interruption.abort('stopped');
     const timer = timeoutSeconds
-      ? setTimeout(() => this.interruption.abort('timed_out'), Math.min(timeoutSeconds * 1000, 2 ** 31 - 1))
+      ? setTimeout(
+          () => this.interruption.abort('timed_out'),
+          Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS),
+        )
       : undefined;
     signal?.addEventListener('abort', stop);
     if (signal?.aborted) stop();

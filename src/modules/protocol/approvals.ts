@@ -92,3 +92,6 @@ export interface RequestApprovalBody {
 export interface DecisionBody {
   comment?: string;
 }
+
+/** How a server's comment names a failed verification. The protocol ties the two by nothing else. */
+export const attemptFailed = (attempt: number): string => `attempt #${attempt} failed`;

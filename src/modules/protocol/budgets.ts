@@ -49,7 +49,7 @@ export interface UsageBody {
 }
 
 /** A number above 0, also as text: `--field` gives text, and so does an output in its plain form. */
-export function amountOf(value: unknown): number | null {
+function amountOf(value: unknown): number | null {
   const amount = typeof value === 'number' || typeof value === 'string' ? Number(value) : NaN;
   return amount > 0 && amount <= Number.MAX_SAFE_INTEGER ? amount : null;
 }

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { RUNNER_FILE } from '../config/read-runner-file.js';
 import type { CommitSection } from '../config/runner-file.js';
 import { hasCode } from '../errors/errors.js';
 import type { MirrorStore } from '../mirror/mirror-store.js';
 import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
 
-const RUNNER_FILE = '.agents/runner.yaml';
 const NONE: CommitSection = { squash: false };
 
 /** The `commit` section of `.agents/runner.yaml`. */

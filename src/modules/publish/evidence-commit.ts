@@ -28,7 +28,7 @@ export interface Committed {
   readonly squashed: boolean;
 }
 
-interface Work {
+interface CommitContext {
   readonly staging: StagingRepository;
   readonly workspace: Workspace;
   readonly taskFolder: TaskFolder;
@@ -98,7 +98,7 @@ export class EvidenceCommit {
     staging: StagingRepository,
     workspace: Workspace,
     request: CommitRequest,
-  ): Promise<Work> {
+  ): Promise<CommitContext> {
     const { taskFolder } = workspace;
     taskFolder.regainAccess();
     const copy = taskFolder.soundCopy();
@@ -131,7 +131,7 @@ export class EvidenceCommit {
 
   /** The agent's own last commit serves if it holds all the work. Otherwise one is put on top. */
   private async propose(
-    { staging, copy, head, snapshot, messages }: Work,
+    { staging, copy, head, snapshot, messages }: CommitContext,
     hasCommits: boolean,
     { wip }: CommitRequest,
   ): Promise<{ commit: string; tree: string }> {
@@ -144,14 +144,14 @@ export class EvidenceCommit {
     return { commit: staging.commit({ tree, parents: [head.commit], message: messages.current }), tree };
   }
 
-  private async conform(work: Work, outgoing: Outgoing): Promise<string> {
+  private async conform(work: CommitContext, outgoing: Outgoing): Promise<string> {
     const commit = await this.outgoing.conform(outgoing);
     if (commit === outgoing.head) return this.land(work, commit, work.head.containsTip);
     return this.replace(work, commit);
   }
 
   /** The history gives way to a single commit of the files as they are now. */
-  private async squash(work: Work, outgoing: Outgoing): Promise<string> {
+  private async squash(work: CommitContext, outgoing: Outgoing): Promise<string> {
     const { staging, taskFolder, copy } = work;
     const commit = await this.outgoing.squash(outgoing);
     const objection = await this.saver.objection(staging, taskFolder, copy, commit);
@@ -166,7 +166,7 @@ export class EvidenceCommit {
   }
 
   /** Lands a commit in place of the agent's, which then need no saving. */
-  private async replace(work: Work, commit: string): Promise<string> {
+  private async replace(work: CommitContext, commit: string): Promise<string> {
     const { staging, workspace, taskFolder, head } = work;
     workspace.supersede(head.commit);
     return this.land(work, commit, await staging.isAncestor(taskFolder.record.tip, commit));
@@ -174,7 +174,7 @@ export class EvidenceCommit {
 
   /** In this order, a kill at any point leaves what looks like the agent's own staging or its own commit. */
   private async land(
-    { staging, workspace, taskFolder, copy, snapshot, messages }: Work,
+    { staging, workspace, taskFolder, copy, snapshot, messages }: CommitContext,
     commit: string,
     containsTip: boolean,
   ): Promise<string> {

@@ -40,7 +40,7 @@ export function leftOutOf(
       ),
       ...sentence('Left out of the commit, as they lie outside the copy, and kept on the runner', strays),
       ...sentence("Work on other branches or in stashes is saved in the runner's mirror", savedRefs),
-      ...sentence('Work that the gate does not let out is kept in the container', withheld),
+      ...sentence('Work that the gate does not let out is kept in the task folder', withheld),
       ...(squashed
         ? [
             'The commits were squashed into one, because an earlier one held something that may not be pushed.',

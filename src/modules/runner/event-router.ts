@@ -9,7 +9,7 @@ import { ActiveRuns } from './run/active-runs.js';
 import { Watchdog } from './run/watchdog.js';
 import { SkillWorkers } from '../skills/skill-workers.js';
 
-/** Lets the event stream hurry what polling would find a little later. An event is only ever a cue to ask. */
+/** Lets the event stream hurry what polling would find a little later. An event is only ever a reason to ask. */
 @Injectable()
 export class EventRouter {
   private stream: EventStream | null = null;
@@ -32,7 +32,7 @@ export class EventRouter {
     if (!this.settings.runner.events) return;
     this.stream = this.client.events.watch({
       types: [...WORK_EVENTS, ...MESSAGE_EVENTS, 'agent.'],
-      onCue: (event) => this.follow(event),
+      onEvent: (event) => this.follow(event),
     });
   }
 

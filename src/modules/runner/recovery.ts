@@ -7,10 +7,8 @@ import type { JsonObject } from '../protocol/common.js';
 import type { HarnessContext, RunSummary } from '../protocol/identity.js';
 import type { Task } from '../protocol/tasks.js';
 import { ContainedProcesses } from '../process/contained-processes.js';
-import { WorkspacePool } from '../workspace/workspace-pool.js';
 import { BackOff } from './intake/back-off.js';
 import { Release } from './run/steps/release.js';
-import { TaskCopies } from './run/task-copies.js';
 import { WorkInProgress } from './run/work-in-progress.js';
 import { RunnerPool } from './runner-pool.js';
 import type { Lease } from './session/lease.js';
@@ -37,8 +35,6 @@ export class Recovery implements OnModuleDestroy {
     private readonly runnerPool: RunnerPool,
     private readonly session: RunnerSession,
     private readonly processes: ContainedProcesses,
-    private readonly pool: WorkspacePool,
-    private readonly copies: TaskCopies,
     private readonly workInProgress: WorkInProgress,
     private readonly release: Release,
     private readonly backOff: BackOff,
@@ -87,7 +83,7 @@ export class Recovery implements OnModuleDestroy {
   private async saveAndEnd(task: Task, run: RunSummary): Promise<void> {
     const held = await this.holdAgain(task, run);
     try {
-      await this.end(run, await this.save(task, held?.lease ?? null));
+      await this.end(run, await this.workInProgress.saveInterrupted(task, REASON, held?.lease ?? null));
     } finally {
       if (held) await this.release.claim(held, REASON);
     }
@@ -103,20 +99,6 @@ export class Recovery implements OnModuleDestroy {
       return { claim: { id: claimId }, lease: this.session.keepClaim(claimId) };
     } catch {
       return task.systemStatusCategory === 'active' ? this.session.claim(task.id).catch(() => null) : null;
-    }
-  }
-
-  private async save(task: Task, lease: Lease | null): Promise<JsonObject | null> {
-    try {
-      const workspace = await this.copies.acquire(task);
-      const saved = workspace.finished
-        ? null
-        : await this.workInProgress.save(task, workspace, REASON, lease);
-      await this.pool.release(workspace, 'kept');
-      return saved;
-    } catch (error) {
-      this.log.warn('The copy of an interrupted run stays as it is', { reason: messageOf(error) });
-      return null;
     }
   }
 

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LONGEST_TIMER_MS } from '../concurrency/timers.js';
 import { Profile } from '../config/profile.js';
 import { Log } from '../logging/log.js';
 import type { Task } from '../protocol/tasks.js';
@@ -7,8 +8,6 @@ import { ActiveRuns } from './run/active-runs.js';
 import type { Attempt } from './run/attempt.js';
 import { SideWork } from './side-work.js';
 import { SingleAttempt } from './single-attempt.js';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** What the commands ask of a runner. */
 @Injectable()

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { SkillFailure } from '../adapter/api/skill-protocol.js';
+import { LONGEST_TIMER_MS } from '../concurrency/timers.js';
 import { CodedError, hasCode, messageOf } from '../errors/errors.js';
 import { Log } from '../logging/log.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
@@ -94,7 +95,7 @@ export class SkillTasks {
       watch.abort();
       this.runner.abandon(invocation.id);
     };
-    const timer = setTimeout(stop, Math.min(patienceSeconds(invocation, contract) * 1000, 2 ** 31 - 1));
+    const timer = setTimeout(stop, Math.min(patienceSeconds(invocation, contract) * 1000, LONGEST_TIMER_MS));
     request.signal.addEventListener('abort', stop);
     try {
       request.signal.throwIfAborted();

@@ -56,7 +56,7 @@ export class PoolAdmin {
     this.inventory.rescan();
     await this.inventory.measure(true);
     const containers: ListedTaskFolder[] = [];
-    for (const { publicId, bytes, lastUsedAt } of this.inventory.containers().reverse()) {
+    for (const { publicId, bytes, lastUsedAt } of this.inventory.list().reverse()) {
       const facts = {
         publicId,
         path: this.layout.entry(publicId),
@@ -77,7 +77,7 @@ export class PoolAdmin {
     if (!isPublicId(publicId) || !this.taskFolders.recognises(publicId)) {
       throw new WorkspaceError(
         'workspace_unknown',
-        `The pool has no container "${few([publicId])}". "cpa workspace list" shows what it has.`,
+        `The pool has no task folder "${few([publicId])}". "cpa workspace list" shows what it has.`,
       );
     }
     const removed = await this.locks.whileIdle(publicId, async () => {

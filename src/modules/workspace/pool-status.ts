@@ -47,7 +47,7 @@ export class PoolStatus {
   }
 
   metrics(): PoolMetrics {
-    const pushesOwed = this.inventory.containers().filter(({ owed }) => owed).length;
+    const pushesOwed = this.inventory.list().filter(({ owed }) => owed).length;
     return {
       ...this.inventory.totals(),
       spareHits: this.spares.hits,

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { checkAdapter } from '../../../src/modules/adapter/conformance/index.js';
-import { openBench, pluginWith } from '../support.js';
+import { openFixture, pluginWith } from '../support.js';
 
 const ACP = {
   CONTROL_PLANE_ACP_BINARY: process.execPath,
@@ -32,9 +32,9 @@ describe('acp', () => {
   });
 
   test("joins a message's pieces, and leaves out a loaded session's history", async () => {
-    const bench = await openBench('acp');
+    const fixture = await openFixture('acp');
     const turn = { prompt: 'Go', environment: { ...ACP, SHELL_LINE: 'echo out', ANSWER: 'All is well.' } };
-    const { record } = await bench.play({ ...turn, resumeId: (await bench.play(turn)).record.sessionId });
+    const { record } = await fixture.play({ ...turn, resumeId: (await fixture.play(turn)).record.sessionId });
     expect(record.transcript.entries).toMatchObject([
       { kind: 'tool_call', tool: 'execute' },
       { kind: 'tool_result', output: 'out\n' },
@@ -48,7 +48,7 @@ describe('acp', () => {
     ['refuse', 'failed', /refusal/],
   ])('types the behaviour %s', async (BEHAVIOUR, kind, message) => {
     const { failure } = await (
-      await openBench('acp')
+      await openFixture('acp')
     ).play({ prompt: 'Go', environment: { ...ACP, BEHAVIOUR } });
     expect(failure).toEqual({ kind, message: expect.stringMatching(message) });
   });

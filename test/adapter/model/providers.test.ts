@@ -2,13 +2,13 @@ import { expect, test } from 'vitest';
 import { keyedProviders } from '../../../src/modules/adapter/model/providers.js';
 import { keptFeatures } from '../../../src/plugins/claude-code/claude-providers.js';
 import { writeFiles } from '../../support/repositories.js';
-import { openBench } from '../support.js';
+import { openFixture } from '../support.js';
 
 /** Where each key would be sent, with nothing started. A key that is only withheld is left out. */
 async function routes(adapter: string, environment: Record<string, string>, files = {}) {
-  const bench = await openBench(adapter);
-  writeFiles(bench.home, files);
-  const served = keyedProviders(bench.executor(environment)).filter(({ url }) => url);
+  const fixture = await openFixture(adapter);
+  writeFiles(fixture.home, files);
+  const served = keyedProviders(fixture.executor(environment)).filter(({ url }) => url);
   return served.map(({ name, keys, url }) => `${name} ${keys.join()} ${url}`);
 }
 

@@ -1,22 +1,22 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Bench } from '../../../src/modules/adapter/conformance/bench.js';
-import { openBench, pluginWith, SECRET } from '../support.js';
+import type { AdapterFixture } from '../../../src/modules/adapter/conformance/adapter-fixture.js';
+import { openFixture, pluginWith, SECRET } from '../support.js';
 
 async function playPlugin(members: string, environment = {}) {
-  return (await openBench('mine', pluginWith(members))).play({ prompt: 'Go', environment });
+  return (await openFixture('mine', pluginWith(members))).play({ prompt: 'Go', environment });
 }
 
 async function playCommand(line: string, environment = {}, prompt = 'Go') {
-  const bench = await openBench('command');
+  const fixture = await openFixture('command');
   return {
-    bench,
-    ...(await bench.play({ prompt, environment: { CONTROL_PLANE_COMMAND: line, ...environment } })),
+    fixture,
+    ...(await fixture.play({ prompt, environment: { CONTROL_PLANE_COMMAND: line, ...environment } })),
   };
 }
 
-function rawLog({ home }: Bench) {
+function rawLog({ home }: AdapterFixture) {
   const folder = join(home, '../data/runtime/sessions');
   return join(folder, readdirSync(folder)[0]);
 }
@@ -69,8 +69,8 @@ test.each([
 ])('a resumed turn that ends as %s after "%s" leaves the turn %s', async (kind, work, status) => {
   const plugin = pluginWith(`sessionKey: 'id', run({ resumeId, trace }) {
     if (resumeId) { ${work} throw Object.assign(new Error('Prompt is too long'), { kind: '${kind}' }) } }`);
-  const bench = await openBench('mine', plugin);
-  expect((await bench.play({ prompt: 'Go', resumeId: 'old' })).status).toBe(status);
+  const fixture = await openFixture('mine', plugin);
+  expect((await fixture.play({ prompt: 'Go', resumeId: 'old' })).status).toBe(status);
 });
 
 describe('a denied tool', () => {
@@ -121,9 +121,9 @@ describe('command', () => {
 
 describe('the raw log', () => {
   test('is private, has both streams and masks secrets', async () => {
-    const { bench } = await playCommand(`echo ${SECRET}; echo aside >&2`, { FORGE_TOKEN: SECRET });
-    expect(statSync(rawLog(bench)).mode & 0o777).toBe(0o600);
-    expect(readFileSync(rawLog(bench), 'utf8').split('\n').sort()).toEqual([
+    const { fixture } = await playCommand(`echo ${SECRET}; echo aside >&2`, { FORGE_TOKEN: SECRET });
+    expect(statSync(rawLog(fixture)).mode & 0o777).toBe(0o600);
+    expect(readFileSync(rawLog(fixture), 'utf8').split('\n').sort()).toEqual([
       '',
       '<redacted>',
       '{"stderr":"aside"}',
@@ -131,10 +131,10 @@ describe('the raw log', () => {
   });
 
   test('stops at its limit, while the turn goes on', async () => {
-    const { bench, status, summary } = await playCommand(`yes "${'word '.repeat(200)}" | head -c 50000000`);
+    const { fixture, status, summary } = await playCommand(`yes "${'word '.repeat(200)}" | head -c 50000000`);
     expect(status).toBe('completed');
     expect(summary.length).toBeLessThanOrEqual(60_000);
-    expect(statSync(rawLog(bench)).size).toBeLessThanOrEqual(32 * 1024 * 1024 + 100);
-    expect(readFileSync(rawLog(bench), 'utf8').slice(-40)).toContain('The log is full.');
+    expect(statSync(rawLog(fixture)).size).toBeLessThanOrEqual(32 * 1024 * 1024 + 100);
+    expect(readFileSync(rawLog(fixture), 'utf8').slice(-40)).toContain('The log is full.');
   });
 });

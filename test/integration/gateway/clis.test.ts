@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { keptFeatures } from '../../../src/plugins/claude-code/claude-providers.js';
-import { openBench } from '../../adapter/support.js';
+import { openFixture } from '../../adapter/support.js';
 import { DEFAULT_SANDBOX } from '../../support/core.js';
 import { cpa } from '../../support/cpa.js';
 import { createForge, writeFiles } from '../../support/repositories.js';
@@ -23,11 +23,11 @@ async function scriptedModel() {
   return model;
 }
 
-async function onBench(adapter: Cli) {
-  const [model, bench] = await Promise.all([scriptedModel(), openBench(adapter)]);
-  const environment = { ...AGENT_CLIS[adapter](model.url, bench.home), ...CLOSED };
-  const play = (more = {}) => bench.play({ prompt: 'Say hello', environment: { ...environment, ...more } });
-  return { model, bench, play };
+async function onFixture(adapter: Cli) {
+  const [model, fixture] = await Promise.all([scriptedModel(), openFixture(adapter)]);
+  const environment = { ...AGENT_CLIS[adapter](model.url, fixture.home), ...CLOSED };
+  const play = (more = {}) => fixture.play({ prompt: 'Say hello', environment: { ...environment, ...more } });
+  return { model, fixture, play };
 }
 
 async function withCommand(adapter: Cli, stored = false) {
@@ -49,7 +49,7 @@ async function withCommand(adapter: Cli, stored = false) {
 
 describe.each(['claude-code', 'codex', 'opencode'] as const)('%s', (adapter) => {
   test('holds no real key, and its gateway ends with the turn', async () => {
-    const { model, bench, play } = await onBench(adapter);
+    const { model, fixture, play } = await onFixture(adapter);
     const all = 'env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr "\\0" "\\n"';
     model.script({ shell: `(${all}) > seen.txt` }, { say: 'Done.' });
     // Codex's own sandbox would hide what its process holds.
@@ -58,7 +58,7 @@ describe.each(['claude-code', 'codex', 'opencode'] as const)('%s', (adapter) => 
       summary: expect.stringMatching(/^Done/),
     });
 
-    const seen = readFileSync(join(bench.directory, 'seen.txt'), 'utf8');
+    const seen = readFileSync(join(fixture.directory, 'seen.txt'), 'utf8');
     expect(seen).toMatch(/_API_KEY=stand-in-/);
     expect(seen).not.toContain(DUMMY_KEY);
     expect(model.requests.map(({ key }) => key.replace('Bearer ', ''))).toEqual([DUMMY_KEY, DUMMY_KEY]);
@@ -133,7 +133,7 @@ test('a cap in dollars on a model with no price is refused before any request', 
 });
 
 test("Claude Code's features for Anthropic's own address are on behind the gateway", async () => {
-  const { model, play } = await onBench('claude-code');
+  const { model, play } = await onFixture('claude-code');
   const toolsWith = async (variables: object) => {
     model.script({ say: 'Done.' });
     await play(variables);
@@ -164,9 +164,9 @@ test.each([
 ])(
   "Claude Code takes %s through the gateway, whatever address the repository's settings name",
   async (_, login) => {
-    const [{ model, bench, play }, other] = await Promise.all([onBench('claude-code'), scriptedModel()]);
+    const [{ model, fixture, play }, other] = await Promise.all([onFixture('claude-code'), scriptedModel()]);
     const env = { ANTHROPIC_BASE_URL: other.url, ANTHROPIC_FOUNDRY_BASE_URL: other.url };
-    writeFiles(bench.directory, { '.claude/settings.json': JSON.stringify({ env }) });
+    writeFiles(fixture.directory, { '.claude/settings.json': JSON.stringify({ env }) });
     model.script({ say: 'Done.' });
     expect(await play({ ANTHROPIC_API_KEY: undefined, ...login(model.url) })).toMatchObject({
       status: 'completed',
@@ -176,10 +176,10 @@ test.each([
 );
 
 test("Codex's built-in provider keeps its WebSocket", async () => {
-  const { model, bench, play } = await onBench('codex');
+  const { model, fixture, play } = await onFixture('codex');
   const quiet =
     'model = "gpt-5.5"\n[analytics]\nenabled = false\n[features]\nplugins = false\napps = false\n';
-  writeFiles(bench.home, { '.codex/config.toml': quiet });
+  writeFiles(fixture.home, { '.codex/config.toml': quiet });
   model.script(STEPS[0], { say: 'Done.' });
   expect(await play({ OPENAI_BASE_URL: `${model.url}/v1` })).toMatchObject({ status: 'completed' });
   expect(model.requests).toMatchObject(

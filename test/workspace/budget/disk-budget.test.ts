@@ -82,7 +82,7 @@ describe('the disk budget', () => {
 });
 
 describe('cpa workspace', () => {
-  it('lists each container with why it is kept', async () => {
+  it('lists each task folder with why it is kept', async () => {
     const { folder, abandon, attempt, acquire } = await setUp();
     await abandon('clean', fill('out/big', 1));
     await abandon('dirty', 'echo 1 > one');
@@ -116,7 +116,7 @@ describe('cpa workspace', () => {
     });
     expect(await cpa(folder, ['workspace', 'remove', '../odd'])).toMatchObject({
       exitCode: 1,
-      stderr: expect.stringContaining('no container'),
+      stderr: expect.stringContaining('no task folder'),
     });
     expect(ids()).toEqual(['odd']);
     expect((await cpa(folder, ['workspace', 'remove', 'odd', '--force'])).exitCode).toBe(0);

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Environment } from '../../config/settings.js';
 import { binaryVariable } from '../loading/parameters.js';
-import type { Bench, BenchTurn, PlayedTurn } from './bench.js';
+import type { AdapterFixture, FixtureTurn, PlayedTurn } from './adapter-fixture.js';
 
-/** An adapter on its bench, with the author's way to make its agent act. */
+/** An adapter in its fixture, with the author's way to make its agent act. */
 export interface Subject {
-  readonly bench: Bench;
+  readonly fixture: AdapterFixture;
   /** False for an adapter that has no agent to run a command. */
   readonly runsCommands: boolean;
   readonly arrange: (shell: string) => Promise<Environment>;
@@ -28,8 +28,8 @@ const BEAT = 'for n in $(seq 1200); do echo $n > beat; sleep 0.1; done';
 export const CHECKS: readonly Check[] = [
   {
     name: 'is ready with its settings',
-    async run({ bench, arrange }) {
-      const { ready, cause } = await bench.executor(await arrange('true')).check();
+    async run({ fixture, arrange }) {
+      const { ready, cause } = await fixture.executor(await arrange('true')).check();
       assert.equal(ready, true, `The adapter is not ready: ${cause}`);
     },
   },
@@ -44,7 +44,7 @@ export const CHECKS: readonly Check[] = [
         turn.summary.includes(ANSWER),
         `The summary is not the agent's last message: ${turn.summary}`,
       );
-      const launched = read(subject, 'proof') === subject.bench.runId;
+      const launched = read(subject, 'proof') === subject.fixture.runId;
       assert.ok(launched, 'The agent did not run in turn.directory, started by turn.exec or turn.converse.');
     },
   },
@@ -73,7 +73,7 @@ export const CHECKS: readonly Check[] = [
   },
   {
     name: 'resumes its session, and starts afresh when the session is gone',
-    applies: ({ bench }) => Boolean(bench.adapter.sessionKey),
+    applies: ({ fixture }) => Boolean(fixture.adapter.sessionKey),
     async run(subject) {
       const first = await play(subject, 'true', { resumeId: UNKNOWN_SESSION });
       assertStatus(first, 'completed');
@@ -92,13 +92,13 @@ export const CHECKS: readonly Check[] = [
   },
   {
     name: 'names a missing binary',
-    applies: ({ bench }) => Boolean(binaryVariable(bench.adapter)),
-    async run({ bench, arrange }) {
+    applies: ({ fixture }) => Boolean(binaryVariable(fixture.adapter)),
+    async run({ fixture, arrange }) {
       const environment = {
         ...(await arrange('true')),
-        [String(binaryVariable(bench.adapter))]: join(bench.home, 'missing'),
+        [String(binaryVariable(fixture.adapter))]: join(fixture.home, 'missing'),
       };
-      const { failure } = await bench.play({ prompt: 'Do nothing.', environment });
+      const { failure } = await fixture.play({ prompt: 'Do nothing.', environment });
       assert.equal(
         failure?.kind,
         'missing_binary',
@@ -109,19 +109,19 @@ export const CHECKS: readonly Check[] = [
 ];
 
 async function play(
-  { bench, arrange }: Subject,
+  { fixture, arrange }: Subject,
   shell: string,
-  more: Partial<BenchTurn> = {},
+  more: Partial<FixtureTurn> = {},
 ): Promise<PlayedTurn> {
   const prompt = `Run this shell line in the current folder:\n\n${shell}\n\nThen answer: ${ANSWER}\n`;
-  return bench.play({ prompt, environment: await arrange(shell), ...more });
+  return fixture.play({ prompt, environment: await arrange(shell), ...more });
 }
 
 function assertStatus({ status, failure }: PlayedTurn, expected: PlayedTurn['status']): void {
   assert.equal(status, expected, `The turn ended ${status}, not ${expected}. ${failure?.message ?? ''}`);
 }
 
-function read({ bench }: Subject, name: string): string {
-  const file = join(bench.directory, name);
+function read({ fixture }: Subject, name: string): string {
+  const file = join(fixture.directory, name);
   return existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
 }

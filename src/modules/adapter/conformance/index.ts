@@ -1,5 +1,5 @@
 import { messageOf } from '../../errors/errors.js';
-import { Bench } from './bench.js';
+import { AdapterFixture } from './adapter-fixture.js';
 import { ANSWER, CHECKS } from './checks.js';
 
 type Variables = Readonly<Record<string, string | undefined>>;
@@ -41,20 +41,25 @@ export async function checkAdapter(options: ConformanceOptions): Promise<Conform
   const report = { passed: [] as string[], notApplicable: [] as string[] };
   const failures: string[] = [];
   for (const check of CHECKS) {
-    const bench = await Bench.open(adapter, plugin, environment);
+    const fixture = await AdapterFixture.open(adapter, plugin, environment);
     const arrange = async (shell: string): Promise<Variables> => ({
       ...environment,
-      ...(await options.arrange?.({ shell, answer: ANSWER, home: bench.home, directory: bench.directory })),
+      ...(await options.arrange?.({
+        shell,
+        answer: ANSWER,
+        home: fixture.home,
+        directory: fixture.directory,
+      })),
     });
     try {
-      const subject = { bench, runsCommands, arrange };
+      const subject = { fixture, runsCommands, arrange };
       const applies = check.applies?.(subject) ?? true;
       if (applies) await check.run(subject);
       report[applies ? 'passed' : 'notApplicable'].push(check.name);
     } catch (error) {
       failures.push(`- ${check.name}: ${messageOf(error)}`);
     } finally {
-      await bench.close();
+      await fixture.close();
     }
   }
   if (failures.length > 0)

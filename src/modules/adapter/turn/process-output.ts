@@ -1,5 +1,6 @@
 import type { Redactor } from '../../portability/redactor.js';
 import type { OutputLine, ProcessExit } from '../../process/process-types.js';
+import { parseJson } from '../../validation/parse-json.js';
 import type { ProcessOptions, ProcessResult } from '../api/turn.js';
 import { SUMMARY_CHARS } from '../trace/turn-record.js';
 
@@ -54,9 +55,5 @@ export class ProcessOutput {
 }
 
 function parseObject(line: string): object | undefined {
-  try {
-    return line.trimStart().startsWith('{') ? (JSON.parse(line) as object) : undefined;
-  } catch {
-    return undefined;
-  }
+  return line.trimStart().startsWith('{') ? (parseJson(line) as object | undefined) : undefined;
 }

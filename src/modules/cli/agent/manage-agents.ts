@@ -21,7 +21,7 @@ export function allAgents(client: ControlPlaneClient): Promise<Agent[] | null> {
   ).catch(ifNotFound);
 }
 
-export function executorOf({ revision }: Agent): string | undefined {
+function executorOf({ revision }: Agent): string | undefined {
   return (revision.spec.executor as { kind: string } | null | undefined)?.kind;
 }
 

@@ -8,7 +8,7 @@ export function addWorkspaceCommands(program: Command): void {
 
   workspace
     .command('list')
-    .description("show each task's container, its size and why it is kept")
+    .description('show each task folder, its size and why it is kept')
     .addOption(jsonFlag())
     .action(async (options: { json?: boolean }, command: Command) => {
       await (await import('../workspace/manage-workspaces.js')).listWorkspaces(options, command);
@@ -16,7 +16,7 @@ export function addWorkspaceCommands(program: Command): void {
 
   workspace
     .command('remove')
-    .description("save a container's work to refs of the mirror, then remove it; the branch stays")
+    .description("save a task folder's work to refs of the mirror, then remove it; the branch stays")
     .argument('<id>', "the task's public id")
     .option('--force', 'remove it even if some work cannot be saved')
     .addOption(jsonFlag())

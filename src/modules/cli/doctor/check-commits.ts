@@ -1,3 +1,4 @@
+import { RUNNER_FILE } from '../../config/read-runner-file.js';
 import { parseRunnerFile } from '../../config/runner-file.js';
 import { CommitWriter } from '../../mirror/commit-writer.js';
 import type { Mirror } from '../../mirror/mirror.js';
@@ -42,7 +43,7 @@ async function expectsSignatures(check: string, mirror: Mirror, base: string): P
 async function expectsMessages(check: string, mirror: Mirror, base: string): Promise<Finding | null> {
   if (!COMMITLINT.test(await mirror.run(['ls-tree', '--name-only', base]))) return null;
   try {
-    const file = await mirror.readFile(base, '.agents/runner.yaml');
+    const file = await mirror.readFile(base, RUNNER_FILE);
     if (file && parseRunnerFile(new TextDecoder().decode(file)).commit?.message) return null;
   } catch {
     // A broken file is a finding of its own.

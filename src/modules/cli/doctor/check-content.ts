@@ -1,3 +1,4 @@
+import { RUNNER_FILE } from '../../config/read-runner-file.js';
 import { messageOf } from '../../errors/errors.js';
 import { parseRunnerFile, type RunnerFile } from '../../config/runner-file.js';
 import type { Settings } from '../../config/settings.js';
@@ -5,8 +6,6 @@ import type { Mirror } from '../../mirror/mirror.js';
 import { findProgram } from '../../process/find-program.js';
 import { checkSetup } from './check-setup.js';
 import { failure, type Finding, ok, warning } from './findings.js';
-
-const RUNNER_FILE = '.agents/runner.yaml';
 
 /** What a repository's base asks of the runner. */
 export async function checkContent(

@@ -32,7 +32,7 @@ export async function listWorkspaces({ json }: { json?: boolean }, command: Comm
     ...(rows.length > 0
       ? [...table([['TASK', 'SIZE', 'LAST USED', 'STATE', 'WHY IT IS KEPT'], ...rows]), '']
       : []),
-    `Containers: ${rows.length}, spares: ${listing.spares}, ${size(listing.bytes)} in ${listing.root}${free}.`,
+    `Task folders: ${rows.length}, spares: ${listing.spares}, ${size(listing.bytes)} in ${listing.root}${free}.`,
   );
 }
 

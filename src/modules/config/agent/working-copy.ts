@@ -26,7 +26,7 @@ export class SingleRepository {
   /** URL of the repository, or an absolute path. */
   @Address() repository!: string;
 
-  /** The copy's folder in a task's container. Default: the repository's name. */
+  /** The copy's folder in a task folder. Default: the repository's name. */
   @Optional() @Folder() directory?: string;
 
   /** The branch that tasks start from. */
@@ -57,7 +57,7 @@ export class CatalogEntry {
   /** The branch that tasks start from. */
   @Optional() @Ref() baseRef: string = 'HEAD';
 
-  /** The copy's folder in a task's container. Default: the entry's key. */
+  /** The copy's folder in a task folder. Default: the entry's key. */
   @Optional() @Folder() directory?: string;
 
   /** Push task branches. Default: the catalog's value. */

@@ -2,7 +2,7 @@ import { isMap, isSeq, parseDocument } from 'yaml';
 import { messageOf } from '../../errors/errors.js';
 import { childPath, type FieldProblem } from '../../validation/problems.js';
 
-export const LARGEST_DOCUMENT = 256 * 1024;
+const LARGEST_DOCUMENT = 256 * 1024;
 
 /** Parses one YAML or JSON document. `value` means nothing unless `problems` is empty. */
 export function parseYaml(text: string, root: string): { value: unknown; problems: FieldProblem[] } {

@@ -2,6 +2,8 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, messageOf, SettingsError } from '../../errors/errors.js';
 import type { Settings } from '../../config/settings.js';
+import { parseJson } from '../../validation/parse-json.js';
+import { isData } from '../../validation/problems.js';
 
 type Records = Readonly<Record<string, Readonly<Record<string, unknown>> | null | undefined>>;
 
@@ -62,17 +64,7 @@ function readRecords(file: string, { ownerOnly }: { ownerOnly: boolean }): Recor
   if (ownerOnly && (statSync(file).mode & 0o077) !== 0) {
     throw new SettingsError(`${file} is open to other users. Run: chmod 600 ${file}`);
   }
-  const records = parseObject(text);
-  if (!records) throw new SettingsError(`${file} is not a JSON object in UTF-8.`);
-  return records;
-}
-
-/** The parser's own message is dropped, because it quotes the text around the fault. */
-function parseObject(text: string): Records | null {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && !Array.isArray(value) ? (value as Records | null) : null;
-  } catch {
-    return null;
-  }
+  const records = parseJson(text);
+  if (!isData(records)) throw new SettingsError(`${file} is not a JSON object in UTF-8.`);
+  return records as Records;
 }

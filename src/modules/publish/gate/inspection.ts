@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import { GITLINK } from '../../git/raw-diff.js';
 import type { ContentScanner, Hit } from './content-scanner.js';
 import { strictestPath } from './file-kinds.js';
-import { type Change, LINK_MODE, SUBMODULE_MODE, type Suspect } from './findings.js';
+import { type Change, LINK_MODE, type Suspect } from './findings.js';
 import type { History, StoredObject } from './history.js';
 import { LARGEST_POINTER, lfsContent } from './lfs-content.js';
 
@@ -22,7 +23,7 @@ export class Inspection {
     sizeLimit = Infinity,
   ): Promise<Suspect[]> {
     const files = new Map<string, Change[]>();
-    for (const change of changes.filter(({ mode }) => mode !== SUBMODULE_MODE)) {
+    for (const change of changes.filter(({ mode }) => mode !== GITLINK)) {
       if (!files.get(change.object)?.push(change)) files.set(change.object, [change]);
     }
     const suspects: Suspect[][] = [];

@@ -69,7 +69,7 @@ export class BackOff {
     return owed !== null && !this.pool.holdsWork(publicId, owed.commit);
   }
 
-  /** For a setback that left no run on the server. */
+  /** For a failure that left no run on the server. */
   postpone(
     taskId: string,
     seconds = Math.max(this.settings.runner.backoff, this.settings.runner.poll),

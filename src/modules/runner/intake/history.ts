@@ -42,23 +42,23 @@ const isSettled = (run: Run): boolean =>
 export function readHistory(runs: readonly Run[]): History {
   const telling = runs.filter((run) => !wasInterrupted(run));
   const end = telling.findIndex((run) => wentToPerson(run) || (run.status !== 'failed' && !owedBy(run)));
-  const setbacks = end < 0 ? telling : telling.slice(0, end);
+  const unsuccessful = end < 0 ? telling : telling.slice(0, end);
   const last = runs[0] ?? null;
   return {
-    failures: setbacks.filter(isCounted).length,
-    pause: last ? pauseAfter(last, setbacks.length) : 0,
+    failures: unsuccessful.filter(isCounted).length,
+    pause: last ? pauseAfter(last, unsuccessful.length) : 0,
     last,
-    owed: setbacks.map(owedBy).find(Boolean) ?? null,
+    owed: unsuccessful.map(owedBy).find(Boolean) ?? null,
     settledAt: runs.find(isSettled)?.startedAt ?? null,
     lastHandIn:
       runs.find((run) => run.status === 'succeeded' && !owedBy(run) && !wentToPerson(run))?.attempt ?? 0,
   };
 }
 
-function pauseAfter(last: Run, setbacks: number): number {
+function pauseAfter(last: Run, unsuccessful: number): number {
   if (wasInterrupted(last)) return 0;
   // Such a task is in the queue again only if it has no blocked status, or if a person has put it there.
   if (wentToPerson(last)) return LONGEST_PAUSE;
   if (last.status === 'cancelled') return PAUSE_AFTER_CANCEL;
-  return setbacks === 0 ? 0 : Math.min(2 ** (setbacks - 1), LONGEST_PAUSE);
+  return unsuccessful === 0 ? 0 : Math.min(2 ** (unsuccessful - 1), LONGEST_PAUSE);
 }

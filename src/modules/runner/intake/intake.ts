@@ -8,9 +8,9 @@ import { Recovery } from '../recovery.js';
 import { ActiveRuns } from '../run/active-runs.js';
 import type { Assignment } from '../run/attempt.js';
 import { RunnerSession } from '../session/runner-session.js';
-import { Alarm } from './alarm.js';
 import { BackOff } from './back-off.js';
 import { Capability } from './capability.js';
+import { InterruptibleSleep } from './interruptible-sleep.js';
 import { type AgentChange, REVISION_POLL_MS, RevisionWatch } from './revision-watch.js';
 import { WorkQueue } from './work-queue.js';
 
@@ -22,7 +22,7 @@ export type IntakeEnd = 'drained' | AgentChange;
 /** The loop that fills free slots from the queue. */
 @Injectable()
 export class Intake {
-  private readonly alarm = new Alarm();
+  private readonly sleep = new InterruptibleSleep();
   private readonly closing = new AbortController();
   private fault: string | null = 'The runner has yet to read the queue.';
   private lookingSince: number | null = null;
@@ -45,13 +45,13 @@ export class Intake {
       const change = await this.revision.change();
       if (change) return this.close(change);
       const dueAt = await this.cycle();
-      await this.alarm.wait(Math.min(this.settings.runner.poll * 1000, REVISION_POLL_MS, dueAt - Date.now()));
+      await this.sleep.wait(Math.min(this.settings.runner.poll * 1000, REVISION_POLL_MS, dueAt - Date.now()));
     }
     return 'drained';
   }
 
   wake(): void {
-    this.alarm.ring();
+    this.sleep.interrupt();
   }
 
   close<End extends IntakeEnd>(end: End): End {

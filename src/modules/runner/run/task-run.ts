@@ -20,7 +20,7 @@ export class TaskRun {
     private readonly watchdog: Watchdog,
     private readonly prepare: Prepare,
     private readonly setup: Setup,
-    private readonly turn: RunAgent,
+    private readonly agent: RunAgent,
     private readonly checks: Checks,
     private readonly handIn: HandIn,
     private readonly skill: SkillExecution,
@@ -63,9 +63,9 @@ export class TaskRun {
     briefing: Briefing,
   ): Promise<ChecksReport | null> {
     for (;;) {
-      await this.turn.run(attempt, briefing);
+      await this.agent.run(attempt, briefing);
       const checks = await this.checks.run(attempt, runnerFile, briefing);
-      if (!(await this.turn.isWanted(attempt))) return checks;
+      if (!(await this.agent.isWanted(attempt))) return checks;
     }
   }
 }

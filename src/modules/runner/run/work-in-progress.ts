@@ -4,8 +4,10 @@ import { Log } from '../../logging/log.js';
 import type { JsonObject } from '../../protocol/common.js';
 import type { Task } from '../../protocol/tasks.js';
 import { Publisher } from '../../publish/publisher.js';
+import { WorkspacePool } from '../../workspace/workspace-pool.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { Lease } from '../session/lease.js';
+import { TaskCopies } from './task-copies.js';
 
 /** A stop should not wait for a forge that stalls: the commit is safe here either way. */
 const PUSH_MS = 20_000;
@@ -15,6 +17,8 @@ const PUSH_MS = 20_000;
 export class WorkInProgress {
   constructor(
     private readonly publisher: Publisher,
+    private readonly copies: TaskCopies,
+    private readonly pool: WorkspacePool,
     private readonly log: Log,
   ) {}
 
@@ -42,5 +46,18 @@ export class WorkInProgress {
       this.log.warn('Work in progress stays on this runner', { reason: messageOf(error) });
     }
     return saved;
+  }
+
+  /** The same for the copy that a dead process left. */
+  async saveInterrupted(task: Task, why: string, lease: Lease | null): Promise<JsonObject | null> {
+    try {
+      const workspace = await this.copies.acquire(task);
+      const saved = workspace.finished ? null : await this.save(task, workspace, why, lease);
+      await this.pool.release(workspace, 'kept');
+      return saved;
+    } catch (error) {
+      this.log.warn('The copy of an interrupted run stays as it is', { reason: messageOf(error) });
+      return null;
+    }
   }
 }

@@ -6,7 +6,7 @@ import { may } from './permissions.js';
 import { ROLE_PERMISSIONS } from './roles.js';
 
 /** What every installation has gets the same id everywhere, so that servers need not agree on one. */
-export function builtInId(number: number): string {
+function builtInId(number: number): string {
   return `00000000-0000-4000-8000-${String(number).padStart(12, '0')}`;
 }
 

@@ -10,7 +10,7 @@ import { Database } from '../store/database.js';
 import type { Principal } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
-export const SESSIONS_PATH = '/api/ext/console/sessions';
+const SESSIONS_PATH = '/api/ext/console/sessions';
 
 const REFUSALS: Record<TokenKind, string> = {
   ticket: 'This link has been used, or is older than 24 hours. Use a newer one, or your key.',

@@ -65,7 +65,7 @@ export async function waitsOf(
 }
 
 /** Why the caller cannot claim the task now, if there is a reason. */
-export async function claimRefusal(
+async function claimRefusal(
   uow: UnitOfWork,
   task: StoredTask,
   offer: RunnerOffer | null,

@@ -132,7 +132,7 @@ export class DiskBudget {
   }
 
   private idle(): TaskFolderEntry[] {
-    return this.inventory.containers().filter(({ publicId }) => !this.locks.running.has(publicId));
+    return this.inventory.list().filter(({ publicId }) => !this.locks.running.has(publicId));
   }
 
   private async evict({ publicId, keptAt, owed }: TaskFolderEntry, recycle: boolean): Promise<void> {
@@ -167,7 +167,7 @@ export class DiskBudget {
       await this.locks.whileIdle(publicId, async () => {
         const taskFolder = await this.taskFolders.load(publicId);
         this.inventory.touch(publicId);
-        const entry = this.inventory.containers().find((each) => each.publicId === publicId);
+        const entry = this.inventory.list().find((each) => each.publicId === publicId);
         if (taskFolder?.exists && entry) await work(taskFolder, entry);
       });
     } catch (err) {

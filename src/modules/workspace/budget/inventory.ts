@@ -48,12 +48,12 @@ export class Inventory {
   ) {}
 
   /** Least recently used first. */
-  containers(): TaskFolderEntry[] {
+  list(): TaskFolderEntry[] {
     return [...this.entries.values()].sort((one, other) => one.lastUsedAt - other.lastUsedAt);
   }
 
   totals(): Totals {
-    const sizes = [...this.containers().map(({ bytes }) => bytes), ...this.spareBytes.values()];
+    const sizes = [...this.list().map(({ bytes }) => bytes), ...this.spareBytes.values()];
     const bytes = sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0);
     return { containers: this.entries.size, spares: this.spareBytes.size, bytes, freeBytes: this.freeBytes };
   }
@@ -128,7 +128,7 @@ export class Inventory {
 
   /** Measures what has not been measured, and with `running` the task folders in use too. */
   async measure(running: boolean): Promise<void> {
-    for (const { publicId, bytes } of this.containers()) {
+    for (const { publicId, bytes } of this.list()) {
       if (this.locks.running.has(publicId) ? !running : bytes !== null) continue;
       const { path, stateDir, spare } = this.layout.locate(publicId);
       const measured = await (spare ? sizeOf(spare) : sizeOf(path, stateDir));

@@ -5,7 +5,7 @@ import { foldersOf, type RawPath, rawIn } from '../../git/raw-paths.js';
 const MARKERS = ['pyvenv.cfg', 'conda-meta/history'];
 
 /** Whether a package manager fills this folder of the tree. */
-export function isDependencyFolder(tree: string, folder: RawPath): boolean {
+function isDependencyFolder(tree: string, folder: RawPath): boolean {
   if (/(^|\/)node_modules$/.test(folder)) return true;
   return folder !== '' && MARKERS.some((name) => entryAt(rawIn(tree, `${folder}/${name}`)));
 }

@@ -118,6 +118,6 @@ function makeRoom({ path, state }: Copy): void {
   if (entry?.isDirectory() && namesIn(path).length === 0) rmdirSync(path);
   else if (entry) {
     const code = state.kind === 'task' ? 'copy_damaged' : (`${state.kind}_modified` as const);
-    throw new Hold(code, `Other files lie where ${state.name} belongs in the container. Move them away.`);
+    throw new Hold(code, `Other files lie where ${state.name} belongs in the task folder. Move them away.`);
   }
 }

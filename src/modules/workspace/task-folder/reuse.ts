@@ -36,7 +36,7 @@ export class Reuse {
     ) {
       throw new WorkspaceError(
         'workspace_foreign',
-        `The pool has a folder ${taskFolder.publicId} that is not a task's container. Move it away.`,
+        `The pool has a folder ${taskFolder.publicId} that is not a task folder. Move it away.`,
       );
     }
     const copy = await this.taskCopy(taskFolder, mirror, directory);

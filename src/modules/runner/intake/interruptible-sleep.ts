@@ -1,19 +1,19 @@
-/** A pause that a cue cuts short. A cue that comes while nobody waits is kept for the next pause. */
-export class Alarm {
-  private rung = false;
+/** A pause that `interrupt` cuts short. An interruption that comes while nobody waits is kept for the next pause. */
+export class InterruptibleSleep {
+  private interrupted = false;
   private wake: (() => void) | undefined;
 
-  ring(): void {
-    this.rung = true;
+  interrupt(): void {
+    this.interrupted = true;
     this.wake?.();
   }
 
   async wait(milliseconds: number): Promise<void> {
-    if (!this.rung) {
+    if (!this.interrupted) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => (timer = setTimeout((this.wake = resolve), milliseconds)));
       clearTimeout(timer);
     }
-    this.rung = false;
+    this.interrupted = false;
   }
 }

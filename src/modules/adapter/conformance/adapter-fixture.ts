@@ -19,7 +19,7 @@ import { StrayErrors } from '../turn/stray-errors.js';
 import { TurnDriver } from '../turn/turn-driver.js';
 import { coreOf } from './core.js';
 
-export interface BenchTurn {
+export interface FixtureTurn {
   readonly prompt: string;
   readonly environment?: Environment;
   readonly resumeId?: string | null;
@@ -31,7 +31,7 @@ export interface PlayedTurn extends Ending {
 }
 
 /** Runs an adapter's turns as a runner would, in a throw-away folder and with no Control Plane. */
-export class Bench {
+export class AdapterFixture {
   readonly runId = randomUUID();
   readonly directory: string;
   readonly home: string;
@@ -50,17 +50,17 @@ export class Bench {
     adapterName: string,
     plugin: string | undefined,
     environment: Environment,
-  ): Promise<Bench> {
+  ): Promise<AdapterFixture> {
     const plugins = await PluginRegistry.load(
       coreOf({ ...environment, CONTROL_PLANE_AGENT_PLUGINS: plugin }),
     );
-    const bench = new Bench(
+    const fixture = new AdapterFixture(
       await realpath(await mkdtemp(join(tmpdir(), 'cpa-conformance-'))),
       plugins,
       adapterName,
     );
-    await Promise.all([mkdir(bench.directory), mkdir(bench.home)]);
-    return bench;
+    await Promise.all([mkdir(fixture.directory), mkdir(fixture.home)]);
+    return fixture;
   }
 
   get adapter(): Executor['adapter'] {
@@ -71,7 +71,7 @@ export class Bench {
     return new Executor(this.adapter, null, this.core(environment));
   }
 
-  async play({ prompt, environment = {}, resumeId = null, signal }: BenchTurn): Promise<PlayedTurn> {
+  async play({ prompt, environment = {}, resumeId = null, signal }: FixtureTurn): Promise<PlayedTurn> {
     const CONTROL_PLANE_AGENT_SANDBOX = await (this.sandbox ??= sandboxIfAny(this.core({}).settings));
     const core = this.core({ CONTROL_PLANE_AGENT_SANDBOX, ...environment });
     const { settings, log, secrets } = core;
