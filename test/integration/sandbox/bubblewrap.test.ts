@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { findProgram } from '../../../src/modules/process/find-program.js';
@@ -48,4 +48,37 @@ it.each([true, false])('lets setup rewrite shims for its task alone (overlays: %
   expect((await sh('cat ~/.pyenv/shims/tool')).lines).toEqual(['new']);
   expect((await sh('cat ~/.pyenv/shims/tool', { owner: 'T-2' })).lines).toEqual([]);
   expect(existsSync(join(home, '.pyenv/shims/tool'))).toBe(false);
+});
+
+it("lets a task use and add to the user's caches, whose code it cannot change", async () => {
+  const { sh, home } = sandbox(scratch());
+  const cached = ['.npm/_npx/a/cli.js', '.cargo/registry/src/a/build.rs', '.m2/repository/a/plugin.jar'];
+  writeFiles(home, Object.fromEntries(cached.map((name) => [name, 'mine\n'])));
+  const each = (command: string) => `set -e; cd; for p in ${cached.join(' ')}; do ${command}; done`;
+  await sh(`${each('echo planted >> $p')}; mv .npm/_npx .npm/moved && mkdir .npm/_npx`);
+  expect((await sh(each('cat $p'))).lines).toEqual(cached.flatMap(() => ['mine', 'planted']));
+  expect((await sh(each('cat $p'), { owner: 'T-2' })).lines).toEqual(cached.map(() => 'mine'));
+  expect(cached.map((name) => readFileSync(join(home, name), 'utf8'))).toEqual(cached.map(() => 'mine\n'));
+});
+
+it("fills a cache of the runner's own in place of an empty one, unless a setting opens it", async () => {
+  const folder = scratch();
+  const { sh, home } = sandbox(folder);
+  await sh('echo fetched > ~/.npm/_npx/tool');
+  expect((await sh('cat ~/.npm/_npx/tool', { owner: 'T-2' })).lines).toEqual(['fetched']);
+  expect(readdirSync(join(home, '.npm/_npx'))).toEqual([]);
+  await sandbox(folder, { CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: join(home, '.npm') }).sh(
+    'touch ~/.npm/_npx/own',
+  );
+  expect(readdirSync(join(home, '.npm/_npx'))).toEqual(['own']);
+});
+
+it("hides a CLI's login that a variable has moved into a toolchain", async () => {
+  const folder = scratch();
+  writeFiles(folder, { 'kit/bin/tool': '', 'kit/lib/a': 'library\n', 'kit/codex/auth.json': 'login\n' });
+  const { sh } = sandbox(folder, {
+    PATH: `${folder}/kit/bin:${process.env.PATH}`,
+    CODEX_HOME: `${folder}/kit/codex`,
+  });
+  expect((await sh(`cat ${folder}/kit/lib/a ${folder}/kit/codex/auth.json`)).lines).toEqual(['library']);
 });

@@ -175,10 +175,8 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
       stderrTail: '',
       lines: ['library', 'registry', 'index', 'granted'],
     });
-    expect([join(home, '.npm/entry'), join(folder, 'data/cargo/registry/crate')].map(existsSync)).toEqual([
-      true,
-      true,
-    ]);
+    expect(existsSync(join(home, '.npm/entry'))).toBe(true);
+    expect((await sh('test -e $CARGO_HOME/registry/crate')).exitCode).toBe(0);
   });
 
   it('gives each task temporary files of its own, which are deleted', async () => {

@@ -6,6 +6,7 @@ import { secretFiles } from '../../config/credential-paths.js';
 import { poolFolders, type RunnerPaths } from '../../config/folders.js';
 import { absolutePath } from '../../config/setting-kinds.js';
 import type { Environment, Settings } from '../../config/settings.js';
+import { Caches } from './caches.js';
 import { configRules, globalGitFiles, repositoryRules } from './git-paths.js';
 import { follow, inside, type PathRule, Policy, rules } from './path-rules.js';
 import type { SandboxRequest } from './sandbox.js';
@@ -32,7 +33,7 @@ const CONFIG_SECRETS = 'git iam control-plane gh glab-cli tea';
 const HOME_STARTUP = '.profile .bashrc .bash_profile .zshrc .zshenv .zprofile .config/systemd';
 const SERVICE_SOCKETS = 'user dbus systemd/private docker.sock containerd podman';
 const SECRET_PATH_VARIABLE =
-  /(TOKEN|SECRET|PASSWORD|KEY|CREDENTIALS?|SETTINGS)_FILE$|_CREDENTIALS$|^(SSH_AUTH_SOCK|DOCKER_HOST|KUBECONFIG|GIT_CONFIG_GLOBAL|GNUPGHOME|XDG_RUNTIME_DIR)$/;
+  /(TOKEN|SECRET|PASSWORD|KEY|CREDENTIALS?|SETTINGS)_FILE$|_CREDENTIALS$|^(SSH_AUTH_SOCK|DOCKER_HOST|KUBECONFIG|GIT_CONFIG_GLOBAL|GNUPGHOME|XDG_RUNTIME_DIR|CLAUDE_CONFIG_DIR|CODEX_HOME)$/;
 const OWN_VARIABLE = /^(CONTROL_PLANE|IAM|FLEET|FORGE)_/;
 
 /** Where the sockets of Docker, D-Bus, ssh-agent and their like lie on this host. */
@@ -47,6 +48,7 @@ export function serviceSockets(environment: Environment): string[] {
 /** Says which files the processes of one runner see. */
 export class PolicyBuilder {
   private readonly home: string;
+  private caches: Caches | undefined;
   private installed: PathRule[] | undefined;
 
   constructor(
@@ -60,11 +62,13 @@ export class PolicyBuilder {
     const { agent, environment } = this.settings;
     const { cwd, program, readable = [], writable = [], replaced = [], revealed = [], named = [] } = request;
     const repositories = repositoryRules(this.paths.pool);
+    this.caches ??= new Caches(environment);
     this.installed ??= [...rules('readable', this.daemonCode()), ...toolchainRules(environment)];
     const policy = new Policy([
       ...rules('hidden', this.home === '/' ? [] : [this.home], { unlisted: true }),
       ...rules('readable', inside('/', SYSTEM)),
       ...this.installed,
+      ...this.caches.currentRules(),
       ...rules('hidden', this.credentials()),
       ...rules('readable', agent.sandboxReadable.map(absolutePath)),
       ...rules('writable', agent.sandboxWritable.map(absolutePath)),

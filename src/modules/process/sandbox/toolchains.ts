@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from '../../config/settings.js';
-import { findProgram } from '../find-program.js';
 import { follow, holds, type PathRule, rules } from './path-rules.js';
 
 /** Where each variable's folder lies in the home folder when it is not set. */
@@ -22,29 +21,6 @@ const USUAL: Readonly<Record<string, string>> = {
   NVM_DIR: '.nvm',
   VOLTA_HOME: '.volta',
 };
-
-/** By the program that fills them. Where it is installed they are created, since only what exists can be shared. */
-const CACHES: Readonly<Record<string, string>> = {
-  npm: `HOME/.npm NPM_CONFIG_CACHE npm_config_cache COREPACK_HOME PLAYWRIGHT_BROWSERS_PATH XDG_CACHE_HOME/node
-    XDG_CACHE_HOME/node-gyp XDG_CACHE_HOME/ms-playwright XDG_CACHE_HOME/Cypress HOME/.cache/puppeteer`,
-  pnpm: 'PNPM_HOME/store XDG_DATA_HOME/pnpm/store XDG_CACHE_HOME/pnpm',
-  yarn: 'YARN_CACHE_FOLDER XDG_CACHE_HOME/yarn HOME/.yarn/berry',
-  bun: 'HOME/.bun/install/cache',
-  deno: 'XDG_CACHE_HOME/deno',
-  pip: 'PIP_CACHE_DIR XDG_CACHE_HOME/pip',
-  uv: 'UV_CACHE_DIR XDG_CACHE_HOME/uv',
-  // Not its virtual environments, which go by the copy's path: a prepared spare has the same for every task.
-  poetry: 'XDG_CACHE_HOME/pypoetry/cache XDG_CACHE_HOME/pypoetry/artifacts',
-  cargo: 'CARGO_HOME/registry CARGO_HOME/git',
-  go: 'GOCACHE GOMODCACHE GOPATH/pkg XDG_CACHE_HOME/go-build',
-  java: 'HOME/.m2/repository HOME/.m2/wrapper GRADLE_USER_HOME/caches GRADLE_USER_HOME/wrapper',
-  sbt: 'HOME/.ivy2/cache HOME/.sbt/boot XDG_CACHE_HOME/coursier',
-  dotnet: 'HOME/.nuget/packages',
-  composer: 'XDG_CACHE_HOME/composer',
-  bundle: 'HOME/.bundle/cache',
-  ccache: 'XDG_CACHE_HOME/ccache',
-};
-const CACHE_LOCKS = 'CARGO_HOME/.package-cache CARGO_HOME/.package-cache-mutate';
 
 const REGISTRY_SETTINGS = `HOME/.npmrc HOME/.yarnrc HOME/.yarnrc.yml HOME/.bunfig.toml XDG_CONFIG_HOME/pnpm
   HOME/.pip/pip.conf XDG_CONFIG_HOME/pip XDG_CONFIG_HOME/uv XDG_CONFIG_HOME/pypoetry HOME/.condarc
@@ -89,25 +65,25 @@ export function isTooWide(path: string, environment: Environment): boolean {
   return wide.some((folder) => holds(real, follow(folder).real));
 }
 
-/** The programs on PATH with what they need, package caches, and registry settings. */
+/** The paths of a list whose entries each begin with a variable, as `HOME/.npmrc` does. */
+export function pathsIn(list: string, environment: Environment): string[] {
+  return list.split(/\s+/).flatMap((entry) => {
+    const [variable = '', ...rest] = entry.split('/');
+    const folder = folderOf(variable, environment);
+    return folder ? [join(folder, ...rest)] : [];
+  });
+}
+
+/** The programs on PATH with what they need, and registry settings. */
 export function toolchainRules(environment: Environment): PathRule[] {
-  const paths = (list: string): string[] =>
-    list.split(/\s+/).flatMap((entry) => {
-      const [variable = '', ...rest] = entry.split('/');
-      const folder = folderOf(variable, environment);
-      return folder ? [join(folder, ...rest)] : [];
-    });
+  const paths = (list: string): string[] => pathsIn(list, environment);
   const programs = (environment.PATH ?? '').split(':').filter((folder) => isAbsolute(folder));
   const own = programs.filter((folder) => existsSync(folder) && !holds('/usr', follow(folder).real));
   const installs = [...own, ...own.flatMap(linkedFolders)].map((folder) => installOf(folder, environment));
   const toolchains = [...installs, ...paths(TOOLCHAINS)].filter((path) => !holds('/usr', path));
-  for (const [program, caches] of Object.entries(CACHES)) {
-    if (findProgram(program, environment.PATH)) paths(caches).forEach(createFolder);
-  }
   return [
     ...rules('readable', [...programs, ...paths(REGISTRY_SETTINGS)]),
     ...rules('readable', toolchains, { layered: true }),
-    ...rules('writable', paths([...Object.values(CACHES), CACHE_LOCKS].join(' ')), { shared: true }),
   ].filter(({ path }) => existsSync(path) && !isTooWide(path, environment));
 }
 

@@ -110,7 +110,7 @@ export class Landlock implements Backend {
       ? 'To protect those of Docker, D-Bus and ssh-agent, all Unix sockets are refused, unless a variable passes one on. Programs that need one, such as Chromium, fail.'
       : 'Unix sockets are not refused; none of Docker, D-Bus or ssh-agent was found.';
     return [
-      'Landlock does not hide the command lines of other processes or /dev/shm, and does not stop chmod. Toolchains are read-only.',
+      'Landlock does not hide the command lines of other processes or /dev/shm, and does not stop chmod. Toolchains are read-only, and package caches are shared with this user.',
       ...(this.abi < SINCE.sockets ? [`${sockets} Linux 7.1 tells them apart by path.`] : []),
       ...(this.abi < SINCE.signals
         ? ["An agent can signal this user's other processes, which Linux 6.12 stops."]
