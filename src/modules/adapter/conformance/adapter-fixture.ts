@@ -4,7 +4,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { CoreServices } from '../../config/core-services.js';
 import { RunnerPaths } from '../../config/folders.js';
-import type { Profile } from '../../config/profile.js';
 import { createRedactor } from '../../config/redaction.js';
 import type { Environment } from '../../config/settings.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
@@ -75,7 +74,6 @@ export class AdapterFixture {
     const CONTROL_PLANE_AGENT_SANDBOX = await (this.sandbox ??= sandboxIfAny(this.core({}).settings));
     const core = this.core({ CONTROL_PLANE_AGENT_SANDBOX, ...environment });
     const { settings, log, secrets } = core;
-    const profile = { pool: null, skills: { local: [] } } as unknown as Profile;
     const executor = new Executor(this.adapter, null, core);
     const redactor = createRedactor(settings, secrets);
     const paths = new RunnerPaths(settings, null);
