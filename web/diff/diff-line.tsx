@@ -20,8 +20,8 @@ function Gutter({ row, shown: { file }, side }: LineProps): ReactNode {
   const { commenting } = use(DiffContext);
   const marks = (
     <>
-      {!side && <span className="number wide-only">{row.before}</span>}
-      <span className="number">{row[side ?? 'after']}</span>
+      {!side && <span className="number wide-only" data-number={row.before} />}
+      <span className="number" data-number={row[side ?? 'after']} />
       <span className="sign">{SIGNS[row.kind]}</span>
     </>
   );
@@ -31,7 +31,7 @@ function Gutter({ row, shown: { file }, side }: LineProps): ReactNode {
     commenting.begin(blank.anchor);
     if (!commenting.all.some(({ anchor }) => anchor === blank.anchor)) commenting.put(blank);
   };
-  const place = row.after === null ? `old line ${row.before}` : `line ${row.after}`;
+  const place = `${row.kind === 'context' ? '' : `${row.kind} `}line ${row.after ?? row.before}`;
   return (
     <button
       type="button"

@@ -70,7 +70,7 @@ it('shows every kind of change so that it can be seen', async () => {
   await textOf(page.locator('.diff-pair', { hasText: 'readTwice' }).locator('.deleted mark')).toBe('read');
   await expectAccessible(page, 'side-by-side');
   await button(page, 'Show more lines').first().click();
-  await textOf(page.locator('.diff-pair', { hasText: 'limit27 ' }).locator('.number').last()).toBe('27');
+  await page.locator('.diff-pair', { hasText: 'limit27 ' }).locator('[data-number="27"]').last().waitFor();
   await button(page, 'Show 26 unchanged lines').waitFor();
 
   await page.getByLabel('Viewed src/app/limits.ts').check();
@@ -97,9 +97,9 @@ it('shows every kind of change so that it can be seen', async () => {
 
 it('gathers comments on lines into one review, and then shows what changed since', async () => {
   const page = await openTask('lines', { write: { 'src/app/limits.ts': RAISED, 'notes.txt': 'first\n' } });
-  await button(page, 'Comment on line 50 of src/app/limits.ts').click();
+  await button(page, 'Comment on added line 50 of src/app/limits.ts').click();
   await page.keyboard.type('Why twice?\nSee __init__.py');
-  await button(page, 'Comment on old line 50 of src/app/limits.ts').click();
+  await button(page, 'Comment on deleted line 50 of src/app/limits.ts').click();
   await page.keyboard.type('This was fine');
   await page.reload();
   await expect
