@@ -63,6 +63,15 @@ describe('the disk budget', () => {
     expect(await poolStatus.hasRoom()).toBe(true);
   });
 
+  it('notices at its next sweep that a person has deleted a large file', async () => {
+    const { abandon, poolStatus, housekeeping, root } = await setUp({ CONTROL_PLANE_AGENT_MAX_DISK: '2MB' });
+    await abandon('large', `${fill('work', 3)}; echo 1 > small`);
+    expect(await poolStatus.hasRoom()).toBe(false);
+    sh(root, 'rm large/service/work');
+    await housekeeping.sweep();
+    expect(await poolStatus.hasRoom()).toBe(true);
+  });
+
   it('refuses work below the free-space floor, and keeps what is dirty', async () => {
     const { abandon, poolStatus, config, ids } = await setUp({ CONTROL_PLANE_AGENT_MIN_FREE_DISK: '900TB' });
     await abandon('dirty', 'echo 1 > one');

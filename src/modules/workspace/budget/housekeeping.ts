@@ -71,7 +71,8 @@ export class Housekeeping implements BeforeApplicationShutdown {
       await this.dropLeftovers();
       await this.stock.dropOld();
       this.inventory.rescan();
-      await this.inventory.measure(true);
+      // While the pool is over a limit, a person may be deleting files in it.
+      await this.inventory.measure(true, this.budget.shortage() !== null);
       await this.budget.enforce();
     });
   }

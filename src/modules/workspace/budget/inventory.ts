@@ -126,10 +126,10 @@ export class Inventory {
     return (this.freeBytes = bavail * bsize);
   }
 
-  /** Measures what has not been measured, and with `running` the task folders in use too. */
-  async measure(running: boolean): Promise<void> {
+  /** Measures what has not been measured, with `running` the task folders in use too, and with `idle` all others. */
+  async measure(running: boolean, idle = false): Promise<void> {
     for (const { publicId, bytes } of this.list()) {
-      if (this.locks.running.has(publicId) ? !running : bytes !== null) continue;
+      if (this.locks.running.has(publicId) ? !running : bytes !== null && !idle) continue;
       const { path, stateDir, spare } = this.layout.locate(publicId);
       const measured = await (spare ? sizeOf(spare) : sizeOf(path, stateDir));
       const entry = this.entries.get(publicId);
