@@ -23,7 +23,8 @@ export function mirrorReadiness(
 function obstacleOf(entry: MirrorEntry): string | null {
   const { source, mirror, failure = 'Its folder has gone.' } = entry;
   const { name } = addressOf(source);
-  if (isBroken(entry)) return `There is no usable mirror of ${name}. ${failure}`;
+  if (isBroken(entry))
+    return `There is no usable mirror of ${name}. ${failure} Check its address, and that this machine reaches it; the runner keeps trying.`;
   if (!entry.opened && Date.now() - entry.begunAt > SLOW_CLONE_MS)
     return `The first clone of ${name} is still running. Unless the repository is large, check that this machine reaches its forge.`;
   return mirror?.forge?.refusal ? `${name}: ${mirror.forge.refusal}` : null;
