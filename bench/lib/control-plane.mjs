@@ -59,7 +59,8 @@ export class ControlPlane {
 
   async skippedSetup(task) {
     const { items } = await this.call('operator', 'GET', `/api/v1/runs?taskId=${task.id}`);
-    return items[0].output.setup.ahead;
+    const { items: actions } = await this.call('operator', 'GET', `/api/v1/runs/${items[0].id}/actions`);
+    return actions.find(({ action }) => action === 'setup.run').metadata.ahead;
   }
 
   stop() {

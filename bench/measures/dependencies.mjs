@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { baseline } from '../contenders/baseline.mjs';
 import { warmDaemon } from '../contenders/daemon.mjs';
 import { recordProtocol, Replay } from '../contenders/protocol.mjs';
@@ -11,6 +12,8 @@ import { idleSince } from '../lib/usage.mjs';
 import { interleave, moveBase, timeTask } from './rounds.mjs';
 
 const ROUNDS = 3;
+/** Longer than the daemon takes to notice that its spare is behind. */
+const LOOK_MS = 600;
 const TASKS_FOR_SHARE = 6;
 const TASKS_PER_MOVE = 3;
 
@@ -43,7 +46,7 @@ async function measureProject(folder, project, recording) {
   progress(title);
 
   const replay = await Replay.open(recording, await ControlPlane.serve(join(folder, 'server')));
-  const daemon = await warmDaemon(arena);
+  const daemon = preparing(await warmDaemon(arena));
   const rivals = [
     ['a fresh worktree and install', withSetup(plain, install), 100],
     ['Sandcastle with its setup hook', sandcastle(install), 100],
@@ -75,10 +78,26 @@ async function measureProject(folder, project, recording) {
   ];
 }
 
+/** The daemon prepares its next spare after a task, and no other contender is timed meanwhile. */
+function preparing(contender) {
+  const { url, pid } = contender.daemon;
+  const hasSpare = async () =>
+    /^cpa_prepared_spares [1-9]/m.test(await (await fetch(`${url}/metrics`)).text());
+  return {
+    ...contender,
+    async work(ids) {
+      const done = await contender.work(ids);
+      do await sleep(LOOK_MS);
+      while (!(await hasSpare()));
+      await idleSince(pid);
+      return done;
+    },
+  };
+}
+
 async function preparedShare(arena, contender) {
   let prepared = 0;
   for (let index = 0; index < TASKS_FOR_SHARE; index++) {
-    await idleSince(contender.daemon.pid);
     if (index % TASKS_PER_MOVE === 0) await moveBase(arena);
     const { task } = await timeTask(arena, contender);
     if (await contender.controlPlane.skippedSetup(task)) prepared++;

@@ -7,6 +7,7 @@ import { addDaemonCommands } from './commands/daemon.js';
 import { addDoctorCommand } from './commands/doctor.js';
 import { addPeopleCommands } from './commands/people.js';
 import { addScheduleCommands } from './commands/schedule.js';
+import { addInitCommand } from './commands/init.js';
 import { addTaskCommands } from './commands/task.js';
 import { addWorkspaceCommands } from './commands/workspace.js';
 
@@ -29,6 +30,7 @@ function createProgram(): Command {
   addPeopleCommands(program);
   addAgentCommands(program);
   addWorkspaceCommands(program);
+  addInitCommand(program);
   addDoctorCommand(program);
   return program;
 }
