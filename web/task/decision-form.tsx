@@ -28,11 +28,12 @@ function Gathered({ lines, remove }: { lines: DraftComment[]; remove: (anchor: s
   return (
     <section aria-label="Comments on lines">
       <h3>With {plural(lines.length, 'comment')} on lines</h3>
-      {lines.map(({ anchor, path, line, text }) => (
+      {lines.map(({ anchor, path, line, side, text }) => (
         <div key={anchor} className="row gathered">
           <div className="grow">
             <span className="mono dim">
               {path}:{line}
+ {side === 'old' && ', deleted'}
             </span>
             <p className="plain">{text}</p>
           </div>

@@ -1,4 +1,4 @@
-import type { Run, TaskView } from '../api/types';
+import type { PastReview, Run, TaskView } from '../api/types';
 import { asText } from '../parts/loose';
 
 export interface Reviewed {
@@ -25,6 +25,8 @@ export const awaitsAnswer = ({ review, verification, runs: [run] }: TaskView): b
 /** The agent gave up its turn with a question. A retry carries the answer. */
 export const stoppedToAsk = ({ state, runs: [run] }: TaskView): boolean =>
   state === 'blocked' && run?.output?.code === 'executor_blocked';
+
+export const reviewerOf = ({ isOwn, by }: PastReview): string => (isOwn ? 'you' : by);
 
 export const isVerifying = ({ verification }: TaskView): boolean =>
   verification?.status === 'running' || verification?.status === 'waiting_external';

@@ -12,6 +12,8 @@ import { RunnerSession } from '../session/runner-session.js';
 import { RunnerStatus } from './runner-status.js';
 
 const PERIOD_MS = 15_000;
+/** A runner that has just started or recovered should not be shown as in trouble for long. */
+const NOT_READY_MS = 3000;
 /** Steps that follow each other faster than this make one report. */
 const SOON_MS = 400;
 
@@ -58,14 +60,16 @@ export class StatusReporter {
     this.dueAt = Infinity;
     this.schedule(context && session ? PERIOD_MS : SOON_MS);
     if (!context || !session) return;
+    const status = this.describe();
+    if (!status.ready) this.schedule(NOT_READY_MS);
     await this.client
-      .ext('PUT', `/runners/${session.id}`, this.describe(), { portable: true, retry: false })
+      .ext('PUT', `/runners/${session.id}`, status, { portable: true, retry: false })
       .catch((error: unknown) =>
         this.log.debug('The status could not be reported', { reason: messageOf(error) }),
       );
   }
 
-  private describe(): object {
+  private describe(): { ready: boolean; [field: string]: unknown } {
     const checks = this.status.readiness();
     return {
       name: hostname(),
