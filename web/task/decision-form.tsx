@@ -33,7 +33,7 @@ function Gathered({ lines, remove }: { lines: DraftComment[]; remove: (anchor: s
           <div className="grow">
             <span className="mono dim">
               {path}:{line}
- {side === 'old' && ', deleted'}
+              {side === 'old' && ', deleted'}
             </span>
             <p className="plain">{text}</p>
           </div>

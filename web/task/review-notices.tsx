@@ -63,4 +63,3 @@ export function forDone({ verification, runs: [run] }: TaskView): Said | null {
   const sha = asText(merge.details?.sha);
   return { color: 'teal', icon: GitMerge, title: sha ? `Merged as ${shortCommit(sha)}` : 'Merged' };
 }
-

@@ -8,4 +8,3 @@ export interface Said {
   title: string;
   body?: ReactNode;
 }
-

@@ -36,7 +36,10 @@ function explain({ message, reason, details }: CheckResult): ReactNode {
 
 /** What blocked the task, or sent it back to the queue. */
 export function forSetback(view: TaskView): Said | null {
-  const { state, runs: [run] } = view;
+  const {
+    state,
+    runs: [run],
+  } = view;
   const failed = setback(view);
   const cause = run && causeOf(run);
   if (stoppedToAsk(view))
@@ -96,4 +99,3 @@ export function forSetback(view: TaskView): Said | null {
     ? { color: 'red', icon: CircleX, title: `Attempt ${run.attempt} did not finish`, body: cause }
     : null;
 }
-

@@ -3,7 +3,6 @@ import { hasCode } from '../../errors/errors.js';
 import { Git, type GitOptions } from '../../git/git.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { ApiError } from '../http/api-error.js';
-import type { StoredArtifact } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { patchOfFile, readWhole } from './changed-files.js';
 import type { FileContent } from './diff-views.js';
@@ -42,9 +41,7 @@ export class DiffParts {
     record: CommitRecord,
     work: (location: GitOptions) => Promise<Part>,
   ): Promise<Part> {
-    const { gitDir } = await this.mirrors.open(
-      (await this.repositories.of(uow, record as StoredArtifact)).source,
-    );
+    const { gitDir } = await this.mirrors.open((await this.repositories.of(uow, record)).source);
     return work({ gitDir, timeoutSeconds: DIFF_SECONDS }).catch((error: unknown) => {
       if (!hasCode(error, 'git_failed')) throw error;
       throw new ApiError(
