@@ -2,12 +2,13 @@
 import type { JsonObject } from './common.js';
 import type { Checkpoint, Run } from './runs.js';
 import type { Priority } from './tasks.js';
+import type { TaskOrderBody } from './team.js';
 
 /**
- * `POST /tasks/{ref}:edit` answers 200 with the Task. While it runs, its text and priority can change, and all else
- * gives 409 `task_claimed`.
+ * `POST /tasks/{ref}:edit` answers 200 with the Task. While it runs, its text and priority can change, and its agent or
+ * fields give 409 `task_claimed`. Its order changes only while it is queued or blocked: else 409 `task_not_waiting`.
  */
-export interface TaskEditBody {
+export interface TaskEditBody extends TaskOrderBody {
   title?: string;
   description?: string;
   priority?: Priority;

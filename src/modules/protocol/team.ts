@@ -58,6 +58,8 @@ export interface Wait {
 export interface TaskStanding {
   /** Null for a task that is running, blocked or over, or that a free runner can take. */
   wait: Wait | null;
+  /** False if its next run has no agent's turn, and so costs nothing. */
+  needsAgent: boolean;
   after: { publicId: string; title: string; state: TaskState }[];
   addedBy: string;
   /** Oldest first. */

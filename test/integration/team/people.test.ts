@@ -50,10 +50,10 @@ it('lets two people queue tasks in order, review them by name, and hear of it', 
     stdout: 'review',
   });
 
-  expect(await author('task', 'order', 'T-3', '--after', 'T-2', '--start-at', 'now')).toContain(
+  expect(await author('task', 'edit', 'T-3', '--after', 'T-2', '--start-at', 'now')).toContain(
     'waits for T-2',
   );
-  expect((await cpa(authorHome, ['task', 'order', 'T-2', '--after', 'T-3'])).stderr).toContain('cycle');
+  expect((await cpa(authorHome, ['task', 'edit', 'T-2', '--after', 'T-3'])).stderr).toContain('cycle');
 
   await reviewer('task', 'approve', 'T-1');
   expect(await author('task', 'wait', 'T-2')).toBe('review');

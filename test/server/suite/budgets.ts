@@ -44,6 +44,8 @@ export function budgets(start: Start) {
 
       expect(await offered()).toEqual(['Owes a push', 'A skill']);
       expect(await runner.tries(`/tasks/${waiting.id}:claim`, { sessionId })).toBe('409 day_budget_spent');
+      await operator.post(`/ext/tasks/${(await task({ title: 'By hand' })).id}:submit`);
+      expect(await offered()).toContain('By hand');
       await advance(86_400);
       expect(await offered()).toContain('Waits');
     });

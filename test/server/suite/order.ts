@@ -31,16 +31,34 @@ export function order(start: Start) {
       await operator.post(`/ext/tasks/${second.id}:cancel`);
       expect(await offered()).toEqual([]);
       expect((await waitOf(harness, last)).message).toContain('TASK-000002, which was cancelled');
-      await operator.send('PUT', `/ext/tasks/${last.id}/order`, { after: [first.id] });
+      await operator.post(`/ext/tasks/${last.id}:edit`, { after: [first.id] });
       expect(await offered()).toEqual(['Last']);
+    });
+
+    it('is told how to drop a cancelled predecessor and keep the others, and is edited in one step', async () => {
+      const harness = await start();
+      const { operator, task, offered } = harness;
+      const [dropped, kept] = [await task(), await task({ title: 'Kept' })];
+      const last = await operator.post('/ext/tasks', { title: 'Last', after: [dropped.id, kept.id] });
+      await operator.post(`/ext/tasks/${dropped.id}:cancel`);
+      expect((await waitOf(harness, last)).message).toMatch(/cpa task edit TASK-000003 --after TASK-000002$/);
+      const at = `/ext/tasks/${last.id}:edit`;
+      expect(await operator.tries(at, { title: 'Lost', after: ['X'] })).toBe('422 unknown_task');
+      expect(await operator.post(at, { priority: 'low', after: [], startDate: '2099-01-01' })).toMatchObject({
+        title: 'Last',
+        priority: 'low',
+        version: last.version + 1,
+      });
+      expect(await offered()).toEqual(['Kept']);
+      await operator.post(at, { startDate: null });
+      expect(await offered()).toEqual(['Kept', 'Last']);
     });
 
     it('cannot be part of a cycle, even one that two servers close together', async () => {
       const first = await start();
       const { operator, task } = first;
       const other = await twinOf(first, start);
-      const put = async (caller, { id }, ...after) =>
-        (await caller.send('PUT', `/ext/tasks/${id}/order`, { after })).outcome;
+      const put = (caller, { id }, ...after) => caller.tries(`/ext/tasks/${id}:edit`, { after });
       const [a, b, c] = [await task(), await task(), await task()];
       expect(await put(operator, a, a.publicId)).toBe('422 task_cycle');
       expect(await put(operator, b, a.id)).toBe('200');

@@ -156,6 +156,18 @@ export function repositories(start: Start) {
       expect(await operator.items(`/approvals?status=pending`)).toEqual([]);
     });
 
+    it('drops the model of an edited task only when its agent changes and none is named', async () => {
+      const { operator, agent, task } = await open();
+      await agent('first');
+      await agent('second');
+      const { id } = await task({ assigneeId: 'agent:first', customFields: { agentModel: 'small' } });
+      const modelAfter = async (edit) =>
+        (await operator.post(`/ext/tasks/${id}:edit`, edit)).customFields.agentModel;
+      expect(await modelAfter({ assigneeId: 'agent:first' })).toBe('small');
+      expect(await modelAfter({ assigneeId: 'agent:second', fields: { agentModel: 'large' } })).toBe('large');
+      expect(await modelAfter({ assigneeId: 'agent:first' })).toBeUndefined();
+    });
+
     it('keeps a task that names no repository where its work is, and asks about the others', async () => {
       const { runner, operator, task, handIn, read, wait } = await open();
       const [worked, fresh] = [await task({ typeKey: 'coding-task' }), await task()];

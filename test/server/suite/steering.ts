@@ -1,12 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { Retention } from '../../../src/modules/server/upkeep/retention.js';
-import type { Start } from './harness.js';
+import { type Start, twinOf } from './harness.js';
+
+/** People talk to one server, and the runner to the other. */
+async function startApart(start: Start) {
+  const runners = await start();
+  const people = await twinOf(runners, start);
+  return {
+    ...runners,
+    operator: people.operator,
+    task: people.task,
+    read: people.read,
+    async advance(...passing: Parameters<typeof runners.advance>) {
+      for (const { advance } of new Set([runners, people])) await advance(...passing);
+    },
+  };
+}
 
 export const steering = (start: Start) =>
   describe('steering', () => {
     it('queues a task again when its run succeeds without what a person has said', async () => {
-      const { operator, runner, task, advance, handIn } = await start();
+      const { operator, runner, task, advance, handIn } = await startApart(start);
       const coding = await task({ typeKey: 'coding-task' });
       const { run } = await runner.begin(coding);
       await advance(1);
@@ -32,7 +47,7 @@ export const steering = (start: Start) =>
     });
 
     it("completes a task whose comments were delivered, or are an agent's", async () => {
-      const { operator, runner, task, advance } = await start();
+      const { operator, runner, task, advance } = await startApart(start);
       const { id } = await task();
       const { run } = await runner.begin({ id });
       await advance(1);
@@ -49,7 +64,7 @@ export const steering = (start: Start) =>
     });
 
     it("keeps a run's conversation in order, from its holder alone, within a size and for a time", async () => {
-      const { server, operator, runner, exec, task, advance } = await start();
+      const { server, operator, runner, exec, task, advance } = await startApart(start);
       const { run } = await runner.begin(await task());
       const at = `/ext/runs/${run.id}/conversation`;
       const said = (text: string) => ({ entries: [{ kind: 'assistant', text }] });
@@ -72,7 +87,7 @@ export const steering = (start: Start) =>
     });
 
     it('keeps the base of work that is under review', async () => {
-      const { operator, task, handIn, read } = await start();
+      const { operator, task, handIn, read } = await startApart(start);
       const coding = await task({ typeKey: 'coding-task' });
       await handIn(coding);
       const at = `/ext/tasks/${coding.id}:edit`;
@@ -81,8 +96,22 @@ export const steering = (start: Start) =>
       expect((await read(coding)).customFields).toEqual({ team: 'billing' });
     });
 
+    it('queues a submitted task for a run with no turn, until a person says more', async () => {
+      const { operator, task, handIn, advance, offered } = await startApart(start);
+      const coding = await task({ typeKey: 'coding-task' });
+      const needsAgent = async () => (await operator.get(`/ext/tasks/${coding.id}/standing`)).needsAgent;
+      await handIn(coding);
+      await advance(1);
+      await operator.post(`/ext/tasks/${coding.id}:submit`, { comment: 'I mended it' });
+      expect(await operator.items('/approvals?status=pending')).toEqual([]);
+      expect([await offered(), await needsAgent()]).toEqual([['A task'], false]);
+      await advance(1);
+      await operator.post(`/tasks/${coding.id}/comments`, { body: 'And the docs' });
+      expect(await needsAgent()).toBe(true);
+    });
+
     it('edits the text of a running task, and tells its agent', async () => {
-      const { operator, runner, task } = await start();
+      const { operator, runner, task } = await startApart(start);
       const { id, version } = await task();
       await runner.begin({ id });
       const at = `/ext/tasks/${id}:edit`;

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { descriptionFileFlag, descriptionFlag, jsonFlag, repeated } from './flags.js';
+import { descriptionFileFlag, descriptionFlag, jsonFlag, once, repeated } from './flags.js';
 import { withClient } from './with-client.js';
 
 /** The commands of `cpa task` for a person who takes part in the work. */
@@ -13,7 +13,7 @@ export function addHandsOnCommands(task: Command): void {
     .addOption(jsonFlag())
     .action(withClient(async () => (await import('../task/comment-task.js')).commentOnTask));
 
-  command('edit', "change a task's text, fields, priority or agent")
+  command('edit', "change a task's text, fields, priority or agent, or what it waits for")
     .option('--title <text>', 'what to do, in one line')
     .addOption(descriptionFlag())
     .addOption(descriptionFileFlag())
@@ -25,11 +25,14 @@ export function addHandsOnCommands(task: Command): void {
         'low',
       ]),
     )
-    .option('--agent <key>', 'assign it to this agent')
+    .option('--agent <key>', 'assign it to this agent', once)
     .option('--no-agent', 'leave it unassigned')
-    .option('--repo <name>', 'move it to this repository')
-    .option('--model <name>', 'have the agent use this model')
+    .option('--repo <name>', 'move it to this repository', once)
+    .option('--model <name>', 'have the agent use this model', once)
     .option('--base <branch>', 'start from this branch and merge into it')
+    .option('--after <task>', 'wait for this task, in place of those named before; repeatable', repeated)
+    .option('--no-after', 'wait for no task')
+    .option('--start-at <time>', 'wait until this time, which may be "now"')
     .option('--field <name=value>', 'set a custom field; repeatable', repeated)
     .option('--unset <name>', 'remove a custom field; repeatable', repeated)
     .addOption(jsonFlag())

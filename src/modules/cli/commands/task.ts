@@ -78,16 +78,6 @@ export function addTaskCommands(program: Command): void {
     .action(withClient(async () => (await import('../task/task-logs.js')).printLogs));
 
   task
-    .command('order')
-    .description('change what a queued task waits for')
-    .argument('<task>', TASK)
-    .option('--after <task>', 'wait for this task, in place of those named before; repeatable', repeated)
-    .option('--no-after', 'wait for no task')
-    .option('--start-at <time>', 'wait until this time, which may be "now"')
-    .addOption(jsonFlag())
-    .action(withClient(async () => (await import('../task/order-task.js')).orderTask));
-
-  task
     .command('wait')
     .description('wait until a task ends or needs a person, and print its state')
     .argument('<task>', TASK)

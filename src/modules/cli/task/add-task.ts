@@ -84,7 +84,7 @@ export async function readDescription({
     : (await readTextFile(descriptionFile)).replaceAll('\r\n', '\n');
 }
 
-export function fieldsOf({ field = [], base }: Partial<Omit<AddOptions, 'agent'>>): Record<string, string> {
+export function fieldsOf({ field = [], base }: Pick<AddOptions, 'field' | 'base'>): Record<string, string> {
   if (base !== undefined && !isRefName(base)) throw new SettingsError('--base must be the name of a branch.');
   const pairs = field.map((pair) => {
     const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];

@@ -5,10 +5,13 @@ import { path } from '../../control-plane/http/encoding.js';
 import { changedFields, type TaskEditBody } from '../../protocol/hands-on.js';
 import { stateOf, type TaskState } from '../../protocol/task-state.js';
 import type { Priority, Task } from '../../protocol/tasks.js';
+import { needsBuiltInServer } from '../agent/manage-agents.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson } from '../output.js';
 import { type DescriptionOptions, fieldsOf, readDescription } from './add-task.js';
 import { routingFields, type RoutingFlags } from './routing.js';
+import { startTime } from './start-time.js';
+import { readStanding } from './task-standing.js';
 
 interface EditOptions extends DescriptionOptions, RoutingFlags {
   readonly field?: readonly string[];
@@ -17,6 +20,8 @@ interface EditOptions extends DescriptionOptions, RoutingFlags {
   readonly priority?: Priority;
   readonly agent?: string | false;
   readonly unset?: readonly string[];
+  readonly after?: string[] | false;
+  readonly startAt?: string;
   readonly json?: boolean;
 }
 
@@ -26,8 +31,10 @@ const AFTER_NEW_TEXT: Partial<Record<TaskState, string>> = {
   blocked: ' Retry it to have the agent go on.',
 };
 
+const changesOrder = ({ after, startDate }: TaskEditBody): boolean => Boolean(after ?? startDate);
+
 export async function editTask({ client }: Operator, reference: string, options: EditOptions): Promise<void> {
-  const { title, priority, agent, unset = [] } = options;
+  const { title, priority, agent, after, startAt, unset = [] } = options;
   const fields = {
     ...Object.fromEntries(unset.map((name) => [name, null])),
     ...fieldsOf(options),
@@ -39,6 +46,8 @@ export async function editTask({ client }: Operator, reference: string, options:
     priority,
     assigneeId: agent === undefined ? undefined : agent === false ? null : `agent:${agent}`,
     fields: Object.keys(fields).length > 0 ? fields : undefined,
+    after: after === false ? [] : after,
+    startDate: startAt === undefined ? undefined : await startTime(startAt),
   };
   if (Object.values(edit).every((value) => value === undefined))
     throw new SettingsError('Say what to change. "cpa task edit --help" lists the options.');
@@ -50,6 +59,8 @@ export async function editTask({ client }: Operator, reference: string, options:
   if (options.json) return printJson(edited);
   const hasNewText = edited.title !== task.title || edited.description !== task.description;
   print(`${task.publicId} is edited.${(hasNewText && AFTER_NEW_TEXT[stateOf(edited)]) || ''}`);
+  const wait = changesOrder(edit) ? (await readStanding(client, edited))?.wait : null;
+  if (wait) print(wait.message);
 }
 
 function editByProtocol(
@@ -57,6 +68,7 @@ function editByProtocol(
   task: Task,
   { fields, ...changes }: TaskEditBody,
 ): Promise<Task> {
+  if (changesOrder(changes)) needsBuiltInServer(client, 'Changing what a task waits for');
   const customFields = fields && changedFields(task.customFields, fields);
   return client.tasks.update(task.id, task.version, { ...changes, customFields }).catch((error: unknown) => {
     if (!hasCode(error, 'task_claimed')) throw error;

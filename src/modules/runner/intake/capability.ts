@@ -1,12 +1,14 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { SKILLS_ONLY } from '../../adapter/plugin-registry.js';
 import { messageOf } from '../../errors/errors.js';
 import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import { reactionTo } from '../../control-plane/errors.js';
+import { ifNotFound, reactionTo } from '../../control-plane/errors.js';
 import type { TaskType } from '../../protocol/task-types.js';
 import type { Task } from '../../protocol/tasks.js';
+import type { TaskStanding } from '../../protocol/team.js';
 import { RunnerPool } from '../runner-pool.js';
 import { SkillTasks } from '../../skills/skill-tasks.js';
 import { WorkReadiness } from '../status/work-readiness.js';
@@ -17,6 +19,8 @@ const UNREADABLE_MS = 60_000;
 @Injectable()
 export class Capability {
   private readonly unreadableUntil = new Map<string, number>();
+  /** The version at which each task was found to need the agent. */
+  private readonly needingAgent = new LRUCache<string, number>({ max: 20_000 });
   private obstacle: string | null = null;
 
   constructor(
@@ -33,7 +37,8 @@ export class Capability {
     const type = await this.typeOf(task);
     if (!type) return null;
     if (type.execution) return (await this.skills.canExecute(type)) ? type : null;
-    return this.profile.executor.kind !== SKILLS_ONLY && this.obstacle === null ? type : null;
+    if (this.profile.executor.kind === SKILLS_ONLY) return null;
+    return this.obstacle === null || (await this.canDoWithoutAgent(task)) ? type : null;
   }
 
   /** Looks at the host anew, and answers why no coding task can be taken, if so. */
@@ -44,6 +49,17 @@ export class Capability {
       this.log.warn('No coding task is taken for now', { cause: obstacle });
     if (!obstacle && this.obstacle) this.log.info('Coding tasks are taken again');
     return (this.obstacle = obstacle);
+  }
+
+  /** Only the built-in server can tell. */
+  private async canDoWithoutAgent({ id, version }: Task): Promise<boolean> {
+    if (this.host.obstacle({ withAgent: false }) || this.needingAgent.get(id) === version) return false;
+    const standing = await this.client
+      .ext<TaskStanding>('GET', `/tasks/${id}/standing`, undefined, { retry: false })
+      .catch(ifNotFound);
+    if (standing?.needsAgent === false) return true;
+    this.needingAgent.set(id, version);
+    return false;
   }
 
   /** A type that cannot be read may be one that a skill executes, which no agent must get. */

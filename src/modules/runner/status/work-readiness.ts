@@ -29,8 +29,11 @@ export class WorkReadiness {
     };
   }
 
-  obstacle(): string | null {
-    const [name, check] = Object.entries(this.checks()).find(([, { ready }]) => !ready) ?? [];
+  /** Work that has no agent's turn needs neither the adapter nor a budget. */
+  obstacle({ withAgent = true } = {}): string | null {
+    const spared = withAgent ? [] : ['adapter', 'budget'];
+    const [name, check] =
+      Object.entries(this.checks()).find(([key, { ready }]) => !ready && !spared.includes(key)) ?? [];
     return check ? (check.cause ?? `The check ${name} fails.`) : null;
   }
 }

@@ -1,6 +1,5 @@
-import { spentDay } from '../../protocol/budgets.js';
 import { isData } from '../../validation/problems.js';
-import { dayBudget } from '../budget/day-spend.js';
+import { whySpent } from '../budget/spent-day.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { whoseTurnHasCome } from '../tasks/order-waits.js';
 import { explainWait } from '../tasks/waits.js';
@@ -29,13 +28,13 @@ async function pausedAdapters(uow: UnitOfWork): Promise<Finding[]> {
 }
 
 async function spentBudget(uow: UnitOfWork): Promise<Finding[]> {
-  const summary = uow.caps.dayUsd === null ? null : spentDay(await dayBudget(uow));
+  const summary = await whySpent(uow);
   return summary
     ? [{ id: 'budget_spent', event: 'work.budget_spent', summary, task: null, graceSeconds: 0 }]
     : [];
 }
 
-/** One task stands for all those of its assignee. */
+/** One task stands for all those of its assignee and repository, and one finding for an assignee. */
 async function missingRunners(uow: UnitOfWork, isPaused: boolean): Promise<Finding[]> {
   const queue = uow.sql.selectFrom('tasks').select(['serial', 'record', 'internal']);
   const oldest = whoseTurnHasCome(uow, queue)
@@ -47,12 +46,13 @@ async function missingRunners(uow: UnitOfWork, isPaused: boolean): Promise<Findi
     )
     .clearSelect()
     .select(({ fn }) => fn.min('serial').as('serial'))
-    .groupBy('assigneeId');
+    .groupBy(['assigneeId', 'repository']);
   const found: Finding[] = [];
   for (const task of await uow.tasks.all({}, { narrow: (tasks) => tasks.where('serial', 'in', oldest) })) {
     const wait = await explainWait(uow, task);
     if (wait?.code !== 'no_runner' && (wait?.code !== 'runner_not_ready' || isPaused)) continue;
     const id = `no_runner ${task.assigneeId}`;
+    if (found.some((finding) => finding.id === id)) continue;
     found.push({
       id,
       event: 'work.no_runner',

@@ -11,7 +11,7 @@ import { TaskCommand, TaskEdit } from './task-bodies.js';
 export class HandsOnController {
   constructor(private readonly handsOn: HandsOn) {}
 
-  /** Change a task's text, fields, priority or agent. */
+  /** Change a task's text, fields, priority or agent, or what it waits for. */
   @PostVerb('tasks/:ref', 'edit')
   @Needs('claims.manage', 'tasks.manage')
   edit(@Uow() uow: UnitOfWork, @Param('ref') ref: string, @Body() body: TaskEdit): Promise<Task> {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { changedFields } from '../../protocol/hands-on.js';
-import { REPOSITORY_FIELD } from '../../protocol/routing.js';
+import { MODEL_FIELD, REPOSITORY_FIELD } from '../../protocol/routing.js';
 import { SUBMISSION } from '../../protocol/steering.js';
 import { addArtifact } from '../artifacts/artifacts.js';
 import { conflict, unprocessable } from '../http/api-error.js';
@@ -12,7 +12,7 @@ import { addComment } from './comments.js';
 import { taskKey } from './lifecycle.js';
 import type { TaskCommand, TaskEdit } from './task-bodies.js';
 import { note, refuseIfDone, refuseIfReserved, requeue } from './task-commands.js';
-import { TaskEditor } from './task-editor.js';
+import { losesModel, TaskEditor } from './task-editor.js';
 import { isUnderVerification } from './task-state.js';
 
 /** What the prompt has room for. */
@@ -46,16 +46,19 @@ export class HandsOn {
 
   /** A new text reaches a running agent as a comment does. */
   async edit(uow: UnitOfWork, ref: string, edit: TaskEdit): Promise<StoredTask> {
+    // Two changes that are each sound could close a cycle together.
+    if (edit.after) await uow.acquireLock('catalog');
     const task = await uow.tasks.lock(taskKey(ref));
     const claim = await liveClaim(uow, task);
     if (claim) refuseUnlessText(task, edit);
-    const { fields, expectedVersion, ...changes } = edit;
+    const { fields: given, expectedVersion, after, startDate, ...changes } = edit;
+    const fields = (await losesModel(uow, task, edit.assigneeId)) ? { [MODEL_FIELD]: null, ...given } : given;
     const edited = await this.editor.update(
       uow,
       task.id,
       { ...changes, customFields: fields && changedFields(task.customFields, fields) },
       expectedVersion,
-      { despiteClaim: true },
+      { despiteClaim: true, order: { after, startDate } },
     );
     if (fields) refuseIfMovedUnderReview(task, edited);
     const { title, description } = edited;

@@ -12,7 +12,10 @@ type Waits = Promise<(ClaimRefusal | undefined)[]>;
 function waitFor({ publicId }: StoredTask, open: readonly StoredTask[]): ClaimRefusal | undefined {
   const cancelled = open.find(({ status }) => status === 'cancelled')?.publicId;
   if (cancelled) {
-    const remedy = `Retry that task, or go on without it: cpa task order ${publicId} --no-after`;
+    const others = open
+      .filter(({ status }) => status !== 'cancelled')
+      .map((task) => `--after ${task.publicId}`);
+    const remedy = `Retry that task, or go on without it: cpa task edit ${publicId} ${others.sort().join(' ') || '--no-after'}`;
     return {
       code: 'predecessor_cancelled',
       message: `${publicId} waits for ${cancelled}, which was cancelled. ${remedy}`,

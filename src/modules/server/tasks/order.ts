@@ -8,7 +8,7 @@ import { conflict, unprocessable } from '../http/api-error.js';
 import type { StoredTask } from '../store/records.js';
 import type { Select } from '../store/table.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
-import { revise, taskKey } from './lifecycle.js';
+import { taskKey } from './lifecycle.js';
 
 type Link = { taskId: string; predecessorId: string };
 
@@ -86,14 +86,13 @@ async function refuseCycle(uow: UnitOfWork, task: StoredTask, predecessor: Store
   }
 }
 
+/** Answers the change for the locked task. Whoever gives `after` must hold the lock `catalog`. */
 export async function reorder(
   uow: UnitOfWork,
-  ref: string,
+  task: StoredTask,
   { after, startDate }: TaskOrderBody,
-): Promise<StoredTask> {
-  // Two changes that are each sound could close a cycle together.
-  await uow.acquireLock('catalog');
-  const task = await uow.tasks.lock(taskKey(ref));
+): Promise<Partial<StoredTask>> {
+  if (!after && startDate === undefined) return {};
   if (!['queued', 'blocked'].includes(stateOf(task)))
     throw conflict(
       'task_not_waiting',
@@ -113,8 +112,5 @@ export async function reorder(
     await linkTo(uow, task, wanted);
     changes.customFields = withInheritedBase(task.customFields, added);
   }
-  uow.emitFor(task, 'task.updated', task, {
-    fields: [after && 'after', startDate !== undefined && 'startDate'].filter(Boolean),
-  });
-  return revise(uow, task, changes);
+  return changes;
 }

@@ -40,6 +40,8 @@ const PublicId = (): PropertyDecorator =>
     'up to 64 letters, digits, dots, dashes or underscores that can name a git branch, and not a UUID',
   );
 
+export const Predecessors = (): PropertyDecorator => List(Text(100, 1), 50);
+
 class EditableFields {
   @Optional() @Text(MAX_DESCRIPTION) description?: string;
   @Optional() @Choice(...PRIORITIES) priority?: Priority;
@@ -81,6 +83,8 @@ export class TaskEdit implements TaskEditBody {
   @Optional() @Choice(...PRIORITIES) priority?: Priority;
   @Nullable() @Text(100) assigneeId?: string | null;
   @Optional() @PlainObject() fields?: JsonObject;
+  @Optional() @Predecessors() after?: string[];
+  @Nullable() @Time() startDate?: string | null;
   @Optional() @Int(1) expectedVersion?: number;
 }
 

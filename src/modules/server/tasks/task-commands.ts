@@ -13,7 +13,7 @@ import type { UnitOfWork } from '../store/unit-of-work.js';
 import { addComment } from './comments.js';
 import { inStatus, revise, taskKey } from './lifecycle.js';
 import type { Reservation, Retry, TaskCommand } from './task-bodies.js';
-import { TaskEditor } from './task-editor.js';
+import { losesModel, TaskEditor } from './task-editor.js';
 import { isUnderVerification } from './task-state.js';
 
 const EXEC = LOCAL_PRINCIPALS.exec.id;
@@ -122,13 +122,13 @@ export class TaskCommands {
     task: StoredTask,
     { agent, repository, model }: Retry,
   ): Promise<StoredTask> {
-    const staysWithAgent = !agent || (await uow.agents.find({ key: agent }))?.principalId === task.assigneeId;
+    const assigneeId = agent && `agent:${agent}`;
     const customFields = withoutUndefined({
       ...task.customFields,
       ...(repository && { [REPOSITORY_FIELD]: repository }),
-      // One agent's model means nothing to another.
-      [MODEL_FIELD]: model ?? (staysWithAgent ? task.customFields[MODEL_FIELD] : undefined),
+      [MODEL_FIELD]:
+        model ?? ((await losesModel(uow, task, assigneeId)) ? undefined : task.customFields[MODEL_FIELD]),
     });
-    return this.editor.update(uow, task.id, { customFields, assigneeId: agent && `agent:${agent}` });
+    return this.editor.update(uow, task.id, { customFields, assigneeId });
   }
 }

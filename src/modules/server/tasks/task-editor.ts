@@ -5,6 +5,7 @@ import { budgetFieldProblem } from '../../protocol/budgets.js';
 import type { JsonObject } from '../../protocol/common.js';
 import { MODEL_FIELD, REPOSITORY_FIELD } from '../../protocol/routing.js';
 import type { TaskType } from '../../protocol/task-types.js';
+import type { TaskOrderBody } from '../../protocol/team.js';
 import { findPrincipal } from '../access/principals.js';
 import { JsonSchemas } from '../catalog/json-schemas.js';
 import { conflict, unprocessable } from '../http/api-error.js';
@@ -17,7 +18,7 @@ import { INTERNAL, type StoredAgent, type StoredTask } from '../store/records.js
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { askedStatus, checkTransition, inStatus, revise, taskKey } from './lifecycle.js';
 import type { NewOrderedTask } from './order-bodies.js';
-import { checkedStart, findPredecessors, linkTo, withInheritedBase } from './order.js';
+import { checkedStart, findPredecessors, linkTo, reorder, withInheritedBase } from './order.js';
 import type { NewNamedTask, TaskChanges } from './task-bodies.js';
 import { isUnderVerification } from './task-state.js';
 
@@ -56,6 +57,23 @@ async function knownPrincipal(
   const principal = await findPrincipal(uow, id.toLowerCase());
   if (principal) return principal.id;
   throw unprocessable('unknown_principal', `There is no principal ${id}. Name an agent as agent:<key>.`);
+}
+
+async function assigneeNamed(
+  uow: UnitOfWork,
+  name: string | null | undefined,
+): Promise<string | null | undefined> {
+  return (await agentNamed(uow, name))?.principalId ?? knownPrincipal(uow, name);
+}
+
+/** One agent's model means nothing to another, so it does not go with a task that is handed over. */
+export async function losesModel(
+  uow: UnitOfWork,
+  { assigneeId, customFields }: StoredTask,
+  assignee: string | null | undefined,
+): Promise<boolean> {
+  if (!assignee || customFields[MODEL_FIELD] == null) return false;
+  return (await assigneeNamed(uow, assignee)) !== assigneeId;
 }
 
 /** The counter's row lock also keeps two new tasks from taking one chosen id. */
@@ -175,7 +193,7 @@ export class TaskEditor {
     ref: string,
     body: TaskChanges,
     expectedVersion?: number,
-    { despiteClaim = false } = {},
+    { despiteClaim = false, order = {} }: { despiteClaim?: boolean; order?: TaskOrderBody } = {},
   ): Promise<StoredTask> {
     const task = await uow.tasks.lock(taskKey(ref));
     if (expectedVersion !== undefined && task.version !== expectedVersion) {
@@ -184,22 +202,25 @@ export class TaskEditor {
       });
     }
     if (!despiteClaim) await checkMayEdit(uow, task, body);
-    const agent = await agentNamed(uow, body.assigneeId);
     const changes = withoutUndefined({
       title: body.title ?? undefined,
       description: body.description ?? undefined,
       priority: body.priority ?? undefined,
       workspaceId: body.workspaceId,
       ownerId: await knownPrincipal(uow, body.ownerId),
-      assigneeId: agent?.principalId ?? (await knownPrincipal(uow, body.assigneeId)),
+      assigneeId: await assigneeNamed(uow, body.assigneeId),
       customFields: body.customFields
         ? await this.checkedFields(await uow.taskTypes.get(task.typeId), body.customFields)
         : undefined,
       acceptance: body.acceptance ? await checkAcceptance(uow, body.acceptance) : undefined,
       ...(await this.statusChange(uow, task, body.status ?? task.status)),
     });
-    uow.emitFor(task, 'task.updated', task, { fields: Object.keys(changes) });
-    return revise(uow, task, { ...changes, ...(await this.rerouted(uow, task, changes)) });
+    const routed = { ...changes, ...(await this.rerouted(uow, task, changes)) };
+    const ordered = await reorder(uow, { ...task, ...routed }, order);
+    uow.emitFor(task, 'task.updated', task, {
+      fields: Object.keys({ ...changes, ...withoutUndefined(order) }),
+    });
+    return revise(uow, task, { ...routed, ...ordered });
   }
 
   async checkedFields(type: TaskType, fields: JsonObject): Promise<JsonObject> {

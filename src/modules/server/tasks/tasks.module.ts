@@ -7,12 +7,12 @@ import { HandsOn } from './hands-on.js';
 import { TaskCommandsController } from './task-commands.controller.js';
 import { TaskCommands } from './task-commands.js';
 import { TaskEditor } from './task-editor.js';
-import { TaskOrderController } from './task-order.controller.js';
+import { TaskStandingController } from './task-standing.controller.js';
 import { TasksController } from './tasks.controller.js';
 
 @Module({
   imports: [CatalogModule, RepositoriesModule, ReviewModule],
-  controllers: [HandsOnController, TaskCommandsController, TaskOrderController, TasksController],
+  controllers: [HandsOnController, TaskCommandsController, TaskStandingController, TasksController],
   providers: [HandsOn, TaskCommands, TaskEditor],
   exports: [TaskCommands, TaskEditor],
 })

@@ -1,4 +1,4 @@
-import { Body, Get, Param, Put } from '@nestjs/common';
+import { Get, Param } from '@nestjs/common';
 import { stateOf } from '../../protocol/task-state.js';
 import type { Task } from '../../protocol/tasks.js';
 import type { TaskStanding } from '../../protocol/team.js';
@@ -8,8 +8,8 @@ import { ApiController } from '../http/api-controller.js';
 import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { taskKey } from './lifecycle.js';
-import { TaskOrder } from './order-bodies.js';
-import { predecessorsOf, reorder } from './order.js';
+import { predecessorsOf } from './order.js';
+import { needsAgent } from './needs-agent.js';
 import { explainWait } from './waits.js';
 
 /** Anyone can write an `origin`, so it counts only on a task that the server has added. */
@@ -29,7 +29,7 @@ async function decisionsOn(uow: UnitOfWork, task: Task): Promise<TaskStanding['d
 }
 
 @ApiController('api/ext')
-export class TaskOrderController {
+export class TaskStandingController {
   /** Say what a task waits for, who added it and who decided on it. */
   @Get('tasks/:ref/standing')
   @Needs('tasks.read')
@@ -38,6 +38,7 @@ export class TaskOrderController {
     const predecessors = await predecessorsOf(uow, task);
     return {
       wait: (await explainWait(uow, task)) ?? null,
+      needsAgent: await needsAgent(uow, task),
       after: predecessors.map((each) => ({
         publicId: each.publicId,
         title: each.title,
@@ -46,12 +47,5 @@ export class TaskOrderController {
       addedBy: await authorOf(uow, task),
       decisions: await decisionsOn(uow, task),
     };
-  }
-
-  /** Change which tasks a task waits for, or when it starts. */
-  @Put('tasks/:ref/order')
-  @Needs('tasks.manage')
-  reorder(@Uow() uow: UnitOfWork, @Param('ref') ref: string, @Body() body: TaskOrder): Promise<Task> {
-    return reorder(uow, ref, body);
   }
 }
