@@ -182,7 +182,7 @@ it("cancels and retries on a phone, and keeps a task's text from acting", async 
   await addTask(page, 'A needless wish');
   await textOf(page.locator('.notice')).toContain('The agent changed nothing, and checks failed');
   await page.getByRole('tab', { name: 'Overview' }).click();
-  await textOf(page.locator('.check-output')).toBe('42');
+  await textOf(page.locator('.check-output:visible')).toBe('42');
   await decide(page, 'Answer', 'Send answer', 'Look again');
   await page.getByRole('region', { name: 'Attempt 2' }).waitFor({ state: 'attached' });
   await decide(page, 'Close', 'Close task');
