@@ -64,6 +64,21 @@ test.each([
   expect(site.daemon.log()).toContain('The adapter is paused');
 });
 
+test('a paused adapter holds up no submitted branch', async () => {
+  const site = siteWithCli(
+    'codex',
+    `${prints(JSON.stringify(codexFails('Your workspace is out of credits.')))}\nexit 1`,
+  );
+  await site.up({ CONTROL_PLANE_AGENT_PAUSE_SECONDS: '3600' });
+  const [task, held] = [site.task(), site.task()];
+  expect((await task.attempt('')).run.failureReason).toMatch(/^executor_quota/);
+  await held.start('');
+  writeFileSync(join(task.copy, 'by-hand.txt'), 'done\n');
+  expect((await site.cpa(['task', 'submit', task.id])).exitCode).toBe(0);
+  task.expectHandedIn(await task.finished(), ['A by-hand.txt']);
+  expect(await runsOf(site, held.id)).toEqual([]);
+});
+
 test('the pause lasts until the reset time that the provider gives', async () => {
   const hour = (new Date().getUTCHours() + 3) % 24;
   const cap = claudeFails(

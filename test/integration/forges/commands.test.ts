@@ -62,6 +62,11 @@ test('serve follows the forge for a runner elsewhere, and the commands show it',
     exitCode: 0,
     stdout: 'T-9',
   });
+  expect((await cpa('task', 'add', '--issue', byHand.url, '--id', 'T-9')).stdout).toBe('T-9');
+  expect(await cpa('task', 'add', '--issue', byHand.url, '-d', 'And the docs')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('cpa task edit T-9'),
+  });
   const work = follow('By hand');
   await repository.setStatus((await work.pull()).head, 'lint', 'success');
   await expect.poll(async () => (await work.standing()).ci?.state).toBe('passed');

@@ -41,6 +41,9 @@ it('runs two agents on two repositories in one process', async () => {
   await task('add', 'First', '--id', 'A', '--agent', 'one', '--repo', 'api', '--base', 'main');
   await task('add', 'Second', '--id', 'B', '--agent', 'two', '--repo', 'web.app');
   const [shown] = await Promise.all([settled('A'), settled('B')]);
+  const nightly = ['schedule', 'add', 'A', '--cron', '@daily', '--agent', 'one', '--repo', 'api'];
+  expect((await cpa(folder, [...nightly, '--base', 'gone'])).stderr).toContain('api has no branch gone');
+  expect(await refusal('edit', 'A', '--base', 'gone')).toContain('api has no branch gone');
   expect(shown).toMatch(/Repository +api, from main\nAgent +one\n/);
   expect(await task('list')).toMatch(/\nB +review .* Web.App +two .*\nA +review .* api@main +one /);
   expect(await task('list', '--repo', 'api')).not.toContain('Second');

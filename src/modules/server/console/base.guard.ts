@@ -2,18 +2,22 @@ import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/com
 import type { FastifyRequest } from 'fastify';
 import { isBranchName } from '../../git/ref-names.js';
 import { ForgeBranches } from '../../mirror/forge-branches.js';
+import { changedFields } from '../../protocol/hands-on.js';
 import { REPOSITORY_FIELD } from '../../protocol/routing.js';
 import { isData } from '../../validation/problems.js';
 import { may } from '../access/permissions.js';
 import { unprocessable } from '../http/api-error.js';
+import { withoutUndefined } from '../http/json.js';
 import { RepositoryDirectory } from '../repositories/repository-directory.js';
 import { Database } from '../store/database.js';
+import { taskKey } from '../tasks/lifecycle.js';
 import { KnownRepositories } from './known-repositories.js';
 
 const ADDS_TASK = /^\/api\/(v1|ext)\/tasks$/;
+const EDITS_TASK = /^\/api\/ext\/tasks\/.*:edit$/;
 
 /**
- * Refuses a new task whose base its repository does not have. It is a guard because it asks the forge, which no
+ * Refuses a new, scheduled or edited task whose base its repository does not have. It is a guard because it asks the forge, which no
  * transaction may wait for. What it cannot tell, the runner finds out.
  */
 @Injectable()
@@ -26,11 +30,29 @@ export class BaseGuard implements CanActivate {
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
-    const { method, routeOptions, caller, body } = context.switchToHttp().getRequest<FastifyRequest>();
-    const isAdding = method === 'POST' && ADDS_TASK.test(routeOptions.url ?? '');
-    if (isAdding && caller && may(caller, 'tasks.write') && isData(body) && isData(body.customFields))
-      await this.check(body, body.customFields);
+    const request = context.switchToHttp().getRequest<FastifyRequest>();
+    const { method, caller } = request;
+    const task = method === 'POST' && caller && may(caller, 'tasks.write') && (await this.taskIn(request));
+    if (isData(task) && isData(task.customFields)) await this.check(task, task.customFields);
     return true;
+  }
+
+  /** The task as the request would have it. */
+  private async taskIn({ routeOptions: { url = '' }, params, body }: FastifyRequest): Promise<unknown> {
+    if (!isData(body)) return null;
+    if (ADDS_TASK.test(url)) return body;
+    if (url === '/api/ext/schedules') return body.task;
+    const { fields, assigneeId } = body;
+    if (!EDITS_TASK.test(url) || !isData(fields) || !(fields.baseBranch ?? fields[REPOSITORY_FIELD]))
+      return null;
+    const task = await this.database.view().tasks.find(taskKey((params as { ref: string }).ref));
+    return (
+      task && {
+        ...task,
+        ...withoutUndefined({ assigneeId }),
+        customFields: changedFields(task.customFields, fields),
+      }
+    );
   }
 
   private async check(body: Record<string, unknown>, fields: Record<string, unknown>): Promise<void> {

@@ -9,6 +9,7 @@ import { NoTransaction, Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { taskKey } from '../tasks/lifecycle.js';
 import { NewOrderedTask } from '../tasks/order-bodies.js';
+import { refuseIfEarlierDiffers } from './issues/earlier-task.js';
 import { IssueImport } from './issues/issue-import.js';
 import { forgeStanding } from './standing.js';
 
@@ -26,8 +27,10 @@ export class ForgeController {
   @PostVerb('tasks', 'import')
   @Needs('tasks.write')
   @NoTransaction()
-  import(@Uow() uow: UnitOfWork, @Body() { issue, ...chosen }: IssueToImport): Promise<Task> {
-    return this.issues.run(issue, chosen, uow.origin);
+  async import(@Uow() uow: UnitOfWork, @Body() { issue, ...chosen }: IssueToImport): Promise<Task> {
+    const task = await this.issues.run(issue, chosen, uow.origin);
+    await refuseIfEarlierDiffers(uow, task, chosen);
+    return task;
   }
 
   /** Read a task's issue, pull request and CI, and what it waits for on the forge. */
