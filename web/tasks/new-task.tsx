@@ -4,7 +4,7 @@ import { useLocation } from 'wouter';
 import { type Command, useCommand, useLive } from '../api/hooks';
 import { create } from '../api/request';
 import { useDraft } from '../api/stored';
-import type { CreateTaskBody, Priority, Task, TaskChoices } from '../api/types';
+import type { CreateTaskBody, Page, Priority, RepositoryView, Task, TaskChoices } from '../api/types';
 import { Form } from '../parts/form';
 import { words } from '../parts/format';
 import { Refusal } from '../parts/states';
@@ -31,6 +31,10 @@ function Fields({ draft, change, command: { run, pending, error }, add }: Fields
   // A registered agent takes only tasks that are assigned to it, so the first is offered.
   const agentKey = draft.agent || agents[0]?.key;
   const agent = agents.find(({ key }) => key === agentKey);
+  const known = useLive<Page<RepositoryView>>('ext/repositories', 0).data?.items ?? [];
+  const own = known.filter((repository) => !agent || repository.agents.includes(agent.key));
+  const repositories = agent?.catalog?.repositories ?? own.map(({ name }) => name);
+  const asksRepository = Boolean(agent?.catalog) || repositories.length > 1;
   const bind = (name: keyof Draft): object => ({
     value: draft[name],
     error: faults[name],
@@ -40,7 +44,8 @@ function Fields({ draft, change, command: { run, pending, error }, add }: Fields
     choices.map(({ key, displayName }) => ({ value: key, label: displayName }));
   const submit = (): void => {
     setTried(draft);
-    if (Object.keys(faultsIn(draft)).length === 0) run(() => add(bodyOf(draft, agent)));
+    if (Object.keys(faultsIn(draft)).length === 0)
+      run(() => add(bodyOf({ ...draft, repository: asksRepository ? draft.repository : '' }, agent)));
   };
 
   return (
@@ -79,12 +84,12 @@ function Fields({ draft, change, command: { run, pending, error }, add }: Fields
             value={agentKey}
           />
         )}
-        {agent?.catalog && (
+        {asksRepository && (
           <NativeSelect
             label="Repository"
             required
             withAsterisk={false}
-            data={[{ value: '', label: 'Choose one' }, ...agent.catalog.repositories]}
+            data={[{ value: '', label: 'Choose one' }, ...repositories]}
             {...bind('repository')}
           />
         )}

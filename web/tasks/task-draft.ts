@@ -26,7 +26,7 @@ export function bodyOf(draft: Draft, agent: Agent | undefined): CreateTaskBody {
     ...(agent && { assigneeId: `agent:${agent.key}` }),
     customFields: {
       ...(draft.baseBranch.trim() && { baseBranch: draft.baseBranch.trim() }),
-      ...(agent?.catalog && { [agent.catalog.field]: draft.repository }),
+      ...(draft.repository && { [agent?.catalog?.field ?? 'repository']: draft.repository }),
     },
   };
 }

@@ -144,3 +144,24 @@ it('is usable on a phone, where its help starts a runner', async () => {
   await expect.poll(async () => new Set(await names.allInnerTexts()).size).toBe(2);
   await expectAccessible(page, 'runners');
 });
+
+it('asks for the repository of a new task when there are several', async () => {
+  const metadata = {
+    runnerOffer: {
+      repositories: [
+        { name: 'other', address: 'repo:other' },
+        { name: 'service', address: 'repo:service' },
+      ],
+    },
+  };
+  await site.api('POST', 'v1/sessions', { clientName: 'second', metadata }, site.keyOf('runner'));
+  const page = await site.open('/');
+  await button(page, 'New task').click();
+  await page.getByLabel('Title').fill('Elsewhere');
+  await page.getByRole('dialog').getByLabel('Repository').selectOption('other');
+  await button(page, 'Add task').click();
+  await stateOf(page).toBe('Queued');
+  expect((await site.api('GET', 'v1/tasks?q=elsewhere')).items).toMatchObject([
+    { customFields: { repository: 'other' } },
+  ]);
+});
