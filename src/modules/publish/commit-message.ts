@@ -1,6 +1,7 @@
 import { findTokens } from '../portability/token-patterns.js';
 import type { Secrets } from '../portability/secrets.js';
 import { mergeSpans, replaceSpans } from '../portability/spans.js';
+import { withoutClosingKeywords } from './closing-keywords.js';
 import type { CommitRequest } from './evidence.js';
 
 const DEFAULT_TEMPLATE = '{id}: {title}';
@@ -26,14 +27,15 @@ export class CommitMessages {
     return wip === undefined ? this.fill(this.template, title) : this.unfinished(wip);
   }
 
-  /** An earlier message as the template would have it. Those that the agent wrote stay as they are. */
+  /** An earlier message as the template would have it. Those that the agent wrote keep their words, and close no issue. */
   reworded(message: string, ownMessages: readonly string[]): string {
-    if (!this.hasTemplate) return message;
+    if (!this.hasTemplate) return withoutClosingKeywords(message);
     if (isWorkInProgress(message))
       return this.unfinished(/work in progress \((.*?)\)/.exec(message)?.[1] ?? 'stopped');
     const { title } = this.request;
-    const isOwn = [this.fill(DEFAULT_TEMPLATE, title), ...ownMessages].includes(message.trimEnd());
-    return isOwn ? this.fill(this.template, title) : message;
+    const filled = this.fill(this.template, title);
+    const isOwn = [filled, this.fill(DEFAULT_TEMPLATE, title), ...ownMessages].includes(message.trimEnd());
+    return isOwn ? filled : withoutClosingKeywords(message);
   }
 
   private unfinished(why: string): string {
@@ -50,8 +52,11 @@ export class CommitMessages {
   }
 }
 
+/** A closing keyword of the template's own still acts. One in the title, which may be anybody's, does not. */
 export function fillTemplate(template: string, publicId: string, title: string): string {
-  return template.trim().replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? publicId : title));
+  return template
+    .trim()
+    .replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? publicId : withoutClosingKeywords(title)));
 }
 
 export function withTrailers(message: string, trailers: string): string {

@@ -70,7 +70,13 @@ export class EvidenceCommit {
       if (!hasCommits && !snapshot.tree && head.commit === copy.state.commit) return nothing();
 
       const { commit, tree } = await this.propose(work, hasCommits, request);
-      const outgoing = { ...work, record: taskFolder.record, head: commit, upstream: head.upstream };
+      const outgoing = {
+        ...work,
+        record: taskFolder.record,
+        head: commit,
+        agentHead: head.commit,
+        upstream: head.upstream,
+      };
       // The forge would refuse again what an earlier commit still holds, though the agent has removed it.
       const refused = taskFolder.record.refused === true && (await this.outgoing.holdsDroppedFiles(outgoing));
       const squashes = work.asOneCommit || refused;

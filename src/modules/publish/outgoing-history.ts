@@ -13,6 +13,8 @@ export interface Outgoing {
   readonly staging: StagingRepository;
   readonly record: TaskRecord;
   readonly head: string;
+  /** Where the agent left the branch: `head`, or the commit below the daemon's own. */
+  readonly agentHead: string;
   /** The newest commit of the base that `head` contains. */
   readonly upstream: string;
   readonly messages: CommitMessages;
@@ -28,11 +30,12 @@ export class OutgoingHistory {
     private readonly settings: Settings,
   ) {}
 
-  /** Applies the committer, the signing key and the template. A commit that meets them keeps its id. */
+  /** Applies the committer, the signing key and the rules for messages. A commit that meets them keeps its id. */
   async conform(outgoing: Outgoing): Promise<string> {
     const { committer, signingKey } = this.settings.forge;
-    const { staging, head, messages, record } = outgoing;
-    if (!committer && !signingKey && !messages.hasTemplate) return head;
+    const { staging, head, agentHead, upstream, messages, record } = outgoing;
+    const isOwnAlone = [upstream, ...onForge(record)].includes(agentHead);
+    if (isOwnAlone && !committer && !signingKey && !messages.hasTemplate) return head;
 
     const commits = await this.writer.read(staging, rangeOf(outgoing));
     const unsigned = await this.writer.lackingSignature(staging, commits);

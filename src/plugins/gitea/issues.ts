@@ -8,6 +8,9 @@ import {
 import { z } from 'zod';
 import { listOf, type RepositoryApi, user } from './repository-api.js';
 
+/** An event and the time of change that it causes are stamped one after the other. */
+const STAMP_GAP_MS = 2000;
+
 const label = z.object({ name: z.string() }).transform(({ name }) => name);
 
 const issue = z.object({
@@ -18,6 +21,7 @@ const issue = z.object({
   user,
   state: z.string(),
   labels: listOf(label),
+  created_at: z.coerce.date(),
   updated_at: z.coerce.date(),
   pull_request: z.unknown().optional(),
 });
@@ -30,6 +34,11 @@ const event = z.object({
   created_at: z.coerce.date(),
   label: label.nullish(),
 });
+
+type Event = z.output<typeof event>;
+
+const toEvent = (found: Event | undefined): IssueEvent | null =>
+  found ? { id: String(found.id), user: found.user, at: found.created_at } : null;
 
 function toIssue({
   number,
@@ -55,18 +64,20 @@ function toIssue({
 
 export function issueCalls(gitea: RepositoryApi): IssueCalls {
   /** The timeline is read whole: Gitea drops hidden events from a page, so a short one need not be the last. */
-  async function lastEvent(
-    number: number,
-    wanted: (each: z.output<typeof event>) => boolean,
-  ): Promise<IssueEvent | null> {
-    const found = (await gitea.get(`/issues/${number}/timeline`, listOf(event))).findLast(wanted);
-    return found ? { id: String(found.id), user: found.user, at: found.created_at } : null;
-  }
+  const timeline = (number: number): Promise<Event[]> =>
+    gitea.get(`/issues/${number}/timeline`, listOf(event));
 
   return {
-    /** For a label that the repository lacks, Gitea answers with every issue. */
+    /** For a label that the repository lacks, Gitea answers with every issue. For two of one name, with those that have both. */
     async labelledIssues(name) {
-      const found = await gitea.list('/issues', issue, { type: 'issues', state: 'open', labels: name });
+      const [labels = name, twin] = (await gitea.list('/labels', label)).filter((each) =>
+        sameLabel(each, name),
+      );
+      const found = await gitea.list('/issues', issue, {
+        type: 'issues',
+        state: 'open',
+        ...(!twin && { labels }),
+      });
       return found.filter(({ labels }) => labels.some((each) => sameLabel(each, name))).map(toIssue);
     },
 
@@ -77,13 +88,26 @@ export function issueCalls(gitea: RepositoryApi): IssueCalls {
       return toIssue(found);
     },
 
-    labelling: (number, name) =>
-      lastEvent(
-        number,
-        ({ type, body, label }) => type === 'label' && body === '1' && sameLabel(label ?? undefined, name),
+    labelling: async (number, name) =>
+      toEvent(
+        (await timeline(number)).findLast(
+          ({ type, body, label }) => type === 'label' && body === '1' && sameLabel(label ?? undefined, name),
+        ),
       ),
 
-    /** An edit of the text leaves no event. */
-    lastEdit: (number) => lastEvent(number, ({ type }) => type === 'change_title'),
+    /**
+     * An edit of the text leaves no event, and only moves the time of change. A move that neither a label nor
+     * another's event explains is put down to the author, who alone can edit without the right to write.
+     * The author's own comments explain nothing, since an edit could hide behind one.
+     */
+    async lastEdit(number) {
+      const { user: author, created_at, updated_at: at } = await gitea.get(`/issues/${number}`, issue);
+      const events = await timeline(number);
+      const explained =
+        events.findLast(({ type, user }) => type === 'label' || user.id !== author.id)?.created_at ??
+        created_at;
+      if (+at - +explained > STAMP_GAP_MS) return { id: at.toISOString(), user: author, at };
+      return toEvent(events.findLast(({ type }) => type === 'change_title'));
+    },
   };
 }

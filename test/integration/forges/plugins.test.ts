@@ -84,6 +84,27 @@ describe.each(['gitea', 'github', 'gitlab'] as const)('%s', (kind) => {
     expect(await repository.pullRequestTemplate()).toBeNull();
   });
 
+  if (kind === 'gitea')
+    test('finds an issue by either of two labels of one name, and sees an edit that leaves no event', async () => {
+      const there = await site.createRepository();
+      const { repository } = await open(there);
+      const { number } = await there.openIssue('Title', 'Old', 'stranger');
+      await there.label(number, 'agent');
+      const labels = `/repos${new URL(there.url).pathname.replace(/\.git$/, '')}/labels`;
+      await site.gitea.as('maintainer')(labels, { name: 'agent', color: '#000000' });
+      expect(await repository.labelledIssues('agent')).toMatchObject([{ number }]);
+
+      expect(await repository.lastEdit(number)).toBeNull();
+      // An edit in the first two seconds cannot be told from the label itself.
+      const editor = async () => {
+        await there.editIssue(number, { body: `New ${Date.now()}` }, 'stranger');
+        return (await repository.lastEdit(number))?.user.login;
+      };
+      await expect.poll(editor, { interval: 1000 }).toBe('stranger');
+      await there.comment({ kind: 'issue', number }, 'Thanks!', 'stranger');
+      expect((await repository.lastEdit(number))?.user.login).toBe('stranger');
+    });
+
   test('lists more issues than a page holds', async () => {
     const there = await site.createRepository();
     const count = kind === 'gitea' ? 51 : 101;

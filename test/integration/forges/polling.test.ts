@@ -68,7 +68,7 @@ async function labelled(repository, title: string, by = 'maintainer') {
 
 const lists = () => site.front.requests.filter(({ path }) => path.includes('labels=')).length;
 
-test('refuses, with the cause, a label by a stranger or a bot and an edit after the label', async () => {
+test('refuses, with the cause, a label by a stranger, a bot or an unknown account, and an edit after the label', async () => {
   const repository = await site.createRepository();
   const numbers = [
     await labelled(repository, 'Stranger', 'stranger'),
@@ -83,7 +83,7 @@ test('refuses, with the cause, a label by a stranger or a bot and an edit after 
   await poll();
   expect(await titles()).toEqual([]);
   expect(await Promise.all(numbers.map(said))).toEqual(
-    ['stranger added', 'runner-app[bot] added', 'Copilot added', 'stranger edited'].map((cause) => [
+    ['stranger added', 'runner-app[bot] added', 'Copilot added', 'stranger changed'].map((cause) => [
       expect.stringContaining(cause),
     ]),
   );
@@ -98,6 +98,22 @@ test('refuses, with the cause, a label by a stranger or a bot and an edit after 
   ]);
 });
 
+test.each([
+  ['the issue', /\/issues\/\d+$/],
+  ["the labeller's permission", /\/permission$/],
+])('loses no issue to an outage that answers 404, and starts when %s is asked for', async (_what, call) => {
+  const repository = await site.createRepository();
+  await labelled(repository, 'Patient');
+  let isDown = false;
+  site.front.fault = ({ path }) => ((isDown ||= call.test(path)) ? { status: 404 } : undefined);
+  const { poll, titles } = await serve([repository]);
+  for (const _ of [1, 2, 3]) await poll(400);
+  expect([isDown, await titles()]).toEqual([true, []]);
+  site.front.fault = undefined;
+  await poll(400);
+  expect(await titles()).toEqual(['Patient']);
+});
+
 test('hears listed accounts alone, bots too, in each of several repositories', async () => {
   const [one, other] = [await site.createRepository(), await site.createRepository()];
   await labelled(one, 'One', 'runner-app[bot]');
@@ -110,7 +126,7 @@ test('hears listed accounts alone, bots too, in each of several repositories', a
   expect(await titles()).toEqual(['One', 'Other']);
 });
 
-test("works as an App, whose token is renewed, and takes a writer's rights from the forge", async () => {
+test("renews an App's expired token, and asks for a writer's permission, not their association", async () => {
   const repository = await site.createRepository();
   const keyFile = join(scratch(), 'app.pem');
   writeFileSync(keyFile, site.app.privateKey);

@@ -8,7 +8,7 @@ const soon = <Value>(read: () => Value) => expect.poll(read, PATIENT);
 
 export function issueStories(site: TestForge, { repository, issue, says, tasks, follow, polls, api }: Team) {
   return {
-    async 'an issue goes through a question to a merge, and runs once'() {
+    async 'an issue runs once, also after its merge, with no hidden text, later edit or words of a stranger'() {
       const body = 'Greet them.<!-- HIDDEN-ONE --> ![HIDDEN-TWO](http://127.0.0.1/a.png) Ha\u200Bllo';
       const script = (attempt) => (attempt === 1 ? { shell: 'true', summary: 'In which language?' } : {});
       const work = follow('Greet', script);
@@ -68,6 +68,18 @@ export function issueStories(site: TestForge, { repository, issue, says, tasks, 
       expect(repository.tip(pull.branch)).toBe(pull.head);
     },
 
+    async 'a pull request that a person reopens is back in review, and hears feedback'() {
+      const work = await issue('Second thoughts');
+      const place = pullAt((await work.pull()).number);
+      await repository.close(place);
+      await work.reaches('cancelled', 1);
+      await repository.reopen(place);
+      await work.reaches('review', 1);
+      await repository.comment(place, `@${site.bot} go on`);
+      await work.reaches('review', 2);
+      expect(await work.pull()).toMatchObject({ number: place.number, state: 'open' });
+    },
+
     async 'an issue is added by hand once, and a reply unblocks it'() {
       const work = follow('By hand', (attempt) => (attempt === 1 ? { blocked: 'Which file?' } : {}));
       const { number, url } = await repository.openIssue('By hand', 'No label.');
@@ -88,7 +100,7 @@ export function feedbackStories(
   { repository, issue, says, polls, push, botComments }: Team,
 ) {
   return {
-    async 'a review, and what is said during the run, each make one attempt'() {
+    async 'the thread, a review and its inline comments reach the agent together, and all pushes share one status comment'() {
       let release;
       const held = new Promise((resolve) => (release = resolve));
       const work = await issue('Review', async (attempt) => void (attempt === 2 && (await held)));
@@ -127,7 +139,7 @@ export function feedbackStories(
       ).toEqual([1, 1, 1]);
     },
 
-    async 'red CI counts on each new head and on no old one, for three rounds'() {
+    async 'stale CI wakes nobody, a green head hides no later failure, and rounds are capped'() {
       const work = await issue('Red');
       const first = await work.pull();
       await repository.setStatus(first.head, 'lint', 'success');
@@ -148,7 +160,7 @@ export function feedbackStories(
       await work.reaches('review', 6);
     },
 
-    async "a person's push costs no turn, and needs its own approval"() {
+    async "a person's push is kept, costs no turn, and needs its own approval"() {
       const work = await issue('Push');
       const pull = await work.pull();
       await work.approve();
@@ -179,13 +191,18 @@ export function feedbackStories(
 
 export function textStories(site: TestForge, { repository, issue, push, polls }: Team) {
   return {
-    async "an agent's text closes nothing, mentions nobody and runs nothing"() {
+    async "an agent's text closes no other issue, runs no quick action, mentions nobody and does not wake the bot"() {
       const other = await repository.openIssue('Unrelated', 'Stays open.');
       const summary = `Fixes #${other.number}, closes ${other.url}\r\n/merge\n@reviewer @${site.bot} again\n\`\`\``;
-      const work = await issue('Loud', () => ({ summary }));
+      const shell = `touch loud; git add loud; git commit -qm 'Add it' -m 'Closes #${other.number}'; touch louder`;
+      const work = await issue(`Loud, which fixes #${other.number}`, () => ({ summary, shell }));
       const pull = await work.pull();
       expect(pull.body).toContain('reviewer');
       expect(pull.body).not.toMatch(/@reviewer|^[\s>]*\/merge/m);
+      git(repository.checkout, 'fetch', '-q', 'origin');
+      expect(git(repository.checkout, 'log', '-2', '--format=%B', pull.head)).toMatch(
+        /fixes #\u200B\d[^]*Closes #\u200B\d/,
+      );
       await polls(2);
       await repository.merge(pull.number, 'merge');
       await work.reaches('done', 1);

@@ -220,6 +220,10 @@ export class FakeRepository implements TestRepository {
     this.touch(Object.assign(this.find(place), { state: 'closed' }));
   }
 
+  async reopen(place: Place) {
+    this.touch(Object.assign(this.find(place), { state: 'open' }));
+  }
+
   async isOpen(number: number) {
     return this.find({ kind: 'issue', number }).state === 'open';
   }
@@ -269,9 +273,10 @@ export class FakeRepository implements TestRepository {
     const tree = git(this.bare, 'merge-tree', '--write-tree', pull.base, pull.head);
     const parents = ['-p', pull.base, ...(method === 'merge' ? ['-p', pull.head] : [])];
     pull.mergeCommit = git(this.bare, 'commit-tree', tree, ...parents, '-m', message);
+    const landed = git(this.bare, 'log', '--format=%B', `${pull.base}..${pull.mergeCommit}`);
     git(this.bare, 'update-ref', `refs/heads/${pull.base}`, pull.mergeCommit);
     this.touch(Object.assign(pull, { state: 'merged' }));
-    const words = `${pull.body}\n${message}`.replace(/^(`{3,})[^]*?^\1|`[^`\n]*`/gm, '');
+    const words = `${pull.body}\n${landed}`.replace(/^(`{3,})[^]*?^\1|`[^`\n]*`/gm, '');
     for (const [, closed] of words.matchAll(/\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)/gi)) {
       const place = { kind: 'issue', number: Number(closed) } as const;
       if (this.find(place)) await this.close(place);

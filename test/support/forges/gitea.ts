@@ -74,6 +74,7 @@ async function createRepository(
     unlabel: async (number, label) =>
       as()(`/issues/${number}/labels/${await labelId(label)}`, undefined, 'DELETE'),
     close: ({ number }) => as()(`/issues/${number}`, { state: 'closed' }, 'PATCH'),
+    reopen: ({ number }) => as()(`/issues/${number}`, { state: 'open' }, 'PATCH'),
     isOpen: async (number) => (await as()(`/issues/${number}`)).state === 'open',
     comment: ({ number }, body, by) => as(by)(`/issues/${number}/comments`, { body }),
     comments: async ({ number }) =>

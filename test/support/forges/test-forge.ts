@@ -39,6 +39,7 @@ export interface TestRepository {
   label(number: number, label: string, by?: Person): Promise<void>;
   unlabel(number: number, label: string): Promise<void>;
   close(place: Place): Promise<void>;
+  reopen(place: Place): Promise<void>;
   isOpen(issue: number): Promise<boolean>;
   comment(place: Place, body: string, by?: Person): Promise<void>;
   /** The conversation, without reviews. */

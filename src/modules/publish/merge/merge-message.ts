@@ -1,4 +1,5 @@
 import type { OwnWork } from '../../mirror/history/replay.js';
+import { withoutClosingKeywords } from '../closing-keywords.js';
 import { fillTemplate, withTrailers } from '../commit-message.js';
 import type { MergeRequest } from './merge-request.js';
 import type { MergeMethod } from './merged-commit.js';
@@ -33,5 +34,6 @@ function wording(
   const prefix = `Merge ${publicId}: `;
   const title = message.startsWith(prefix) ? message.slice(prefix.length) : null;
   if (template) return fillTemplate(template, publicId ?? branch, title ?? message);
-  return method === 'merge' || title === null ? message : `${publicId}: ${title}`;
+  if (title === null) return message;
+  return withoutClosingKeywords(method === 'merge' ? message : `${publicId}: ${title}`);
 }

@@ -17,12 +17,14 @@ export function originOf(record: TaskRecord): TaskOrigin {
 }
 
 /** Reads the metadata of a `commit` artifact, which any runner may have written. */
-export function originIn({ base }: Readonly<Record<string, unknown>>): TaskOrigin {
+export function originIn({ base }: Readonly<Record<string, unknown>>): TaskOrigin & {
+  /** Those of `bases` that had been removed from the base by the hand-in. */
+  readonly purged: readonly string[];
+} {
   const { commit, purged, isDefault } = (base ?? {}) as Record<string, unknown>;
-  const bases = [commit, purged]
-    .flat()
-    .filter((id): id is string => typeof id === 'string' && isObjectId(id));
-  return { bases, followsDefault: isDefault === true };
+  const ids = (...values: unknown[]): string[] =>
+    values.flat().filter((id): id is string => typeof id === 'string' && isObjectId(id));
+  return { bases: ids(commit, purged), purged: ids(purged), followsDefault: isDefault === true };
 }
 
 export function combined(origins: readonly TaskOrigin[]): TaskOrigin {

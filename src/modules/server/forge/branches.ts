@@ -5,9 +5,10 @@ import { baseDrift } from '../../mirror/history/base-drift.js';
 import { HistoryRepositories } from '../../mirror/history/history-repository.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { hasChange } from '../../publish/merge/merged-commit.js';
+import { notIn, purgedIn } from '../../workspace/task-folder/removed-history.js';
 import type { FollowedRepository } from './followed-repositories.js';
 
-/** Asks git what a forge's API tells late or not at all: where a branch is, and whether it conflicts. */
+/** Asks git what a forge's API tells late or not at all: where a branch is, and what a merge of it would do. */
 @Injectable()
 export class Branches {
   constructor(
@@ -30,6 +31,22 @@ export class Branches {
     const mirror = await this.mirrors.open(config.source);
     if (!(await mirror.obtain(head)) || (await mirror.isAncestor(base, head))) return null;
     return (await this.histories.with(mirror, {}, (history) => baseDrift(history, head, base))).conflicts;
+  }
+
+  /** The newest commit that `head` has from one of `formerBases`, and that the base no longer has. */
+  async purged(
+    { config }: FollowedRepository,
+    head: string,
+    formerBases: readonly string[],
+    base: string,
+  ): Promise<string | null> {
+    const mirror = await this.mirrors.open(config.source);
+    return (await purgedIn(mirror, head, formerBases, base))[0] ?? null;
+  }
+
+  /** Whether a branch that has moved from `earlier` to `tip` has lost commits on the way. */
+  async wasRewritten({ config }: FollowedRepository, earlier: string, tip: string): Promise<boolean> {
+    return (await notIn(await this.mirrors.open(config.source), [earlier], [tip])).length > 0;
   }
 
   /** A branch that has moved on from `mergedTip` stays, unless the base has all of it too. */

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { ForgeFailure } from '../../adapter/api/forge-api.js';
-import type { ForgeRepository, ForgeUser } from '../../adapter/api/forge.js';
+import { ifUnreadable } from '../../adapter/api/forge-helpers.js';
+import type { ForgeIssue, ForgeRepository, ForgeUser } from '../../adapter/api/forge.js';
 import { Settings } from '../../config/settings.js';
 import { Forges, type OpenForge } from '../../forge/forges.js';
 import { Database } from '../store/database.js';
@@ -23,11 +24,21 @@ export class ForgeSession {
     this.calls = forge.repository;
   }
 
+  /** Null for one that is gone. */
+  async issue(number: number): Promise<ForgeIssue | null> {
+    const issue = await this.calls.issue(number).catch(ifUnreadable);
+    if (!issue) await this.ruleOutOutage();
+    return issue;
+  }
+
   /** Whether the account's labels and edits count. The server makes none, so those of its account are a person's. */
   async trusts(user: ForgeUser): Promise<boolean> {
     if (this.users.length > 0) return this.lists(user);
     if (user.bot) return false;
-    const trusted = this.trusted.get(user.id) ?? (await this.calls.mayWrite(user));
+    const known = this.trusted.get(user.id);
+    if (known !== undefined) return known;
+    const trusted = await this.calls.mayWrite(user);
+    if (!trusted) await this.ruleOutOutage();
     this.trusted.set(user.id, trusted);
     return trusted;
   }
@@ -42,6 +53,11 @@ export class ForgeSession {
     return this.users.length > 0
       ? 'the accounts in CONTROL_PLANE_FORGE_USERS'
       : 'people who may write to this repository';
+  }
+
+  /** A "not found" is final only if the repository itself is found. Otherwise this throws, and the job comes again. */
+  private async ruleOutOutage(): Promise<void> {
+    await this.calls.access();
   }
 
   private lists({ login }: ForgeUser): boolean {

@@ -30,6 +30,7 @@ export function newLink({ id }: StoredTask, repository: string): ForgeLink {
     pullRequest: null,
     ci: null,
     conflicts: false,
+    purged: null,
     seen: [],
     unread: null,
     rounds: null,

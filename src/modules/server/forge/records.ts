@@ -25,10 +25,12 @@ export interface ForgeLink {
   } | null;
   /** Whether the head conflicts with the base. */
   conflicts: boolean;
+  /** The newest commit of the branch that a person has removed from the base. A merge would bring it back. */
+  purged: string | null;
   /** The comments, failed jobs and conflicts that have been dealt with. */
   seen: string[];
-  /** Comments that no run has read. `asked` is set if one of them calls for an attempt. */
-  unread: { afterAttempt: number; asked: boolean } | null;
+  /** Comments that no run has read. `asked` is set if one calls for an attempt, and `byPerson` unless all are bots'. */
+  unread: { afterAttempt: number; asked: boolean; byPerson: boolean } | null;
   /** The attempts in a row that no person asked for, and the time of the last. */
   rounds: { count: number; at: string } | null;
   /** Why the newest comment that was meant for the agent did not reach it. */
@@ -58,6 +60,8 @@ export interface HandIn {
   branch: string;
   base: string;
   commit: string;
+  /** Commits that the base has had. Git alone cannot tell them from the task's own once the base is rewritten. */
+  formerBases: readonly string[];
 }
 
 export type LinkedPullRequest = Pick<PullRequest, 'number' | 'url' | 'state' | 'head' | 'base' | 'draft'>;

@@ -4,8 +4,9 @@ import { digestOf } from './links.js';
 
 const MARKER = '<!-- control-plane-agent status';
 
+/** A person who shares the token's account may quote it in a reply, marker and all. */
 export function isStatusComment({ self }: ForgeSession, { user, body }: ForgeComment): boolean {
-  return user.id === self.id && body.includes(MARKER);
+  return user.id === self.id && body.trimStart().startsWith(MARKER);
 }
 
 /**

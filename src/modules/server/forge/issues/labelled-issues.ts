@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ifUnreadable, sameLabel } from '../../../adapter/api/forge-helpers.js';
+import { sameLabel } from '../../../adapter/api/forge-helpers.js';
 import type { ForgeIssue, IssueEvent } from '../../../adapter/api/forge.js';
 import { Settings } from '../../../config/settings.js';
 import { Log } from '../../../logging/log.js';
@@ -27,7 +27,7 @@ async function refusalOf(
     return `${labelling.user.login} added the label, and only ${session.whoCounts} can start a task.`;
   const edit = await session.calls.lastEdit(number);
   const isUnapproved = edit && edit.at >= labelling.at && !(await session.trusts(edit.user));
-  return isUnapproved ? `${edit.user.login} edited the issue after it was labelled.` : null;
+  return isUnapproved ? `${edit.user.login} changed the issue after it was labelled.` : null;
 }
 
 /** Gives each labelling of an issue one task, or one refusal with its cause. */
@@ -45,7 +45,7 @@ export class LabelledIssues {
     const label = this.settings.forge.issueLabel;
     const id = numbered(session.repository.key, number);
     const open = await openTaskOf(this.database.view(), id);
-    const issue = label ? await session.calls.issue(number).catch(ifUnreadable) : null;
+    const issue = label ? await session.issue(number) : null;
     if (!label || !issue || !isWanted(issue, label)) return open?.id;
 
     const labelling = await session.calls.labelling(number, label);

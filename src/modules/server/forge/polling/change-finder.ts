@@ -13,7 +13,7 @@ type Times = Record<string, string>;
 export interface Changes {
   readonly issues: readonly number[];
   readonly pullRequests: readonly number[];
-  /** Those whose CI has changed, or whose base has moved into a conflict or out of one. */
+  /** Those whose CI has changed, or whose base was rewritten, or has moved into a conflict or out of one. */
   readonly tasks: readonly ForgeLink[];
   readonly cursor: Pick<ForgeCursor, 'since' | 'seen' | 'bases'>;
 }
@@ -110,7 +110,10 @@ export class ChangeFinder {
       for (const { link, head, base } of open) {
         const tip = tips.get(base);
         if (!tip || tip === before[base]) continue;
-        if (((await this.branches.conflicts(repository, head, tip)) !== null) !== link.conflicts)
+        if (
+          (await this.branches.wasRewritten(repository, before[base] ?? tip, tip)) ||
+          ((await this.branches.conflicts(repository, head, tip)) !== null) !== link.conflicts
+        )
           changed.push(link);
       }
       return [Object.fromEntries(open.map(({ base }) => [base, tips.get(base) ?? ''])), changed];

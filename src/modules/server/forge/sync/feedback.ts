@@ -7,7 +7,6 @@ import { asksQuestion } from '../../review/attempts.js';
 import { sendBack } from '../../review/outside-verdicts.js';
 import { INTERNAL } from '../../store/records.js';
 import { addServiceComment } from '../../tasks/comments.js';
-import { inStatus, revise } from '../../tasks/lifecycle.js';
 import { TaskCommands } from '../../tasks/task-commands.js';
 import { isFinished } from '../../tasks/task-state.js';
 import type { ForgeSession } from '../forge-session.js';
@@ -15,16 +14,15 @@ import { openAttempt } from '../links.js';
 import { type NewComment, storeComments } from '../peoples-comments.js';
 import { checkKey } from './ci.js';
 import type { HeadFacts } from './forge-reader.js';
+import { carryRoundsOver, type Fault, messageFor, startRound } from './rounds.js';
 import type { Update } from './update.js';
 
-/** Attempts in a row that CI and conflicts may start with no word from a person. */
-const MAX_ROUNDS = 3;
 const NAMED = 20;
 
-interface Fault {
-  readonly reason: 'ci_failed' | 'conflict';
-  readonly message: string;
-}
+const REQUEST: Fault = {
+  reason: 'approval_rejected',
+  message: 'Changes were asked for on the forge: see the comments.',
+};
 
 /** Gives the agent what was said and what failed on the forge. All of one look makes one attempt. */
 @Injectable()
@@ -44,17 +42,15 @@ export class Feedback {
     const faults = head ? await noteFaults(update, head) : [];
     const attempt = await openAttempt(uow, task);
     const awaitsAnswer = attempt && asksQuestion(attempt);
-    const isAsked = link.unread !== null && (link.unread.asked || awaitsAnswer);
+    const isAsked = link.unread?.byPerson && (link.unread.asked || awaitsAnswer);
     if (isAsked && (awaitsAnswer || stateOf(task) === 'blocked')) {
       link.unread = null;
       await this.retry(update);
-    } else if (isAsked && attempt) {
+    } else if (attempt && link.unread?.asked) {
       link.unread = null;
-      const messages = [
-        'Changes were asked for on the forge: see the comments.',
-        ...faults.map(({ message }) => message),
-      ];
-      update.task = await sendBack(uow, task, 'approval_rejected', messages.join(' '));
+      const all = [REQUEST, ...faults];
+      if (isAsked) update.task = await sendBack(uow, task, REQUEST.reason, messageFor(all));
+      else await startRound(update, all);
     } else if (attempt) await startRound(update, faults);
   }
 
@@ -82,9 +78,17 @@ export class Feedback {
     if (meant) link.ignored = whyIgnored({ uow, task, link }, session, meant);
     const heard = said.filter(({ counts }) => counts);
     if (heard.length === 0) return;
+    const byPerson = heard.some(({ user }) => !user.bot);
+    if (byPerson) link.rounds = null;
+    else await carryRoundsOver({ uow, task, link });
     await storeComments(uow, task, link.repository, heard);
     const asks = stateOf(task) === 'blocked' || heard.some((comment) => comment.asks);
-    if (!isFinished(task)) link.unread = { afterAttempt, asked: asks || link.unread?.asked === true };
+    if (!isFinished(task))
+      link.unread = {
+        afterAttempt,
+        asked: asks || link.unread?.asked === true,
+        byPerson: byPerson || link.unread?.byPerson === true,
+      };
   }
 }
 
@@ -130,26 +134,4 @@ async function noteFaults(
     faults.push({ reason: 'conflict', message });
   }
   return faults;
-}
-
-async function startRound(update: Update, faults: readonly Fault[]): Promise<void> {
-  const { uow, task, link } = update;
-  const [first] = faults;
-  if (!first) return;
-  const since = link.rounds?.at ?? '';
-  const comments = await uow.comments.all({ taskId: task.id });
-  const hasPersonSpoken = comments.some(
-    ({ author, createdAt }) => author.kind === 'human' && createdAt > since,
-  );
-  const count = hasPersonSpoken ? 0 : (link.rounds?.count ?? 0);
-  const message = faults.map((fault) => fault.message).join(' ');
-  update.task = await sendBack(uow, task, first.reason, message);
-  link.rounds = count < MAX_ROUNDS ? { count: count + 1, at: uow.now } : null;
-  if (link.rounds) return;
-  await addServiceComment(
-    uow,
-    task,
-    `The agent has had ${MAX_ROUNDS} attempts that no person asked for, and stops here. ${message}`,
-  );
-  update.task = await revise(uow, update.task, inStatus('blocked'));
 }

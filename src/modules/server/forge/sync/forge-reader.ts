@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { ForgeFailure } from '../../../adapter/api/forge-api.js';
-import { ifUnreadable } from '../../../adapter/api/forge-helpers.js';
 import type {
   ForgeCheck,
   ForgeComment,
@@ -43,6 +42,7 @@ export interface Observation {
 export interface HeadFacts {
   readonly commit: string;
   readonly conflicts: readonly string[] | null;
+  readonly purged: string | null;
   /** The jobs whose failure is news, and an account of the first few. */
   readonly failed: readonly ForgeCheck[];
   readonly reports: readonly string[];
@@ -61,7 +61,7 @@ export class ForgeReader {
     const { calls } = session;
     // The issue comes first: if a merge has closed it, the pull request then shows that merge.
     const issueNumber = await this.issueOf(link);
-    const issue = issueNumber ? await calls.issue(issueNumber).catch(ifUnreadable) : null;
+    const issue = issueNumber ? await session.issue(issueNumber) : null;
     const pullRequest = link.pullRequest && (await calls.pullRequest(link.pullRequest.number));
     const threads = [];
     const said: NewComment[] = [];
@@ -126,7 +126,12 @@ export class ForgeReader {
       const log = await calls.checkLog(check).catch(withoutLog);
       reports.push(describeFailure(check, log, this.redactor, Math.floor(LOG_CHARS / described.length)));
     }
-    return { commit, conflicts: await this.branches.conflicts(repository, commit, baseTip), failed, reports };
+    // A base that a person has chosen since never had the commits of the first.
+    const formerBases = base === handIn.base ? handIn.formerBases : [];
+    const purged = await this.branches.purged(repository, commit, formerBases, baseTip);
+    // The agent cannot mend such a branch by a merge, so it is given no conflict.
+    const conflicts = purged ? null : await this.branches.conflicts(repository, commit, baseTip);
+    return { commit, conflicts, purged, failed, reports };
   }
 }
 

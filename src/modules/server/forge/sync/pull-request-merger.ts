@@ -44,7 +44,7 @@ export class PullRequestMerger {
     const view = this.database.view();
     const attempt = await openAttempt(view, task);
     const commitId = attempt?.[INTERNAL].commitId;
-    if (!awaitsForgeMerge(attempt) || !commitId || pullRequest.state !== 'open') return false;
+    if (!awaitsForgeMerge(attempt) || !commitId || pullRequest.state !== 'open' || link.purged) return false;
     const commit = String((await view.artifacts.get(commitId)).metadata.commit);
     // The approval overrules the failed checks for which it is a draft. A person's own draft stays one.
     if (pullRequest.draft && checksFailed(await view.runs.get(attempt.triggerRef ?? '')))

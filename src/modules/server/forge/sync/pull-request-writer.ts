@@ -99,6 +99,7 @@ export class PullRequestWriter {
   ): Promise<Pick<PullRequestContent, 'body' | 'draft'>> {
     const uow = this.database.view();
     const run = await uow.runs.get(runId);
-    return { body: withWork(around, await describeWork(uow, task, link, run)), draft: checksFailed(run) };
+    const body = withWork(around, await describeWork(uow, task, link, run));
+    return { body, draft: checksFailed(run) || link.purged !== null };
   }
 }

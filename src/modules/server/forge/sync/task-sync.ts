@@ -4,6 +4,7 @@ import { messageOf } from '../../../errors/errors.js';
 import { Redactor } from '../../../portability/redactor.js';
 import { Database } from '../../store/database.js';
 import type { StoredTask } from '../../store/records.js';
+import { isUnderVerification } from '../../tasks/task-state.js';
 import type { ForgeSession } from '../forge-session.js';
 import { changeLink } from '../links.js';
 import type { ForgeLink } from '../records.js';
@@ -50,7 +51,10 @@ export class TaskSync {
     const { pullRequest } = seen;
     if (pullRequest) {
       await write((task, link) => this.writer.update(session, task, link, pullRequest));
-      if (await write((task, link) => this.merger.merge(session, task, link, pullRequest))) return;
+      // Nothing is merged until git has said what the branch would bring with it.
+      const isExamined = isUnderVerification(seen.task) && !seen.failure;
+      if (isExamined && (await write((task, link) => this.merger.merge(session, task, link, pullRequest))))
+        return;
     }
     await this.noteProblem(taskId, refusals[0]);
     await this.tell(session, seen, write);

@@ -36,6 +36,9 @@ export class TaskUpdater {
       if (seen.pullRequest?.state === 'open')
         link.ci = ciOf(link, seen.pullRequest.head, seen.checks, uow.now);
       link.conflicts = head?.conflicts != null;
+      // The pull request's text and its draft state tell of it, so they are written anew.
+      if (head && head.purged !== link.purged)
+        Object.assign(link, { purged: head.purged, describedRunId: null });
       if (head) await this.followPush(update, head.commit);
       await this.feedback.apply(update, session, seen.said, head);
       await uow.forgeLinks.update(stored, { ...link, active: isActive(update.task, link) });

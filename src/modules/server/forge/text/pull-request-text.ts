@@ -3,6 +3,7 @@ import type { Run } from '../../../protocol/runs.js';
 import type { StoredTask } from '../../store/records.js';
 import type { UnitOfWork } from '../../store/unit-of-work.js';
 import type { ForgeLink } from '../records.js';
+import { purgeWarning } from '../standing.js';
 import { inertLine, quotation, withoutQuickActions } from './outgoing-text.js';
 
 const END = '<!-- /control-plane-agent -->';
@@ -80,7 +81,12 @@ export async function describeWork(
     Cost: describeCost(runs),
   }).flatMap(([name, value]) => (value ? [`- ${name}: ${inertLine(value, LINE_CHARS)}`] : []));
   const closes = link.issue ? [`Closes #${link.issue.number}`] : [];
-  return [taskMarker(task), ...(await summaries(uow, runs)), facts.join('\n'), ...closes, END].join('\n\n');
+  const warning = purgeWarning(link);
+  const told = [
+    ...(warning ? [`**Do not merge.** ${inertLine(warning, LINE_CHARS)}`] : []),
+    ...(await summaries(uow, runs)),
+  ];
+  return [taskMarker(task), ...told, facts.join('\n'), ...closes, END].join('\n\n');
 }
 
 /** Puts `work` in place of its last version, or into a template. What people wrote or ticked around it stays. */

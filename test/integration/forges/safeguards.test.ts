@@ -1,0 +1,65 @@
+// What no forge does differently, so the quickest one serves.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { FORGES, type TestForge } from '../../support/forges/index.js';
+import { git } from '../../support/repositories.js';
+import { PATIENT, pullAt, team } from './support.js';
+
+let site: TestForge;
+beforeAll(async () => void (site = await FORGES.github()));
+afterAll(() => site.stop());
+
+test('a branch with commits that were purged from the base is a draft, and is merged only without them', async () => {
+  const { repository, start, issue, polls } = await team(site);
+  const inCheckout = (...args: string[]) => git(repository.checkout, ...args);
+  const leak = repository.commit({ 'leak.txt': 'leak\n' });
+  await start();
+  const work = await issue('Innocent');
+  const { branch } = await work.pull();
+
+  inCheckout('push', '-qf', 'origin', `${leak}~:refs/heads/main`);
+  const command = `git rebase --onto origin/main ${leak.slice(0, 12)} ${branch}`;
+  await expect
+    .poll(work.pulls, PATIENT)
+    .toMatchObject([{ draft: true, body: expect.stringMatching(`Do not merge.*${command}`) }]);
+  await work.approve();
+  await polls(3);
+  await work.reaches('verifying', 1);
+  expect((await work.standing()).wait).toContain(command);
+  expect(site.front.requests.filter(({ path }) => path.endsWith('/merge'))).toEqual([]);
+
+  inCheckout('fetch', '-q', 'origin');
+  inCheckout('switch', '-q', branch);
+  inCheckout(...command.split(' ').slice(1));
+  inCheckout('push', '-qf', 'origin', branch);
+  await work.reaches('review', 1);
+  await expect
+    .poll(work.pulls, PATIENT)
+    .toMatchObject([{ draft: false, body: expect.not.stringContaining('Do not merge') }]);
+  await work.approve();
+  await work.reaches('done', 1);
+  inCheckout('fetch', '-q', 'origin');
+  expect(inCheckout('log', '--format=%H', 'origin/main')).not.toContain(leak);
+});
+
+test("a listed bot's requests are capped as CI's are, and only a person's reply goes on", async () => {
+  const bot = 'runner-app[bot]';
+  const { repository, start, issue, says, polls } = await team(
+    site,
+    {},
+    { CONTROL_PLANE_FORGE_USERS: `maintainer,${bot}` },
+  );
+  await start();
+  const work = await issue('Never good enough');
+  const { number } = await work.pull();
+  for (const turns of [1, 2, 3, 4]) {
+    await work.reaches('review', turns);
+    await repository.review(number, { verdict: 'request_changes', body: `Remark ${turns}` }, bot);
+  }
+  await says(pullAt(number), /is blocked[^]*3 attempts that no person asked for/);
+  await repository.comment(pullAt(number), `@${site.bot} again`, bot);
+  await polls(3);
+  await work.reaches('blocked', 4);
+  await repository.comment(pullAt(number), 'Once more.');
+  await work.reaches('review', 5);
+  expect(work.prompt()).toMatch(/Remark 4[^]*Once more/);
+});
