@@ -1,4 +1,6 @@
 // What no forge does differently, so the quickest one serves.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { FORGES, type TestForge } from '../../support/forges/index.js';
 import { git } from '../../support/repositories.js';
@@ -62,4 +64,30 @@ test("a listed bot's requests are capped as CI's are, and only a person's reply 
   await repository.comment(pullAt(number), 'Once more.');
   await work.reaches('review', 5);
   expect(work.prompt()).toMatch(/Remark 4[^]*Once more/);
+});
+
+test('issues that wait at the first start each get their repository, and an agent that has it', async () => {
+  const { folder, repository: first, start, follow, api } = await team(site);
+  const [second, third] = [await site.createRepository(), await site.createRepository()];
+  const agents = Object.entries({ narrow: { workingCopy: { repository: third.url } }, broad: {} }).flatMap(
+    ([key, more]) => {
+      const spec = { displayName: key, executor: { kind: 'scripted' }, ...more };
+      const file = join(folder, `${key}.yaml`);
+      writeFileSync(file, JSON.stringify({ apiVersion: 'taimen.ai/v1', kind: 'Agent', key, spec }));
+      return ['--agent', file];
+    },
+  );
+  const repositories = Object.entries({ First: first, Second: second, Third: third });
+  for (const [title, repository] of repositories)
+    await repository.label((await repository.openIssue(title, 'Please.')).number, 'agent');
+  await start(['up', ...agents, '--repo', first.url, '--repo', second.url]);
+
+  const routes = [];
+  for (const [title, repository] of repositories) {
+    const work = follow(title);
+    await work.reaches('review', 1);
+    await expect.poll(() => repository.pullRequests(), PATIENT).toMatchObject([{ title }]);
+    routes.push(await api(`/ext/tasks/${(await work.task()).id}/routing`));
+  }
+  expect(routes.map(({ agent }) => agent)).toEqual(['broad', 'broad', 'narrow']);
 });

@@ -4,6 +4,7 @@ import { startCore } from '../../host/core.js';
 import { StopSignals } from '../../host/stop-signals.js';
 import { Supervisor } from '../../host/supervisor.js';
 import { SupervisorModule } from '../../host/supervisor.module.js';
+import { RepositoryDirectory } from '../../server/repositories/repository-directory.js';
 import { print } from '../output.js';
 import { consoleLine } from './console-line.js';
 import { describedAgents, plainRunner } from './up-agents.js';
@@ -22,9 +23,11 @@ export async function up(sources: SettingsSources, { repo = [], agent }: UpOptio
     core.log.info('Stopping once the runs in flight have ended. A second signal stops them now');
   const signals = new StopSignals({ patient: true, onDrain }).listen();
   const server = await BuiltInServer.start(core, team.repositories, SupervisorModule.forRoot(signals));
+  const runnersStarted = server.app.get(RepositoryDirectory).expectRunners();
   const greet = async (): Promise<void> => {
     print(await consoleLine(server), 'Add a task there, or with: cpa task add "<title>"');
     core.log.info('Listening', { url: server.url });
+    runnersStarted();
   };
   try {
     await server.app.get(Supervisor).serveAll(await team.enrol(server), greet);

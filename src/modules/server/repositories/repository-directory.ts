@@ -68,6 +68,19 @@ const keysOf = (takers: readonly Taker[]): string[] => [
 @Injectable()
 export class RepositoryDirectory {
   private readonly configured: NamedRepository[] = [];
+  private starting = Promise.resolve();
+
+  /** For a server whose own runners start after it. Answers the function to call once they have. */
+  expectRunners(): () => void {
+    let release!: () => void;
+    this.starting = new Promise((resolve) => (release = resolve));
+    return release;
+  }
+
+  /** Before this, `assignees` would miss the agents of the server's own process. */
+  runnersStarted(): Promise<void> {
+    return this.starting;
+  }
 
   /** Those that this server was started with. */
   configure(repositories: readonly NamedRepository[]): void {
@@ -89,8 +102,10 @@ export class RepositoryDirectory {
   async assignees(uow: UnitOfWork, repository?: string): Promise<string[]> {
     const all = await takersOf(uow);
     const having = all.filter(({ repositories }) => findRepository(repositories, repository));
-    const takers = having.length > 0 ? having : all;
-    const connected = takers.filter(({ offer }) => offer);
+    // An agent with no `workingCopy` tells of the repositories of `--repo` only once it has connected.
+    const open = all.filter(({ repositories, offer }) => repository && !offer && repositories.length === 0);
+    const takers = [having, open].find(({ length }) => length > 0) ?? all;
+    const connected = (having.length > 0 ? having : all).filter(({ offer }) => offer);
     const isForPlainRunner = connected.length > 0 && connected.every(({ agent }) => !agent);
     return isForPlainRunner ? [] : keysOf(takers);
   }

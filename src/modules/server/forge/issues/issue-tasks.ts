@@ -68,6 +68,7 @@ export class IssueTasks {
         .join('\n\n'),
       customFields: { ...chosen.customFields, ...placement.customFields },
     };
+    await this.directory.runnersStarted();
     return this.database.transact(async (uow) => {
       await uow.acquireLock('catalog');
       const open = await openTaskOf(uow, numbered(key, number));
