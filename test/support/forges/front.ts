@@ -32,6 +32,8 @@ export async function startFront(port: number) {
     });
     request.pipe(onward.on('error', () => response.destroy()));
   }).listen(0, '127.0.0.1');
+  // A test that blocks on git would else send its next request just as the idle connection is closed.
+  server.keepAliveTimeout = 0;
   await once(server, 'listening');
   const front = {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
