@@ -53,8 +53,8 @@ async function serve(repositories, env = {}, folder?: string) {
   async function poll(seconds = 30) {
     await server.advance(seconds, { sweep: false });
     // The first call of each may only join one that was under way.
-    for (const _ of [1, 2]) await server.app.get(Poller).tick();
-    for (const _ of [1, 2]) await server.app.get(OutboxWorker).sendDue();
+    for (let count = 0; count < 2; count++) await server.app.get(Poller).tick();
+    for (let count = 0; count < 2; count++) await server.app.get(OutboxWorker).sendDue();
   }
   const titles = async () => (await server.operator.tasks.list({})).items.map(({ title }) => title).sort();
   return { ...server, poll, titles };
@@ -105,9 +105,12 @@ test.each([
   const repository = await site.createRepository();
   await labelled(repository, 'Patient');
   let isDown = false;
-  site.front.fault = ({ path }) => ((isDown ||= call.test(path)) ? { status: 404 } : undefined);
+  site.front.fault = ({ path }) => {
+    isDown ||= call.test(path);
+    return isDown ? { status: 404 } : undefined;
+  };
   const { poll, titles } = await serve([repository]);
-  for (const _ of [1, 2, 3]) await poll(400);
+  for (let count = 0; count < 3; count++) await poll(400);
   expect([isDown, await titles()]).toEqual([true, []]);
   site.front.fault = undefined;
   await poll(400);
@@ -159,13 +162,13 @@ test('two servers poll as one, and both obey a rate limit that one has met', asy
   const both = () => Promise.all([one.poll(), other.poll()]);
   await both();
   const before = lists();
-  for (const _ of [1, 2, 3]) await both();
+  for (let count = 0; count < 3; count++) await both();
   expect([lists() - before, await one.titles()]).toEqual([3, ['Once']]);
 
   site.front.fault = () => ({ status: 429, headers: { 'retry-after': '3000' } });
   await both();
   const { length } = site.front.requests;
-  for (const _ of [1, 2, 3]) await both();
+  for (let count = 0; count < 3; count++) await both();
   expect(site.front.requests).toHaveLength(length);
   expect(await other.operator.ext('GET', '/tasks/TASK-000001/forge')).toMatchObject({
     wait: expect.stringContaining('rate limit'),
@@ -245,7 +248,7 @@ test("an idle hour with 200 issues and pull requests takes under a tenth of GitH
       }
     }
   });
-  for (const _ of [1, 2, 3]) await seeding.poll(400);
+  for (let count = 0; count < 3; count++) await seeding.poll(400);
   await seeding.close();
 
   const { poll } = await serve([repository], {}, seeding.folder);

@@ -43,7 +43,7 @@ test('a branch with commits that were purged from the base is a draft, and is me
   expect(inCheckout('log', '--format=%H', 'origin/main')).not.toContain(leak);
 });
 
-test("a listed bot's requests are capped as CI's are, and only a person's reply goes on", async () => {
+test("a listed bot's requests are capped as CI's are, and the last outlasts a close and a reopening", async () => {
   const bot = 'runner-app[bot]';
   const { repository, start, issue, says, polls } = await team(
     site,
@@ -61,9 +61,11 @@ test("a listed bot's requests are capped as CI's are, and only a person's reply 
   await repository.comment(pullAt(number), `@${site.bot} again`, bot);
   await polls(3);
   await work.reaches('blocked', 4);
-  await repository.comment(pullAt(number), 'Once more.');
+  await repository.close(pullAt(number));
+  await work.reaches('cancelled', 4);
+  await repository.reopen(pullAt(number));
   await work.reaches('review', 5);
-  expect(work.prompt()).toMatch(/Remark 4[^]*Once more/);
+  expect(work.prompt()).toContain('Remark 4');
 });
 
 test('issues that wait at the first start each get their repository, and an agent that has it', async () => {

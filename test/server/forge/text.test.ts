@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Redactor } from '../../../src/modules/portability/redactor.js';
 import { Secrets } from '../../../src/modules/portability/secrets.js';
+import { isStatusComment } from '../../../src/modules/server/forge/status-comment.js';
 import { describeFailure } from '../../../src/modules/server/forge/sync/ci.js';
 import { mentions, visibleText } from '../../../src/modules/server/forge/text/incoming-text.js';
 import { inert } from '../../../src/modules/server/forge/text/outgoing-text.js';
@@ -38,6 +39,15 @@ describe('text from a forge', () => {
     ['> @bot please\n\nI agree', false],
     ['`@bot` <!-- @bot -->', false],
   ])('%j addresses the bot: %s', (text, expected) => expect(mentions(text, 'bot[bot]')).toBe(expected));
+});
+
+it("takes no reply from the token's own account for the status comment that it quotes", () => {
+  const self = { id: '1' };
+  const status = '<!-- control-plane-agent status 0 -->\n\nWhich file?';
+  const verdicts = [status, `> ${status}\n\nAny.`].map((body) =>
+    isStatusComment({ self }, { user: self, body }),
+  );
+  expect(verdicts).toEqual([true, false]);
 });
 
 describe('text for a forge', () => {

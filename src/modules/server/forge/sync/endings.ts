@@ -69,13 +69,13 @@ export class Endings {
     update.task = await this.commands.cancel(uow, task.id, {});
   }
 
-  /** The work goes back to review as it is, or to the agent if that was stopped in a run. */
+  /** The work goes back to review as it is, or to the agent if that was stopped in a run, or had feedback waiting. */
   private async reopened(update: Update): Promise<void> {
     const { uow, task, link } = update;
     if (task.status !== 'cancelled') return;
     const run = await uow.runs.newest({ taskId: task.id });
     uow.emitFor(task, 'task.updated', task, { fields: ['status'] });
-    const isHandedIn = run && run.id === link.handIn?.runId;
+    const isHandedIn = run && run.id === link.handIn?.runId && task.verification?.status !== 'failed';
     update.task = await revise(uow, task, inStatus(isHandedIn ? 'in_progress' : 'todo'));
     if (isHandedIn) update.task = await this.verifier.handIn(uow, update.task, run);
   }
