@@ -65,6 +65,30 @@ test.each([
     ['pytest: uv run --no-sync pytest'],
   ],
   [
+    { 'package.json': '{"scripts":{"postinstall":"patch-package"}}', 'patches/a+1.0.0.patch': '' },
+    'npm install',
+    ['package.json', 'patches'],
+    [],
+  ],
+  [
+    { 'pyproject.toml': '[project.optional-dependencies]\r\ntest = ["pytest"]\r\n', 'uv.lock': UV_LOCK },
+    'uv sync --locked --extra test',
+    ['pyproject.toml', 'uv.lock'],
+    ['pytest: uv run --no-sync pytest'],
+  ],
+  [
+    { 'pyproject.toml': '[dependency-groups]\ndev = []\ntests = ["pytest"]\n', 'uv.lock': UV_LOCK },
+    'uv sync --locked --group tests',
+    ['pyproject.toml', 'uv.lock'],
+    ['pytest: uv run --no-sync pytest'],
+  ],
+  [
+    { 'pyproject.toml': '[project]\n[project.optional-dependencies]\ncli = []\n[dependency-groups]\ndev = ["pytest"]\n' },
+    "python3 -m venv .venv && .venv/bin/pip install -e '.'",
+    [],
+    [],
+  ],
+  [
     { 'requirements.txt': 'flask\r\n', 'requirements-dev.txt': 'Pytest==8\r\nruff\r\n' },
     'python3 -m venv .venv && .venv/bin/pip install -r requirements-dev.txt -r requirements.txt',
     ['requirements-dev.txt', 'requirements.txt'],
@@ -87,6 +111,7 @@ test.each([
     'a/package.json': manifest({ scripts: { postinstall: 'prisma generate' } }),
   },
   { 'package.json': manifest({ dependencies: { a: 'file:./a' } }) },
+  { 'package.json': manifest({ optionalDependencies: { a: 'file:./a' } }) },
   { 'package.json': manifest({}), 'binding.gyp': '{}' },
   { 'pyproject.toml': '[build-system]\nbuild-backend = "maturin"\n', 'uv.lock': UV_LOCK },
   { 'requirements.txt': '-e .\n', 'go.mod': '' },

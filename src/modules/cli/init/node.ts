@@ -17,7 +17,8 @@ const LOCKFILES = {
 
 type Manager = keyof typeof LOCKFILES;
 
-const SETTINGS = /^(\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|(\.yarn\/)?patches\/.*)$/;
+/** The patches are named by their folders, so that a new one counts too. */
+const SETTINGS = ['.npmrc', '.yarnrc', '.yarnrc.yml', 'pnpm-workspace.yaml', '.pnpmfile.cjs', 'patches', '.yarn/patches'];
 const CHECK_SCRIPTS = ['lint', 'typecheck', 'type-check', 'check-types', 'test'];
 const INSTALL_SCRIPTS = [
   'preinstall',
@@ -47,9 +48,7 @@ export const detectNode: Detector = async (checkout) => {
   return {
     name: manager,
     setup: lockfile ? await lockedInstall(checkout, manager) : `${manager} install`,
-    inputs: builds
-      ? null
-      : [...manifests, lockfile ?? LOCKFILES[manager][0], '.npmrc', ...checkout.matching(SETTINGS)],
+    inputs: builds ? null : [...manifests, ...LOCKFILES[manager], ...SETTINGS],
     checks: Object.fromEntries(scripts.map((name) => [name, `${manager} run ${name}`])),
   };
 };
@@ -80,12 +79,13 @@ async function lockedInstall(checkout: Checkout, manager: Manager): Promise<stri
 }
 
 /** A `file:` or injected dependency is copied from the sources. */
-function buildsOnInstall({ scripts, dependencies, devDependencies, dependenciesMeta }: Manifest): boolean {
+function buildsOnInstall(manifest: Manifest): boolean {
+  const { scripts, dependencies, devDependencies, optionalDependencies, dependenciesMeta } = manifest;
   const commands = INSTALL_SCRIPTS.map((name) => scripts?.[name]).filter(
     (script) => typeof script === 'string',
   );
   const copies = /"file:|"injected":true/.test(
-    JSON.stringify([dependencies, devDependencies, dependenciesMeta]),
+    JSON.stringify([dependencies, devDependencies, optionalDependencies, dependenciesMeta]),
   );
   return (
     copies ||

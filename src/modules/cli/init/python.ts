@@ -7,6 +7,7 @@ const ANY_REQUIREMENTS = /(requirements|constraints).*\.(txt|in)$/;
 /** Their editable install is a pointer to the sources. Any other back end compiles them, or lists their packages. */
 const POINTING_BACKEND =
   /^\s*build-backend\s*=\s*["'](hatchling|flit_core|uv_build|poetry\.core|pdm\.backend)/m;
+const EXTRAS = 'project.optional-dependencies';
 const TOOLS = { ruff: 'ruff check', pytest: 'pytest' };
 
 export const detectPython: Detector = async (checkout) =>
@@ -17,9 +18,13 @@ async function withUv(checkout: Checkout): Promise<Toolchain> {
   const texts = await Promise.all(projects.map((path) => checkout.read(path)));
   const lock = await checkout.read('uv.lock');
   const builds = texts.some(buildsOnInstall) || /^source = \{ (directory|path) =/m.test(lock);
+  const project = await checkout.read('pyproject.toml');
+  const extra = testingList(project, EXTRAS);
+  // The group `dev` is installed anyway.
+  const group = testingList(project, 'dependency-groups', 'tests?|testing');
   return {
     name: 'uv',
-    setup: 'uv sync --locked',
+    setup: `uv sync --locked${extra ? ` --extra ${extra}` : ''}${group ? ` --group ${group}` : ''}`,
     inputs: builds ? null : [...projects, 'uv.lock', 'uv.toml', '.python-version'],
     checks: checksFor((tool) => lock.includes(`name = "${tool}"`), 'uv run --no-sync '),
   };
@@ -31,10 +36,10 @@ async function withPip(checkout: Checkout): Promise<Toolchain | null> {
   if (files.length === 0 && !/^\[(project|build-system)\]/m.test(project) && !checkout.has('setup.py'))
     return null;
   const listed = (await Promise.all(files.map((path) => checkout.read(path)))).join('\n');
-  const extra = /^\[project\.optional-dependencies\][^]*?^(dev|tests?)\s*=/m.exec(project)?.[1];
+  const extra = testingList(project, EXTRAS);
   const wanted =
     files.length > 0 ? files.map((path) => `-r ${path}`).join(' ') : `-e '.${extra ? `[${extra}]` : ''}'`;
-  const installed = files.length > 0 ? listed : extra ? project : '';
+  const installed = files.length > 0 ? listed : extra ? tableOf(project, EXTRAS) : '';
   const installsSources = files.length === 0 || /^\s*(-e|--editable|\.|file:)/m.test(listed);
   return {
     name: 'pip',
@@ -42,6 +47,16 @@ async function withPip(checkout: Checkout): Promise<Toolchain | null> {
     inputs: installsSources ? null : checkout.matching(ANY_REQUIREMENTS),
     checks: checksFor((tool) => new RegExp(`(^|["'])${tool}\\b`, 'im').test(installed), '.venv/bin/'),
   };
+}
+
+/** The lines of a TOML table, or nothing. */
+function tableOf(project: string, name: string): string {
+  return project.split(/^(?=\[)/m).find((table) => table.startsWith(`[${name}]`)) ?? '';
+}
+
+/** The name of the table's list of dependencies for the tests. */
+function testingList(project: string, table: string, names = 'dev|tests?|testing'): string | undefined {
+  return new RegExp(`^(${names})\\s*=`, 'm').exec(tableOf(project, table))?.[1];
 }
 
 function buildsOnInstall(project: string): boolean {
