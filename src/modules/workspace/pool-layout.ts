@@ -28,7 +28,8 @@ export type TaskPlaces = Pick<PoolLayout, 'locate' | 'record' | 'open'>;
 
 /** No public id begins so, and tools that pass over paths with a hidden folder in them do not mind it. */
 const PREPARED = '_prepared';
-const LINK_TO_SPARE = new RegExp(`^${PREPARED}/(\\w+)/work$`);
+/** A tool that copies or restores the pool may have made the link absolute. */
+const LINK_TO_SPARE = new RegExp(`(?:^|/)${PREPARED}/(\\w+)/work/?$`);
 
 export function branchOf(publicId: string): string {
   return `task/${publicId}`;

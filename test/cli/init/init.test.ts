@@ -83,7 +83,10 @@ test.each([
     ['pytest: uv run --no-sync pytest'],
   ],
   [
-    { 'pyproject.toml': '[project]\n[project.optional-dependencies]\ncli = []\n[dependency-groups]\ndev = ["pytest"]\n' },
+    {
+      'pyproject.toml':
+        '[project]\n[project.optional-dependencies]\ncli = []\n[dependency-groups]\ndev = ["pytest"]\n',
+    },
     "python3 -m venv .venv && .venv/bin/pip install -e '.'",
     [],
     [],

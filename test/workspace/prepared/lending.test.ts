@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { PoolAdmin } from '../../../src/modules/workspace/pool-admin.js';
 import { createForge, git } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
-import { sh } from '../pool.js';
+import { repositoryAt, sh } from '../pool.js';
 import { openPreparing, runnerFile } from './support.js';
 
 const INSTALL = 'mkdir -p out; cat lock > out/installed';
@@ -117,6 +117,27 @@ describe('a task with a prepared spare', () => {
     expect([readdirSync(root).includes('T-1'), onDisk()]).toEqual([false, []]);
   });
 
+  it('gets a folder of its own when a person has deleted its spare', async () => {
+    const { root, tend, start, release } = await setUp();
+    await tend();
+    await release(await start('T-1'), 'kept');
+    rmSync(join(root, '_prepared'), { recursive: true });
+    expect((await start('T-1')).path).toBe(join(root, 'T-1/service'));
+  });
+
+  it('keeps its work when a copy of the pool has made its link absolute', async () => {
+    const { root, tend, start, release, housekeeping } = await setUp();
+    await tend();
+    const first = await start('T-1');
+    sh(first.path, 'echo work > b.txt');
+    await release(first, 'kept');
+    rmSync(join(root, 'T-1'));
+    symlinkSync(first.taskFolder.path, join(root, 'T-1'));
+    advanceClock(120_000);
+    await housekeeping.sweep();
+    expect(sh((await start('T-1')).path, 'cat b.txt')).toBe('work');
+  });
+
   it('keeps to the folder in which its agent has a session', async () => {
     const { tend, start, handIn } = await setUp();
     const first = await start('T-1');
@@ -142,6 +163,78 @@ describe('prepared spares', () => {
     expect([await skips('T-1'), await skips('T-2', { GOPROXY: 'off' })]).toEqual([true, false]);
     rmSync(join(root, '_prepared', onDisk()[0], 'work/service/out/installed'));
     expect(await skips('T-3')).toBe(false);
+  });
+
+  it.each([{ CONTROL_PLANE_AGENT_SETUP_AHEAD: 'off' }, { CONTROL_PLANE_AGENT_SERVICES: 'host' }])(
+    'do not serve a process with %j',
+    async (env) => {
+      const { tend, close, open } = await setUp();
+      await tend();
+      await close();
+      expect((await (await open(env)).start('T-1')).setupAhead).toBeNull();
+    },
+  );
+
+  it('follow the base by a fetch of their own, every half minute', async () => {
+    const { forge, tend, look, setups } = await setUp();
+    await tend();
+    forge.commit({ lock: '2\n' });
+    advanceClock(31_000);
+    await look();
+    forge.commit({ lock: '3\n' });
+    await look();
+    expect(setups).toHaveLength(2);
+  });
+
+  it('are stopped when setup outgrows the budget', async () => {
+    const file = runnerFile('mkdir out; head -c 3000000 /dev/urandom > out/large; exec sleep 600');
+    const { tend, onDisk, logged } = await setUp(file, { CONTROL_PLANE_AGENT_MAX_DISK: '2MB' });
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const tending = tend(1);
+    await vi.waitFor(() => {
+      vi.advanceTimersByTime(5000);
+      expect(logged.join()).toContain('No spare could be prepared');
+    }, 30_000);
+    await tending;
+    expect(onDisk()).toEqual([]);
+  });
+
+  it("hold a catalog repository's neighbours, and follow their pins", async () => {
+    const folder = scratch();
+    const sdk = createForge(folder, 'sdk', { v: '1\n', '.gitignore': 'out/\n' });
+    const service = createForge(
+      folder,
+      'service',
+      runnerFile('mkdir -p ../sdk/out; cp ../sdk/v ../sdk/out', []),
+    );
+    const platform = createForge(folder, 'platform', {
+      '.gitmodules': '[submodule "sdk"]\npath = sdk\nurl = ../sdk.git\n',
+    });
+    platform.commit({}, { sdk: sdk.first });
+    const repositories = [
+      repositoryAt(service.path, { key: 'service' }),
+      repositoryAt(sdk.path, { key: 'sdk', directory: 'sdk' }),
+    ];
+    const superproject = { source: { kind: 'forge', url: platform.path }, ref: 'HEAD' };
+    const { tend, start, handIn } = await openPreparing(
+      folder,
+      repositories[0],
+      {},
+      { repositories, superproject },
+    );
+    const built = async (publicId: string) => {
+      await tend();
+      const workspace = await start(publicId);
+      const output = sh(workspace.path, 'cat ../sdk/out/v; echo spoilt > ../sdk/out/v');
+      await handIn(workspace);
+      return workspace.setupAhead && output;
+    };
+    expect([await built('T-1'), await built('T-2')]).toEqual(['1', '1']);
+    await tend();
+    platform.commit({}, { sdk: sdk.commit({ v: '2\n' }) });
+    advanceClock(31_000);
+    expect(await built('T-3')).toBe('2');
   });
 
   it('back off after a failure, and leave nothing behind', async () => {

@@ -132,6 +132,17 @@ describe('a prepared spare', () => {
     expect(setups).not.toContain('run');
   });
 
+  it('passes on nothing that lies in a folder which an agent has closed', async () => {
+    const { task } = await setUp(
+      'mkdir -p out/fixed; test -e out/fixed/x || echo good > out/fixed/x; chmod 555 out/fixed',
+    );
+    await task('T-1', 'chmod 755 out/fixed; echo 1 > out/fixed/new; chmod 555 out/fixed');
+    await task('T-2', 'mkdir out/shut; echo 1 > out/shut/new; chmod 0 out/shut');
+    expect(await task('T-3', 'find out; cat out/fixed/x; chmod -R u+w out')).toBe(
+      'out\nout/fixed\nout/fixed/x\ngood',
+    );
+  });
+
   it('shares the folders of KEEP_PATHS, and nothing else', async () => {
     const { task } = await setUp(undefined, { CONTROL_PLANE_AGENT_KEEP_PATHS: '.cache,unignored' });
     await task('T-1', 'for d in node_modules/.cache node_modules/other; do mkdir $d; echo 1 > $d/x; done');

@@ -36,19 +36,22 @@ export async function openPreparing(...given: Parameters<typeof openPool>) {
     null
   );
 
-  /** What an idle runner does in a few looks. */
-  const tend = async (looks = 3, signal = new AbortController().signal) => {
+  const chooseNeighbours = async () => config.repositories.slice(1).map(({ key }) => key);
+
+  const look = async (signal = new AbortController().signal) => {
+    const order = { pool: config, repository, setupAhead, chooseNeighbours, runSetup };
+    await app.get(PreparedStock).tend(order, { wanted: 1, isIdle: true, signal });
+    await app.get(DiskBudget).settle();
+  };
+  /** What an idle runner does in a few looks, once the base has been fetched. */
+  const tend = async (looks = 3, signal?: AbortSignal) => {
     await resolveBase(await app.get(MirrorRegistry).open(repository.source), { ref: 'HEAD' });
     await app.get(Arrivals).settle();
-    while (looks-- > 0) {
-      const order = { pool: config, repository, setupAhead, runSetup };
-      await app.get(PreparedStock).tend(order, { wanted: 1, isIdle: true, signal });
-      await app.get(DiskBudget).settle();
-    }
+    while (looks-- > 0) await look(signal);
   };
   /** Gets a task as far as its agent. */
   const start = async (publicId: string, request = {}) => {
-    const workspace = await pool.acquire(publicId, { setupAhead, ...request });
+    const workspace = await pool.acquire(publicId, { setupAhead, chooseNeighbours, ...request });
     const plan = await setupAhead(workspace.readBaseFile);
     if (plan && !workspace.setupAhead) {
       setups.push('run');
@@ -64,5 +67,5 @@ export async function openPreparing(...given: Parameters<typeof openPool>) {
     await app.get(Arrivals).settle();
     return evidence;
   };
-  return { ...pool, setups, tend, start, handIn, setupAhead };
+  return { ...pool, setups, look, tend, start, handIn, setupAhead };
 }

@@ -32,7 +32,10 @@ export class Checkout {
 
   /** A file, or a folder with a file in it. */
   has(path: string): boolean {
-    return this.files.some((file) => file === path || file.startsWith(`${path}/`)) && existsSync(join(this.root, path));
+    return (
+      this.files.some((file) => file === path || file.startsWith(`${path}/`)) &&
+      existsSync(join(this.root, path))
+    );
   }
 
   /** The files of that name, at any depth. */

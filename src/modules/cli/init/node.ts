@@ -18,7 +18,15 @@ const LOCKFILES = {
 type Manager = keyof typeof LOCKFILES;
 
 /** The patches are named by their folders, so that a new one counts too. */
-const SETTINGS = ['.npmrc', '.yarnrc', '.yarnrc.yml', 'pnpm-workspace.yaml', '.pnpmfile.cjs', 'patches', '.yarn/patches'];
+const SETTINGS = [
+  '.npmrc',
+  '.yarnrc',
+  '.yarnrc.yml',
+  'pnpm-workspace.yaml',
+  '.pnpmfile.cjs',
+  'patches',
+  '.yarn/patches',
+];
 const CHECK_SCRIPTS = ['lint', 'typecheck', 'type-check', 'check-types', 'test'];
 const INSTALL_SCRIPTS = [
   'preinstall',

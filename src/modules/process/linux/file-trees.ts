@@ -2,7 +2,9 @@ import { execa } from 'execa';
 
 /** Runs GNU `find` below `folder`, on one file system. Each character of the answer is one byte. */
 export async function findEntries(folder: string, expression: readonly string[]): Promise<string> {
-  const options = { cwd: folder, encoding: 'latin1', maxBuffer: 1 << 28, stdin: 'ignore' } as const;
+  // In another locale, patterns are slower and can miss a name that is not valid in its encoding.
+  const env = { LC_ALL: 'C' };
+  const options = { cwd: folder, env, encoding: 'latin1', maxBuffer: 1 << 28, stdin: 'ignore' } as const;
   return (await execa('find', ['.', '-mindepth', '1', '-xdev', ...expression], options)).stdout;
 }
 

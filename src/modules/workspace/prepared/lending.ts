@@ -53,13 +53,22 @@ export class Lending {
   /** Null when there is none that fits. A spare that fails on the way costs the task only the time. */
   async lend(taskFolder: TaskFolder, mirror: Mirror, request: AcquireRequest): Promise<Loan | null> {
     const { tip, forkPoint, spare: earlier } = taskFolder.record;
-    if (!request.setupAhead || taskFolder.exists) return null;
+    if (taskFolder.exists) return null;
+    if (taskFolder.spare) {
+      // A person has deleted the spare. A copy made through its link would have no home folder.
+      await this.shelf.unlink(taskFolder.publicId);
+      taskFolder.locate();
+    }
+    if (!request.setupAhead) return null;
     if (request.resumesSession && tip !== forkPoint && !earlier) return null;
     const spare = await this.holdBest(this.shelf.keyOf(mirror, request.repository), taskFolder, request);
     if (!spare) return null;
     try {
       const loan = await this.bringToTip(spare, taskFolder, mirror, request);
-      if (!loan) return (this.shelf.put(spare), null);
+      if (!loan) {
+        this.shelf.put(spare);
+        return null;
+      }
       const folder = spare.open(loan.record.mirror, tip);
       checkOutBranch(folder, taskFolder.ref);
       handOutIndexes(folder, loan.record);

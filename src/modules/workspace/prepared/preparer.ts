@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { SingleFlight } from '../../concurrency/single-flight.js';
 import { CodedError, messageOf } from '../../errors/errors.js';
 import { Log } from '../../logging/log.js';
 import { sizeOf } from '../../process/linux/file-trees.js';
@@ -61,13 +62,17 @@ export class Preparer {
       if (this.budget.wouldRunShort(known.bytes - (earlier?.bytes ?? 0)))
         full.abort(new CodedError('spare_unfit', 'The disk budget has no room for it.'));
     };
-    const timer = setInterval(() => void measure().catch(() => null), MEASURE_MS).unref();
+    const measuring = new SingleFlight();
+    const timer = setInterval(() => void measuring.run(measure).catch(() => null), MEASURE_MS).unref();
     try {
       const record = await this.setup.prepare(spare, {
         ...target,
         signal: AbortSignal.any([target.signal, full.signal]),
       });
-      if (!record) return (await this.shelf.discard(spare), null);
+      if (!record) {
+        await this.shelf.discard(spare);
+        return null;
+      }
       Object.assign(known, { failures: 0, setupMs: record.setupMs, bytes: record.bytes });
       this.returns.shelve(spare);
       if (record.commit !== earlier?.commit || record.setup.ranAt !== earlier.setup.ranAt)

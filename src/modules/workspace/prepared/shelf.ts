@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import type { RepositoryConfig } from '../../config/profile.js';
 import { Settings } from '../../config/settings.js';
+import { whyNotAhead } from '../../config/setup-ahead.js';
 import { hasCode } from '../../errors/errors.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
@@ -36,12 +37,20 @@ export class Shelf {
     private readonly scratch: ScratchSpace,
     private readonly settings: Settings,
   ) {
-    const { environment, agent, pool, forge } = settings;
+    const { environment, agent, pool, forge, runner } = settings;
     const variables = Object.entries(allowedEnvironment(environment, agent.passEnv));
     const relevant = variables.filter(([name]) => !OF_THE_TERMINAL.test(name)).sort();
     const { sandbox, sandboxReadable, sandboxWritable, sandboxHidden } = agent;
     const shown = [sandbox, sandboxReadable, sandboxWritable, sandboxHidden];
-    this.conditions = JSON.stringify([relevant, shown, pool.keepPaths, forge.committer, process.version]);
+    const ahead = [whyNotAhead(settings), runner.services];
+    this.conditions = JSON.stringify([
+      relevant,
+      shown,
+      ahead,
+      pool.keepPaths,
+      forge.committer,
+      process.version,
+    ]);
   }
 
   /** A spare serves only where `setup` would meet what it met there. */
