@@ -7,6 +7,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { StoppageWatch } from '../../../src/modules/server/notifications/stoppage-watch.js';
 import { OutboxWorker } from '../../../src/modules/server/outbox/outbox-worker.js';
 import { type Harness, type NewDatabase, startHarness, twinOf } from './harness.js';
+import { connect } from './repositories.js';
 
 const SECRET = 'signing-secret-of-the-test';
 
@@ -98,6 +99,21 @@ export function notifications(newDatabase: NewDatabase) {
       const again = await another();
       await again.advance(60);
       expect(await told(again)).toMatchObject([{ event: 'task.done' }]);
+    });
+
+    it("that one repository has no runner, though an older task's has", async () => {
+      const { first, told } = await setUp({});
+      const { runner, task, advance, server } = first;
+      await connect(runner, ['api']);
+      const leaving = await connect(runner, ['web']);
+      await task({ customFields: { repository: 'api' } });
+      const { publicId } = await task({ customFields: { repository: 'web' } });
+      await runner.post(`/sessions/${leaving}:close`);
+      for (let look = 0; look < 6; look++) {
+        await server.app.get(StoppageWatch).look();
+        await advance(15);
+      }
+      expect(await told(first)).toMatchObject([{ event: 'work.no_runner', task: { publicId } }]);
     });
 
     it('once for each reason that work has stopped', async () => {

@@ -74,6 +74,7 @@ export function people(start: Start) {
         role: 'viewer',
       });
       expect((await call('POST', 'users', browser)).status).toBe(403);
+      expect((await person.send('POST', '/tasks', { title: 't' })).body.error.message).toContain('Your role');
       const { link } = await person.post('/ext/console/links');
       const stream = listen(server, '', person.apiKey);
       await expect.poll(() => stream.events.length).toBeGreaterThan(0);

@@ -17,7 +17,8 @@ export function may({ kind, permissions }: Principal, permission: string): boole
 /** Passes if the caller has one of the permissions. */
 export function demand(caller: Principal, ...permissions: string[]): void {
   if (permissions.some((permission) => may(caller, permission))) return;
-  throw forbidden('permission_denied', `This key lacks the permission ${permissions.join(' or ')}.`, {
+  const who = caller.kind === 'human' ? 'Your role does not allow this: it' : 'This key';
+  throw forbidden('permission_denied', `${who} lacks the permission ${permissions.join(' or ')}.`, {
     permission: permissions[0],
   });
 }
