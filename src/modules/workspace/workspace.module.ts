@@ -33,6 +33,7 @@ import { Preparer } from './prepared/preparer.js';
 import { Returns } from './prepared/returns.js';
 import { Shelf } from './prepared/shelf.js';
 import { SpareSetup } from './prepared/spare-setup.js';
+import { Sweeper } from './prepared/sweeper.js';
 import { CommitGate } from './commit-gate.js';
 import { SetupMarks } from './setup/setup-marks.js';
 import { TreeMarks } from './tree-marks.js';
@@ -50,6 +51,7 @@ const INTERNAL = [
   Returns,
   Shelf,
   SpareSetup,
+  Sweeper,
   CopyConfig,
   Placement,
   TreeRestorer,

@@ -255,7 +255,7 @@ describe('prepared spares', () => {
     expect([setups.length, onDisk(), await poolStatus.hasRoom()]).toEqual([1, [], true]);
   });
 
-  it('are swept away when a dead process held them or their link is deleted, and never from a task', async () => {
+  it('are swept away when a dead process held them or their link has been gone for a day, and never from a task', async () => {
     const { root, tend, start, release, housekeeping, onDisk } = await setUp();
     const kept = [];
     for (const publicId of ['T-1', 'T-2']) {
@@ -269,6 +269,9 @@ describe('prepared spares', () => {
     renameSync(link, join(link, '../held-gone'));
     rmSync(join(root, 'T-2'));
     advanceClock(120_000);
+    await housekeeping.sweep();
+    expect([onDisk().length, existsSync(kept[1].path)]).toEqual([2, true]);
+    advanceClock(86_400_000);
     await housekeeping.sweep();
     expect([onDisk().length, existsSync(kept[0].path)]).toEqual([1, true]);
   });

@@ -8,6 +8,7 @@ import { TaskLocks } from '../task-folder/task-locks.js';
 import type { TaskRecord } from '../task-folder/task-record.js';
 import { isPublicId, PoolLayout } from '../pool-layout.js';
 import { Shelf } from '../prepared/shelf.js';
+import { Sweeper } from '../prepared/sweeper.js';
 import { readStored } from '../stored-json.js';
 import { Spares } from '../trees/spares.js';
 
@@ -45,6 +46,7 @@ export class Inventory {
     private readonly locks: TaskLocks,
     private readonly spares: Spares,
     private readonly shelf: Shelf,
+    private readonly sweeper: Sweeper,
   ) {}
 
   /** Least recently used first. */
@@ -113,6 +115,7 @@ export class Inventory {
           () =>
             this.shelf.discardIfWaiting(spare),
       ),
+      ...this.sweeper.disowned().map((spare) => () => this.shelf.discard(spare)),
     ].map((discard) => () => discard().then(() => this.listSpares()));
   }
 

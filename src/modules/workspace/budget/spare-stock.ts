@@ -5,7 +5,7 @@ import { entryAt } from '../../git/plain-file.js';
 import { resolveBase } from '../../mirror/base.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { NeighbourPins } from '../../neighbour/neighbour-pins.js';
-import { Shelf } from '../prepared/shelf.js';
+import { Sweeper } from '../prepared/sweeper.js';
 import { TaskLocks } from '../task-folder/task-locks.js';
 import { Spares } from '../trees/spares.js';
 import { DiskBudget } from './disk-budget.js';
@@ -19,7 +19,7 @@ export class SpareStock {
     private readonly budget: DiskBudget,
     private readonly locks: TaskLocks,
     private readonly spares: Spares,
-    private readonly shelf: Shelf,
+    private readonly sweeper: Sweeper,
     private readonly mirrors: MirrorRegistry,
     private readonly neighbours: NeighbourPins,
     private readonly settings: Settings,
@@ -43,7 +43,7 @@ export class SpareStock {
   }
 
   async dropOld(): Promise<void> {
-    await this.shelf.sweep();
+    await this.sweeper.sweep();
     for (const spare of this.spares.list()) {
       const age = Date.now() - (entryAt(spare)?.mtimeMs ?? Date.now());
       if (!this.settings.pool.spares || age > SPARE_LIFE_MS) await this.spares.discard(spare);

@@ -11,13 +11,11 @@ import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { allowedEnvironment } from '../../process/environment.js';
 import { PoolLayout } from '../pool-layout.js';
-import { isOutdated, PARTS, PreparedSpare, type SpareRecord } from './prepared-spare.js';
+import { PARTS, PreparedSpare, type SpareRecord } from './prepared-spare.js';
 
 const HELD = 'held-';
 /** These differ from one terminal to the next, and change no install. */
 const OF_THE_TERMINAL = /^(TERM|SHELL|LANG|LANGUAGE|LC_\w+|LOGNAME)$/;
-/** Longer than any look at the pool takes, so that a link on the move is not taken for a deleted one. */
-const SETTLED_MS = 60_000;
 
 export interface Shelved {
   readonly spare: PreparedSpare;
@@ -35,7 +33,7 @@ export class Shelf {
   constructor(
     private readonly layout: PoolLayout,
     private readonly scratch: ScratchSpace,
-    private readonly settings: Settings,
+    settings: Settings,
   ) {
     const { environment, agent, pool, forge, runner } = settings;
     const variables = Object.entries(allowedEnvironment(environment, agent.passEnv));
@@ -73,7 +71,7 @@ export class Shelf {
 
   /** Those that no task has. */
   unlent(): PreparedSpare[] {
-    return this.all().filter((spare) => linkIn(spare));
+    return this.all().filter((spare) => this.isUnlent(spare));
   }
 
   /** A new one, which this process holds. */
@@ -126,26 +124,17 @@ export class Shelf {
     if (await this.hold(spare)) await this.discard(spare);
   }
 
-  /** Drops the old ones, those that a dead process held, and those whose link a person has deleted. */
-  async sweep(): Promise<void> {
-    const { spares, setupAhead } = this.settings.pool;
-    for (const spare of this.all()) {
-      const [link, record] = [linkIn(spare), spare.read()];
-      if (link === 'ready') {
-        if (!record || isOutdated(record) || !spares || setupAhead === 'off')
-          await this.discardIfWaiting(spare);
-      } else if (link ? !this.scratch.isAlive(link.slice(HELD.length)) : this.isDisowned(spare)) {
-        await this.discard(spare);
-      }
-    }
+  isUnlent(spare: PreparedSpare): boolean {
+    return !!linkIn(spare);
   }
 
-  private isDisowned({ folder }: PreparedSpare): boolean {
-    const isLent = namesIn(this.layout.root).some((name) => this.layout.locate(name).spare === folder);
-    return !isLent && Date.now() - (entryAt(folder)?.ctimeMs ?? Date.now()) > SETTLED_MS;
+  /** Whether the process that holds it has died. */
+  isAbandoned(spare: PreparedSpare): boolean {
+    const link = linkIn(spare);
+    return !!link?.startsWith(HELD) && !this.scratch.isAlive(link.slice(HELD.length));
   }
 
-  private all(): PreparedSpare[] {
+  all(): PreparedSpare[] {
     return namesIn(this.layout.prepared).map((name) => this.at(join(this.layout.prepared, name)));
   }
 
