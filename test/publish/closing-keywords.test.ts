@@ -29,6 +29,11 @@ test("a title and an agent's message close nothing, and the repository's own tem
   expect(shown(messages.reworded('Closes #3', []))).toBe('Closes #|3');
 });
 
+test("a title does not complete a keyword of the template's", () => {
+  const messages = new CommitMessages('7', { title: '#12 again' }, new Secrets(), 'fix: {title}');
+  expect(shown(messages.current)).toBe('fix: #|12 again');
+});
+
 test.each(['merge', 'squash'])("a title closes nothing in the daemon's own %s", (method) => {
   const request = { message: 'Merge T-1: Fix #12', publicId: 'T-1', branch: 'task/T-1' };
   expect(shown(mergeMessage(request, method, { commits: [] }, undefined))).toMatch(/T-1: Fix #\|12$/);

@@ -16,3 +16,9 @@ const CLOSING = new RegExp(
 export function withoutClosingKeywords(message: string): string {
   return message.replace(CLOSING, '$&\u200B');
 }
+
+/** The same for a title, before which a template such as `fix: {title}` may put the keyword. */
+export function titleWithoutClosingKeywords(title: string): string {
+  const keyword = 'fix ';
+  return withoutClosingKeywords(keyword + title).slice(keyword.length);
+}

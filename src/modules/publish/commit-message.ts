@@ -1,7 +1,7 @@
 import { findTokens } from '../portability/token-patterns.js';
 import type { Secrets } from '../portability/secrets.js';
 import { mergeSpans, replaceSpans } from '../portability/spans.js';
-import { withoutClosingKeywords } from './closing-keywords.js';
+import { titleWithoutClosingKeywords, withoutClosingKeywords } from './closing-keywords.js';
 import type { CommitRequest } from './evidence.js';
 
 const DEFAULT_TEMPLATE = '{id}: {title}';
@@ -56,7 +56,7 @@ export class CommitMessages {
 export function fillTemplate(template: string, publicId: string, title: string): string {
   return template
     .trim()
-    .replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? publicId : withoutClosingKeywords(title)));
+    .replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? publicId : titleWithoutClosingKeywords(title)));
 }
 
 export function withTrailers(message: string, trailers: string): string {

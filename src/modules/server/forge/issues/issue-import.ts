@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { ForgeFailure } from '../../../adapter/api/forge-api.js';
 import { Settings } from '../../../config/settings.js';
+import { named, nameOf } from '../../../config/select-repository.js';
+import { findRepository, REPOSITORY_FIELD } from '../../../protocol/routing.js';
 import { SettingsError } from '../../../errors/errors.js';
 import { ApiError, unprocessable } from '../../http/api-error.js';
 import type { StoredTask } from '../../store/records.js';
@@ -34,6 +36,9 @@ export class IssueImport {
       );
     await this.repositories.refresh();
     const repository = this.repositoryAt(url, path);
+    const asked = chosen.customFields?.[REPOSITORY_FIELD];
+    if (asked && !findRepository([named(repository.config, repository.url)], asked))
+      throw unprocessable('validation_error', `The issue belongs to ${nameOf(repository.config)}, and its task works there. Leave the repository out.`);
     try {
       return await this.sessions.with(
         repository,
