@@ -55,7 +55,7 @@ export class Publisher {
       };
     } catch (error) {
       const isHold = error instanceof CodedError && !(error instanceof GitError) && !request.signal?.aborted;
-      if (isHold) workspace.hold(error);
+      if (isHold) workspace.hold(error as CodedError);
       throw error;
     }
   }

@@ -90,7 +90,8 @@ describe('git-crypt', () => {
 
   test('a setup that has never succeeded in the copy blocks the task each time', async () => {
     const { task } = enciphered(`test ! -e ran.log || exit 4; echo > ran.log; ${UNLOCK}; exit 3`);
-    for (const _ of [1, 2]) expect((await task.attempt('true')).run.output.reason).toContain('exited with 3');
+    for (let attempt = 1; attempt <= 2; attempt++)
+      expect((await task.attempt('true')).run.output.reason).toContain('exited with 3');
   });
 
   test('a file that is moved out of reach of its filter, or loses it, is not pushed in clear', async () => {

@@ -58,7 +58,9 @@ test('serve follows the forge for a runner elsewhere, and the commands show it',
   await (await issue('Labelled')).pull();
 
   const byHand = await repository.openIssue('By hand', 'Please.');
-  expect((await cpa('task', 'add', '--issue', byHand.url, '--repo', 'other')).stderr).toContain('The issue belongs to service-');
+  expect((await cpa('task', 'add', '--issue', byHand.url, '--repo', 'other')).stderr).toContain(
+    'The issue belongs to service-',
+  );
   expect(await cpa('task', 'add', '--issue', byHand.url, '--id', 'T-9')).toMatchObject({
     exitCode: 0,
     stdout: 'T-9',

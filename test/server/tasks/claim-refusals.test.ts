@@ -12,13 +12,14 @@ it.each([false, true])(
     const { id, publicId } = await task();
     await operator.post('/approvals', { task: id, gate, assignedPrincipalId: OPERATOR.id });
 
+    const session = await runner.session();
     const view = await operator.get(`/ext/console/tasks/${publicId}`);
     const [row] = await operator.items('/ext/console/tasks');
     expect([stateOf(await read({ id })), view.state, row.state]).toEqual(['queued', 'queued', 'queued']);
     expect(view.review.approval.gate).toBe(gate);
     expect(await offered()).toEqual(gate ? [] : ['A task']);
 
-    const claim = await runner.send('POST', `/tasks/${id}:claim`, { sessionId: (await runner.session()).id });
+    const claim = await runner.send('POST', `/tasks/${id}:claim`, { sessionId: session.id });
     expect(claim.outcome).toBe(gate ? '409 approval_required' : '200');
     expect(view.wait?.message).toBe(claim.body.error?.message);
   },

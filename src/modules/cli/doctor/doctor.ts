@@ -1,7 +1,6 @@
 import 'reflect-metadata';
 import type { Command } from 'commander';
 import type { CoreServices } from '../../config/core-services.js';
-import type { Profile } from '../../config/profile.js';
 import { createRedactor, protectProfile } from '../../config/redaction.js';
 import { SharedModule } from '../../host/context.js';
 import { startCore } from '../../host/core.js';

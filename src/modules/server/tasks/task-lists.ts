@@ -23,8 +23,8 @@ function refuseProject({ projectId }: Scope): void {
 /** Keeps the tasks whose public id, title or opening of the description holds `text`, in any letter case. */
 export function containing(query: Select<'tasks'>, ...anyOf: string[]): Select<'tasks'> {
   const patterns = anyOf.map((text) => `%${text.toLowerCase().replace(/[!%_]/g, '!$&')}%`);
-  return query.where(({ or }) =>
-    or(patterns.map((pattern) => sql<SqlBool>`search like ${pattern} escape '!'`)),
+  return query.where((where) =>
+    where.or(patterns.map((pattern) => sql<SqlBool>`search like ${pattern} escape '!'`)),
   );
 }
 

@@ -38,7 +38,10 @@ export class IssueImport {
     const repository = this.repositoryAt(url, path);
     const asked = chosen.customFields?.[REPOSITORY_FIELD];
     if (asked && !findRepository([named(repository.config, repository.url)], asked))
-      throw unprocessable('validation_error', `The issue belongs to ${nameOf(repository.config)}, and its task works there. Leave the repository out.`);
+      throw unprocessable(
+        'validation_error',
+        `The issue belongs to ${nameOf(repository.config)}, and its task works there. Leave the repository out.`,
+      );
     try {
       return await this.sessions.with(
         repository,
