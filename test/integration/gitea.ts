@@ -74,6 +74,11 @@ export async function startGitea({ actions = false, people = [] as string[] } = 
     const { checkout, commit, first } = createForge(folder, name, files);
     git(checkout, 'remote', 'set-url', 'origin', urlWithToken);
     git(checkout, 'push', '-q', 'origin', 'main');
+    // Gitea takes in a push after it has answered, and until then has no files and no pull requests to show.
+    await vi.waitUntil(async () => !(await as(owner)(`/repos/${owner}/${name}`)).empty, {
+      timeout: 60_000,
+      interval: 50,
+    });
     const tip = (branch: string) =>
       git(checkout, 'ls-remote', 'origin', `refs/heads/${branch}`).slice(0, 40) || null;
     return { url: address, urlWithToken, apiPath: `/repos/${owner}/${name}`, checkout, commit, first, tip };

@@ -171,31 +171,27 @@ export const REPOSITORY_ROUTES: Routes = {
   [`GET ${R}/pulls/{pull_number}/reviews`]: (call, repository) =>
     page(
       call,
-      repository
-        .pull(Number(call.params.pull_number))
-        .reviews.map(({ id, by, at, body, verdict }) => ({
-          id,
-          user: user(by),
-          body,
-          state: VERDICTS[verdict],
-          submitted_at: at,
-        })),
+      repository.pull(Number(call.params.pull_number)).reviews.map(({ id, by, at, body, verdict }) => ({
+        id,
+        user: user(by),
+        body,
+        state: VERDICTS[verdict],
+        submitted_at: at,
+      })),
     ),
   [`GET ${R}/pulls/{pull_number}/comments`]: (call, repository) =>
     page(
       call,
-      repository
-        .pull(Number(call.params.pull_number))
-        .reviews.flatMap(({ id, inline }) =>
-          inline.map((each) => ({
-            ...comment(each),
-            pull_request_review_id: id,
-            path: each.path,
-            line: each.line,
-            side: 'RIGHT',
-            diff_hunk: `@@ -0,0 +${each.line} @@`,
-          })),
-        ),
+      repository.pull(Number(call.params.pull_number)).reviews.flatMap(({ id, inline }) =>
+        inline.map((each) => ({
+          ...comment(each),
+          pull_request_review_id: id,
+          path: each.path,
+          line: each.line,
+          side: 'RIGHT',
+          diff_hunk: `@@ -0,0 +${each.line} @@`,
+        })),
+      ),
     ),
   [`PUT ${R}/pulls/{pull_number}/merge`]: async ({ params, body }, repository) => {
     const found = repository.pull(Number(params.pull_number));

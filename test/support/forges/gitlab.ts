@@ -251,13 +251,11 @@ const ROUTES: Routes = {
   [`GET ${P}/repository/commits/{sha}/statuses`]: (call, repository) =>
     page(
       call,
-      repository
-        .checksOf(call.params.sha)
-        .map((check) => ({
-          ...job(check),
-          description: check.description,
-          target_url: `http://127.0.0.1/ci/${check.id}`,
-        })),
+      repository.checksOf(call.params.sha).map((check) => ({
+        ...job(check),
+        description: check.description,
+        target_url: `http://127.0.0.1/ci/${check.id}`,
+      })),
     ),
   [`GET ${P}/jobs/{job}/trace`]: ({ params }, { checks }) => {
     const log = checks.find(({ id }) => id === Number(params.job))?.log;
