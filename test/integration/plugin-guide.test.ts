@@ -65,7 +65,7 @@ test.each([
 ])("the Nest module, compiled to %s, runs on the host's Nest", async (file, module) => {
   const folder = scratch();
   const compilerOptions = { module, target: typescript.ScriptTarget.ES2022, experimentalDecorators: true };
-  writeFiles(folder, { [file]: typescript.transpile(blocks('ts')[0], compilerOptions) });
+  writeFiles(folder, { [file]: typescript.transpile(blocks('ts').at(-1)!, compilerOptions) });
   const { stdout, stderr } = await cpa(folder, ['exec', 'Greet', '--adapter', 'greeter'], {
     CONTROL_PLANE_AGENT_PLUGINS: file,
   });
