@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import useSWR, { type SWRConfiguration, type SWRResponse, useSWRConfig } from 'swr';
 import { request, type RequestError } from './request';
+import type { Page } from './types';
 
 export type Resource<Data> = SWRResponse<Data, RequestError>;
 
@@ -27,6 +28,17 @@ export function useLive<Data>(
   const seconds = everyMs > 0 && everyMs < BRIEF.belowMs ? BRIEF.seconds : undefined;
   const read = (key: string): Promise<Data> => request<Data>('GET', key, undefined, { seconds });
   return useSWR<Data, RequestError>(path, read, { ...POLLING, refreshInterval: everyMs, ...options });
+}
+
+async function readPages<Item>(path: string, cursor?: string): Promise<Item[]> {
+  const query = new URLSearchParams({ limit: '200', ...(cursor && { cursor }) });
+  const { items, nextCursor } = await request<Page<Item>>('GET', `${path}?${query}`);
+  return nextCursor ? [...items, ...(await readPages<Item>(path, nextCursor))] : items;
+}
+
+/** As `useLive`, for every page of a list. */
+export function useWholeList<Item>(path: string, everyMs: number): Resource<Item[]> {
+  return useSWR(path, () => readPages<Item>(path), { ...POLLING, refreshInterval: everyMs });
 }
 
 /** Reads something that never changes. The key is a list, which keeps it out of `useCommand`'s refresh. */

@@ -1,7 +1,8 @@
 import { useLive } from './hooks';
+import type { Me } from './types';
 
-/** Whether the person who is signed in has a permission. False until that is known. */
-export function useCan(permission: string): boolean {
-  const { data } = useLive<{ permissions: string[] }>('ext/me', 0, { revalidateIfStale: false });
-  return data?.permissions.includes(permission) ?? false;
-}
+/** The person who is signed in. */
+export const useMe = (): Me | undefined => useLive<Me>('ext/me', 0, { revalidateIfStale: false }).data;
+
+/** Whether that person has a permission. False until that is known. */
+export const useCan = (permission: string): boolean => useMe()?.permissions.includes(permission) ?? false;

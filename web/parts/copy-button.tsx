@@ -1,4 +1,4 @@
-import { Button } from '@mantine/core';
+import { Button, TextInput } from '@mantine/core';
 import { Check, Copy } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 
@@ -21,5 +21,27 @@ export function CopyButton({ text }: { text: string }): ReactNode {
     <Button variant="default" leftSection={<Icon size={16} />} onClick={() => copy(text) && setCopied(text)}>
       {copied === text ? 'Copied' : 'Copy'}
     </Button>
+  );
+}
+
+interface CopyFieldProps {
+  label: string;
+  description: string;
+  text: string;
+}
+
+export function CopyField({ label, description, text }: CopyFieldProps): ReactNode {
+  return (
+    <div className="stack">
+      <TextInput
+        label={label}
+        description={description}
+        value={text}
+        readOnly
+        data-autofocus
+        onFocus={(event) => event.target.select()}
+      />
+      <CopyButton text={text} />
+    </div>
   );
 }

@@ -33,6 +33,9 @@ export function ago(time: string, now: number): string {
   return new Date(time).toLocaleDateString('en', { month: 'short', day: 'numeric' });
 }
 
+export const moment = (time: string): string =>
+  new Date(time).toLocaleString('en', { dateStyle: 'medium', timeStyle: 'short' });
+
 /** `diskBudget` and `disk_budget` read as "Disk budget". */
 export function words(name: string): string {
   const text = name.replace(/_|(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();

@@ -2,20 +2,11 @@ import { memo, type ReactNode } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkBreaks from 'remark-breaks';
 import remarkGfm from 'remark-gfm';
-import { asWebAddress } from './loose';
 import { Fallback } from './fallback';
+import { Outward } from './outward';
 
 /** Parsing some texts takes time that grows with the square of their length. */
 const PARSED_CHARACTERS = 20_000;
-
-function Outward({ href, children }: { href?: string; children: ReactNode }): ReactNode {
-  if (!asWebAddress(href)) return children;
-  return (
-    <a href={href} title={href} target="_blank" rel="noreferrer noopener">
-      {children}
-    </a>
-  );
-}
 
 const componentsFor = (text: string): Components => ({
   // `__init__.py` is a name, not a bold word.

@@ -1,114 +1,12 @@
-import { Alert, TextInput } from '@mantine/core';
-import { useSet } from '@mantine/hooks';
-import { Bot, ChevronRight, MessagesSquare, Search, User } from 'lucide-react';
-import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
-import { Virtuoso } from 'react-virtuoso';
+import { MessagesSquare } from 'lucide-react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { useFixed } from '../api/hooks';
-import type { Artifact, JsonObject, RunView } from '../api/types';
-import { count, plural } from '../parts/format';
-import { drawnMargin } from '../parts/long-list';
-import { asNumber, asObject } from '../parts/loose';
-import { Markdown } from '../parts/markdown';
+import type { Artifact, Conversation, RunView } from '../api/types';
 import { Empty, Loaded } from '../parts/states';
-import {
-  gistOf,
-  type Message,
-  searchedText,
-  type ToolCall,
-  type TranscriptRow,
-  transcriptRows,
-} from './transcript-rows';
-
-function MessageEntry({ from, text }: Message): ReactNode {
-  const Icon = from === 'Agent' ? Bot : User;
-  return (
-    <div className="entry message">
-      <Icon size={16} role="img" aria-label={from} />
-      <Markdown text={text} />
-    </div>
-  );
-}
-
-function CallEntry({ call, open, toggle }: { call: ToolCall; open: boolean; toggle: () => void }): ReactNode {
-  return (
-    <div className="entry">
-      <button
-        type="button"
-        className={`line ${call.failed ? 'failed' : ''}`}
-        aria-expanded={open}
-        onClick={toggle}
-      >
-        <ChevronRight size={16} className="chevron" />
-        <strong>{call.tool}</strong>
-        <span className="mono dim grow cut">{gistOf(call.input)}</span>
-        {call.failed && <span>Failed</span>}
-      </button>
-      {open && (
-        <div className="call">
-          <pre>{call.input}</pre>
-          <pre>{call.output ?? 'No output.'}</pre>
-        </div>
-      )}
-    </div>
-  );
-}
-
-function Entries({ content }: { content: JsonObject }): ReactNode {
-  const rows = useMemo(() => transcriptRows(content), [content]);
-  const [typed, setTyped] = useState('');
-  const search = useDeferredValue(typed.trim().toLowerCase());
-  const shown = useMemo(
-    () => (search ? rows.filter((row) => searchedText(row).includes(search)) : rows),
-    [rows, search],
-  );
-  const opened = useSet<TranscriptRow>();
-  const dropped = asNumber(asObject(content.stats).droppedEntries);
-  if (content.withheld)
-    return (
-      <Alert color="orange">The runner withheld this transcript: it could not be cleared of secrets.</Alert>
-    );
-
-  return (
-    <section className="stack" aria-label="Transcript">
-      <div className="row wrap">
-        <span className="dim grow">
-          {search && `${count(shown.length)} of `}
-          {plural(rows.length, 'step')}
-          {dropped ? `; ${count(dropped)} more did not fit the size limit` : null}
-        </span>
-        <TextInput
-          className="search"
-          type="search"
-          aria-label="Search the transcript"
-          placeholder="Search"
-          leftSection={<Search size={15} />}
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
-        />
-      </div>
-      {shown.length > 0 && (
-        <div className="box">
-          <Virtuoso
-            useWindowScroll
-            data={shown}
-            increaseViewportBy={drawnMargin(shown.length)}
-            itemContent={(_, row) =>
-              row.kind === 'message' ? (
-                <MessageEntry {...row} />
-              ) : (
-                <CallEntry
-                  call={row}
-                  open={opened.has(row)}
-                  toggle={() => (opened.has(row) ? opened.delete(row) : opened.add(row))}
-                />
-              )
-            }
-          />
-        </div>
-      )}
-    </section>
-  );
-}
+import { useStayAtEnd } from '../parts/stay-at-end';
+import { Entries } from './entries';
+import { Steps } from './steps';
+import { useConversation } from './use-run';
 
 function StoredTranscript({ id }: { id: string }): ReactNode {
   return (
@@ -126,22 +24,43 @@ function StoredTranscript({ id }: { id: string }): ReactNode {
   );
 }
 
-export function Transcript({ view: { run, artifacts } }: { view: RunView }): ReactNode {
-  const transcripts = artifacts.filter(({ type }) => type === 'transcript');
-  if (transcripts.length === 0) {
-    return (
-      <Empty icon={MessagesSquare} title="No transcript">
-        {run.status === 'running'
-          ? 'It comes when the agent has finished. Activity shows its tool calls now.'
-          : 'This attempt left none.'}
-      </Empty>
-    );
-  }
+function LiveEntries({ view, entries }: { view: RunView; entries: Conversation['items'] }): ReactNode {
+  // Some agents give their last word only as the summary.
+  const text = entries.at(-1)?.kind === 'assistant' ? null : view.summary;
+  const content = useMemo(() => ({ entries, final: { text } }), [entries, text]);
+  return <Entries content={content} live={view.run.status === 'running'} />;
+}
+
+/** `stored` stands in for a runner that sends no conversation. */
+function LiveTranscript({ view, stored }: { view: RunView; stored: ReactNode[] }): ReactNode {
+  const isRunning = view.run.status === 'running';
+  useStayAtEnd(isRunning);
+  return (
+    <Loaded resource={useConversation(view.run)} what="the conversation">
+      {({ items }) => {
+        if (items.length > 0) return <LiveEntries view={view} entries={items} />;
+        if (stored.length > 0) return stored;
+        return (
+          <Empty icon={MessagesSquare} title={isRunning ? 'Waiting for the first message' : 'No transcript'}>
+            {isRunning ? 'Messages and tool results appear here as they happen.' : 'This attempt left none.'}
+          </Empty>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export function Transcript({ view }: { view: RunView }): ReactNode {
+  const isRunning = view.run.status === 'running';
+  // Whoever has watched the run keeps their place in it when it ends.
+  const [watched] = useState(isRunning);
+  const stored = view.artifacts
+    .filter(({ type }) => type === 'transcript')
+    .map(({ id }) => <StoredTranscript key={id} id={id} />);
   return (
     <div className="stack">
-      {transcripts.map(({ id }) => (
-        <StoredTranscript key={id} id={id} />
-      ))}
+      {isRunning && <Steps view={view} />}
+      {watched || stored.length === 0 ? <LiveTranscript view={view} stored={stored} /> : stored}
     </div>
   );
 }

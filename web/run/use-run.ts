@@ -1,7 +1,7 @@
 import useSWR, { useSWRConfig } from 'swr';
 import { POLLING, type Resource, useLive } from '../api/hooks';
 import { request } from '../api/request';
-import type { Action, ActionUpdate, Run, RunView } from '../api/types';
+import type { Action, ActionUpdate, Conversation, Run, RunView } from '../api/types';
 
 const LIVE_MS = 700;
 const OPEN_ACTIONS_ASKED = 100;
@@ -13,32 +13,47 @@ export function useRun(run: Run | undefined): Resource<RunView> {
 
 const whileRunning = (view?: { run: Run }): number => (!view || view.run.status === 'running' ? LIVE_MS : 0);
 
-interface Followed extends ActionUpdate {
-  run: Run;
+interface Feed {
+  after: number;
+  more: boolean;
 }
 
-async function readOn(run: Run, known: Followed | undefined): Promise<Followed> {
+type Followed<Known> = Resource<Known & { run: Run }>;
+type ReadOn<Known> = (run: Run, known: Known | undefined) => Promise<Known>;
+
+/** Follows a list that grows while the run goes on. Each look asks only for what has changed. */
+function useFeed<Known extends Feed>(name: string, run: Run, readOn: ReadOn<Known>): Followed<Known> {
+  const { cache } = useSWRConfig();
+  const key = `${name}/${run.id}`;
+  const read = async (): Promise<Known & { run: Run }> => {
+    let known = await readOn(run, cache.get(key)?.data as Known | undefined);
+    while (known.more) known = await readOn(run, known);
+    return { ...known, run };
+  };
+  return useSWR(key, read, { ...POLLING, refreshInterval: whileRunning, compare: Object.is });
+}
+
+const readActions: ReadOn<ActionUpdate> = async (run, known) => {
   const query = new URLSearchParams({ after: String(known?.after ?? 0) });
   const open = known?.items.filter(({ status }) => status === 'started') ?? [];
   for (const { id } of open.slice(-OPEN_ACTIONS_ASKED)) query.append('open', id);
-  const { items, after, more } = await request<ActionUpdate>(
-    'GET',
-    `ext/console/runs/${run.id}/actions?${query}`,
-  );
+  const update = await request<ActionUpdate>('GET', `ext/console/runs/${run.id}/actions?${query}`);
   const merged = new Map(
-    [...(known?.items ?? []), ...items].map((action): [string, Action] => [action.id, action]),
+    [...(known?.items ?? []), ...update.items].map((action): [string, Action] => [action.id, action]),
   );
-  const followed = { run, after, more, items: [...merged.values()] };
-  return more ? readOn(run, followed) : followed;
-}
+  return { ...update, items: [...merged.values()] };
+};
 
-/** A run's actions. Each look asks only for the new ones and those that were still open. */
-export function useActions(run: Run): Resource<Followed> {
-  const { cache } = useSWRConfig();
-  const key = `actions/${run.id}`;
-  return useSWR(key, () => readOn(run, cache.get(key)?.data as Followed | undefined), {
-    ...POLLING,
-    refreshInterval: whileRunning,
-    compare: Object.is,
-  });
-}
+const readConversation: ReadOn<Conversation> = async (run, known) => {
+  const update = await request<Conversation>(
+    'GET',
+    `ext/runs/${run.id}/conversation?after=${known?.after ?? 0}`,
+  );
+  if (!known) return update;
+  return { ...update, items: update.items.length > 0 ? [...known.items, ...update.items] : known.items };
+};
+
+export const useActions = (run: Run): Followed<ActionUpdate> => useFeed('actions', run, readActions);
+
+export const useConversation = (run: Run): Followed<Conversation> =>
+  useFeed('conversation', run, readConversation);

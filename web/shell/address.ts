@@ -24,3 +24,9 @@ export function useHashPath(): [string, typeof navigate] {
 useHashPath.hrefs = (path: string): string => `#${path}`;
 
 export const useQuery = (): URLSearchParams => new URLSearchParams(useAddress().replace(/^[^?]*/, ''));
+
+/** The server knows the public address. Without one it names this host, but cannot know a proxy's path. */
+export function throughProxy(link: string): string {
+  const { host, hash } = new URL(link);
+  return host === location.host ? new URL(hash, location.href).href : link;
+}

@@ -9,11 +9,15 @@ import { Empty, Failure } from '../parts/states';
 import { RunnersPage } from '../runners/runners-page';
 import { TasksPage } from '../tasks/tasks-page';
 import type * as TaskPageModule from '../task/task-page';
+import type * as PeopleModule from '../team/people-page';
+import type * as SchedulesModule from '../team/schedules-page';
 import { Frame } from './frame';
 import { SignInByLink, SignInPage } from './sign-in';
 
 // Markdown and long lists load with the first task that is opened.
 const loadTaskPage = (): Promise<typeof TaskPageModule> => import('../task/task-page');
+const loadSchedules = (): Promise<typeof SchedulesModule> => import('../team/schedules-page');
+const loadPeople = (): Promise<typeof PeopleModule> => import('../team/people-page');
 
 function Pages(): ReactNode {
   const [location] = useLocation();
@@ -27,6 +31,12 @@ function Pages(): ReactNode {
           {(params) => <Lazy load={loadTaskPage}>{({ TaskPage }) => <TaskPage {...params} />}</Lazy>}
         </Route>
         <Route path="/runners" component={RunnersPage} />
+        <Route path="/schedules">
+          <Lazy load={loadSchedules}>{({ SchedulesPage }) => <SchedulesPage />}</Lazy>
+        </Route>
+        <Route path="/people">
+          <Lazy load={loadPeople}>{({ PeoplePage }) => <PeoplePage />}</Lazy>
+        </Route>
         <Route path={/^\/(?:list\/(?<filter>\w+)(?:\/(?<page>[1-9]\d{0,5}))?)?$/}>
           {({ filter, page }) => <TasksPage filter={filter ?? 'all'} page={Number(page ?? 1)} />}
         </Route>

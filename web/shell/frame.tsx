@@ -4,6 +4,7 @@ import { Moon, Plus, Sun, WifiOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useLive } from '../api/hooks';
+import { useCan } from '../api/permissions';
 import type { Overview } from '../api/types';
 import icon from '../icon.svg';
 import { count } from '../parts/format';
@@ -11,6 +12,9 @@ import { useShortcuts } from '../parts/shortcuts';
 import { NewTaskDialog } from '../tasks/new-task';
 import { FrameContext } from './frame-context';
 import { MoreMenu } from './more-menu';
+import { NotificationSwitch } from './notifications';
+
+const PAGES = { '/runners': 'Runners', '/schedules': 'Schedules', '/people': 'People' };
 
 function SchemeSwitch(): ReactNode {
   const { setColorScheme } = useMantineColorScheme({ keepTransitions: true });
@@ -36,13 +40,14 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
   });
   const [adding, { open: addTask, close }] = useDisclosure();
   const waiting = overview?.needsPerson ?? 0;
-  const onRunners = location === '/runners';
+  const canAdd = useCan('tasks.write');
+  const canDecide = useCan('approvals.decide');
 
   useDocumentTitle(`${waiting > 0 ? `(${waiting}) ` : ''}Control Plane`);
   useShortcuts({ n: addTask, t: () => navigate('/'), u: () => navigate('/runners') });
 
   return (
-    <FrameContext value={{ overview, addTask }}>
+    <FrameContext value={{ overview, addTask: canAdd ? addTask : undefined }}>
       <header className="top">
         <div className="page row">
           <Link to="/" className="brand row" aria-label="Control Plane">
@@ -50,7 +55,7 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
             Control Plane
           </Link>
           <nav className="row grow" aria-label="Pages">
-            <Link to="/" aria-current={onRunners ? undefined : 'page'}>
+            <Link to="/" aria-current={location in PAGES ? undefined : 'page'}>
               Tasks
               {waiting > 0 && (
                 <Badge color="violet" size="sm" title="Tasks that need you">
@@ -58,18 +63,23 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
                 </Badge>
               )}
             </Link>
-            <Link to="/runners" aria-current={onRunners ? 'page' : undefined}>
-              Runners
-            </Link>
+            {Object.entries(PAGES).map(([path, name]) => (
+              <Link key={path} to={path} aria-current={location === path ? 'page' : undefined}>
+                {name}
+              </Link>
+            ))}
           </nav>
-          <Button
-            className="add-task"
-            aria-label="New task"
-            leftSection={<Plus size={16} />}
-            onClick={addTask}
-          >
-            <span className="wide-only">New task</span>
-          </Button>
+          {canAdd && (
+            <Button
+              className="add-task"
+              aria-label="New task"
+              leftSection={<Plus size={16} />}
+              onClick={addTask}
+            >
+              <span className="wide-only">New task</span>
+            </Button>
+          )}
+          {canDecide && <NotificationSwitch />}
           <SchemeSwitch />
           <MoreMenu version={overview?.version} />
         </div>
@@ -80,7 +90,7 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
         </div>
       )}
       <main className="page">{children}</main>
-      <NewTaskDialog opened={adding} onClose={close} />
+      <NewTaskDialog opened={adding && canAdd} onClose={close} />
     </FrameContext>
   );
 }

@@ -1,4 +1,4 @@
-import { ActionIcon, Kbd, Menu, Modal, TextInput } from '@mantine/core';
+import { ActionIcon, Kbd, Menu, Modal } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { EllipsisVertical, Keyboard, Link2, LogOut } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
@@ -6,10 +6,11 @@ import { useCommand } from '../api/hooks';
 import { request } from '../api/request';
 import { storeSession } from '../api/session';
 import { forgetDrafts } from '../api/stored';
-import { CopyButton } from '../parts/copy-button';
+import { CopyField } from '../parts/copy-button';
 import { Facts } from '../parts/panel';
 import { useShortcuts } from '../parts/shortcuts';
 import { Refusal } from '../parts/states';
+import { throughProxy } from './address';
 
 const SHORTCUTS = {
   'New task': ['n'],
@@ -22,11 +23,8 @@ const SHORTCUTS = {
   'This list': ['?'],
 };
 
-/** The server knows the public address. Without one it names this host, but cannot know a proxy's path. */
 async function signInLink(): Promise<string> {
-  const { link } = await request<{ link: string }>('POST', 'ext/console/links', {});
-  const { host, hash } = new URL(link);
-  return host === location.host ? new URL(hash, location.href).href : link;
+  return throughProxy((await request<{ link: string }>('POST', 'ext/console/links', {})).link);
 }
 
 async function signOut(): Promise<void> {
@@ -81,17 +79,11 @@ export function MoreMenu({ version }: { version?: string }): ReactNode {
         <Refusal error={error} />
       </Modal>
       <Modal title="Sign in another browser" opened={link !== null} onClose={() => setLink(null)}>
-        <div className="stack">
-          <TextInput
-            label="Link"
-            description="It works once, within 24 hours, and gives its holder all your rights."
-            value={link ?? ''}
-            readOnly
-            data-autofocus
-            onFocus={(event) => event.target.select()}
-          />
-          <CopyButton text={link ?? ''} />
-        </div>
+        <CopyField
+          label="Link"
+          description="It works once, within 24 hours, and gives its holder all your rights."
+          text={link ?? ''}
+        />
       </Modal>
     </>
   );

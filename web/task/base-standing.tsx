@@ -19,8 +19,9 @@ function describe({ branch, behind, conflicts, rewritten, stale }: Standing): st
   return [
     behind > 0 || conflicts
       ? `The branch is ${plural(behind, 'commit')} behind ${target}, and ${merge}.`
-      : `The branch is up to date with ${target}.`,
-    rewritten && `The history of ${target} was rewritten; what was removed from it is not merged.`,
+      : !rewritten && `The branch is up to date with ${target}.`,
+    rewritten &&
+      `The history of ${target} was rewritten. Approving here leaves the removed commits out; a merge on the forge would bring them back.`,
     conflicts && 'The agent has to resolve that before it can be merged.',
     stale && 'The forge does not answer, so this is as it was last fetched.',
   ]

@@ -1,54 +1,42 @@
-import { Button, Textarea } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useCommand } from '../api/hooks';
-import { create } from '../api/request';
-import { useDraft } from '../api/stored';
-import type { TaskView } from '../api/types';
-import { Form } from '../parts/form';
+import { useCan } from '../api/permissions';
+import type { TaskState, TaskView } from '../api/types';
 import { Panel } from '../parts/panel';
-import { Refusal } from '../parts/states';
 import { Ago } from '../parts/time';
 import { Typed } from '../parts/typed';
+import { CommentForm } from './comment-form';
 import { wordsOf } from './comment-words';
+import { useDeliveries } from './deliveries';
 
-export function Comments({ view: { task, state, comments } }: { view: TaskView }): ReactNode {
-  const [draft, setDraft] = useDraft<string>(`comment/${task.id}`, '');
-  const { run, pending, error } = useCommand();
-  const send = async (): Promise<void> => {
-    await create(`v1/tasks/${task.id}/comments`, { body: draft });
-    setDraft('');
-  };
+const HINTS: Partial<Record<TaskState, string>> = {
+  running: 'The agent reads what you write here before it hands in.',
+  done: 'Add a note.',
+};
+
+export function Comments({ view }: { view: TaskView }): ReactNode {
+  const { task, state, comments } = view;
+  const deliveries = useDeliveries(view);
+  if (!useCan('tasks.write') && comments.length === 0) return null;
   return (
     <Panel title="Comments">
       {comments.map((comment) => (
         <article key={comment.id} className="comment">
-          <div className="row">
+          <div className="row wrap">
             <strong>{comment.author.displayName}</strong>
             <span className="dim">
               <Ago time={comment.createdAt} />
+              {deliveries?.get(comment.id) && ` · delivered in attempt ${deliveries.get(comment.id)}`}
             </span>
           </div>
           <Typed text={wordsOf(comment)} />
         </article>
       ))}
-      <Form onSubmit={() => run(send)}>
-        <Textarea
-          aria-label="Comment"
-          placeholder={state === 'done' ? 'Add a note.' : 'The next attempt reads what you write here.'}
-          required
-          resize="vertical"
-          value={draft}
-          onChange={(event) => setDraft(event.target.value)}
-        />
-        <Refusal error={error} />
-        {draft && (
-          <div className="row end">
-            <Button type="submit" variant="default" loading={pending}>
-              Comment
-            </Button>
-          </div>
-        )}
-      </Form>
+      <CommentForm
+        taskId={task.id}
+        label="Comment"
+        verb="Comment"
+        placeholder={HINTS[state] ?? 'The next attempt reads what you write here.'}
+      />
     </Panel>
   );
 }

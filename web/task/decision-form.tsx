@@ -47,7 +47,7 @@ function Gathered({ lines, remove }: { lines: DraftComment[]; remove: (anchor: s
 interface Props {
   decision: Decision;
   view: TaskView;
-  onDone: () => void;
+  onDone?: () => void;
 }
 
 export function DecisionForm({ decision, view, onDone }: Props): ReactNode {
@@ -59,7 +59,7 @@ export function DecisionForm({ decision, view, onDone }: Props): ReactNode {
     await request('POST', decision.path, bodyOf(decision, comment, lines));
     setComment('');
     if (decision.lines) lineComments.clear();
-    onDone();
+    onDone?.();
   };
   return (
     <Form onSubmit={() => run(send)}>

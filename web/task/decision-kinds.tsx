@@ -88,3 +88,10 @@ export const cancellation = ({ task }: TaskView): Decision => ({
   effect:
     'A running agent is stopped and nothing is merged. The work so far is kept, and you can retry later.',
 });
+
+export const submission = ({ task, review }: TaskView): Decision => ({
+  path: `ext/tasks/${task.id}:submit`,
+  title: 'Submit the branch',
+  verb: 'Submit',
+  effect: `A runner checks what the task’s branch and working copy hold, and hands it in with no agent turn.${review ? ' That replaces this review.' : ''}`,
+});

@@ -6,7 +6,17 @@ import type { TaskView } from '../api/types';
 import { plural } from '../parts/format';
 import { useShortcuts } from '../parts/shortcuts';
 import { DecisionForm } from './decision-form';
-import { answer, approval, cancellation, closing, type Decision, rejection, retry } from './decision-kinds';
+import {
+  answer,
+  approval,
+  cancellation,
+  closing,
+  type Decision,
+  rejection,
+  retry,
+  submission,
+} from './decision-kinds';
+import { HandsOnMenu } from './hands-on-menu';
 import { useLineComments, written } from './line-comments';
 import { awaitsAnswer, stoppedToAsk } from './review-facts';
 
@@ -40,11 +50,12 @@ function Buttons({ view }: { view: TaskView }): ReactNode {
           Answer
         </Button>
       )}
-      {(state === 'blocked' || state === 'cancelled') && !stoppedToAsk(view) && (
-        <Button leftSection={<RotateCw size={16} />} onClick={ask(retry)}>
-          Retry
-        </Button>
-      )}
+      {(state === 'blocked' || state === 'cancelled' || view.wait?.code === 'backing_off') &&
+        !stoppedToAsk(view) && (
+          <Button leftSection={<RotateCw size={16} />} onClick={ask(retry)}>
+            Retry
+          </Button>
+        )}
       {isQuestion && (
         <>
           <Button variant="default" leftSection={<Check size={16} />} onClick={ask(closing)}>
@@ -76,6 +87,7 @@ function Buttons({ view }: { view: TaskView }): ReactNode {
           </Button>
         </>
       )}
+      {state !== 'done' && <HandsOnMenu view={view} onSubmit={ask(submission)} />}
       <Modal title={decision?.title} opened={opened} onClose={() => setOpened(false)}>
         {decision && <DecisionForm decision={decision} view={view} onDone={() => setOpened(false)} />}
       </Modal>
@@ -83,7 +95,7 @@ function Buttons({ view }: { view: TaskView }): ReactNode {
   );
 }
 
-/** Every role that may decide may also cancel and retry. */
+/** Every role that may decide may also cancel, retry, edit and submit. */
 export function Decisions({ view }: { view: TaskView }): ReactNode {
   return useCan('approvals.decide') && <Buttons view={view} />;
 }

@@ -1,7 +1,8 @@
 import { Alert } from '@mantine/core';
-import { CircleAlert, Hourglass } from 'lucide-react';
+import { CircleAlert, GitPullRequest, Hourglass } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TaskView } from '../api/types';
+import { STALLS } from '../tasks/stalls';
 import { isVerifying } from './review-facts';
 import { forDone, forReview } from './review-notices';
 import type { Said } from './said';
@@ -30,14 +31,23 @@ function whatToSay(view: TaskView): Said | null {
 }
 
 function waiting({ state, wait }: TaskView): Said | null {
-  return wait && state !== 'review'
-    ? { color: 'gray', icon: Hourglass, title: 'Waiting', body: wait.message }
-    : null;
+  if (!wait || state === 'review') return null;
+  const stall = STALLS[wait.code];
+  const body = (
+    <>
+      {wait.message}
+      {stall?.fix && <p>{stall.fix}</p>}
+    </>
+  );
+  return { color: stall ? 'orange' : 'gray', icon: Hourglass, title: stall?.title ?? 'Waiting', body };
 }
+
+const onForge = ({ forge }: TaskView): Said | null =>
+  forge?.wait ? { color: 'gray', icon: GitPullRequest, title: 'On the forge', body: forge.wait } : null;
 
 /** What last happened to the task, and what it waits for. */
 export function Notice({ view }: { view: TaskView }): ReactNode {
-  return [whatToSay(view), waiting(view)]
+  return [whatToSay(view), waiting(view), onForge(view)]
     .filter((said) => said !== null)
     .map(({ color, icon: Icon, title, body }) => (
       <Alert key={title} className="notice" color={color} icon={<Icon size={18} />} title={title}>

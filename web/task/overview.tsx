@@ -1,30 +1,12 @@
 import type { ReactNode } from 'react';
 import type { Run, RunView, TaskView } from '../api/types';
-import { dollars, words } from '../parts/format';
-import { asText } from '../parts/loose';
 import { Markdown } from '../parts/markdown';
-import { Facts, Panel } from '../parts/panel';
+import { Panel } from '../parts/panel';
 import { Checks, MergeChecks } from '../run/checks';
-import { causeOf, costOf } from '../run/run-facts';
+import { causeOf } from '../run/run-facts';
 import { Neighbours, RunFigures } from '../run/run-figures';
 import { Comments } from './comments';
-
-function TaskFacts({ view: { task, runs } }: { view: TaskView }): ReactNode {
-  const costs = runs.map(costOf).filter((cost) => cost !== null);
-  return (
-    <Panel title="Task">
-      <Facts
-        facts={[
-          ['Priority', words(task.priority)],
-          ['Type', task.typeKey],
-          ['Base branch', asText(task.customFields.baseBranch)],
-          ['Attempts', runs.length],
-          ['Total cost', costs.length > 0 && dollars(costs.reduce((sum, cost) => sum + cost))],
-        ]}
-      />
-    </Panel>
-  );
-}
+import { ForgeFacts, Spend, TaskFacts } from './task-facts';
 
 export function Overview({
   view,
@@ -61,8 +43,10 @@ export function Overview({
         <Comments view={view} />
       </div>
       <aside className="stack">
+        {view.forge && <ForgeFacts forge={view.forge} />}
         {run && <RunFigures run={run} details={details} />}
         {details && <Neighbours view={details} />}
+        <Spend budget={view.budget} />
         <TaskFacts view={view} />
       </aside>
     </div>

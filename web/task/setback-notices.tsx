@@ -67,6 +67,10 @@ export function forSetback(view: TaskView): Said | null {
       body: <>Retry lets the agent go on, with your comment: {explain(failed)}</>,
     };
   }
+  if (state === 'blocked' && run?.output?.code === 'budget_spent') {
+    const body = `${cause} Here, raise the budget with Edit, and then use Retry.`;
+    return { color: 'orange', icon: CircleAlert, title: 'The task’s budget is spent', body };
+  }
   if (state === 'blocked') {
     return {
       color: 'orange',

@@ -14,12 +14,12 @@ import { Activity } from '../run/activity';
 import { outcomeOf } from '../run/run-facts';
 import { Transcript } from '../run/transcript';
 import { useRun } from '../run/use-run';
-import { StalledQueue } from '../runners/stalled-queue';
 import { lastListPlace } from '../tasks/list-place';
 import { BaseStanding } from './base-standing';
 import { Decisions } from './decisions';
 import { Notice } from './notice';
 import { Overview } from './overview';
+import { ReplyBox } from './reply-box';
 
 const TABS = { overview: 'Overview', changes: 'Changes', activity: 'Activity', transcript: 'Transcript' };
 
@@ -55,9 +55,12 @@ function TabBody({ tab, view, run }: { tab: Tab; view: TaskView; run: Run | unde
     );
   const Body = { activity: Activity, transcript: Transcript }[tab];
   return (
-    <Loaded resource={details} what="the attempt">
-      {(loaded) => <Body key={run.id} view={loaded} />}
-    </Loaded>
+    <div className="stack">
+      <Loaded resource={details} what="the attempt">
+        {(loaded) => <Body key={run.id} view={loaded} />}
+      </Loaded>
+      {tab === 'transcript' && <ReplyBox view={view} run={run} />}
+    </div>
   );
 }
 
@@ -69,7 +72,7 @@ function Attempts({ view, place }: { view: TaskView; place: Place }): ReactNode 
   // An attempt that has just started has no diff, so the reader keeps the last one.
   const newest = named === 'changes' ? runs.find(({ status }) => status !== 'running') : undefined;
   const run = asked ?? newest ?? runs[0];
-  const tab = named ?? (run?.status === 'running' ? 'activity' : 'overview');
+  const tab = named ?? (run?.status === 'running' ? 'transcript' : 'overview');
   const show = (wanted: string | null, attempt = (asked ?? runs[0])?.attempt): void => {
     const older = attempt === runs[0]?.attempt ? '' : `/${attempt}`;
     navigate(`/tasks/${place.task}/${wanted}${older}`, { replace: true });
@@ -129,6 +132,8 @@ export function TaskPage(place: Place): ReactNode {
                   </span>
                   <span className="details">
                     <span className="mono">{view.task.publicId}</span>
+                    {view.repository && <span title="Repository">{view.repository}</span>}
+                    {view.agent && <span title="Agent">{view.agent}</span>}
                     <span>
                       Added <Ago time={view.task.createdAt} />
                     </span>
@@ -139,7 +144,6 @@ export function TaskPage(place: Place): ReactNode {
             </div>
             <Notice view={view} />
             <BaseStanding view={view} />
-            {view.state === 'queued' && !view.wait && <StalledQueue />}
             <Attempts view={view} place={place} />
           </>
         )}

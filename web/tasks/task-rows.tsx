@@ -28,6 +28,16 @@ function Row({ task }: { task: TaskRow }): ReactNode {
         <span className="title">{title}</span>
         <span className="details dim">
           <span className="mono">{publicId}</span>
+          {task.repository && (
+            <span className="cut route" title="Repository">
+              {task.repository}
+            </span>
+          )}
+          {task.agent && (
+            <span className="cut route" title="Agent">
+              {task.agent}
+            </span>
+          )}
           {run && run.attempt > 1 && <span>Attempt {run.attempt}</span>}
           {cause && (
             <span className="cut" title={cause}>

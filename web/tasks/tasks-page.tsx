@@ -8,11 +8,12 @@ import type { TaskList } from '../api/types';
 import { count } from '../parts/format';
 import { useShortcuts } from '../parts/shortcuts';
 import { Loaded } from '../parts/states';
-import { StalledQueue } from '../runners/stalled-queue';
 import { useQuery } from '../shell/address';
 import { ALL, FILTERS, listAddress, type Narrowing, totalOf } from './filters';
 import { useListPlace } from './list-place';
 import { NoTasks } from './no-tasks';
+import { RoutingFilters } from './routing-filters';
+import { Standstill } from './standstill';
 import { TaskRows } from './task-rows';
 
 const TYPING_MS = 150;
@@ -41,6 +42,7 @@ export function TasksPage({ filter: key, page }: { filter: string; page: number 
     <div className="stack">
       <div className="row wrap">
         <h1 className="grow">Tasks</h1>
+        <RoutingFilters narrowing={narrowing} narrow={narrow} />
         <TextInput
           ref={searchField}
           className="search"
@@ -64,7 +66,7 @@ export function TasksPage({ filter: key, page }: { filter: string; page: number 
           </Link>
         ))}
       </nav>
-      {list.data && list.data.counts.queued + list.data.counts.running > 0 && <StalledQueue />}
+      {list.data && list.data.counts.queued + list.data.counts.running > 0 && <Standstill />}
       <Loaded resource={list} what="the tasks">
         {(tasks) => {
           const pages = Math.ceil(totalOf(filter, tasks) / tasks.pageSize);

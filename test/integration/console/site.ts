@@ -18,7 +18,11 @@ export const button = (page: Page | Locator, name: string | RegExp) =>
 export const tab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
 
 /** One daemon and one browser for a file's tests. The console is reached through a proxy, on a sub-path. */
-export async function startSite(command: 'up' | 'serve', files?: Record<string, any>) {
+export async function startSite(
+  command: 'up' | 'serve',
+  files?: Record<string, any>,
+  agentEnv?: (home: string) => object,
+) {
   const folder = makeFolder();
   const scripts = join(folder, 'scripts');
   mkdirSync(scripts);
@@ -30,6 +34,7 @@ export async function startSite(command: 'up' | 'serve', files?: Record<string, 
     CONTROL_PLANE_AGENT_PLUGINS: AGENT,
     CONTROL_PLANE_AGENT_ADAPTER: 'reviewed',
     TEST_SCRIPTS: scripts,
+    ...agentEnv?.(join(folder, 'home')),
   };
   const endings: (() => Promise<void>)[] = [];
   const start = async () => {
@@ -56,6 +61,7 @@ export async function startSite(command: 'up' | 'serve', files?: Record<string, 
   }
 
   return {
+    folder,
     forge,
     proxy,
     url,

@@ -2,6 +2,7 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Run } from '../../protocol/runs.js';
 import { type StateFacts, stateOf } from '../../protocol/task-state.js';
 import type { StatusCategory } from '../../protocol/tasks.js';
+import type { Wait } from '../../protocol/team.js';
 import { INTERNAL } from '../store/records.js';
 import type { Schema } from '../store/schema.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
@@ -100,10 +101,10 @@ async function rowsOf(uow: UnitOfWork, states: ReadonlyMap<string, TaskState>): 
     newestRuns(uow, ids),
     uow.agents.all({}),
   ]);
-  const waits = new Map<string, string | undefined>();
+  const waits = new Map<string, Wait | undefined>();
   const moving = ids.filter((id) => states.get(id) === 'running' || states.get(id) === 'queued');
   for (const task of tasks.filter(({ id }) => moving.slice(0, WAITS_EXPLAINED).includes(id)))
-    waits.set(task.id, (await explainWait(uow, task))?.message);
+    waits.set(task.id, await explainWait(uow, task));
   return [...states].flatMap(([id, state]) => {
     const task = tasks.find((each) => each.id === id);
     if (!task) return [];
@@ -116,7 +117,8 @@ async function rowsOf(uow: UnitOfWork, states: ReadonlyMap<string, TaskState>): 
       state,
       repository: task[INTERNAL].repository?.name ?? null,
       agent: agents.find(({ principalId }) => principalId === task.assigneeId)?.key ?? null,
-      wait: waits.get(id) ?? null,
+      wait: waits.get(id)?.message ?? null,
+      waitCode: waits.get(id)?.code ?? null,
       run: runs.find((run) => run.taskId === id) ?? null,
     };
   });

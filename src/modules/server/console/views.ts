@@ -25,6 +25,7 @@ export interface TaskRow {
   updatedAt: string;
   /** Why a queued or running task does not move. */
   wait: string | null;
+  waitCode: string | null;
   /** The newest run. */
   run: Run | null;
 }

@@ -1,0 +1,69 @@
+import { CirclePause } from 'lucide-react';
+import { type ReactNode, use } from 'react';
+import { Link } from 'wouter';
+import { spentDay } from '../../src/modules/protocol/budgets';
+import { useLive } from '../api/hooks';
+import type { Overview, TaskList, TaskRow } from '../api/types';
+import { Panel } from '../parts/panel';
+import { TaskLinks } from '../parts/task-links';
+import { FrameContext } from '../shell/frame-context';
+import { type Stall, STALLS } from './stalls';
+
+const TASKS_NAMED = 5;
+
+interface Reason extends Partial<Stall> {
+  code: string;
+  message: string | null;
+  tasks?: string[];
+}
+
+/** What holds up every task. */
+function generalReasons({ runners, obstacle, budget }: Overview): Reason[] {
+  const none = {
+    code: 'no_runner',
+    title: 'No runner is connected',
+    message: runners === 0 ? 'Queued tasks wait until one is.' : null,
+    fix: <Link to="/runners">How to start one</Link>,
+  };
+  return [
+    none,
+    { code: 'runner_not_ready', message: obstacle },
+    { code: 'day_budget_spent', message: spentDay(budget) },
+  ].filter(({ message }) => message);
+}
+
+function reasonsOf(rows: TaskRow[]): Reason[] {
+  return Object.keys(STALLS).flatMap((code) => {
+    const held = rows.filter(({ waitCode }) => waitCode === code);
+    const tasks = held.slice(0, TASKS_NAMED).map(({ publicId }) => publicId);
+    return held.slice(0, 1).map(({ wait }) => ({ code, message: wait, tasks }));
+  });
+}
+
+/** Why work stands still, each reason once and with its fix, whatever the list is narrowed to. */
+export function Standstill(): ReactNode {
+  const { overview } = use(FrameContext);
+  const { data } = useLive<TaskList>('ext/console/tasks?states=running,queued', 3000);
+  const general = overview ? generalReasons(overview) : [];
+  const own = reasonsOf(data?.items ?? []).filter(({ code }) => general.every((each) => each.code !== code));
+  const reasons = [...general, ...own].map((reason) => ({ ...STALLS[reason.code], ...reason }));
+  if (reasons.length === 0) return null;
+  return (
+    <Panel title="Why work stands still">
+      <div className="stack">
+        {reasons.map(({ code, title, message, fix, tasks }) => (
+          <div key={code} className="reason">
+            <CirclePause size={18} className="mark orange" />
+            <div>
+              <p>
+                <strong>{title}</strong> {tasks && <TaskLinks ids={tasks} />}
+              </p>
+              <p className="plain">{message}</p>
+              {fix && <p>{fix}</p>}
+            </div>
+          </div>
+        ))}
+      </div>
+    </Panel>
+  );
+}
