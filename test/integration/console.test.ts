@@ -7,6 +7,7 @@ import { launchBrowser, openPage } from '../support/browser.js';
 import { cpa, startDaemon } from '../support/cpa.js';
 import { createForge } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
+import { stateOf, tab, textOf } from './console/site.js';
 
 const AGENT = fileURLToPath(new URL('../server/console/scripted-agent.mjs', import.meta.url));
 const RUNNER_FILE = 'version: 1\nchecks:\n  - name: not-empty\n    run: test -s greeting.txt\n';
@@ -36,8 +37,6 @@ async function signInLink(folder, daemon) {
   return (await cpa(folder, ['console'])).stdout;
 }
 
-const textOf = (locator) => expect.poll(() => locator.innerText());
-const stateOf = (page: Page) => textOf(page.getByRole('status', { name: 'State' }));
 const changedLines = (page: Page) =>
   expect.poll(() => page.locator('.diff-line:is(.added, .deleted) .code').allInnerTexts());
 
@@ -61,13 +60,12 @@ it("takes a new task through live output, a rejection and approval to the forge'
   const { folder, forge, runnerEnv, letAgentFinish } = setUp();
   const daemon = await startDaemon(folder, ['up', '--repo', forge.path], runnerEnv);
   const { page, faults } = await openPage(browser);
-  const tab = (name) => page.getByRole('tab', { name }).click();
   await page.goto(await signInLink(folder, daemon));
   await page.getByText('No tasks yet').waitFor();
   expect(page.url()).not.toContain('sign-in');
 
   await addTask(page, 'Change the greeting');
-  await page.getByRole('tab', { name: 'Activity' }).click();
+  await tab(page, 'Activity');
   await textOf(page.locator('.action.running').first()).toContain('make test');
   await textOf(page.locator('[aria-current=step]')).toBe('Agent');
   await stateOf(page).toBe('Running');
@@ -75,14 +73,14 @@ it("takes a new task through live output, a rejection and approval to the forge'
   forge.commit({ 'other.txt': 'Work of somebody else\n' });
   letAgentFinish();
   await stateOf(page).toBe('Needs review');
-  await tab('Overview');
+  await tab(page, 'Overview');
   await textOf(page.getByRole('region', { name: 'Summary' }).locator('strong')).toBe('Hi');
   await textOf(page.getByRole('region', { name: 'Checks' })).toMatch(/Passed\s+not-empty/);
   await textOf(page.getByRole('region', { name: 'Attempt 1' })).toContain('$0.25');
-  await tab('Transcript');
+  await tab(page, 'Transcript');
   await page.getByRole('button', { name: 'Bash make test' }).click();
   await page.getByText('3 tests passed').waitFor();
-  await tab('Changes');
+  await tab(page, 'Changes');
   await changedLines(page).toEqual(['Hello', 'Hi']);
 
   await decide(page, 'Reject', 'Send back', 'Say good morning instead');
@@ -161,12 +159,12 @@ it("cancels and retries on a phone, and keeps a task's text from acting", async 
     `${markup} ${'long'.repeat(40)}`,
     `${markup}\n\n[link](javascript:void(0)) ![picture](${daemon.url}/x.png)`,
   );
-  await page.getByRole('tab', { name: 'Activity' }).click();
+  await tab(page, 'Activity');
   await textOf(page.locator('.action.running').first()).toContain('make test');
 
   await decide(page, 'Cancel', 'Cancel task');
   await stateOf(page).toBe('Cancelled');
-  await page.getByRole('tab', { name: 'Overview' }).click();
+  await tab(page, 'Overview');
   await textOf(page.getByRole('region', { name: 'Attempt 1' })).toContain('Cancelled');
   const description = page.getByRole('region', { name: 'Description' });
   await textOf(description).toContain(markup);
@@ -181,7 +179,7 @@ it("cancels and retries on a phone, and keeps a task's text from acting", async 
   forge.commit({ '.agents/runner.yaml': RUNNER_FILE.replace('test -s greeting.txt', 'expr 6 \\* 7; false') });
   await addTask(page, 'A needless wish');
   await textOf(page.locator('.notice')).toContain('The agent changed nothing, and checks failed');
-  await page.getByRole('tab', { name: 'Overview' }).click();
+  await tab(page, 'Overview');
   await textOf(page.locator('.check-output:visible')).toBe('42');
   await decide(page, 'Answer', 'Send answer', 'Look again');
   await page.getByRole('region', { name: 'Attempt 2' }).waitFor({ state: 'attached' });

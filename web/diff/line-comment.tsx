@@ -35,7 +35,6 @@ export function LineComment({ anchor }: { anchor: string }): ReactNode {
         className="grow"
         aria-label={`Your comment on ${place}`}
         description={`On ${place}. It is saved here, and sent with your review.`}
-        maxLength={4000}
         resize="vertical"
         autoFocus={commenting.begun === anchor}
         value={comment.text}

@@ -1,10 +1,9 @@
+export { dollars } from '../../src/modules/protocol/budgets';
+
 export const count = (value: number): string => value.toLocaleString('en');
 
 export const plural = (value: number, noun: string): string =>
   `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
-
-export const dollars = (value: number): string =>
-  value > 0 && value < 0.005 ? '<$0.01' : value.toLocaleString('en', { style: 'currency', currency: 'USD' });
 
 export const compact = (value: number): string => value.toLocaleString('en', { notation: 'compact' });
 

@@ -19,12 +19,15 @@ export function useStayAtEnd(active: boolean): void {
       if (follows) scrollTo(0, page.scrollHeight);
     });
     growth.observe(document.querySelector('main') ?? page);
-    addEventListener('scroll', note);
-    addEventListener('click', hold, true);
+    const ending = new AbortController();
+    const { signal } = ending;
+    addEventListener('scroll', note, { signal });
+    // From the press on, or the row would move from under the pointer. A key gives only the click.
+    addEventListener('pointerdown', hold, { signal, capture: true });
+    addEventListener('click', hold, { signal, capture: true });
     return () => {
       growth.disconnect();
-      removeEventListener('scroll', note);
-      removeEventListener('click', hold, true);
+      ending.abort();
     };
   }, [active]);
 }

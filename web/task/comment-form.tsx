@@ -28,6 +28,7 @@ export function CommentForm({ taskId, label, placeholder, verb }: Props): ReactN
         aria-label={label}
         placeholder={placeholder}
         required
+        readOnly={pending}
         resize="vertical"
         value={draft}
         onChange={(event) => setDraft(event.target.value)}

@@ -2,7 +2,7 @@ import { Alert, Button, CloseButton, Textarea } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { reviewText } from '../../src/modules/server/review/review-text';
 import { useCommand } from '../api/hooks';
-import { request } from '../api/request';
+import { request, RequestError } from '../api/request';
 import { useDraft } from '../api/stored';
 import type { LineComment, TaskView } from '../api/types';
 import { Form } from '../parts/form';
@@ -22,6 +22,11 @@ function bodyOf(decision: Decision, typed: string, drafts: DraftComment[]): obje
   }));
   if (decision.lines === 'listed') return { comment: typed.trim() ? typed : undefined, lines };
   return { comment: reviewText({ comment: typed, lines }) || undefined };
+}
+
+function inPlainWords(error: Error): never {
+  const fault = error instanceof RequestError && (error.fields.comment ?? error.fields.text);
+  throw fault ? new Error(`A comment ${fault}.`) : error;
 }
 
 function Gathered({ lines, remove }: { lines: DraftComment[]; remove: (anchor: string) => void }): ReactNode {
@@ -55,8 +60,10 @@ export function DecisionForm({ decision, view, onDone }: Props): ReactNode {
   const lineComments = useLineComments(view.task.id);
   const lines = decision.lines ? written(lineComments) : [];
   const { run, pending, error } = useCommand();
+  const needsText = decision.asks !== undefined && lines.length === 0;
   const send = async (): Promise<void> => {
-    await request('POST', decision.path, bodyOf(decision, comment, lines));
+    if (needsText && !comment.trim()) throw new Error('Write something for the agent first.');
+    await request('POST', decision.path, bodyOf(decision, comment, lines)).catch(inPlainWords);
     setComment('');
     if (decision.lines) lineComments.clear();
     onDone?.();
@@ -68,9 +75,8 @@ export function DecisionForm({ decision, view, onDone }: Props): ReactNode {
       {decision.merges && <BaseStanding view={view} />}
       <Textarea
         label={decision.asks ?? 'Comment (optional)'}
-        required={decision.asks !== undefined && lines.length === 0}
+        required={needsText}
         withAsterisk={false}
-        maxLength={4000}
         rows={decision.asks ? 6 : 2}
         resize="vertical"
         data-autofocus

@@ -19,9 +19,14 @@ export interface Decision {
   merges?: boolean;
 }
 
-function checksWarning(run: Run): string | undefined {
-  if (checksFailed(run)) return 'Checks failed on this commit.';
-  return checksNotRun(run) ? 'Checks were not run on this commit.' : undefined;
+function checksWarning({ forge }: TaskView, run: Run | undefined): string {
+  return [
+    run && checksFailed(run) && 'Checks failed on this commit.',
+    run && checksNotRun(run) && 'Checks were not run on this commit.',
+    forge?.ci?.state === 'failed' && 'CI has failed on the pull request.',
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 export function approval(view: TaskView): Decision {
@@ -43,7 +48,7 @@ export function approval(view: TaskView): Decision {
       ) : (
         'The task goes on with your approval.'
       ),
-    warning: reviewed?.run && checksWarning(reviewed.run),
+    warning: checksWarning(view, reviewed?.run),
   };
 }
 

@@ -42,8 +42,11 @@ function waiting({ state, wait }: TaskView): Said | null {
   return { color: stall ? 'orange' : 'gray', icon: Hourglass, title: stall?.title ?? 'Waiting', body };
 }
 
-const onForge = ({ forge }: TaskView): Said | null =>
-  forge?.wait ? { color: 'gray', icon: GitPullRequest, title: 'On the forge', body: forge.wait } : null;
+function onForge({ forge }: TaskView): Said | null {
+  if (!forge?.wait) return null;
+  const color = forge.ci?.state === 'failed' ? 'orange' : 'gray';
+  return { color, icon: GitPullRequest, title: 'On the forge', body: forge.wait };
+}
 
 /** What last happened to the task, and what it waits for. */
 export function Notice({ view }: { view: TaskView }): ReactNode {

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { CheckResult, TaskView } from '../api/types';
 import { words } from '../parts/format';
 import { asText, asWebAddress } from '../parts/loose';
+import { Outward } from '../parts/outward';
 import { causeOf } from '../run/run-facts';
 import { forReviewer, wordsOf } from './comment-words';
 import { reviewerOf, stoppedToAsk } from './review-facts';
@@ -25,11 +26,7 @@ function explain({ message, reason, details }: CheckResult): ReactNode {
   return (
     <>
       {message ? forReviewer(message) : words(reason ?? '')}{' '}
-      {pullRequest && (
-        <a href={pullRequest} target="_blank" rel="noreferrer noopener">
-          Open a pull request
-        </a>
-      )}
+      {pullRequest && <Outward href={pullRequest}>Open a pull request</Outward>}
     </>
   );
 }

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import { dollars, type TaskBudget } from '../../src/modules/protocol/budgets';
+import type { TaskBudget } from '../../src/modules/protocol/budgets';
 import { MODEL_FIELD } from '../../src/modules/protocol/routing';
 import { useLive } from '../api/hooks';
 import type { ForgeStanding, Task, TaskStanding, TaskView } from '../api/types';
-import { count, moment, words } from '../parts/format';
+import { count, dollars, moment, words } from '../parts/format';
 import { asText } from '../parts/loose';
 import { Outward } from '../parts/outward';
 import { Facts, Panel } from '../parts/panel';

@@ -32,27 +32,32 @@ function generalReasons({ runners, obstacle, budget }: Overview): Reason[] {
   ].filter(({ message }) => message);
 }
 
+/** One code can have several causes. Tasks share a reason when their messages differ only in their own ids. */
 function reasonsOf(rows: TaskRow[]): Reason[] {
-  return Object.keys(STALLS).flatMap((code) => {
-    const held = rows.filter(({ waitCode }) => waitCode === code);
-    const tasks = held.slice(0, TASKS_NAMED).map(({ publicId }) => publicId);
-    return held.slice(0, 1).map(({ wait }) => ({ code, message: wait, tasks }));
-  });
+  const reasons = new Map<string, Reason>();
+  for (const { publicId, waitCode: code, wait: message } of rows) {
+    if (!code || !message || !STALLS[code]) continue;
+    const cause = message.replaceAll(publicId, '');
+    const { tasks = [], ...first } = reasons.get(cause) ?? { code, message };
+    reasons.set(cause, { ...first, tasks: [...tasks, publicId].slice(0, TASKS_NAMED) });
+  }
+  return [...reasons.values()];
 }
 
 /** Why work stands still, each reason once and with its fix, whatever the list is narrowed to. */
 export function Standstill(): ReactNode {
   const { overview } = use(FrameContext);
   const { data } = useLive<TaskList>('ext/console/tasks?states=running,queued', 3000);
+  if (!data?.items.length) return null;
   const general = overview ? generalReasons(overview) : [];
-  const own = reasonsOf(data?.items ?? []).filter(({ code }) => general.every((each) => each.code !== code));
+  const own = reasonsOf(data.items).filter(({ code }) => general.every((each) => each.code !== code));
   const reasons = [...general, ...own].map((reason) => ({ ...STALLS[reason.code], ...reason }));
   if (reasons.length === 0) return null;
   return (
     <Panel title="Why work stands still">
       <div className="stack">
-        {reasons.map(({ code, title, message, fix, tasks }) => (
-          <div key={code} className="reason">
+        {reasons.map(({ title, message, fix, tasks }) => (
+          <div key={message} className="reason">
             <CirclePause size={18} className="mark orange" />
             <div>
               <p>

@@ -66,7 +66,7 @@ export function TasksPage({ filter: key, page }: { filter: string; page: number 
           </Link>
         ))}
       </nav>
-      {list.data && list.data.counts.queued + list.data.counts.running > 0 && <Standstill />}
+      {list.data && <Standstill />}
       <Loaded resource={list} what="the tasks">
         {(tasks) => {
           const pages = Math.ceil(totalOf(filter, tasks) / tasks.pageSize);

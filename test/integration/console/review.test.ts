@@ -178,3 +178,68 @@ it("puts the agent's question to the reviewer, and shows the work of a blocked o
   await tab(page, 'Overview');
   expect(await page.locator('main').innerText()).not.toContain('executor_blocked');
 });
+
+it('lets a member answer under the conversation, raise a spent budget, and merge', async () => {
+  site.script('costly', { write: { 'costly.txt': 'dear\n' }, asks: 'Go on?', costUsd: 2 });
+  const { id, publicId } = await site.add('costly');
+  const { apiKey } = await site.api('POST', 'ext/users', { name: 'Member', role: 'member' });
+  const page = await site.open(`/tasks/${publicId}/transcript`, { key: apiKey });
+  const box = page.getByRole('region', { name: 'Answer the agent' });
+  const answer = async (text: string) => {
+    await box.getByLabel('Your answer').fill(text);
+    await button(box, 'Send answer').click();
+  };
+  await answer('  ');
+  await textOf(box).toContain('Write something for the agent first.');
+  await answer('x'.repeat(10_001));
+  await textOf(box.getByRole('alert')).toMatch(/^A comment .*10,?000/);
+  await site.api('POST', `ext/tasks/${id}:edit`, { fields: { budgetUsd: 1 } });
+  await answer('Yes, go on');
+  await notices(page).toMatch(/The task’s budget is spent\s+The task has spent \$2\.00 of its budget of \$1\.00/);
+  await expectAccessible(page, 'spent');
+
+  site.script('costly', {});
+  await button(page, 'Edit or submit').click();
+  await page.getByRole('menuitem', { name: 'Edit' }).click();
+  await page.getByLabel('Budget in dollars').fill('5');
+  await button(page, 'Save').click();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await decide(page, 'Retry', 'Retry');
+  await decide(page, 'Approve', 'Approve and merge');
+  await stateOf(page).toBe('Done');
+  expect(site.promptOf('costly')).toContain('Yes, go on');
+  expect(site.forge.git('show', 'main:costly.txt')).toBe('dear');
+
+  await page.getByRole('link', { name: 'Schedules' }).click();
+  await button(page, 'New schedule').waitFor();
+  await page.getByRole('link', { name: 'People' }).click();
+  await page.locator('.roster-row', { hasText: 'Member' }).waitFor();
+  expect(await page.locator('main').getByRole('button').count()).toBe(0);
+});
+
+it('follows a conversation of 5,000 entries, and draws only those in view', async () => {
+  site.script('talkative', { waits: true });
+  const { publicId } = await site.add('talkative');
+  await expect.poll(() => site.promptOf('talkative')).not.toBe('');
+  const [run] = (await site.api('GET', `ext/console/tasks/${publicId}`)).runs;
+  const say = (from: number, length: number) => {
+    const entries = Array.from({ length }, (_, at) => ({ kind: 'assistant', text: `Step ${from + at}.` }));
+    return site.api('POST', `ext/runs/${run.id}/conversation`, { entries }, site.keyOf('runner'));
+  };
+  for (let from = 1; from < 5000; from += 1000) await say(from, 1000);
+  const page = await site.open(`/tasks/${publicId}`);
+  const step = (number: number) => page.getByText(`Step ${number}.`, { exact: true });
+  await step(5000).waitFor();
+  await say(5001, 100);
+  await step(5100).waitFor();
+  expect(await page.locator('.entry').count()).toBeLessThan(200);
+
+  await page.mouse.wheel(0, -1_000_000);
+  await step(1).waitFor();
+  await say(5101, 100);
+  await page.getByText('5,200 steps').waitFor();
+  expect(await step(1).count()).toBe(1);
+  await page.getByLabel('Search the transcript').fill('step 2500.');
+  await step(2500).waitFor();
+  await decide(page, 'Cancel', 'Cancel task');
+});

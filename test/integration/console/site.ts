@@ -15,7 +15,12 @@ export const textOf = (locator: Locator) => expect.poll(() => locator.innerText(
 export const stateOf = (page: Page) => textOf(page.getByRole('status', { name: 'State' }));
 export const button = (page: Page | Locator, name: string | RegExp) =>
   page.getByRole('button', { name, exact: true });
-export const tab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
+
+/** A notice or a live conversation can move the tabs between a press and its release, and the click is then lost. */
+export async function tab(page: Page, name: string) {
+  const wanted = page.getByRole('tab', { name });
+  await expect.poll(() => wanted.click().then(() => wanted.getAttribute('aria-selected'))).toBe('true');
+}
 
 /** One daemon and one browser for a file's tests. The console is reached through a proxy, on a sub-path. */
 export async function startSite(

@@ -107,7 +107,7 @@ it('says in one place why work stands still, and lets a person mend that by edit
   const { publicId, id } = await site.add('Second', LATER);
   await site.api('POST', `ext/tasks/${id}:edit`, { after: [first.id] });
   await site.api('POST', `ext/tasks/${first.id}:cancel`, {});
-  const page = await site.open('/list/cancelled');
+  const page = await site.open('/list/cancelled?q=first');
   const standstill = region(page, 'Why work stands still');
   await textOf(standstill).toMatch(/waits for TASK-\d+, which was cancelled\. Retry that task/);
   await expectAccessible(page, 'standstill');
@@ -122,6 +122,11 @@ it('says in one place why work stands still, and lets a person mend that by edit
   await expectAccessible(page, 'edit');
   await dialog.getByLabel('After these tasks').fill('');
   await site.api('POST', `ext/tasks/${id}:edit`, { priority: 'high' });
+  await site.api('POST', `ext/tasks/${id}:edit`, { title: 'Their title' });
+  await button(dialog, 'Save').click();
+  await textOf(dialog).toMatch(/Somebody else has changed this meanwhile\s+Title: Their title\s+Nothing was/);
+  expect((await site.api('GET', `v1/tasks/${id}`)).title).toBe('Their title');
+  await expectAccessible(page, 'clash');
   await confirm(page, 'Save');
   await textOf(page.locator('.notice')).toContain('starts at 2999-01-01');
   expect(await site.api('GET', `v1/tasks/${id}`)).toMatchObject({
@@ -131,7 +136,7 @@ it('says in one place why work stands still, and lets a person mend that by edit
   });
 });
 
-it("shows a task's issue, pull request and CI, and keeps a forge's text from acting", async () => {
+it("makes no link of a forge's address that is not a web address", async () => {
   const { publicId } = await site.add('From an issue', { ...LATER, customFields: { budgetUsd: 5 } });
   const page = await site.open('/');
   const forge = {
@@ -210,4 +215,29 @@ it('narrows the list to a repository', async () => {
   await expect
     .poll(() => page.locator('.task-row').allInnerTexts())
     .toEqual([expect.stringMatching(/^Elsewhere[^]*other/)]);
+});
+
+it('narrows the list to an agent, and tells two causes of one kind apart', async () => {
+  for (const key of ['coder', 'writer']) {
+    const spec = { displayName: key, executor: { kind: 'echo' }, workingCopy: { repository: site.forge.path } };
+    await site.api('POST', 'ext/agents:apply', { apiVersion: 'taimen.ai/v1', kind: 'Agent', key, spec });
+  }
+  for (const [title, key] of [
+    ['Code', 'coder'],
+    ['More code', 'coder'],
+    ['Prose', 'writer'],
+  ])
+    await site.add(title, { assigneeId: `agent:${key}`, customFields: { repository: 'service' } });
+  const page = await site.open('/');
+  await page.getByRole('combobox', { name: 'Agent' }).selectOption('writer');
+  await expect
+    .poll(() => page.locator('.task-row').allInnerTexts())
+    .toEqual([expect.stringMatching(/^Prose[^]*writer/)]);
+  await expect
+    .poll(() => page.locator('.reason').allInnerTexts())
+    .toEqual([
+      expect.stringMatching(/TASK-\d+, TASK-\d+[^]*assigned to coder/),
+      expect.stringContaining('assigned to writer'),
+    ]);
+  await expectAccessible(page, 'agents');
 });
