@@ -65,7 +65,7 @@ export function forSetback(view: TaskView): Said | null {
     };
   }
   if (state === 'blocked' && run?.output?.code === 'budget_spent') {
-    const body = `${cause} Here, raise the budget with Edit, and then use Retry.`;
+    const body = `${cause}\nOr raise it here, with Edit in the … menu, and then use Retry.`;
     return { color: 'orange', icon: CircleAlert, title: 'The task’s budget is spent', body };
   }
   if (state === 'blocked') {

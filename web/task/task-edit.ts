@@ -83,7 +83,8 @@ export async function saveEdit(publicId: string, changes: Changes): Promise<Clas
     await request('POST', `ext/tasks/${id}:edit`, { ...editOf(changes), expectedVersion: version });
     return [];
   } catch (error) {
-    if (error instanceof RequestError && error.code === 'version_conflict') return saveEdit(publicId, changes);
+    if (error instanceof RequestError && error.code === 'version_conflict')
+      return saveEdit(publicId, changes);
     throw error;
   }
 }

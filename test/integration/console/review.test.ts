@@ -195,7 +195,9 @@ it('lets a member answer under the conversation, raise a spent budget, and merge
   await textOf(box.getByRole('alert')).toMatch(/^A comment .*10,?000/);
   await site.api('POST', `ext/tasks/${id}:edit`, { fields: { budgetUsd: 1 } });
   await answer('Yes, go on');
-  await notices(page).toMatch(/The task’s budget is spent\s+The task has spent \$2\.00 of its budget of \$1\.00/);
+  await notices(page).toMatch(
+    /The task’s budget is spent\s+The task has spent \$2\.00 of its budget of \$1\.00/,
+  );
   await expectAccessible(page, 'spent');
 
   site.script('costly', {});

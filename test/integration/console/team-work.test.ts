@@ -107,7 +107,9 @@ it('says in one place why work stands still, and lets a person mend that by edit
   const { publicId, id } = await site.add('Second', LATER);
   await site.api('POST', `ext/tasks/${id}:edit`, { after: [first.id] });
   await site.api('POST', `ext/tasks/${first.id}:cancel`, {});
-  const page = await site.open('/list/cancelled?q=first');
+  const page = await site.open('/list/cancelled');
+  await page.getByLabel('Search tasks').fill('first');
+  await page.getByRole('link', { name: 'Queued 0' }).waitFor();
   const standstill = region(page, 'Why work stands still');
   await textOf(standstill).toMatch(/waits for TASK-\d+, which was cancelled\. Retry that task/);
   await expectAccessible(page, 'standstill');
@@ -219,7 +221,11 @@ it('narrows the list to a repository', async () => {
 
 it('narrows the list to an agent, and tells two causes of one kind apart', async () => {
   for (const key of ['coder', 'writer']) {
-    const spec = { displayName: key, executor: { kind: 'echo' }, workingCopy: { repository: site.forge.path } };
+    const spec = {
+      displayName: key,
+      executor: { kind: 'echo' },
+      workingCopy: { repository: site.forge.path },
+    };
     await site.api('POST', 'ext/agents:apply', { apiVersion: 'taimen.ai/v1', kind: 'Agent', key, spec });
   }
   for (const [title, key] of [
