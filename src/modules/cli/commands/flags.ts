@@ -5,6 +5,15 @@ export function jsonFlag(meaning = 'print JSON'): Option {
   return new Option('--json', meaning);
 }
 
+export function priorityFlag(): Option {
+  return new Option('--priority <level>', 'its place in the queue').choices([
+    'critical',
+    'high',
+    'medium',
+    'low',
+  ]);
+}
+
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }

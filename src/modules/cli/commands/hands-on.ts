@@ -1,5 +1,5 @@
-import { type Command, Option } from 'commander';
-import { descriptionFileFlag, descriptionFlag, jsonFlag, once, repeated } from './flags.js';
+import type { Command } from 'commander';
+import { descriptionFileFlag, descriptionFlag, jsonFlag, once, priorityFlag, repeated } from './flags.js';
 import { withClient } from './with-client.js';
 
 /** The commands of `cpa task` for a person who takes part in the work. */
@@ -17,14 +17,7 @@ export function addHandsOnCommands(task: Command): void {
     .option('--title <text>', 'what to do, in one line')
     .addOption(descriptionFlag())
     .addOption(descriptionFileFlag())
-    .addOption(
-      new Option('--priority <level>', 'its place in the queue').choices([
-        'critical',
-        'high',
-        'medium',
-        'low',
-      ]),
-    )
+    .addOption(priorityFlag())
     .option('--agent <key>', 'assign it to this agent', once)
     .option('--no-agent', 'leave it unassigned')
     .option('--repo <name>', 'move it to this repository', once)

@@ -7,6 +7,7 @@ import {
   jsonFlag,
   once,
   positive,
+  priorityFlag,
   repeated,
 } from './flags.js';
 import { addHandsOnCommands } from './hands-on.js';
@@ -31,14 +32,7 @@ export function addTaskCommands(program: Command): void {
     .option('--no-agent', 'leave it unassigned')
     .option('--model <name>', "use this model in place of the agent's own", once)
     .option('--type <key>', 'the task type', 'coding-task')
-    .addOption(
-      new Option('--priority <level>', 'its place in the queue').choices([
-        'critical',
-        'high',
-        'medium',
-        'low',
-      ]),
-    )
+    .addOption(priorityFlag())
     .option('--field <name=value>', 'set a custom field; repeatable', repeated)
     .addOption(budgetFlag('its cap over all runs'))
     .option('--after <task>', 'wait until this task is done; repeatable', repeated)
