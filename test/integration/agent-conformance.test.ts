@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { checkAdapter } from '../../src/modules/adapter/conformance/index.js';
 import { startScriptedModel } from '../support/scripted-model.js';
-import { AGENT_CLIS } from './agent-clis.js';
+import { AGENT_CLIS } from '../support/agent-clis.js';
 
 // `acp` takes the same checks among the unit tests, with an agent that starts faster.
 test.each(['claude-code', 'codex', 'opencode'] as const)(

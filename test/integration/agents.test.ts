@@ -8,8 +8,8 @@ import { cleanEnvironment, DEFAULT_SANDBOX } from '../support/core.js';
 import { createForge, writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 import { startScriptedModel, type Step, TOKENS } from '../support/scripted-model.js';
-import { AGENT_CLIS, type AgentName, DUMMY_KEY } from './agent-clis.js';
-import { startGitea } from './gitea.js';
+import { AGENT_CLIS, type AgentName, DUMMY_KEY } from '../support/agent-clis.js';
+import { startGitea } from '../support/gitea.js';
 
 const FILES = {
   'test.sh': 'grep -q hello hello.txt && echo tests passed\n',

@@ -4,7 +4,7 @@ import { cpa } from '../support/cpa.js';
 import { folderOfPrograms } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
 import { freePort } from '../support/tools.js';
-import { AGENT_CLIS } from './agent-clis.js';
+import { AGENT_CLIS } from '../support/agent-clis.js';
 
 it.each(['claude-code', 'codex', 'opencode'] as const)(
   'says whether the real CLI of %s is logged in',

@@ -5,7 +5,7 @@ import { startDaemon } from '../support/cpa.js';
 import { createForge } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/server.js';
-import { atRandom, type Fault, FAULTS, faultyProxy } from './faulty-proxy.js';
+import { atRandom, type Fault, FAULTS, faultyProxy } from '../support/faulty-proxy.js';
 
 const SEED = process.env.CPA_TEST_SEED ?? '1';
 const TASKS = Number(process.env.CPA_TEST_TASKS ?? 12);

@@ -2,7 +2,7 @@ import { readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, vi } from 'vitest';
-import { startFleet } from './fleet.js';
+import { startFleet } from '../support/fleet.js';
 
 type Fleet = Awaited<ReturnType<typeof startFleet>>;
 

@@ -12,7 +12,7 @@ import { startHttpsForge } from '../support/https-forge.js';
 import { createForge, git, writeFiles } from '../support/repositories.js';
 import { makeFolder, removeFolder, scratch } from '../support/scratch.js';
 import { freePort } from '../support/tools.js';
-import { openImageStore } from './buildah.js';
+import { openImageStore } from '../support/buildah.js';
 
 const ROOT = resolve(import.meta.dirname, '../..');
 const PAT = 'platform-token-of-the-test-agent';

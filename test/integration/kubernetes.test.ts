@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { cpa } from '../support/cpa.js';
 import { writeDescription } from '../support/descriptions.js';
 import { makeFolder, removeFolder } from '../support/scratch.js';
-import { startCluster } from './cluster.js';
+import { startCluster } from '../support/cluster.js';
 
 const ROOT = resolve(import.meta.dirname, '../..');
 const folder = makeFolder();

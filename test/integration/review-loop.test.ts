@@ -4,7 +4,7 @@ import { skillOperator } from '../skills/support.js';
 import { cpa, startDaemon } from '../support/cpa.js';
 import { git } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
-import { type Gitea, startGitea } from './gitea.js';
+import { type Gitea, startGitea } from '../support/gitea.js';
 
 /** An agent that does as its prompt says: a first draft, a reviewer's wish, or the resolution of a conflict. */
 const AGENT = `case "$(cat)" in

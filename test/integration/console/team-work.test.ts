@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { expectAccessible } from '../../support/browser.js';
 import { DEFAULT_SANDBOX } from '../../support/core.js';
 import { startScriptedModel } from '../../support/scripted-model.js';
-import { AGENT_CLIS } from '../agent-clis.js';
+import { AGENT_CLIS } from '../../support/agent-clis.js';
 import { button, type Site, startSite, stateOf, tab, textOf } from './site.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';

@@ -7,8 +7,8 @@ import { git, writeFiles } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 import { startScriptedModel } from '../../support/scripted-model.js';
 import { toolsFolder } from '../../support/tools.js';
-import { AGENT_CLIS } from '../agent-clis.js';
-import { startGitea } from '../gitea.js';
+import { AGENT_CLIS } from '../../support/agent-clis.js';
+import { startGitea } from '../../support/gitea.js';
 import { COMMITTER, EMAIL, openPgpKey } from './keys.js';
 
 const COMMITLINT = join(toolsFolder('commitlint'), 'node_modules/.bin/commitlint');

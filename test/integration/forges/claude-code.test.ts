@@ -4,7 +4,7 @@ import { stateOf } from '../../../src/modules/protocol/task-state.js';
 import { FORGES } from '../../support/forges/index.js';
 import { git } from '../../support/repositories.js';
 import { startScriptedModel } from '../../support/scripted-model.js';
-import { AGENT_CLIS } from '../agent-clis.js';
+import { AGENT_CLIS } from '../../support/agent-clis.js';
 import { pullAt, team } from './support.js';
 
 test('Claude Code takes an issue on Gitea to a squash merge, with the daemon killed along the way', async () => {

@@ -8,7 +8,7 @@ import { cpa } from '../../support/cpa.js';
 import { createForge, writeFiles } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 import { startScriptedModel, TOKENS } from '../../support/scripted-model.js';
-import { AGENT_CLIS, DUMMY_KEY } from '../agent-clis.js';
+import { AGENT_CLIS, DUMMY_KEY } from '../../support/agent-clis.js';
 
 type Cli = 'claude-code' | 'codex' | 'opencode';
 

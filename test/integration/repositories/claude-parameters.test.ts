@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { openFixture } from '../../adapter/support.js';
 import { startScriptedModel } from '../../support/scripted-model.js';
-import { AGENT_CLIS } from '../agent-clis.js';
+import { AGENT_CLIS } from '../../support/agent-clis.js';
 
 it('Claude Code asks with the effort that is set, and turns to its fallback model', async () => {
   const [model, fixture] = await Promise.all([startScriptedModel(), openFixture('claude-code')]);

@@ -6,7 +6,7 @@ import { until } from '../../pitfalls/support/task.js';
 import { runsOf } from '../../runner/support.js';
 import { DEFAULT_SANDBOX } from '../../support/core.js';
 import { startScriptedModel } from '../../support/scripted-model.js';
-import { AGENT_CLIS, type AgentName } from '../agent-clis.js';
+import { AGENT_CLIS, type AgentName } from '../../support/agent-clis.js';
 
 const FAKE_TOKEN_PARTS = ['ghp_', 'a1B2c3'.repeat(6)];
 

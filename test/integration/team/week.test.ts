@@ -11,7 +11,7 @@ import { writeDescription } from '../../support/descriptions.js';
 import { createForge, git } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 import { startScriptedModel } from '../../support/scripted-model.js';
-import { AGENT_CLIS } from '../agent-clis.js';
+import { AGENT_CLIS } from '../../support/agent-clis.js';
 
 /** The check passes while the library defines each function that a file in calls/ names. */
 const PROJECT = {

@@ -1,5 +1,5 @@
 import { vi } from 'vitest';
-import { type Gitea, startGitea } from '../../integration/gitea.js';
+import { type Gitea, startGitea } from '../gitea.js';
 import { startFront } from './front.js';
 import type { RepositoryOptions, TestForge, TestRepository } from './test-forge.js';
 

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { callerOf } from '../server/suite/harness.js';
-import { startDaemon } from '../support/cpa.js';
-import { startPostgres } from '../support/postgres.js';
-import { createForge } from '../support/repositories.js';
-import { scratch } from '../support/scratch.js';
-import { freePort } from '../support/tools.js';
+import { startDaemon } from './cpa.js';
+import { startPostgres } from './postgres.js';
+import { createForge } from './repositories.js';
+import { scratch } from './scratch.js';
+import { freePort } from './tools.js';
 
 /**
  * The scripted agent adds its runner's number to the task's file. The first attempt at a HELD task

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { vi } from 'vitest';
-import { freePort, toolsFolder } from '../support/tools.js';
+import { freePort, toolsFolder } from './tools.js';
 
 /** A real Kubernetes control plane on loopback. It has no kubelet, so pods are placed but never run. */
 export async function startCluster(folder: string) {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { writeFiles } from '../support/repositories.js';
-import { toolsFolder } from '../support/tools.js';
+import { writeFiles } from './repositories.js';
+import { toolsFolder } from './tools.js';
 
 export const DUMMY_KEY = 'dummy-key-for-the-scripted-model';
 

@@ -3,9 +3,9 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { vi } from 'vitest';
-import { createForge, git } from '../support/repositories.js';
-import { makeFolder, removeFolder } from '../support/scratch.js';
-import { freePort, toolsFolder } from '../support/tools.js';
+import { createForge, git } from './repositories.js';
+import { makeFolder, removeFolder } from './scratch.js';
+import { freePort, toolsFolder } from './tools.js';
 
 const USER = 'runner';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { toolsFolder } from '../support/tools.js';
+import { toolsFolder } from './tools.js';
 
 const CERTIFICATES = '/etc/host-certificates.crt';
 
