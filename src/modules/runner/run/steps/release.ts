@@ -23,18 +23,21 @@ export class Release {
     private readonly log: Log,
   ) {}
 
-  /** `reason` is null when the server has released the claim itself. */
+  /**
+   * The claim goes last, so that whoever takes the task next finds its commits saved and its copy unlocked.
+   * `reason` is null when the server has released the claim itself.
+   */
   async run(attempt: Attempt, reason: string | null): Promise<void> {
     attempt.enter('release');
     const { task, workspace, outcome, lease } = attempt;
     const succeeded = outcome === 'succeeded';
     lease.end();
     await Promise.all([
-      reason !== null && this.claim(attempt, reason),
       workspace && this.letGo('copy', this.pool.release(workspace, succeeded ? 'succeeded' : 'kept')),
       this.letGo('temporary files', this.processes.privateFolders.release(task.publicId, succeeded)),
       succeeded && this.letGo('inputs', this.turns.forget(task.publicId)),
     ]);
+    if (reason !== null) await this.claim(attempt, reason);
   }
 
   async claim({ claim, lease }: { claim: { id: string }; lease: Lease }, reason: string): Promise<void> {
