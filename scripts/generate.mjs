@@ -13,7 +13,7 @@ const schema = {
 };
 const files = {
   'config/agent.schema.json': `${JSON.stringify(schema, null, 2)}\n`,
-  'docs/settings.md': await settingsPage(),
+  'docs/reference/settings.md': await settingsPage(),
 };
 
 for (const [name, content] of Object.entries(files)) {

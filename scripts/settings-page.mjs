@@ -18,7 +18,7 @@ The file holds \`NAME=value\` lines. \`$NAME\` in it is not filled in, and a val
 | size | bytes, or with a unit: \`500MB\`, \`20GB\`. Units are powers of 1024 |
 | URL | \`http://\` or \`https://\`, with no password, query or fragment |
 
-The image reads a few more variables, and takes secrets from files: see [deployment.md](deployment.md).`;
+The image reads a few more variables, and takes secrets from files: see [deployment.md](../deployment.md).`;
 
 const HEADINGS = {
   connection: 'Control Plane',

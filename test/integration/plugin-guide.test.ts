@@ -9,7 +9,7 @@ import { git, createForge, writeFiles } from '../support/repositories.js';
 import { scratch } from '../support/scratch.js';
 
 const ROOT = join(MAIN, '../..');
-const GUIDE = readFileSync(join(ROOT, 'docs/plugins.md'), 'utf8');
+const GUIDE = readFileSync(join(ROOT, 'docs/reference/plugins.md'), 'utf8');
 
 /** The guide's code blocks in one language, in order. */
 const blocks = (language: string) =>

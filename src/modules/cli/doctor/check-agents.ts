@@ -110,7 +110,7 @@ function unreadVariables(adapters: readonly Adapter[], environment: Environment)
       warning(
         'settings',
         `${name} is set, but nothing reads it.`,
-        'Look up its name in docs/settings.md, or unset it.',
+        'Look up its name in docs/reference/settings.md, or unset it.',
       ),
     );
 }

@@ -5,7 +5,7 @@ import type { Forges } from '../../forge/forges.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
-const TOKEN_FIX = 'Give FORGE_TOKEN a token as docs/forges.md describes.';
+const TOKEN_FIX = 'Give FORGE_TOKEN a token as docs/reference/forges.md describes.';
 
 export const canAskForge = ({ forge }: Settings): boolean =>
   forge.pullRequests || (forge.issueLabel ?? forge.token ?? forge.tokenFile ?? forge.appId) !== null;

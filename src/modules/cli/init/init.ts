@@ -38,7 +38,7 @@ export async function proposeRunnerFile(checkout: Checkout): Promise<string> {
   }
   if (toolchains.length === 0)
     throw new SettingsError(
-      `Found no project of npm, pnpm, yarn, uv, pip, cargo or Go at the top of ${checkout.root}. Write ${RUNNER_FILE} by hand: see docs/runner-file.md.`,
+      `Found no project of npm, pnpm, yarn, uv, pip, cargo or Go at the top of ${checkout.root}. Write ${RUNNER_FILE} by hand: see docs/reference/runner-file.md.`,
     );
   const inputs = toolchains.flatMap((each) => each.inputs ?? []).filter((path) => checkout.has(path));
   const inputsSuffice =
