@@ -5,7 +5,7 @@ import { useDraft } from '../api/stored';
 import type { TaskView } from '../api/types';
 import { Form } from '../parts/form';
 import { Loading, Refusal } from '../parts/states';
-import { PRIORITIES, useChoices } from '../tasks/choices';
+import { PRIORITY_OPTIONS, useChoices } from '../tasks/choices';
 import { type Changes, type Clashes, type Field, LABELS, saveEdit, valuesOf } from './task-edit';
 import { useStanding } from './task-facts';
 
@@ -65,7 +65,7 @@ export function EditForm({ view, onDone }: { view: TaskView; onDone: () => void 
       <TextInput required withAsterisk={false} maxLength={500} data-autofocus {...bind('title')} />
       <Textarea rows={7} resize="vertical" {...bind('description')} />
       <div className="fields">
-        <NativeSelect data={PRIORITIES} {...bind('priority')} />
+        <NativeSelect data={PRIORITY_OPTIONS} {...bind('priority')} />
         {shows('agent', !isRunning && agents.length > 0) && (
           <NativeSelect data={[{ value: '', label: 'Not assigned' }, ...agents]} {...bind('agent')} />
         )}

@@ -1,11 +1,9 @@
+import { PRIORITIES } from '../../src/modules/protocol/tasks';
 import { useLive } from '../api/hooks';
 import type { Page, RepositoryView, TaskChoices } from '../api/types';
 import { words } from '../parts/format';
 
-export const PRIORITIES = ['critical', 'high', 'medium', 'low'].map((value) => ({
-  value,
-  label: words(value),
-}));
+export const PRIORITY_OPTIONS = PRIORITIES.map((value) => ({ value, label: words(value) }));
 
 export const useChoices = (): TaskChoices =>
   useLive<TaskChoices>('ext/console/choices', 0).data ?? { types: [], agents: [] };

@@ -4,7 +4,7 @@ import type { Command } from '../api/hooks';
 import type { CreateTaskBody } from '../api/types';
 import { Form } from '../parts/form';
 import { Refusal } from '../parts/states';
-import { optionsOf, PRIORITIES, useChoices, useRepositories } from './choices';
+import { optionsOf, PRIORITY_OPTIONS, useChoices, useRepositories } from './choices';
 import { bodyOf, type Draft, faultsIn, faultsOf } from './task-draft';
 
 const TYPE_NOTES: Record<string, string> = {
@@ -62,7 +62,7 @@ export function TaskForm({ verb, draft, change, command, add, children }: Props)
         {...bind('description')}
       />
       <div className="fields">
-        <NativeSelect label="Priority" data={PRIORITIES} {...bind('priority')} />
+        <NativeSelect label="Priority" data={PRIORITY_OPTIONS} {...bind('priority')} />
         <TextInput
           label="Base branch"
           placeholder="The default branch"

@@ -3,13 +3,13 @@ import { lstat, mkdir, mkdtemp, readdir, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
+import { DAY_MS } from '../concurrency/timers.js';
 import { hasCode, ifMissing } from '../errors/errors.js';
 import { RunnerPaths } from '../config/folders.js';
 import { Log } from '../logging/log.js';
 import { Settings } from '../config/settings.js';
 import { Executor } from './executor.js';
 
-const DAY_MS = 86_400_000;
 const ALL_LOGS_BYTES = 1024 ** 3;
 
 /** An untrusted name as one segment of a path: not hidden, and at most 120 characters. */

@@ -1,5 +1,6 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { DAY_MS } from '../concurrency/timers.js';
 import { ifMissing } from '../errors/errors.js';
 import { FileLock } from '../process/linux/file-lock.js';
 import type { Mirror } from './mirror.js';
@@ -7,7 +8,6 @@ import type { Mirror } from './mirror.js';
 /** Of 256 folders of loose objects, one is counted. */
 const LOOSE_IN_SAMPLE = 8;
 const PACKS = 20;
-const DAY_MS = 86_400_000;
 
 /** Packs a mirror that has grown untidy. It never drops an object, so no copy that borrows one can break. */
 export async function tidyMirror(mirror: Mirror, signal: AbortSignal): Promise<boolean> {

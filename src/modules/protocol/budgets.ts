@@ -2,9 +2,8 @@
  * Caps on what agents spend. The built-in server has these calls under `/api/ext`:
  * `GET /budget` and `PUT /runs/{id}/usage` answer `Budgets`, and `GET /tasks/{ref}/budget` answers `TaskBudget`.
  */
+import { DAY_MS } from '../concurrency/timers.js';
 import type { JsonObject } from './common.js';
-
-const DAY_MS = 86_400_000;
 
 /** The custom fields in which a task has caps of its own. */
 export const BUDGET_FIELDS = { usd: 'budgetUsd', tokens: 'budgetTokens' } as const;

@@ -6,7 +6,9 @@ import type { PrincipalKind } from './identity.js';
 /** Statuses are defined by the tenant, so decide by category. */
 export type StatusCategory = 'backlog' | 'active' | 'blocked' | 'terminal_success' | 'terminal_cancelled';
 
-export type Priority = 'critical' | 'high' | 'medium' | 'low';
+/** Most urgent first. */
+export const PRIORITIES = ['critical', 'high', 'medium', 'low'] as const;
+export type Priority = (typeof PRIORITIES)[number];
 
 export interface Task {
   id: string;

@@ -1,17 +1,13 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { dollars } from '../../config/setting-kinds.js';
+import { PRIORITIES } from '../../protocol/tasks.js';
 
 export function jsonFlag(meaning = 'print JSON'): Option {
   return new Option('--json', meaning);
 }
 
 export function priorityFlag(): Option {
-  return new Option('--priority <level>', 'its place in the queue').choices([
-    'critical',
-    'high',
-    'medium',
-    'low',
-  ]);
+  return new Option('--priority <level>', 'its place in the queue').choices(PRIORITIES);
 }
 
 export function repeated(value: string, earlier: readonly string[] = []): string[] {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Injectable, Optional } from '@nestjs/common';
+import { DAY_MS } from '../../concurrency/timers.js';
 import { RunnerPaths } from '../../config/folders.js';
 import { Settings } from '../../config/settings.js';
 import { Log } from '../../logging/log.js';
@@ -10,7 +11,6 @@ import { PolicyBuilder } from './policy.js';
 import { PrivateFolders } from './private-folders.js';
 import type { Backend, Enclosure, Sandbox, SandboxRequest, SandboxStatus } from './sandbox.js';
 
-const DAY_MS = 86_400_000;
 const COMMON_OWNER = '.common';
 
 /** The best back end that works on this host, enforcing the runner's policy. */

@@ -1,4 +1,5 @@
-import { type Change, LINK_MODE, readable, type Suspect } from './findings.js';
+import { fromRaw } from '../../git/raw-paths.js';
+import { type Change, LINK_MODE, type Suspect } from './findings.js';
 import type { History } from './history.js';
 import type { Inspection } from './inspection.js';
 
@@ -26,7 +27,7 @@ export class Exemptions {
     if (!patterns) return suspects;
     const { default: ignore } = await import('ignore');
     const allowed = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
-    return suspects.filter(({ own, change }) => own || !change || !allowed.ignores(readable(change.path)));
+    return suspects.filter(({ own, change }) => own || !change || !allowed.ignores(fromRaw(change.path)));
   }
 
   /** Excuses a file that was only moved or copied, and what the base's file of that name had too. */

@@ -48,7 +48,3 @@ export interface Suspect extends Pick<Finding, 'kind' | 'line' | 'what'> {
 }
 
 export const LINK_MODE = '120000';
-
-export function readable(latin1: string): string {
-  return Buffer.from(latin1, 'latin1').toString();
-}

@@ -1,10 +1,11 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Git } from '../../git/git.js';
+import { fromRaw } from '../../git/raw-paths.js';
 import { Secrets } from '../../portability/secrets.js';
 import { SECRET_MARK } from '../../portability/spans.js';
 import { ContentScanner } from './content-scanner.js';
 import { Exemptions } from './exemptions.js';
-import { type Finding, type Outgoing, readable, type Suspect } from './findings.js';
+import { type Finding, type Outgoing, type Suspect } from './findings.js';
 import { History } from './history.js';
 import { Inspection } from './inspection.js';
 import { loadSecretRules, type Rule } from './secret-rules.js';
@@ -60,7 +61,7 @@ function toFinding(
     inThisName
       .sort((a, b) => b.length - a.length)
       .reduce((masked, secret) => masked.replaceAll(secret, SECRET_MARK), change.path);
-  return { kind, commit, path: path && readable(path), line, what: inName ? `${what} in its name` : what };
+  return { kind, commit, path: path && fromRaw(path), line, what: inName ? `${what} in its name` : what };
 }
 
 /** Several rules, and several commits, may show one fault. The first tells where it came in. */

@@ -1,9 +1,9 @@
+import { fromRaw } from '../../git/raw-paths.js';
 import { looksGenerated } from '../../portability/generated.js';
 import { isPlaceholder, isReference } from '../../portability/placeholders.js';
 import { wordsOf } from '../../portability/setting-names.js';
 import { findSettings, type Setting } from '../../portability/setting-values.js';
 import { isProgram, kindOfFile, onlyDescribes, showsSamples } from './file-kinds.js';
-import { readable } from './findings.js';
 import { hasAccountBeside, isForLocalUse } from './local-settings.js';
 import { isIssued, isRealHost } from './samples.js';
 import type { Match } from './secret-rules.js';
@@ -76,7 +76,7 @@ function isLoginInCode(text: string, setting: Setting): boolean {
 function isSecretValue(setting: Setting, inCredentials: boolean): boolean {
   const { name, kind, value } = setting;
   if (
-    [...readable(value.slice(0, 20))].length < SHORTEST ||
+    [...fromRaw(value.slice(0, 20))].length < SHORTEST ||
     isPlaceholder(value) ||
     SENTENCE.test(value) ||
     VERSION.test(value)

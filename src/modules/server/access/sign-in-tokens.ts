@@ -3,12 +3,12 @@
  * slot names the key that they stem from, so revoking that key ends them.
  */
 import { randomBytes } from 'node:crypto';
+import { DAY_SECONDS } from '../../concurrency/timers.js';
 import { after } from '../clock.js';
 import type { ApiKey } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { hashOf } from './keys.js';
 
-const DAY_SECONDS = 24 * 3600;
 const LIFE_SECONDS = { ticket: DAY_SECONDS, session: 30 * DAY_SECONDS };
 
 export type TokenKind = keyof typeof LIFE_SECONDS;

@@ -1,4 +1,5 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { DAY_SECONDS } from '../../concurrency/timers.js';
 import type { Run } from '../../protocol/runs.js';
 import { isData } from '../../validation/problems.js';
 import { after } from '../clock.js';
@@ -6,7 +7,6 @@ import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { DayFigures } from './views.js';
 
 const DAYS = 14;
-const DAY_SECONDS = 24 * 3600;
 const BATCH = 500;
 
 /** In batches, since SQLite holds up every other request while it reads. */

@@ -1,16 +1,9 @@
 import type { RunnerReport } from '../../protocol/ext.js';
-import type { Session } from '../../protocol/sessions.js';
 import { isData } from '../../validation/problems.js';
 import { isSilent, obstacleOrSilence } from '../leases/silence.js';
+import { liveSessions } from '../repositories/offers.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { Overview, RunnerView } from './views.js';
-
-function liveSessions(uow: UnitOfWork): Promise<Session[]> {
-  return uow.sessions.all(
-    { status: 'active' },
-    { narrow: (sessions) => sessions.where('expiresAt', '>', uow.now), oldestFirst: true },
-  );
-}
 
 export function stepOf(report: RunnerReport | undefined, runId: string): string | null {
   const runs: unknown[] = Array.isArray(report?.status.runs) ? report.status.runs : [];

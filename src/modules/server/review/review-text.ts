@@ -1,12 +1,8 @@
+import { fenced } from '../../adapter/prompt/markup.js';
 import type { LineComment, ReviewBody } from '../../protocol/ext.js';
 
 const CODE_LINES = 6;
 const CODE_CHARS = 1000;
-
-function fenced(code: string): string {
-  const fence = '`'.repeat(Math.max(2, ...(code.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return `${fence}\n${code}\n${fence}`;
-}
 
 function lineComment({ path, line, side, code, text }: LineComment): string {
   const place = line ? `${path}:${line}${side === 'old' ? ' (as it was before the change)' : ''}` : path;

@@ -3,13 +3,14 @@ import type { CreateNamedTaskBody, ReserveTaskBody, TaskCommandBody } from '../.
 import type { TaskEditBody } from '../../protocol/hands-on.js';
 import { PUBLIC_ID, UUID } from '../../protocol/ids.js';
 import type { RetryBody } from '../../protocol/routing.js';
-import type {
-  AvailableWorkQuery,
-  CreateTaskBody,
-  Priority,
-  StatusCategory,
-  TaskQuery,
-  UpdateTaskBody,
+import {
+  type AvailableWorkQuery,
+  type CreateTaskBody,
+  PRIORITIES,
+  type Priority,
+  type StatusCategory,
+  type TaskQuery,
+  type UpdateTaskBody,
 } from '../../protocol/tasks.js';
 import {
   Anything,
@@ -29,7 +30,7 @@ import {
 } from '../../validation/fields.js';
 import { Paging } from '../http/paging-query.js';
 import { CheckDto } from '../review/acceptance.js';
-import { CATEGORIES, PRIORITIES } from './task-state.js';
+import { CATEGORIES } from './task-state.js';
 
 const MAX_DESCRIPTION = 500_000;
 

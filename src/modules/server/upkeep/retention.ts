@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { DAY_SECONDS } from '../../concurrency/timers.js';
 import { Settings } from '../../config/settings.js';
 import { after } from '../clock.js';
 import { newestSequence } from '../events/event-log.js';
@@ -7,7 +8,6 @@ import { Database } from '../store/database.js';
 import { INTERNAL } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
-const DAY_SECONDS = 24 * 3600;
 const ROWS = 1000;
 const LARGE_ROWS = 20;
 
