@@ -1,7 +1,7 @@
+import { failedAttemptIn } from '../../src/modules/protocol/approvals';
 import type { Comment } from '../api/types';
 
 const HAND_OVER = /^The run stopped without doing the work \((\w+)\): /;
-const FAILED_CHECK = /^Verification attempt #\d+ failed at (\S+): /;
 
 /** A merge's answer, without the orders that it holds for the agent. */
 export const forReviewer = (message: string): string =>
@@ -15,6 +15,6 @@ export function wordsOf({ author, body }: Comment): string {
   const [handOver, code] = HAND_OVER.exec(body) ?? [];
   if (handOver)
     return `${code === 'executor_blocked' ? '' : 'The run stopped. '}${body.slice(handOver.length)}`;
-  const [failure, check] = FAILED_CHECK.exec(body) ?? [];
-  return failure ? `The ${check} did not go through. ${forReviewer(body.slice(failure.length))}` : body;
+  const { check, message = '' } = failedAttemptIn(body) ?? {};
+  return check ? `The ${check} did not go through. ${forReviewer(message)}` : body;
 }

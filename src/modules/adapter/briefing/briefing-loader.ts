@@ -5,7 +5,7 @@ import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { readTextFile } from '../../config/text-file.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
-import { attemptFailed, type Verification } from '../../protocol/approvals.js';
+import { failedAttemptIn, type Verification } from '../../protocol/approvals.js';
 import type { RunContext, WorkContext } from '../../protocol/context.js';
 import type { Run } from '../../protocol/runs.js';
 import { SUBMISSION } from '../../protocol/steering.js';
@@ -116,7 +116,7 @@ function repeats(
   verification: Verification | null,
 ): boolean {
   if (author.kind === 'service')
-    return verification !== null && body.includes(attemptFailed(verification.attempt));
+    return verification !== null && failedAttemptIn(body)?.attempt === verification.attempt;
   const reason = run?.output?.reason;
   return runId === run?.id && typeof reason === 'string' && body.includes(reason);
 }

@@ -1,4 +1,4 @@
-import { attemptFailed, type CheckResult } from '../../protocol/approvals.js';
+import type { CheckResult } from '../../protocol/approvals.js';
 import { addArtifact } from '../artifacts/artifacts.js';
 import { conflict } from '../http/api-error.js';
 import { pick } from '../http/json.js';
@@ -81,7 +81,7 @@ export async function failAttempt(
   // A reviewer's words are a comment of their own already.
   const account = isRejection
     ? ''
-    : `Verification ${attemptFailed(attempt.attempt)} at ${result.key}: ${result.message}`;
+    : `Verification attempt #${attempt.attempt} failed at ${result.key}: ${result.message}`;
   const notice = (account + whatFollows(task, result, held, blocked)).trim();
   if (notice) await addServiceComment(uow, task, notice);
   uow.emitFor(task, 'task.verification_failed', task, { verificationId: attempt.id, reason: result.reason });
