@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { cpa } from '../../support/cpa.js';
 import { createForge, writeFiles } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
-import { pluginWith, SECRET } from '../support.js';
+import { pluginWith, SECRET } from '../../adapter/support.js';
 
 /** Tells the test how to reach its MCP server, and waits until the test has played the agent. */
 const WAITING = `mcp: true, async run({ mcp, directory, task, exec }) {

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sharedSite } from '../pitfalls/support/site.js';
-import { githubToken } from '../support/fake-secrets.js';
-import { git } from '../support/repositories.js';
+import { sharedSite } from '../../pitfalls/support/site.js';
+import { githubToken } from '../../support/fake-secrets.js';
+import { git } from '../../support/repositories.js';
 
 const site = sharedSite((site) => {
   git(site.forge.checkout, 'lfs', 'install', '--local');

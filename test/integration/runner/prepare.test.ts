@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { cpa } from '../../../support/cpa.js';
-import { createForge } from '../../../support/repositories.js';
-import { scratch } from '../../../support/scratch.js';
+import { cpa } from '../../support/cpa.js';
+import { createForge } from '../../support/repositories.js';
+import { scratch } from '../../support/scratch.js';
 
 test('a repository that declares services is worked on when the host provides them', async () => {
   const folder = scratch();

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { git } from '../support/repositories.js';
-import { processesOf } from './support/processes.js';
-import { ownSite } from './support/site.js';
+import { git } from '../../support/repositories.js';
+import { processesOf } from '../../pitfalls/support/processes.js';
+import { ownSite } from '../../pitfalls/support/site.js';
 
 test('a mirror made by clone --mirror works, loses no task branch to a refresh and pushes nothing else', async () => {
   const site = ownSite();

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cpa, startDaemon } from '../support/cpa.js';
-import { createForge, writeFiles } from '../support/repositories.js';
-import { scratch } from '../support/scratch.js';
-import { pluginWith, SECRET } from './support.js';
+import { cpa, startDaemon } from '../../support/cpa.js';
+import { createForge, writeFiles } from '../../support/repositories.js';
+import { scratch } from '../../support/scratch.js';
+import { pluginWith, SECRET } from '../../adapter/support.js';
 
 const AS_TITLED = `run({ task }) {
   if (task.title === 'timer') setTimeout(() => { throw new Error('From a timer') });

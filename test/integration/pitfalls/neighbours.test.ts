@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createForge, git } from '../support/repositories.js';
-import { sharedSite } from './support/site.js';
+import { createForge, git } from '../../support/repositories.js';
+import { sharedSite } from '../../pitfalls/support/site.js';
 
 type Forge = ReturnType<typeof createForge>;
 let sdk: Forge, vendor: Forge, superproject: Forge;

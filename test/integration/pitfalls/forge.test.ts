@@ -1,10 +1,10 @@
 import { afterEach, describe, expect, test } from 'vitest';
-import { cpa } from '../support/cpa.js';
-import { scratch } from '../support/scratch.js';
-import { git } from '../support/repositories.js';
-import { processesOf } from './support/processes.js';
-import { ownSite, sharedSite } from './support/site.js';
-import type { Attempt } from './support/task.js';
+import { cpa } from '../../support/cpa.js';
+import { scratch } from '../../support/scratch.js';
+import { git } from '../../support/repositories.js';
+import { processesOf } from '../../pitfalls/support/processes.js';
+import { ownSite, sharedSite } from '../../pitfalls/support/site.js';
+import type { Attempt } from '../../pitfalls/support/task.js';
 
 const site = sharedSite(async (site) => {
   await site.overHttp();

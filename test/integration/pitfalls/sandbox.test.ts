@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { processesOf } from '../pitfalls/support/processes.js';
-import { sharedSite } from '../pitfalls/support/site.js';
-import { noise } from '../support/fake-secrets.js';
-import { git } from '../support/repositories.js';
+import { processesOf } from '../../pitfalls/support/processes.js';
+import { sharedSite } from '../../pitfalls/support/site.js';
+import { noise } from '../../support/fake-secrets.js';
+import { git } from '../../support/repositories.js';
 
 const PASSWORD = noise(20, 'forge');
 

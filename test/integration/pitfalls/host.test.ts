@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { git, writeFiles } from '../support/repositories.js';
-import { killProcessesOf, processesOf } from './support/processes.js';
-import { ownSite, type Site } from './support/site.js';
-import { until } from './support/task.js';
+import { git, writeFiles } from '../../support/repositories.js';
+import { killProcessesOf, processesOf } from '../../pitfalls/support/processes.js';
+import { ownSite, type Site } from '../../pitfalls/support/site.js';
+import { until } from '../../pitfalls/support/task.js';
 
 const NO_SANDBOX = { CONTROL_PLANE_AGENT_SANDBOX: 'off' };
 const DEV_SERVER = `setsid sh -c 'while :; do sleep 0.1; done' dev-server </dev/null >/dev/null 2>&1 &`;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { ownSite } from '../pitfalls/support/site.js';
-import { until } from '../pitfalls/support/task.js';
-import { probe, runsOf } from './support.js';
+import { ownSite } from '../../pitfalls/support/site.js';
+import { until } from '../../pitfalls/support/task.js';
+import { probe, runsOf } from '../../runner/support.js';
 
 test('SIGTERM lets the run in flight finish, takes no other, and exits 0', async () => {
   const site = ownSite();
