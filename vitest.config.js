@@ -13,6 +13,12 @@ export default defineConfig({
     globalSetup: ['test/support/compile.ts'],
     setupFiles: ['reflect-metadata'],
     expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 50 } },
+    // Only this process is measured, so code that tests reach through the built command counts as missed.
+    coverage: {
+      include: ['src/**/*.ts'],
+      reporter: ['text-summary', 'html'],
+      reportsDirectory: '.cache/coverage',
+    },
     projects: [
       {
         extends: true,
