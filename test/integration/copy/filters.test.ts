@@ -111,6 +111,31 @@ describe('git-crypt', () => {
     expect(site.forgeHolds('the-private-plan')).toBe(false);
   });
 
+  const SETTINGS = 'kind: Settings of the service\nhost: db7.internal\nphrase: purple otter on a bicycle\n';
+  const withSettings = (setup?: string) =>
+    onBranch(site, {
+      '.gitattributes': 'vault/** filter=git-crypt\n',
+      'vault/live.yaml': SETTINGS,
+      'sample.yaml': 'kind: Settings of the service\n',
+      ...runnerFile(setup),
+    });
+
+  test.each([
+    ['moved and edited', 'git mv vault/live.yaml out; echo more >> out; rm .gitattributes', UNLOCK],
+    ['reformatted', `sed 's/: \\(.*\\)/="\\1"/' vault/live.yaml > out`, UNLOCK],
+    ['quoted in part, after the agent unlocked it', `${UNLOCK}; (seq 99; tail -1 vault/live.yaml) > out`, undefined],
+  ])('a file that is %s is not pushed in clear', async (_, work, setup) => {
+    const { task } = withSettings(setup);
+    task.expectHeld(await task.attempt(work), 'filter_failed', 'out has clear text');
+    expect(site.forgeHolds('purple otter')).toBe(false);
+  });
+
+  test("a file may repeat an enciphered one's keys, and lines that the base has in clear", async () => {
+    const { task, base } = withSettings(UNLOCK);
+    const attempt = await task.attempt(`(cat sample.yaml; echo 'host: localhost'; echo 'phrase:') > local.yaml`);
+    task.expectHandedIn(attempt, ['A local.yaml'], base);
+  });
+
   test('a locked copy holds a file in clear, and lets one be moved', async () => {
     const { task, base } = enciphered();
     task.expectHeld(await task.attempt('echo never-out > vault/new.txt'), 'filter_failed', 'vault/new.txt');

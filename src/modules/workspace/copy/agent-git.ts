@@ -31,6 +31,15 @@ while IFS= read -r line; do
   { git cat-file --filters --path="\${line#* }" "$id" || git cat-file blob "$id"; } </dev/null | git hash-object --stdin
 done`;
 
+/** Each path is given its filter, which `.gitattributes` may have lost. */
+const DECIPHER = `export GIT_ALTERNATE_OBJECT_DIRECTORIES="$STAGED_OBJECTS"
+attributes=$(mktemp) || exit
+while read -r id filter path; do
+  echo "* filter=$filter" > "$attributes"
+  git -c core.attributesFile="$attributes" cat-file --filters --path="$path" "$id" </dev/null | head -c "$1" | base64
+  echo .
+done`;
+
 /** Git with the copy's own settings. Those can name programs, so it runs in the sandbox, as the agent. */
 export class AgentGit {
   private constructor(
@@ -81,6 +90,17 @@ export class AgentGit {
   async smudged(entries: readonly Pick<IndexEntry, 'id' | 'path'>[]): Promise<string[]> {
     const lines = entries.map(({ id, path }) => `${id} ${fromRaw(path).replaceAll('\n', '?')}`);
     return lines.length > 0 ? this.run(SMUDGE, lines) : [];
+  }
+
+  /** The first `bytes` that each entry's filter gives for it. Each character is one byte. */
+  async deciphered(
+    entries: readonly Pick<IndexEntry, 'id' | 'path'>[],
+    filters: ReadonlyMap<RawPath, string>,
+    bytes: number,
+  ): Promise<string[]> {
+    const lines = entries.map(({ id, path }) => `${id} ${filters.get(path)} ${fromRaw(path).replaceAll('\n', '?')}`);
+    const output = lines.length > 0 ? await this.run(DECIPHER, lines, [String(bytes)]) : [];
+    return output.join('').split('.').map((text) => Buffer.from(text, 'base64').toString('latin1'));
   }
 
   /** The settings of its filters that have a value, such as `sops.clean`. */

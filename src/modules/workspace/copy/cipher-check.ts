@@ -1,9 +1,11 @@
+import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { makeObject } from '../../git/loose-objects.js';
 import { type DiffEntry, parseRawDiff, RAW_LOG } from '../../git/raw-diff.js';
 import { fromRaw, type RawPath } from '../../git/raw-paths.js';
 import { few, Hold } from '../workspace-errors.js';
 import { AgentGit } from './agent-git.js';
 import { ciphersAmong } from './ciphers.js';
+import { COMPARED_BYTES, repeating } from './clear-text.js';
 import type { Copy } from './copy.js';
 import { filtersOf } from './filters.js';
 import { type LeftFile, readSetupLeft } from './setup-left.js';
@@ -11,7 +13,7 @@ import type { StagingRepository } from './staging-repository.js';
 
 const SQUASHED = "The next attempt's commits are squashed, so that the clear text is not pushed.";
 
-/** The hold for new commits that store in clear what the attributes say is enciphered, or null. */
+/** The hold for new commits that store in clear what the attributes say is enciphered, or null. `known` begins with the base. */
 export async function cipherObjection(
   staging: StagingRepository,
   copy: Copy,
@@ -21,7 +23,9 @@ export async function cipherObjection(
   if (copy.state.ciphers === false && copy.enciphered === null) return null;
   const log = parseRawDiff(await staging.bytes([...RAW_LOG, head, ...known.map((id) => `^${id}`), '--']));
   const deciphered = readSetupLeft(copy).files.filter(({ filtered }) => filtered);
-  const paths = [...new Set([...log, ...deciphered].map(({ path }) => path))];
+  const index = IndexFile.read(copy.index, copy.store.objectFormat);
+  const tracked = Array.from({ length: index.size }, (_, at) => index.entryAt(at));
+  const paths = [...new Set([...log, ...deciphered, ...tracked].map(({ path }) => path))];
   // A file stays secret when its line in .gitattributes is lost.
   const filters = new Map([
     ...(await filtersOf(staging, copy, paths, 'handed out')),
@@ -29,14 +33,36 @@ export async function cipherObjection(
   ]);
   const ciphers = await ciphersAmong(staging, copy, filters.values());
   const isSecret = ({ path }: Pick<DiffEntry, 'path'>): boolean => ciphers.includes(filters.get(path) ?? '');
-  return (
-    (await storedInClear(staging, copy, log.filter(isSecret), filters)) ??
-    copiedInClear(
-      copy,
-      log.filter((entry) => !isSecret(entry)),
-      deciphered.filter(isSecret),
-    )
+  const [secret, plain] = [log.filter(isSecret), log.filter((entry) => !isSecret(entry))];
+  const stored = await storedInClear(staging, copy, secret, filters);
+  if (stored) return stored;
+
+  // Git would store in clear a deciphered file that is moved or copied to a path with no filter.
+  const written = plain.filter(({ mode, id, oldId }) => mode.startsWith('100') && id !== oldId);
+  const earlier = secret.map(({ path, oldMode, oldId }) => ({ path, mode: oldMode, id: oldId }));
+  const versions = [...tracked.filter(isSecret), ...earlier, ...secret];
+  const texts = written.length > 0 ? await clearTexts(staging, copy, versions, filters) : [];
+  return copiedInClear([
+    ...exactCopies(copy, plain, deciphered.filter(isSecret)),
+    ...(texts.length > 0 ? await repeating(staging, known[0] ?? head, written, texts) : []),
+  ]);
+}
+
+/** A copy that is locked has none, and neither has its agent. */
+async function clearTexts(
+  staging: StagingRepository,
+  copy: Copy,
+  versions: readonly IndexEntry[],
+  filters: ReadonlyMap<RawPath, string>,
+): Promise<string[]> {
+  const git = versions.length > 0 ? AgentGit.of(staging, copy) : null;
+  if (!git) return [];
+  const settings = await git.filterSettings();
+  const readable = versions.filter(
+    ({ mode, path }) =>
+      mode.startsWith('100') && ['smudge', 'process'].some((key) => settings.has(`${filters.get(path)}.${key}`)),
   );
+  return git.deciphered([...new Map(readable.map((each) => [each.id, each])).values()], filters, COMPARED_BYTES);
 }
 
 async function storedInClear(
@@ -74,19 +100,18 @@ async function storedInClear(
   );
 }
 
-/** Git would store in clear a deciphered file that is moved or copied to a path with no filter. */
-function copiedInClear(
-  copy: Copy,
-  entries: readonly DiffEntry[],
-  deciphered: readonly LeftFile[],
-): Hold | null {
+/** These are known at any length, and with no key. */
+function exactCopies(copy: Copy, entries: readonly DiffEntry[], deciphered: readonly LeftFile[]): DiffEntry[] {
   const texts = new Set(deciphered.map(({ content }) => content?.split(' ')[1]));
   texts.delete(emptyBlob(copy));
-  const copies = entries.filter(({ id, oldId }) => id !== oldId && texts.has(id));
+  return entries.filter(({ id, oldId }) => id !== oldId && texts.has(id));
+}
+
+function copiedInClear(copies: readonly DiffEntry[]): Hold | null {
   if (copies.length === 0) return null;
   return new Hold(
     'filter_failed',
-    `${names(copies)} has the clear text of an enciphered file. Give it the same filter in .gitattributes, or remove it. ${SQUASHED}`,
+    `${names(copies)} has clear text of an enciphered file. Give it the same filter in .gitattributes, or take that text out. ${SQUASHED}`,
   );
 }
 

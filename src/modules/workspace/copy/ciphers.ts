@@ -1,4 +1,5 @@
 import { splitRaw } from '../../git/raw-paths.js';
+import { startOf } from './clear-text.js';
 import type { Copy } from './copy.js';
 import type { StagingRepository } from './staging-repository.js';
 
@@ -30,10 +31,4 @@ async function storesCiphertext(staging: StagingRepository, copy: Copy, filter: 
   const ids = splitRaw(listing).flatMap((line) => /^100\d+ (\w+)/.exec(line)?.[1] ?? []);
   for (const id of ids.slice(0, FILES_TRIED)) if (CIPHERTEXT.test(await startOf(staging, id))) return true;
   return false;
-}
-
-async function startOf(staging: StagingRepository, id: string): Promise<string> {
-  for await (const chunk of staging.git.stream(['cat-file', 'blob', id], staging.options()))
-    return chunk.toString('latin1');
-  return '';
 }
