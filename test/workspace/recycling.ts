@@ -57,6 +57,22 @@ export const BEHAVIOURS = [
   'echo $F >> $(git rev-parse --git-common-dir)/info/exclude',
 ];
 
+/** Gives each folder an attribute, and ACLs that let the user 1 write to it and to all that is made in it. */
+export const MARK_FOLDERS = `python3 -c "
+import os, struct
+acl = struct.pack('<I' + 'HHi' * 5, 2, 1, 7, -1, 2, 7, 1, 4, 5, -1, 16, 5, -1, 32, 5, -1)
+for folder, _, _ in os.walk('.'):
+    os.setxattr(folder, 'user.note', b'left')
+    for kind in 'access', 'default': os.setxattr(folder, 'system.posix_acl_' + kind, acl)"`;
+
+/** Prints each attribute of each file and folder. */
+export const LIST_ATTRIBUTES = `python3 -c "
+import os
+for folder, _, files in os.walk('.'):
+    for path in [folder] + [folder + '/' + file for file in files]:
+        for name in os.listxattr(path):
+            if name != 'security.selinux': print(path, name, os.getxattr(path, name))"`;
+
 /** Everything that an agent can see of a tree and its repository, times apart. */
 export const view = (path: string) =>
   sh(

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { createForge } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 import { SEEDS, seeded, sh } from '../pool.js';
-import { BEHAVIOURS, FILES, FOLDERS, PATHS, view } from '../recycling.js';
+import { BEHAVIOURS, FILES, FOLDERS, LIST_ATTRIBUTES, MARK_FOLDERS, PATHS, view } from '../recycling.js';
 import { openPreparing, runnerFile } from './support.js';
 
 /** Like an installer, it links from a cache, and repairs nothing in a folder that is there. */
@@ -99,6 +99,14 @@ describe('a prepared spare', () => {
     };
     return { ...pool, folder, forge, task };
   }
+
+  it("has the extended attributes that setup gave its folders, and none of an agent's", async () => {
+    const { task, setups } = await setUp(`mkdir out; python3 -c "import os; os.setxattr('out', 'user.note', b'built')"`);
+    const marked = await task('T-1', `cd ..; ${MARK_FOLDERS}; ${LIST_ATTRIBUTES}`);
+    expect(marked).toContain('./service/out system.posix_acl_default');
+    expect(await task('T-2', `cd ..; ${LIST_ATTRIBUTES}`)).toBe("./service/out user.note b'built'");
+    expect(setups).toEqual(['ahead']);
+  });
 
   it('keeps what is untouched, deletes what is new, and makes a changed output again as a whole', async () => {
     const { task, setups } = await setUp();

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { createForge, git } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 import { openPool, SEEDS, seeded, sh } from '../pool.js';
-import { BEHAVIOURS, FILES, FOLDERS, PATHS, view } from '../recycling.js';
+import { BEHAVIOURS, FILES, FOLDERS, LIST_ATTRIBUTES, MARK_FOLDERS, PATHS, view } from '../recycling.js';
 
 describe('a recycled tree', () => {
   it.each(SEEDS)('equals a fresh checkout after random agents and base moves, seed %i', async (seed) => {
@@ -54,6 +54,15 @@ describe('a recycled tree', () => {
     }
     expect(recycling.poolStatus.metrics().spareHits).toBeGreaterThan(3);
     expect(fresh.poolStatus.metrics().spareHits).toBe(0);
+  });
+
+  it('has none of the extended attributes and ACLs that an agent gave its folders', async () => {
+    const folder = scratch();
+    const { attempt, poolStatus } = await openPool(folder, createForge(folder, 'service', FILES).path);
+    const marked = await attempt('T-1', `${MARK_FOLDERS}; echo more >> src/b.txt; ${LIST_ATTRIBUTES}`);
+    expect(marked.output).toContain('./src/deep system.posix_acl_default');
+    expect((await attempt('T-2', LIST_ATTRIBUTES)).output).toBe('');
+    expect(poolStatus.metrics().spareHits).toBe(1);
   });
 
   it('keeps the ignored folders that are named, and only while they are ignored', async () => {

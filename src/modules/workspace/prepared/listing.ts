@@ -1,11 +1,12 @@
 import { readFile, writeFile } from 'node:fs/promises';
-import { foldersOf, type RawPath, toRaw } from '../../git/raw-paths.js';
+import { foldersOf, type RawPath, rawIn, toRaw } from '../../git/raw-paths.js';
+import { attributeCalls } from '../../process/linux/attributes.js';
 import { findEntries } from '../../process/linux/file-trees.js';
 import { type Copy, REPOSITORIES } from '../copy/copy.js';
 import { liesIn } from '../copy/dependency-folders.js';
 import { PARTS, type PreparedSpare } from './prepared-spare.js';
 
-/** For a folder `d<mode>:<user>:<group>`. For anything else its inode, change time and size. */
+/** For a folder `d<mode>:<user>:<group>:<attributes>`. For anything else its inode, change time and size. */
 export type Stamp = string;
 /** `<stamp> <path>\0` for all that a task can reach in a spare, parents first. The private repositories are left out. */
 export type Listing = string;
@@ -18,7 +19,7 @@ export interface Difference {
 }
 
 /** Whatever is done to a file (a write, a new mode, a hard link) sets its change time, which no program can set back. */
-export function listSpare({ folder }: PreparedSpare): Promise<Listing> {
+export async function listSpare({ folder }: PreparedSpare): Promise<Listing> {
   const outside = PARTS.flatMap((part) => ['!', '-path', `./${part}*`]);
   const passedOver = [
     ...outside,
@@ -30,7 +31,12 @@ export function listSpare({ folder }: PreparedSpare): Promise<Listing> {
     './layers/[^/]*\\.work',
   ];
   const stamps = ['-type', 'd', '-printf', 'd%m:%U:%G %P\\0', '-o', '-printf', '%i:%C@:%s %P\\0'];
-  return findEntries(folder, ['(', ...passedOver, ')', '-prune', '-o', ...stamps]);
+  const listing = await findEntries(folder, ['(', ...passedOver, ')', '-prune', '-o', ...stamps]);
+  const attributes = await attributeCalls();
+  return listing.replace(
+    /(?<=^|\0)(d\S+) ([^\0]*)/g,
+    (_, stamp: Stamp, path: RawPath) => `${stamp}:${attributes.read(rawIn(folder, path))} ${path}`,
+  );
 }
 
 export function readListing(spare: PreparedSpare): Promise<Listing> {
@@ -58,7 +64,7 @@ export function isFolder(stamp: Stamp | undefined): stamp is Stamp {
   return stamp?.[0] === 'd';
 }
 
-/** The paths that differ. A folder that only has another mode is not among them. */
+/** The paths that differ. A folder that only has another mode or other attributes is not among them. */
 export function changedPaths({ now, before }: Difference): RawPath[] {
   const paths = new Set([...before.keys(), ...now.keys()]);
   return [...paths].filter((path) => !isFolder(now.get(path)) || !isFolder(before.get(path)));

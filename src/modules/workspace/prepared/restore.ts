@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import { IndexFile } from '../../git/index-file.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
 import { foldersOf, fromRaw, type RawPath, rawIn, toRaw } from '../../git/raw-paths.js';
+import { type AttributeCalls, attributeCalls } from '../../process/linux/attributes.js';
 import { Copy, REPOSITORIES } from '../copy/copy.js';
 import { liesIn } from '../copy/dependency-folders.js';
 import { forgetChecks } from '../copy/ignored-output.js';
@@ -73,9 +74,10 @@ export class Restoration {
       ...damaged,
       ...changed.filter((path) => !isKept(path)),
     ]);
+    const attributes = await attributeCalls();
     for (const [path, stamp] of difference.before)
       if (isFolder(stamp) && !isKept(path) && !damaged.has(path) && !liesIn(damaged, path))
-        restoreFolder(rawIn(spare.folder, path), stamp);
+        restoreFolder(rawIn(spare.folder, path), stamp, attributes);
     const lost = new Set([...record.lost, ...outputsWith(record.outputs, missing)]);
     for (const copy of taskFolder.copies)
       for (const path of await this.restoreCopy(copy, missing, kept)) lost.add(path);
@@ -160,9 +162,12 @@ export class Restoration {
   }
 }
 
-function restoreFolder(folder: Buffer, stamp: Stamp): void {
-  const [mode = '', user, group] = stamp.slice(1).split(':');
+function restoreFolder(folder: Buffer, stamp: Stamp, attributes: AttributeCalls): void {
+  const [mode = '', user, group, recorded = ''] = stamp.slice(1).split(':');
   if (!entryAt(folder)) mkdirSync(folder);
   chownSync(folder, Number(user), Number(group));
+  // Only a writable folder's attributes can be changed.
+  chmodSync(folder, 0o700);
+  attributes.write(folder, recorded);
   chmodSync(folder, parseInt(mode, 8));
 }

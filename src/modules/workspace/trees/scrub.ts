@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fromRaw, joinRaw, parentOf, type RawPath, rawIn, splitRaw, toRaw } from '../../git/raw-paths.js';
 import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { allFinished } from '../../mirror/abortable.js';
+import { type AttributeCalls, attributeCalls } from '../../process/linux/attributes.js';
 import { findEntries } from '../../process/linux/file-trees.js';
 import type { StagingRepository } from '../copy/staging-repository.js';
 import { changesBetween, factsAfter } from './checkout.js';
@@ -29,16 +30,18 @@ export async function scrub(
   facts: TreeFacts,
   request: ScrubRequest,
 ): Promise<TreeFacts> {
-  const [listing, changes, expected] = await allFinished([
+  const [listing, changes, expected, attributes] = await allFinished([
     listEntries(loose, request.keepPaths),
     changesBetween(staging, facts.commit, request.commit),
     staging.run(['rev-parse', `${request.commit}^{tree}`]),
+    attributeCalls(),
   ]);
   const { missing, kept } = takeOutTouched(
     loose,
     IndexFile.read(loose.index, staging.store.objectFormat),
     listing,
     request.bin,
+    attributes,
   );
   const entries = new Map([...missing, ...changes].map((entry) => [entry.path, entry]));
   if ((await rewriteFiles(staging, loose, [...entries.values()])) !== expected)
@@ -56,6 +59,7 @@ function takeOutTouched(
   index: IndexFile,
   listing: string,
   bin: string,
+  attributes: AttributeCalls,
 ): { missing: IndexEntry[]; kept: RawPath[] } {
   const byInode = new Map<number, number>();
   for (let at = 0; at < index.size; at++) byInode.set(index.inodeAt(at), at);
@@ -63,16 +67,18 @@ function takeOutTouched(
   const fresh = statSync(bin);
   const folderMode = fresh.mode & 0o7777;
   const owner = `:${fresh.uid}:${fresh.gid}`;
+  const inherited = attributes.read(Buffer.from(bin));
   const untouched = new Uint8Array(index.size);
   const kept: RawPath[] = [];
   let taken = 0;
 
-  const restoreFolder = (folder: string | Buffer): void => {
+  const restoreFolder = (folder: Buffer): void => {
     chownSync(folder, fresh.uid, fresh.gid);
     chmodSync(folder, folderMode);
+    attributes.write(folder, inherited);
   };
 
-  restoreFolder(tree);
+  restoreFolder(Buffer.from(tree));
   for (let start = 0, end; (end = listing.indexOf('\0', start)) >= 0; start = end + 1) {
     const space = listing.indexOf(' ', start);
     const [kind, number, path] = [
@@ -86,7 +92,7 @@ function takeOutTouched(
     else if (!folders.has(parentOf(path))) continue;
     else if (kind === 'k' && !folders.has(path) && !index.find(path)) kept.push(path);
     else if (kind !== 'd' || !folders.has(path)) renameSync(rawIn(tree, path), join(bin, `${++taken}`));
-    else if (number !== folderMode.toString(8) + owner) restoreFolder(rawIn(tree, path));
+    else if (number !== folderMode.toString(8) + owner || attributes.read(rawIn(tree, path)) !== inherited) restoreFolder(rawIn(tree, path));
   }
   const missing: IndexEntry[] = [];
   for (let at = 0; (at = untouched.indexOf(0, at)) >= 0; at++) missing.push(index.entryAt(at));
