@@ -121,5 +121,13 @@ export function pullRequestCalls(gitea: RepositoryApi): PullRequestCalls {
         ? { status: 'head_moved' }
         : { status: 'blocked', reason };
     },
+
+    /** Only an administrator may cancel what someone else has scheduled. But a draft is not merged. */
+    async cancelMerge(number) {
+      const path = `${prefix}/pulls/${number}`;
+      if ((await api.request('DELETE', `${path}/merge`, { accepts: [403, 404] })).status !== 403) return;
+      const found = await gitea.get(`/pulls/${number}`, pullRequest);
+      await api.request('PATCH', path, { body: toBody({ ...found, draft: true }) });
+    },
   };
 }

@@ -54,6 +54,19 @@ const TO_READY =
 const ENQUEUE = `mutation ($id: ID!, $head: GitObjectID!) {
   enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $head }) { clientMutationId }
 }`;
+const PENDING_MERGE = `query ($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) { id mergeQueueEntry { id } autoMergeRequest { enabledAt } }
+  }
+}`;
+const pendingMerge = z.object({
+  repository: z.object({
+    pullRequest: z.object({ id: z.string(), mergeQueueEntry: z.unknown(), autoMergeRequest: z.unknown() }),
+  }),
+});
+const DEQUEUE = 'mutation ($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }';
+const NO_AUTO_MERGE =
+  'mutation ($id: ID!) { disablePullRequestAutoMerge(input: { pullRequestId: $id }) { clientMutationId } }';
 
 /** Some plans have no drafts in private repositories. */
 const lacksDrafts = (error: unknown): boolean =>
@@ -131,6 +144,15 @@ export function pullRequestCalls(github: RepositoryApi): PullRequestCalls {
       if (status === 200) return { status: 'merged' };
       if (status === 409) return { status: 'head_moved' };
       return /merge queue/i.test(reason) ? enqueue(number, commit) : { status: 'blocked', reason };
+    },
+
+    async cancelMerge(number) {
+      const { id, mergeQueueEntry, autoMergeRequest } = pendingMerge.parse(
+        await github.graphql(PENDING_MERGE, { owner, name, number }),
+      ).repository.pullRequest;
+      // Auto-merge first, or it would join the queue again.
+      if (autoMergeRequest) await github.graphql(NO_AUTO_MERGE, { id });
+      if (mergeQueueEntry) await github.graphql(DEQUEUE, { id });
     },
   };
 }

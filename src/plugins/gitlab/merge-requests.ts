@@ -22,6 +22,7 @@ const answer = z.object({
   source_project_id: z.number().nullable(),
   has_conflicts: z.boolean().default(false),
   detailed_merge_status: z.string().default('unchecked'),
+  merge_when_pipeline_succeeds: z.boolean().default(false),
   merge_commit_sha: z.string().nullish(),
   squash_commit_sha: z.string().nullish(),
   updated_at: z.coerce.date(),
@@ -122,6 +123,13 @@ export function mergeRequestCalls(gitlab: ProjectApi): PullRequestCalls {
         status: 'blocked',
         reason: rule === 'mergeable' ? said : `The merge request's status is ${rule}.`,
       };
+    },
+
+    /** The flag and the call serve every kind of auto-merge, merge trains too. */
+    async cancelMerge(number) {
+      const path = `/merge_requests/${number}`;
+      if ((await gitlab.get(path, answer)).merge_when_pipeline_succeeds)
+        await gitlab.request('POST', `${path}/cancel_merge_when_pipeline_succeeds`, {});
     },
   };
 }

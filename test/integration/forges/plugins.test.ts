@@ -75,6 +75,23 @@ describe.each(['gitea', 'github', 'gitlab'] as const)('%s', (kind) => {
     expect(await merge()).toEqual({ status: 'merged' });
   });
 
+  test("stops a person's auto-merge, and does nothing where there is none", async () => {
+    const there = await site.createRepository();
+    const { repository } = await open(there);
+    await there.protect({ approvals: 1 });
+    push(there, 'task/T-1', 'a.txt');
+    const number = await there.openPullRequest('task/T-1', 'Add a');
+    await repository.cancelMerge(number);
+    expect(await repository.pullRequest(number)).toMatchObject({ state: 'open', draft: false });
+
+    const merge = `/repos${new URL(there.url).pathname.replace(/\.git$/, '')}/pulls/${number}/merge`;
+    if (kind !== 'gitea') there.pull(number).autoMerge = true;
+    else await site.gitea.as('maintainer')(merge, { Do: 'merge', merge_when_checks_succeed: true });
+    await repository.cancelMerge(number);
+    if (kind !== 'gitea') expect(there.pull(number).autoMerge).toBe(false);
+    else expect(await repository.pullRequest(number)).toMatchObject({ state: 'open', draft: true });
+  });
+
   test('says who edited an issue, and has no template where there is none', async () => {
     const there = await site.createRepository();
     const { repository } = await open(there);

@@ -10,19 +10,21 @@ let site: TestForge;
 beforeAll(async () => void (site = await FORGES.github()));
 afterAll(() => site.stop());
 
-test('a branch with commits that were purged from the base is a draft, and is merged only without them', async () => {
+test('a branch with commits that were purged from the base has no open pull request until it is rid of them', async () => {
   const { repository, start, issue, polls } = await team(site);
   const inCheckout = (...args: string[]) => git(repository.checkout, ...args);
   const leak = repository.commit({ 'leak.txt': 'leak\n' });
   await start();
   const work = await issue('Innocent');
-  const { branch } = await work.pull();
+  const { branch, number } = await work.pull();
 
   inCheckout('push', '-qf', 'origin', `${leak}~:refs/heads/main`);
   const command = `git rebase --onto origin/main ${leak.slice(0, 12)} ${branch}`;
   await expect
     .poll(work.pulls, PATIENT)
-    .toMatchObject([{ draft: true, body: expect.stringMatching(`Do not merge.*${command}`) }]);
+    .toMatchObject([{ state: 'closed', body: expect.stringMatching(`Do not merge.*${command}`) }]);
+  await repository.reopen(pullAt(number));
+  await expect.poll(work.pulls, PATIENT).toMatchObject([{ state: 'closed' }]);
   await work.approve();
   await polls(3);
   await work.reaches('verifying', 1);
@@ -35,12 +37,32 @@ test('a branch with commits that were purged from the base is a draft, and is me
   inCheckout('push', '-qf', 'origin', branch);
   await work.reaches('review', 1);
   await expect
-    .poll(work.pulls, PATIENT)
+    .poll(async () => (await work.pulls()).filter(({ state }) => state === 'open'), PATIENT)
     .toMatchObject([{ draft: false, body: expect.not.stringContaining('Do not merge') }]);
   await work.approve();
   await work.reaches('done', 1);
   inCheckout('fetch', '-q', 'origin');
   expect(inCheckout('log', '--format=%H', 'origin/main')).not.toContain(leak);
+});
+
+test('feedback and a cancellation each take the pull request out of the merge queue, and end its auto-merge', async () => {
+  const { repository, start, issue, cpa } = await team(site);
+  const there = repository as any;
+  there.mergeQueue = true;
+  await start();
+  const work = await issue('Queued too soon');
+  const { number } = await work.pull();
+  const pull = () => there.pull(number);
+
+  await work.approve();
+  await expect.poll(pull, PATIENT).toMatchObject({ queued: true });
+  await repository.review(number, { verdict: 'request_changes', body: 'Wait' });
+  await work.reaches('review', 2);
+  expect(pull()).toMatchObject({ state: 'open', queued: false });
+
+  Object.assign(pull(), { queued: true, autoMerge: true });
+  await cpa('task', 'cancel', (await work.task()).publicId);
+  await expect.poll(pull, PATIENT).toMatchObject({ state: 'closed', queued: false, autoMerge: false });
 });
 
 test("a listed bot's requests are capped as CI's are, and the last outlasts a close and a reopening", async () => {

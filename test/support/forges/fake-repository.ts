@@ -33,6 +33,8 @@ export interface Pull extends Item {
   head: string;
   draft: boolean;
   mergeCommit: string | null;
+  queued?: boolean;
+  autoMerge?: boolean;
   reviews: (Act &
     Required<Omit<Review, 'inline'>> & { inline: (Comment & { path: string; line: number })[] })[];
 }

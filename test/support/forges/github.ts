@@ -61,7 +61,7 @@ export async function startGitHub() {
   const changePull =
     (change: object) =>
     ({ input }: any) => {
-      const [id, number] = input.pullRequestId.split(':').map(Number);
+      const [id, number] = (input.pullRequestId ?? input.id).split(':').map(Number);
       const repository = site.repositories[id - 1];
       const pull = repository.pull(number);
       if (input.expectedHeadOid && input.expectedHeadOid !== pull.head) throw new Error('The head has moved');
@@ -72,6 +72,8 @@ export async function startGitHub() {
     convertPullRequestToDraft: changePull({ draft: true }),
     markPullRequestReadyForReview: changePull({ draft: false }),
     enqueuePullRequest: changePull({ queued: true }),
+    dequeuePullRequest: changePull({ queued: false }),
+    disablePullRequestAutoMerge: changePull({ autoMerge: false }),
     repository({ owner, name }: any) {
       const repository = site.repositories.find(({ path }) => path === `${owner}/${name}`)!;
       return {
@@ -82,6 +84,14 @@ export async function startGitHub() {
           return {
             lastEditedAt: edit?.at,
             editor: edit && { __typename: 'User', login: edit.by, databaseId: user(edit.by).id },
+          };
+        },
+        pullRequest({ number }: any) {
+          const { queued, autoMerge, updatedAt } = repository.pull(number);
+          return {
+            id: `${repository.id}:${number}`,
+            mergeQueueEntry: queued ? { id: 'entry' } : null,
+            autoMergeRequest: autoMerge ? { enabledAt: updatedAt } : null,
           };
         },
         async pullRequestTemplates() {

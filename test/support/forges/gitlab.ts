@@ -65,6 +65,7 @@ const listed = (repository: FakeRepository, item: Pull) => ({
   source_project_id: repository.id,
   merge_commit_sha: item.mergeCommit,
   has_conflicts: false,
+  merge_when_pipeline_succeeds: item.autoMerge ?? false,
   detailed_merge_status: 'unchecked',
 });
 
@@ -235,6 +236,11 @@ const ROUTES: Routes = {
     if (sha !== found.head) return refusal(409, `SHA does not match HEAD of source branch: ${found.head}`);
     await repository.merge(found.number, squash ? 'squash' : 'merge', merge_commit_message);
     return ok(listed(repository, found));
+  },
+  [`POST ${P}/merge_requests/{iid}/cancel_merge_when_pipeline_succeeds`]: (call, repository) => {
+    const found = itemOf(call, repository);
+    if (!found.autoMerge) return refusal(406, "Can't cancel the automatic merge");
+    return ok(listed(repository, Object.assign(found, { autoMerge: false })));
   },
 
   [`GET ${P}/pipelines/{pipeline}/jobs`]: (call, repository) => {

@@ -64,6 +64,8 @@ export interface PullRequestCalls {
   pullRequestTemplate(): Promise<string | null>;
   /** Never merges another commit than `request.commit`, now or later. */
   merge(number: number, request: MergeRequest): Promise<MergeOutcome>;
+  /** Takes it out of the merge queue, and turns auto-merge off, whoever set them. Does nothing if neither is set. */
+  cancelMerge?(number: number): Promise<void>;
 }
 
 export interface CheckCalls {

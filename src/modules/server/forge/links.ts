@@ -44,6 +44,10 @@ export function newLink({ id }: StoredTask, repository: string): ForgeLink {
 export const isActive = (task: StoredTask, link: ForgeLink): boolean =>
   !isFinished(task) || link.pullRequest?.state === 'open';
 
+/** Whether the pull request stays closed until its branch is rid of purged commits. Its task goes on. */
+export const awaitsRewrite = ({ purged, pullRequest }: ForgeLink): boolean =>
+  purged !== null && pullRequest?.state === 'closed';
+
 /** Whether no pull request tells of the newest work yet. */
 export const isUndescribed = ({ handIn, describedRunId }: ForgeLink): boolean =>
   handIn !== null && handIn.runId !== describedRunId;

@@ -37,6 +37,8 @@ export interface ForgeLink {
   ignored: string | null;
   /** Why the forge has not merged the approved commit. */
   mergeWait: { attemptId: string; reason: string; tries: number } | null;
+  /** The last attempt after whose end the forge was told not to merge. */
+  mergeCancelledFor?: string;
   /** The last call that failed, until it works. */
   problem: string | null;
   /** Whether the branch of a merged pull request is still to be deleted, and the tip that was seen before the merge. */

@@ -9,14 +9,14 @@ import type { ForgeLink } from './records.js';
 export function purgeWarning({ purged, handIn }: ForgeLink): string | null {
   if (!purged || !handIn) return null;
   const { base, branch } = handIn;
-  return `The branch has commits that were removed from ${base}, and a merge would bring them back. Run \`git rebase --onto origin/${base} ${purged.slice(0, 12)} ${branch}\` and force-push the branch.`;
+  return `The branch has commits that were removed from ${base}, and a merge would bring them back. Run \`git rebase --onto origin/${base} ${purged.slice(0, 12)} ${branch}\` and force-push the branch. This pull request stays closed, and a new one is opened then.`;
 }
 
 /** What stands between work under review and its merge, other than the review itself. */
 export function obstacleOf(link: ForgeLink, attempt: StoredVerification | undefined): string | null {
   const { pullRequest, mergeWait, conflicts, ci } = link;
+  if (link.purged && link.active) return purgeWarning(link);
   if (!attempt || pullRequest?.state !== 'open') return null;
-  if (link.purged) return purgeWarning(link);
   if (awaitsForgeMerge(attempt) && mergeWait?.attemptId === attempt.id) return mergeWait.reason;
   if (conflicts) return `The pull request conflicts with ${pullRequest.base}.`;
   return ci?.state === 'failed' ? `CI has failed: ${ci.failed.join(', ')}.` : null;

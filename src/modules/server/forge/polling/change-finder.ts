@@ -4,6 +4,7 @@ import { Settings } from '../../../config/settings.js';
 import { CodedError } from '../../../errors/errors.js';
 import { Branches } from '../branches.js';
 import type { ForgeSession } from '../forge-session.js';
+import { awaitsRewrite } from '../links.js';
 import type { ForgeCursor, ForgeLink } from '../records.js';
 import { ciDigest } from '../sync/ci.js';
 import type { PollPlan } from './poll-plan.js';
@@ -103,10 +104,14 @@ export class ChangeFinder {
     const open = links.flatMap((link) =>
       link.pullRequest?.state === 'open' ? { link, ...link.pullRequest } : [],
     );
-    if (open.length === 0) return [before, []];
+    // Nor does a push to the branch of a closed one.
+    const closed = links.filter(awaitsRewrite);
+    const branchesOf = ({ handIn }: ForgeLink): string[] => (handIn ? [handIn.branch, handIn.base] : []);
+    const names = [...new Set([...open.map(({ base }) => base), ...closed.flatMap(branchesOf)])];
+    if (names.length === 0) return [before, []];
     try {
-      const tips = await this.branches.tips(repository, [...new Set(open.map(({ base }) => base))]);
-      const changed: ForgeLink[] = [];
+      const tips = await this.branches.tips(repository, names);
+      const changed = closed.filter((link) => branchesOf(link).some((name) => (tips.get(name) ?? '') !== before[name]));
       for (const { link, head, base } of open) {
         const tip = tips.get(base);
         if (!tip || tip === before[base]) continue;
@@ -116,7 +121,7 @@ export class ChangeFinder {
         )
           changed.push(link);
       }
-      return [Object.fromEntries(open.map(({ base }) => [base, tips.get(base) ?? ''])), changed];
+      return [Object.fromEntries(names.map((name) => [name, tips.get(name) ?? ''])), changed];
     } catch (error) {
       if (!(error instanceof CodedError)) throw error;
       return [before, []];

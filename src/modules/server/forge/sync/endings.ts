@@ -30,8 +30,9 @@ export class Endings {
     const isRunAgain = task[INTERNAL].reservedFor && (!isFinished(task) || isUndescribed(link));
     if (pullRequest && pullRequest.state !== link.pullRequest?.state && !isRunAgain) {
       if (pullRequest.state === 'merged') await this.merged(update, pullRequest);
-      else if (pullRequest.state === 'closed') await this.cancel(update, `${pullRequest.url} was closed.`);
-      else await this.reopened(update);
+      else if (pullRequest.state === 'open') await this.reopened(update);
+      // The server itself closes one that has purged commits.
+      else if (!link.purged) await this.cancel(update, `${pullRequest.url} was closed.`);
     }
     if (pullRequest) link.pullRequest = linked(pullRequest);
     if (!issue || !link.issue) return;

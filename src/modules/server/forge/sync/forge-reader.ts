@@ -12,7 +12,7 @@ import { Redactor } from '../../../portability/redactor.js';
 import { stateOf } from '../../../protocol/task-state.js';
 import { Database } from '../../store/database.js';
 import type { StoredTask } from '../../store/records.js';
-import { isUnderVerification } from '../../tasks/task-state.js';
+import { isFinished, isUnderVerification } from '../../tasks/task-state.js';
 import { Branches } from '../branches.js';
 import type { ForgeSession } from '../forge-session.js';
 import { numbered } from '../links.js';
@@ -33,16 +33,23 @@ export interface Observation {
   readonly threads: readonly { thread: Thread; comments: ForgeComment[] }[];
   readonly said: readonly NewComment[];
   readonly checks: readonly ForgeCheck[];
+  /** Set while the task goes on, and its pull request is open or was closed for purged commits. */
+  readonly branch: BranchFacts | null;
   /** Set while the work waits, and the pull request shows the branch's real tip. */
   readonly head: HeadFacts | null;
   /** Why some of it could not be read. */
   readonly failure: Error | null;
 }
 
+interface BranchFacts {
+  readonly tip: string;
+  readonly baseTip: string;
+  readonly purged: string | null;
+}
+
 export interface HeadFacts {
   readonly commit: string;
   readonly conflicts: readonly string[] | null;
-  readonly purged: string | null;
   /** The jobs whose failure is news, and an account of the first few. */
   readonly failed: readonly ForgeCheck[];
   readonly reports: readonly string[];
@@ -78,10 +85,13 @@ export class ForgeReader {
     const isOpen = pullRequest?.state === 'open';
     const checks = isOpen ? await calls.checks(pullRequest) : [];
     let failure: Error | null = null;
+    let branch: BranchFacts | null = null;
     let head: HeadFacts | null = null;
     try {
-      if (isOpen && (isUnderVerification(task) || stateOf(task) === 'queued'))
-        head = await this.readHead(session, link, pullRequest, checks);
+      if (pullRequest && (isOpen || link.purged) && !isFinished(task))
+        branch = await this.readBranch(session, link, pullRequest);
+      if (isOpen && branch && (isUnderVerification(task) || stateOf(task) === 'queued'))
+        head = await this.readHead(session, link, pullRequest, branch, checks);
     } catch (error) {
       // People's comments and a merge count even while git gets no answer.
       if (!(error instanceof CodedError || error instanceof ForgeFailure)) throw error;
@@ -94,6 +104,7 @@ export class ForgeReader {
       threads,
       said: said.sort((one, other) => +one.createdAt - +other.createdAt),
       checks,
+      branch,
       head,
       failure,
     };
@@ -105,16 +116,27 @@ export class ForgeReader {
     return issue && claim?.taskId === id ? issue.number : null;
   }
 
-  private async readHead(
-    { calls, repository }: ForgeSession,
-    { handIn, seen }: ForgeLink,
-    { head: commit, base }: PullRequest,
-    checks: readonly ForgeCheck[],
-  ): Promise<HeadFacts | null> {
+  private async readBranch(
+    { repository }: ForgeSession,
+    { handIn }: ForgeLink,
+    { base }: PullRequest,
+  ): Promise<BranchFacts | null> {
     if (!handIn) return null;
     const tips = await this.branches.tips(repository, [handIn.branch, base]);
     const [tip, baseTip] = [tips.get(handIn.branch), tips.get(base)];
     if (!tip || !baseTip) return null;
+    // A base that a person has chosen since never had the commits of the first.
+    const formerBases = base === handIn.base ? handIn.formerBases : [];
+    return { tip, baseTip, purged: await this.branches.purged(repository, tip, formerBases, baseTip) };
+  }
+
+  private async readHead(
+    { calls, repository }: ForgeSession,
+    { seen }: ForgeLink,
+    { head: commit }: PullRequest,
+    { tip, baseTip, purged }: BranchFacts,
+    checks: readonly ForgeCheck[],
+  ): Promise<HeadFacts> {
     if (tip !== commit)
       throw new ForgeFailure('unavailable', 'The pull request does not show the newest push yet.');
     const failed = checks.filter(
@@ -126,12 +148,9 @@ export class ForgeReader {
       const log = await calls.checkLog(check).catch(withoutLog);
       reports.push(describeFailure(check, log, this.redactor, Math.floor(LOG_CHARS / described.length)));
     }
-    // A base that a person has chosen since never had the commits of the first.
-    const formerBases = base === handIn.base ? handIn.formerBases : [];
-    const purged = await this.branches.purged(repository, commit, formerBases, baseTip);
     // The agent cannot mend such a branch by a merge, so it is given no conflict.
     const conflicts = purged ? null : await this.branches.conflicts(repository, commit, baseTip);
-    return { commit, conflicts, purged, failed, reports };
+    return { commit, conflicts, failed, reports };
   }
 }
 

@@ -3,6 +3,7 @@ import type { MergeOutcome, MergeRequest, PullRequest } from '../../../adapter/a
 import { Settings } from '../../../config/settings.js';
 import { Database } from '../../store/database.js';
 import { INTERNAL, type StoredTask } from '../../store/records.js';
+import { isUnderVerification } from '../../tasks/task-state.js';
 import { Branches } from '../branches.js';
 import { ForgeJobs } from '../forge-jobs.js';
 import type { ForgeSession } from '../forge-session.js';
@@ -69,6 +70,23 @@ export class PullRequestMerger {
         await this.jobs.add(uow, link.repository, { taskId: task.id });
     });
     return isMerged;
+  }
+
+  /**
+   * A merge that the forge has been told to make later, by the server or by a person, ends with the attempt that it was
+   * meant for. That is done once, so a person can ask for it anew.
+   */
+  async cancelMerge(
+    { calls }: ForgeSession,
+    task: StoredTask,
+    { mergeWait, mergeCancelledFor }: ForgeLink,
+    { number, state }: PullRequest,
+  ): Promise<void> {
+    const id = task.verification?.id;
+    const hasEnded = isUnderVerification(task) ? mergeWait && mergeWait.attemptId !== id : id !== mergeCancelledFor;
+    if (state !== 'open' || !hasEnded) return;
+    await calls.cancelMerge?.(number);
+    await changeLink(this.database, task.id, { mergeWait: null, ...(!isUnderVerification(task) && { mergeCancelledFor: id }) });
   }
 
   async deleteBranch(

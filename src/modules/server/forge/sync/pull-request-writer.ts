@@ -4,15 +4,16 @@ import type { PullRequest, PullRequestContent } from '../../../adapter/api/forge
 import { Log } from '../../../logging/log.js';
 import { Database } from '../../store/database.js';
 import { INTERNAL, type StoredTask } from '../../store/records.js';
+import { isFinished } from '../../tasks/task-state.js';
 import type { ForgeSession } from '../forge-session.js';
-import { changeLink, isUndescribed, linked } from '../links.js';
+import { awaitsRewrite, changeLink, isUndescribed, linked } from '../links.js';
 import type { ForgeLink, HandIn } from '../records.js';
 import { inertLine } from '../text/outgoing-text.js';
 import { checksFailed, describeWork, taskMarker, withWork } from '../text/pull-request-text.js';
 
 const TITLE_CHARS = 240;
 
-/** Gives a task's newest work its one pull request, and closes that of a cancelled task. */
+/** Gives a task's newest work its one pull request, and closes one that must not be merged. */
 @Injectable()
 export class PullRequestWriter {
   constructor(
@@ -23,7 +24,7 @@ export class PullRequestWriter {
   /** After a pull request has ended, only work that a person has asked for since gets another. */
   async open(session: ForgeSession, task: StoredTask, link: ForgeLink): Promise<void> {
     const { handIn } = link;
-    if (!handIn || !isUndescribed(link) || link.pullRequest?.state === 'open') return;
+    if (!handIn || !isUndescribed(link) || link.pullRequest?.state === 'open' || awaitsRewrite(link)) return;
     const found = await this.existing(session, task, link, handIn);
     if (!found && task.status === 'cancelled') {
       await changeLink(this.database, task.id, { describedRunId: handIn.runId });
@@ -42,11 +43,23 @@ export class PullRequestWriter {
     link: ForgeLink,
     pullRequest: PullRequest,
   ): Promise<void> {
+    const isOpen = pullRequest.state === 'open';
+    if (isOpen && task.status === 'cancelled') return this.close(session, task, pullRequest);
+    await this.describe(session, task, link, pullRequest);
+    // A draft is one click from a merge, and some plans have none.
+    if (isOpen && link.purged) await this.close(session, task, pullRequest);
+  }
+
+  private async describe(
+    session: ForgeSession,
+    task: StoredTask,
+    link: ForgeLink,
+    pullRequest: PullRequest,
+  ): Promise<void> {
     const { handIn } = link;
-    if (pullRequest.state === 'open' && task.status === 'cancelled')
-      return this.close(session, task, pullRequest);
     if (!handIn || !isUndescribed(link)) return;
-    if (pullRequest.state !== 'open' && task[INTERNAL].reservedFor) return this.open(session, task, link);
+    if (pullRequest.state !== 'open' && (task[INTERNAL].reservedFor || !isFinished(task)))
+      return this.open(session, task, link);
     const content = { ...pullRequest, ...(await this.textOf(task, link, handIn, pullRequest.body)) };
     if (
       pullRequest.state === 'open' &&
@@ -60,7 +73,7 @@ export class PullRequestWriter {
     await calls.closePullRequest(pullRequest.number);
     await changeLink(this.database, task.id, {
       pullRequest: linked({ ...pullRequest, state: 'closed' }),
-      active: false,
+      active: !isFinished(task),
     });
   }
 

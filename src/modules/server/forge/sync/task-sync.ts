@@ -50,6 +50,7 @@ export class TaskSync {
     await this.updater.apply(session, seen);
     const { pullRequest } = seen;
     if (pullRequest) {
+      await write((task, link) => this.merger.cancelMerge(session, task, link, pullRequest));
       await write((task, link) => this.writer.update(session, task, link, pullRequest));
       // Nothing is merged until git has said what the branch would bring with it.
       const isExamined = isUnderVerification(seen.task) && !seen.failure;

@@ -30,15 +30,15 @@ export class TaskUpdater {
       const stored = await uow.forgeLinks.get(task.id);
       const update: Update = { uow, task, link: { ...stored } };
       const { link } = update;
-      const head = task.claimEpoch === seen.task.claimEpoch ? seen.head : null;
+      const { head, branch } = task.claimEpoch === seen.task.claimEpoch ? seen : { head: null, branch: null };
 
       await this.endings.apply(update, seen);
       if (seen.pullRequest?.state === 'open')
         link.ci = ciOf(link, seen.pullRequest.head, seen.checks, uow.now);
       link.conflicts = head?.conflicts != null;
       // The pull request's text and its draft state tell of it, so they are written anew.
-      if (head && head.purged !== link.purged)
-        Object.assign(link, { purged: head.purged, describedRunId: null });
+      if (branch && branch.purged !== link.purged)
+        Object.assign(link, { purged: branch.purged, describedRunId: null });
       if (head) await this.followPush(update, head.commit);
       await this.feedback.apply(update, session, seen.said, head);
       await uow.forgeLinks.update(stored, { ...link, active: isActive(update.task, link) });
