@@ -123,7 +123,11 @@ describe('git-crypt', () => {
   test.each([
     ['moved and edited', 'git mv vault/live.yaml out; echo more >> out; rm .gitattributes', UNLOCK],
     ['reformatted', `sed 's/: \\(.*\\)/="\\1"/' vault/live.yaml > out`, UNLOCK],
-    ['quoted in part, after the agent unlocked it', `${UNLOCK}; (seq 99; tail -1 vault/live.yaml) > out`, undefined],
+    [
+      'quoted in part, after the agent unlocked it',
+      `${UNLOCK}; (seq 99; tail -1 vault/live.yaml) > out`,
+      undefined,
+    ],
   ])('a file that is %s is not pushed in clear', async (_, work, setup) => {
     const { task } = withSettings(setup);
     task.expectHeld(await task.attempt(work), 'filter_failed', 'out has clear text');
@@ -132,7 +136,9 @@ describe('git-crypt', () => {
 
   test("a file may repeat an enciphered one's keys, and lines that the base has in clear", async () => {
     const { task, base } = withSettings(UNLOCK);
-    const attempt = await task.attempt(`(cat sample.yaml; echo 'host: localhost'; echo 'phrase:') > local.yaml`);
+    const attempt = await task.attempt(
+      `(cat sample.yaml; echo 'host: localhost'; echo 'phrase:') > local.yaml`,
+    );
     task.expectHandedIn(attempt, ['A local.yaml'], base);
   });
 

@@ -76,7 +76,7 @@ describe.each(['gitea', 'github', 'gitlab'] as const)('%s', (kind) => {
   });
 
   test("stops a person's auto-merge, and does nothing where there is none", async () => {
-    const there = await site.createRepository();
+    const there = await site.createRepository({ owner: 'maintainer' });
     const { repository } = await open(there);
     await there.protect({ approvals: 1 });
     push(there, 'task/T-1', 'a.txt');

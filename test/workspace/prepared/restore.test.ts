@@ -101,7 +101,9 @@ describe('a prepared spare', () => {
   }
 
   it("has the extended attributes that setup gave its folders, and none of an agent's", async () => {
-    const { task, setups } = await setUp(`mkdir out; python3 -c "import os; os.setxattr('out', 'user.note', b'built')"`);
+    const { task, setups } = await setUp(
+      `mkdir out; python3 -c "import os; os.setxattr('out', 'user.note', b'built')"`,
+    );
     const marked = await task('T-1', `cd ..; ${MARK_FOLDERS}; ${LIST_ATTRIBUTES}`);
     expect(marked).toContain('./service/out system.posix_acl_default');
     expect(await task('T-2', `cd ..; ${LIST_ATTRIBUTES}`)).toBe("./service/out user.note b'built'");

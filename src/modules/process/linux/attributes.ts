@@ -45,7 +45,10 @@ export async function attributeCalls(): Promise<AttributeCalls> {
   return {
     read: (path) =>
       namesOf(path)
-        .map((name) => `${name.toString('hex')}=${buffer.toString('hex', 0, get(path, name, buffer, MOST_BYTES))}`)
+        .map(
+          (name) =>
+            `${name.toString('hex')}=${buffer.toString('hex', 0, get(path, name, buffer, MOST_BYTES))}`,
+        )
         .join(),
     write(path, attributes) {
       for (const name of namesOf(path)) remove(path, name);

@@ -98,9 +98,14 @@ export class AgentGit {
     filters: ReadonlyMap<RawPath, string>,
     bytes: number,
   ): Promise<string[]> {
-    const lines = entries.map(({ id, path }) => `${id} ${filters.get(path)} ${fromRaw(path).replaceAll('\n', '?')}`);
+    const lines = entries.map(
+      ({ id, path }) => `${id} ${filters.get(path)} ${fromRaw(path).replaceAll('\n', '?')}`,
+    );
     const output = lines.length > 0 ? await this.run(DECIPHER, lines, [String(bytes)]) : [];
-    return output.join('').split('.').map((text) => Buffer.from(text, 'base64').toString('latin1'));
+    return output
+      .join('')
+      .split('.')
+      .map((text) => Buffer.from(text, 'base64').toString('latin1'));
   }
 
   /** The settings of its filters that have a value, such as `sops.clean`. */

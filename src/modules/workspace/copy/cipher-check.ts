@@ -60,9 +60,14 @@ async function clearTexts(
   const settings = await git.filterSettings();
   const readable = versions.filter(
     ({ mode, path }) =>
-      mode.startsWith('100') && ['smudge', 'process'].some((key) => settings.has(`${filters.get(path)}.${key}`)),
+      mode.startsWith('100') &&
+      ['smudge', 'process'].some((key) => settings.has(`${filters.get(path)}.${key}`)),
   );
-  return git.deciphered([...new Map(readable.map((each) => [each.id, each])).values()], filters, COMPARED_BYTES);
+  return git.deciphered(
+    [...new Map(readable.map((each) => [each.id, each])).values()],
+    filters,
+    COMPARED_BYTES,
+  );
 }
 
 async function storedInClear(
@@ -101,7 +106,11 @@ async function storedInClear(
 }
 
 /** These are known at any length, and with no key. */
-function exactCopies(copy: Copy, entries: readonly DiffEntry[], deciphered: readonly LeftFile[]): DiffEntry[] {
+function exactCopies(
+  copy: Copy,
+  entries: readonly DiffEntry[],
+  deciphered: readonly LeftFile[],
+): DiffEntry[] {
   const texts = new Set(deciphered.map(({ content }) => content?.split(' ')[1]));
   texts.delete(emptyBlob(copy));
   return entries.filter(({ id, oldId }) => id !== oldId && texts.has(id));

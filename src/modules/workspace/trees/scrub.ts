@@ -92,7 +92,8 @@ function takeOutTouched(
     else if (!folders.has(parentOf(path))) continue;
     else if (kind === 'k' && !folders.has(path) && !index.find(path)) kept.push(path);
     else if (kind !== 'd' || !folders.has(path)) renameSync(rawIn(tree, path), join(bin, `${++taken}`));
-    else if (number !== folderMode.toString(8) + owner || attributes.read(rawIn(tree, path)) !== inherited) restoreFolder(rawIn(tree, path));
+    else if (number !== folderMode.toString(8) + owner || attributes.read(rawIn(tree, path)) !== inherited)
+      restoreFolder(rawIn(tree, path));
   }
   const missing: IndexEntry[] = [];
   for (let at = 0; (at = untouched.indexOf(0, at)) >= 0; at++) missing.push(index.entryAt(at));

@@ -111,7 +111,9 @@ export class ChangeFinder {
     if (names.length === 0) return [before, []];
     try {
       const tips = await this.branches.tips(repository, names);
-      const changed = closed.filter((link) => branchesOf(link).some((name) => (tips.get(name) ?? '') !== before[name]));
+      const changed = closed.filter((link) =>
+        branchesOf(link).some((name) => (tips.get(name) ?? '') !== before[name]),
+      );
       for (const { link, head, base } of open) {
         const tip = tips.get(base);
         if (!tip || tip === before[base]) continue;

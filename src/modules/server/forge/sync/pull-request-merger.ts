@@ -83,10 +83,15 @@ export class PullRequestMerger {
     { number, state }: PullRequest,
   ): Promise<void> {
     const id = task.verification?.id;
-    const hasEnded = isUnderVerification(task) ? mergeWait && mergeWait.attemptId !== id : id !== mergeCancelledFor;
+    const hasEnded = isUnderVerification(task)
+      ? mergeWait && mergeWait.attemptId !== id
+      : id !== mergeCancelledFor;
     if (state !== 'open' || !hasEnded) return;
     await calls.cancelMerge?.(number);
-    await changeLink(this.database, task.id, { mergeWait: null, ...(!isUnderVerification(task) && { mergeCancelledFor: id }) });
+    await changeLink(this.database, task.id, {
+      mergeWait: null,
+      ...(!isUnderVerification(task) && { mergeCancelledFor: id }),
+    });
   }
 
   async deleteBranch(
