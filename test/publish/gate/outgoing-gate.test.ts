@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { symlinkSync, truncateSync } from 'node:fs';
+import { rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { Git } from '../../../src/modules/git/git.js';
@@ -278,4 +278,12 @@ describe('what is excused', () => {
     commit({ 'a.txt': TOKEN });
     expect(await heldPaths()).toEqual(['a.txt']);
   });
+});
+
+it('fails as object_missing, and passes nothing, when a file of the push cannot be read', async () => {
+  const { path, commit, inspect } = repository();
+  commit({ 'new.txt': 'Unread\n' });
+  const blob = git(path, 'rev-parse', 'HEAD:new.txt');
+  rmSync(join(path, '.git/objects', blob.slice(0, 2), blob.slice(2)));
+  await expect(inspect()).rejects.toMatchObject({ code: 'object_missing' });
 });

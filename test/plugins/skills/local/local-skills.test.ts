@@ -140,7 +140,7 @@ describe('a task whose type declares execution', () => {
       await expect.poll(async () => (await runs()).at(-1)?.status ?? 'running').not.toBe('running');
       return (await runs()).at(-1);
     };
-    return { id, runs, endedRun };
+    return { id, skill, runs, endedRun };
   }
 
   it('is done by one invocation, with inputs read from the task', async () => {
@@ -177,6 +177,16 @@ describe('a task whose type declares execution', () => {
     await daemon.api(`/ext/tasks/${task.id}:cancel`, {});
     expect((await task.endedRun()).status).toBe('cancelled');
     await expect.poll(alive).toBe(0);
+  });
+
+  it('fails when its invocation alone is cancelled', async () => {
+    const retryPolicy = { maxAttempts: 2, backoffSeconds: 600 };
+    const task = await addTask('tools:raise', { code: 'busy', retryable: true }, undefined, { retryPolicy });
+    const lastRequest = async () =>
+      (await daemon.api('/v1/events?tail=1&types=skill.invocation_requested')).items[0];
+    await expect.poll(async () => (await lastRequest())?.payload.skill).toBe(`${task.skill}@1`);
+    await daemon.api(`/v1/skill-invocations/${(await lastRequest()).entityId}:cancel`, {});
+    expect((await task.endedRun()).failureReason).toBe('skill_invocation_cancelled: cancelled');
   });
 
   it('is left alone by a runner that lacks the skill', async () => {
