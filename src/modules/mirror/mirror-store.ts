@@ -33,6 +33,11 @@ export class MirrorStore {
     return this.git.bytes(args, { gitDir: this.gitDir });
   }
 
+  /** Through simple-git, for a question outside a run's hot path. */
+  async ask(...args: string[]): Promise<string> {
+    return (await this.git.simple(this.gitDir)).raw(args);
+  }
+
   /** The commit that a revision names, if the mirror has it. */
   async commitOf(revision: string): Promise<string | null> {
     const args = ['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`];

@@ -30,7 +30,7 @@ async function trySigning(check: string, { git, settings, scratch }: MirrorServi
 
 /** GitHub signs the commits that it makes itself, whatever a repository demands. */
 async function expectsSignatures(check: string, mirror: Mirror, base: string): Promise<Finding | null> {
-  const log = await mirror.run(['log', '--no-merges', '--format=raw', '-z', `-${RECENT}`, base, '--']);
+  const log = await mirror.ask('log', '--no-merges', '--format=raw', '-z', `-${RECENT}`, base, '--');
   const byPeople = log
     .split('\0')
     .filter((commit) => commit && !/^committer .*<noreply@github\.com>/m.test(commit));
@@ -41,7 +41,7 @@ async function expectsSignatures(check: string, mirror: Mirror, base: string): P
 }
 
 async function expectsMessages(check: string, mirror: Mirror, base: string): Promise<Finding | null> {
-  if (!COMMITLINT.test(await mirror.run(['ls-tree', '--name-only', base]))) return null;
+  if (!COMMITLINT.test(await mirror.ask('ls-tree', '--name-only', base))) return null;
   try {
     const file = await mirror.readFile(base, RUNNER_FILE);
     if (file && parseRunnerFile(new TextDecoder().decode(file)).commit?.message) return null;

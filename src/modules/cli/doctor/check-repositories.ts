@@ -107,7 +107,7 @@ class RepositoryChecks {
   private async pins(_check: string, superproject: Mirror, { commit }: Base): Promise<Finding[]> {
     const findings = this.pool.neighbours.map(async ({ path, source }) => {
       const check = `neighbour ${path}`;
-      const pin = /^160000 commit (\w+)/.exec(await superproject.run(['ls-tree', commit, '--', path]))?.[1];
+      const pin = /^160000 commit (\w+)/.exec(await superproject.ask('ls-tree', commit, '--', path))?.[1];
       if (!pin) {
         const fix = 'Name the neighbour by the path of its submodule, or add one there.';
         return failure(check, `The superproject has no submodule at ${path}.`, fix);

@@ -26,10 +26,8 @@ export async function checkSetup(
   const nothing = makeObject('tree', Buffer.alloc(0), mirror.objectFormat).id;
   const unmatched: Finding[] = [];
   for (const input of file.setupInputs ?? []) {
-    if (
-      await mirror.run(['diff-tree', '-r', '--name-only', nothing, commit, '--', ...inputPathspecs([input])])
-    )
-      continue;
+    const paths = inputPathspecs([input]);
+    if (await mirror.ask('diff-tree', '-r', '--name-only', nothing, commit, '--', ...paths)) continue;
     const fix = 'Correct it: setup does not run again for a file that is misnamed there.';
     unmatched.push(warning(check, `setupInputs has ${JSON.stringify(input)}, which matches no file.`, fix));
   }
