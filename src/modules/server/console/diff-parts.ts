@@ -6,7 +6,8 @@ import { ApiError } from '../http/api-error.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { patchOfFile, readWhole } from './changed-files.js';
 import type { FileContent } from './diff-views.js';
-import { commitIn, type CommitRecord, DIFF_SECONDS } from './diffs.js';
+import { DIFF_SECONDS } from './diffs.js';
+import { commitIn, type CommitRecord } from './handed-in.js';
 import { KnownRepositories } from './known-repositories.js';
 
 export interface FileRequest {

@@ -3,19 +3,17 @@ import PQueue from 'p-queue';
 import type { RepositoryConfig } from '../../config/profile.js';
 import { CodedError, hasCode } from '../../errors/errors.js';
 import { Git, type GitOptions } from '../../git/git.js';
-import { isBranchName, isObjectId } from '../../git/ref-names.js';
 import { type Base, resolveBase } from '../../mirror/base.js';
 import { baseDrift } from '../../mirror/history/base-drift.js';
 import { HistoryRepositories } from '../../mirror/history/history-repository.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import type { BaseStanding } from '../../protocol/ext.js';
-import { combined, originIn, type TaskOrigin } from '../../publish/merge/task-origin.js';
 import { purgedIn } from '../../workspace/task-folder/removed-history.js';
-import { ApiError, conflict, unprocessable } from '../http/api-error.js';
-import type { StoredArtifact } from '../store/records.js';
+import { ApiError, conflict } from '../http/api-error.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { changedFiles, wholePatch } from './changed-files.js';
+import { commitIn, type CommitRecord, type HandedIn, readHandedIn } from './handed-in.js';
 import { KnownRepositories } from './known-repositories.js';
 import { reviewBase } from './review-base.js';
 import type { Diff } from './diff-views.js';
@@ -24,56 +22,11 @@ const AT_ONCE = 4;
 const WAITING = 32;
 export const DIFF_SECONDS = 60;
 
-/** A `commit` artifact, or the same facts of a commit that has none. */
-export type CommitRecord = Pick<
-  StoredArtifact,
-  'type' | 'metadata' | 'runId' | 'taskId' | 'createdByPrincipalId'
->;
-
-interface HandedIn {
-  commit: string;
-  branch: string | undefined;
-  target: string | undefined;
-  /** The base that its run named. */
-  recordedBase: string | null;
-  /** As all the task's hand-ins tell it, which is what the merge goes by. */
-  origin: TaskOrigin;
-}
-
 interface Fetched {
   mirror: Mirror;
   target: Base;
   /** What the work was built on, if the target no longer has it. The merge leaves that out. */
   purged: string[];
-}
-
-const asCommit = (value: unknown): string | null =>
-  typeof value === 'string' && isObjectId(value) ? value : null;
-
-function asBranch(value: unknown, field: string): string | undefined {
-  if (value == null || (typeof value === 'string' && isBranchName(value))) return value ?? undefined;
-  throw unprocessable('invalid_commit_artifact', `The artifact's ${field} is not a branch name.`);
-}
-
-export function commitIn({ type, metadata }: CommitRecord): string {
-  const commit = type === 'commit' && asCommit(metadata.commit);
-  if (commit) return commit;
-  throw unprocessable('invalid_commit_artifact', 'The artifact does not name a commit by its full id.');
-}
-
-async function readHandedIn(uow: UnitOfWork, record: CommitRecord): Promise<HandedIn> {
-  const { type, metadata, runId, taskId } = record;
-  const commit = commitIn(record);
-  const checkpoints = runId ? await uow.checkpoints.all({ runId }, { oldestFirst: true, limit: 20 }) : [];
-  const workspace = checkpoints.find(({ kind }) => kind === 'execution.workspace')?.data;
-  const handIns = taskId ? await uow.artifacts.all({ taskId, type }, { limit: 200 }) : [];
-  return {
-    commit,
-    origin: combined([metadata, ...handIns.map((each) => each.metadata)].map(originIn)),
-    branch: asBranch(metadata.branch, 'branch'),
-    target: asBranch(metadata.targetBranch, 'targetBranch'),
-    recordedBase: asCommit(workspace?.baseRevision) ?? asCommit(workspace?.baseCommit),
-  };
 }
 
 /** Computes what a `commit` artifact would change in its target, in a mirror of the server's own. */

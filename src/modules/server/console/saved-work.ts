@@ -2,7 +2,7 @@ import { savedWorkOf } from '../../protocol/hands-on.js';
 import type { Run } from '../../protocol/runs.js';
 import { INTERNAL } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
-import type { CommitRecord } from './diffs.js';
+import type { CommitRecord } from './handed-in.js';
 
 const CHECKPOINTS_READ = 200;
 

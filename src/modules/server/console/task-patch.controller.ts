@@ -7,7 +7,8 @@ import { ApiController } from '../http/api-controller.js';
 import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { taskKey } from '../tasks/lifecycle.js';
-import { type CommitRecord, Diffs } from './diffs.js';
+import { Diffs } from './diffs.js';
+import type { CommitRecord } from './handed-in.js';
 import { savedCommit } from './saved-work.js';
 import { commitIdOf } from './task-view.js';
 

@@ -8,11 +8,12 @@ import { clearClaim, liveClaim } from '../leases/claims.js';
 import { withdrawVerification } from '../review/attempts.js';
 import type { StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
+import { losesModel } from './assignees.js';
 import { addComment } from './comments.js';
 import { taskKey } from './lifecycle.js';
 import type { TaskCommand, TaskEdit } from './task-bodies.js';
 import { note, refuseIfDone, refuseIfReserved, requeue } from './task-commands.js';
-import { losesModel, TaskEditor } from './task-editor.js';
+import { TaskEditor } from './task-editor.js';
 import { isUnderVerification } from './task-state.js';
 
 /** What the prompt has room for. */

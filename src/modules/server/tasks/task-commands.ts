@@ -10,10 +10,11 @@ import { Verifier } from '../review/verifier.js';
 import { requestCancel } from '../runs/control-messages.js';
 import { INTERNAL, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
+import { losesModel } from './assignees.js';
 import { addComment } from './comments.js';
 import { inStatus, revise, taskKey } from './lifecycle.js';
 import type { Reservation, Retry, TaskCommand } from './task-bodies.js';
-import { losesModel, TaskEditor } from './task-editor.js';
+import { TaskEditor } from './task-editor.js';
 import { isUnderVerification } from './task-state.js';
 
 const EXEC = LOCAL_PRINCIPALS.exec.id;

@@ -6,7 +6,6 @@ import type { JsonObject } from '../../protocol/common.js';
 import { MODEL_FIELD, REPOSITORY_FIELD } from '../../protocol/routing.js';
 import type { TaskType } from '../../protocol/task-types.js';
 import type { TaskOrderBody } from '../../protocol/team.js';
-import { findPrincipal } from '../access/principals.js';
 import { JsonSchemas } from '../catalog/json-schemas.js';
 import { conflict, unprocessable } from '../http/api-error.js';
 import { sizeOf, withoutUndefined } from '../http/json.js';
@@ -14,8 +13,9 @@ import { fencedClaim, liveClaim } from '../leases/claims.js';
 import { TaskRouting } from '../repositories/task-routing.js';
 import { checkAcceptance } from '../review/acceptance.js';
 import { withdrawVerification } from '../review/attempts.js';
-import { INTERNAL, type StoredAgent, type StoredTask } from '../store/records.js';
+import { INTERNAL, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
+import { agentNamed, assigneeNamed, knownPrincipal } from './assignees.js';
 import { askedStatus, checkTransition, inStatus, revise, taskKey } from './lifecycle.js';
 import type { NewOrderedTask } from './order-bodies.js';
 import { checkedStart, findPredecessors, linkTo, reorder, withInheritedBase } from './order.js';
@@ -23,7 +23,6 @@ import type { NewNamedTask, TaskChanges } from './task-bodies.js';
 import { isUnderVerification } from './task-state.js';
 
 const MAX_FIELDS_BYTES = 64 * 1024;
-const AGENT_PREFIX = 'agent:';
 
 async function typeFor(uow: UnitOfWork, { typeId, typeKey, typeVersion }: NewNamedTask): Promise<TaskType> {
   const key = typeKey ?? 'task';
@@ -35,45 +34,6 @@ async function typeFor(uow: UnitOfWork, { typeId, typeKey, typeVersion }: NewNam
     'unknown_task_type',
     `There is no task type ${typeId ?? key}${typeVersion ? ` of version ${typeVersion}` : ''}.`,
   );
-}
-
-async function agentNamed(
-  uow: UnitOfWork,
-  assignee: string | null | undefined,
-): Promise<StoredAgent | undefined> {
-  if (!assignee?.startsWith(AGENT_PREFIX)) return undefined;
-  const key = assignee.slice(AGENT_PREFIX.length);
-  const agent = await uow.agents.find({ key });
-  if (agent?.status === 'active') return agent;
-  throw unprocessable('unknown_agent', agent ? `The agent ${key} is retired.` : `There is no agent ${key}.`);
-}
-
-/** Null and `undefined` pass through: one clears the field, the other leaves it. */
-async function knownPrincipal(
-  uow: UnitOfWork,
-  id: string | null | undefined,
-): Promise<string | null | undefined> {
-  if (id == null) return id;
-  const principal = await findPrincipal(uow, id.toLowerCase());
-  if (principal) return principal.id;
-  throw unprocessable('unknown_principal', `There is no principal ${id}. Name an agent as agent:<key>.`);
-}
-
-async function assigneeNamed(
-  uow: UnitOfWork,
-  name: string | null | undefined,
-): Promise<string | null | undefined> {
-  return (await agentNamed(uow, name))?.principalId ?? knownPrincipal(uow, name);
-}
-
-/** One agent's model means nothing to another, so it does not go with a task that is handed over. */
-export async function losesModel(
-  uow: UnitOfWork,
-  { assigneeId, customFields }: StoredTask,
-  assignee: string | null | undefined,
-): Promise<boolean> {
-  if (!assignee || customFields[MODEL_FIELD] == null) return false;
-  return (await assigneeNamed(uow, assignee)) !== assigneeId;
 }
 
 /** The counter's row lock also keeps two new tasks from taking one chosen id. */

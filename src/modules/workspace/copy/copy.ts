@@ -6,7 +6,8 @@ import type { MirrorStore } from '../../mirror/mirror-store.js';
 import type { ContainedProcesses } from '../../process/contained-processes.js';
 import type { StoredMirror } from '../pool-layout.js';
 import type { TreeFacts } from '../trees/tree-facts.js';
-import { isRealFolder, PrivateRepository } from './private-repository.js';
+import { PrivateRepository } from './private-repository.js';
+import { isRealFolder } from './real-folders.js';
 
 export const REPOSITORIES = '.repositories';
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { GitConfig } from '../../git/git-environment.js';
 import { entryAt, filesUnder, namesIn, readPlainFile, replaceFile } from '../../git/plain-file.js';
@@ -6,7 +6,7 @@ import { packedRefs, parsePackedRefs, RefFiles, symbolicTarget } from '../../git
 import { isObjectId } from '../../git/ref-names.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { packedTags } from '../../mirror/tags.js';
-import { Hold } from '../workspace-errors.js';
+import { isRealFolder, makeRealFolder } from './real-folders.js';
 
 const WORKTREE = 'worktrees/copy';
 const ORIGIN = 'refs/remotes/origin';
@@ -228,21 +228,4 @@ export class PrivateRepository {
     if (entryAt(path)?.isDirectory() && filesUnder(path).length === 0) rmSync(path, { recursive: true });
     replaceFile(path, `${line}\n`);
   }
-}
-
-export function isRealFolder(path: string): boolean {
-  return entryAt(path)?.isDirectory() === true && realpathSync.native(path) === path;
-}
-
-/** Like `mkdir -p`, but it never passes through a link. */
-export function makeRealFolder(path: string): void {
-  if (isRealFolder(path)) return;
-  makeRealFolder(dirname(path));
-  if (entryAt(path)) {
-    throw new Hold(
-      'copy_damaged',
-      `${path.split('/').slice(-2).join('/')} must be a folder, and is a file or a link. Remove it.`,
-    );
-  }
-  mkdirSync(path);
 }

@@ -6,7 +6,7 @@ import { entryAt, namesIn, readPlainFile } from '../../git/plain-file.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { Copy, type CopyState, REPOSITORIES } from '../copy/copy.js';
 import { CopyConfig } from '../copy/copy-config.js';
-import { makeRealFolder } from '../copy/private-repository.js';
+import { makeRealFolder } from '../copy/real-folders.js';
 import { PoolLayout } from '../pool-layout.js';
 import { Returns } from '../prepared/returns.js';
 import type { TreeRequest } from '../trees/checkout.js';

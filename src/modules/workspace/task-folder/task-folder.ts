@@ -4,7 +4,7 @@ import { hasCode } from '../../errors/errors.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { type AgentProcesses, Copy, type CopyState, REPOSITORIES, slotOf } from '../copy/copy.js';
-import { isRealFolder } from '../copy/private-repository.js';
+import { isRealFolder } from '../copy/real-folders.js';
 import { branchOf, type Location, type TaskPlaces } from '../pool-layout.js';
 import { readStored, writeStored } from '../stored-json.js';
 import { Hold } from '../workspace-errors.js';

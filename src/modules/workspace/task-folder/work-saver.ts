@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { CodedError } from '../../errors/errors.js';
 import { cipherObjection } from '../copy/cipher-check.js';
 import type { Copy } from '../copy/copy.js';
-import { isRealFolder } from '../copy/private-repository.js';
+import { isRealFolder } from '../copy/real-folders.js';
 import { takeSnapshot } from '../copy/snapshot.js';
 import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
 import { CommitGate } from '../commit-gate.js';
