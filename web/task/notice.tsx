@@ -6,7 +6,7 @@ import { STALLS } from '../tasks/stalls';
 import { isVerifying } from './review-facts';
 import { forDone, forReview } from './review-notices';
 import type { Said } from './said';
-import { forSetback } from './setback-notices';
+import { forFailure } from './failure-notices';
 
 function whatToSay(view: TaskView): Said | null {
   const {
@@ -27,7 +27,7 @@ function whatToSay(view: TaskView): Said | null {
       body: 'Its runner stopped answering. What it had not pushed is in its working copy.',
     };
   }
-  return state === 'cancelled' || isVerifying(view) ? null : forSetback(view);
+  return state === 'cancelled' || isVerifying(view) ? null : forFailure(view);
 }
 
 function waiting({ state, wait }: TaskView): Said | null {

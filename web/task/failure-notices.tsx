@@ -15,7 +15,7 @@ const MERGE_FAULTS: Record<string, string> = {
 };
 
 /** The check that sent the task back or parked it, unless a run has ended since. */
-function setback({ verification, runs }: TaskView): CheckResult | undefined {
+function failedCheck({ verification, runs }: TaskView): CheckResult | undefined {
   if (!verification || runs.some(({ finishedAt }) => finishedAt && finishedAt > verification.updatedAt))
     return undefined;
   return verification.results.find(({ status }) => status === 'failed');
@@ -32,12 +32,12 @@ function explain({ message, reason, details }: CheckResult): ReactNode {
 }
 
 /** What blocked the task, or sent it back to the queue. */
-export function forSetback(view: TaskView): Said | null {
+export function forFailure(view: TaskView): Said | null {
   const {
     state,
     runs: [run],
   } = view;
-  const failed = setback(view);
+  const failed = failedCheck(view);
   const cause = run && causeOf(run);
   if (stoppedToAsk(view))
     return { color: 'violet', icon: MessageCircleQuestion, title: 'The agent asks', body: cause };
