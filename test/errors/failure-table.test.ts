@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { expect, it } from 'vitest';
-import { ControlPlaneError } from '../../../src/modules/control-plane/errors.js';
-import { policyOf } from '../../../src/modules/errors/failure-table.js';
-import { failureCodeOf } from '../../../src/modules/runner/run/failure-cause.js';
+import { ControlPlaneError } from '../../src/modules/control-plane/errors.js';
+import { policyOf } from '../../src/modules/errors/failure-table.js';
+import { failureCodeOf } from '../../src/modules/runner/run/failure-cause.js';
 
 const answer = (status: number, code: string, transient = false) =>
   new ControlPlaneError({ status, code, message: code, transient });
