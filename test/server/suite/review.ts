@@ -154,6 +154,23 @@ export const review = (start: Start) => {
       expect(await operator.items(`/runs?taskId=${task.id}`)).toHaveLength(1);
     });
 
+    it('offers a merge again at once after each restart of its runner, however many there are', async () => {
+      const { runner, task, read, decide, merge, advance } = await underReview();
+      await decide('approve');
+      for (let restart = 0; restart < 4; restart++) {
+        const { id: sessionId } = await runner.session();
+        expect(await runner.tries('/skill-invocations:claim', { ...MERGER, sessionId })).toBe('200');
+        await advance(1);
+        expect(await runner.tries('/skill-invocations:claim', MERGER)).toBe('204');
+        await runner.post(`/sessions/${sessionId}:close`);
+        await advance(1);
+      }
+      expect((await merge('fail', { error: { code: 'down', retryable: true } })).status).toBe('pending');
+      await advance(31);
+      await merge('complete', { output: { merged: true } });
+      expect((await read(task)).status).toBe('done');
+    });
+
     it('blocks a task whose merge no runner takes', async () => {
       const { runner, task, read, decide, advance, feedback } = await underReview();
       await decide('approve');

@@ -98,6 +98,21 @@ export const skills = (start: Start) => {
       }
     });
 
+    it('use up an attempt as soon as the session of their executor is closed', async () => {
+      const { runner, advance } = await withSkill();
+      const { id } = await runner.post(INVOKE, { inputs: { a: 1 } });
+      const { id: sessionId } = await runner.session();
+      await runner.post(CLAIM, { ...ADDER, sessionId });
+      await runner.post(`/sessions/${sessionId}:close`);
+      await advance(1);
+      expect(await runner.get(`/skill-invocations/${id}`)).toMatchObject({
+        status: 'pending',
+        attempt: 1,
+        maxAttempts: 3,
+      });
+      expect(await runner.tries(CLAIM, ADDER)).toBe('204');
+    });
+
     it('execute a task whose type names the skill, once for each run', async () => {
       const { operator, runner, task } = await withSkill({ sideEffects: 'external_write' });
       await operator.post('/ext/task-types', { key: 'sum', execution: { skill: 'add', version: '1' } });

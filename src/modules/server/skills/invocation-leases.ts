@@ -19,7 +19,7 @@ import { Verifier } from '../review/verifier.js';
 import { INTERNAL, type StoredInvocation, type StoredSkill, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import type { CallFailure, Completion, Heartbeat, Offer } from './invocation-bodies.js';
-import { announce, endInvocation } from './invocations.js';
+import { announce, endInvocation, isLeaseOver, isSessionClosed, requeueInvocation } from './invocations.js';
 import { approvedChecks, isMerge, mergesHeldBack } from './merge-queue.js';
 import { serves } from './skill-access.js';
 
@@ -158,13 +158,13 @@ export class InvocationLeases {
 
   async expire(uow: UnitOfWork, id: string): Promise<void> {
     const locked = await uow.lockWithTask(uow.invocations, id);
-    const [{ leaseExpiresAt }] = locked;
-    if (!leaseExpiresAt || leaseExpiresAt > uow.now) return;
-    await this.failAttempt(uow, locked, {
-      code: 'lease_expired',
-      message: 'Its executor stopped answering.',
-      retryable: true,
-    });
+    const [call, task] = locked;
+    if (!(await isLeaseOver(uow, call))) return;
+    const error = { code: 'lease_expired', message: 'Its executor stopped answering.', retryable: true };
+    // As with a run, a restart costs a merge no attempt and no pause. Other merges wait behind it.
+    if (isMerge(call) && (await isSessionClosed(uow, call)))
+      await requeueInvocation(uow, task, call, { error, maxAttempts: call.maxAttempts + 1, availableAt: uow.now });
+    else await this.failAttempt(uow, locked, error);
   }
 
   private async end(
@@ -213,15 +213,7 @@ export class InvocationLeases {
     if (!error.retryable || call.attempt >= call.maxAttempts)
       return this.end(uow, [call, task], 'failed', { error });
     const { contract } = await uow.skills.get(call.skillId);
-    announce(uow, task, 'requested', call);
-    return uow.invocations.update(call, {
-      status: 'pending',
-      error,
-      availableAt: after(uow.now, contract.retryPolicy.backoffSeconds),
-      executorPrincipalId: null,
-      executorSessionId: null,
-      leaseExpiresAt: null,
-      updatedAt: uow.now,
-    });
+    const availableAt = after(uow.now, contract.retryPolicy.backoffSeconds);
+    return requeueInvocation(uow, task, call, { error, availableAt });
   }
 }

@@ -72,3 +72,31 @@ export async function endInvocation(
     updatedAt: uow.now,
   });
 }
+
+export function requeueInvocation(
+  uow: UnitOfWork,
+  task: StoredTask | undefined,
+  invocation: StoredInvocation,
+  changes: Partial<Invocation>,
+): Promise<StoredInvocation> {
+  announce(uow, task, 'requested', invocation);
+  return uow.invocations.update(invocation, {
+    ...changes,
+    status: 'pending',
+    executorPrincipalId: null,
+    executorSessionId: null,
+    leaseExpiresAt: null,
+    updatedAt: uow.now,
+  });
+}
+
+/** A runner closes the session of its dead predecessor when it starts. */
+export async function isSessionClosed(uow: UnitOfWork, { executorSessionId }: Invocation): Promise<boolean> {
+  return !!executorSessionId && (await uow.sessions.find(executorSessionId))?.status === 'closed';
+}
+
+/** No result is taken from a closed session, so its lease is not waited out. */
+export async function isLeaseOver(uow: UnitOfWork, invocation: Invocation): Promise<boolean> {
+  const { leaseExpiresAt } = invocation;
+  return !!leaseExpiresAt && (leaseExpiresAt <= uow.now || (await isSessionClosed(uow, invocation)));
+}

@@ -8,6 +8,7 @@ import { isAbandoned } from '../leases/silence.js';
 import { Verifier } from '../review/verifier.js';
 import { endRun } from '../runs/runs.js';
 import { InvocationLeases } from '../skills/invocation-leases.js';
+import { isLeaseOver } from '../skills/invocations.js';
 import { Database } from '../store/database.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
@@ -22,6 +23,12 @@ async function expireSession(uow: UnitOfWork, id: string): Promise<void> {
 async function expireClaim(uow: UnitOfWork, id: string): Promise<void> {
   const [claim, task] = await uow.underTask(uow.claims, id);
   if (!isLive(uow, claim)) await endClaim(uow, task, claim, 'stale', 'expired');
+}
+
+async function lostCalls(view: UnitOfWork): Promise<{ id: string }[]> {
+  const running = await view.invocations.all({ status: 'running' });
+  const isOver = await Promise.all(running.map((call) => isLeaseOver(view, call)));
+  return running.filter((_, place) => isOver[place]);
 }
 
 /** A runner that is gone will never confirm the stop. */
@@ -48,16 +55,14 @@ export class Expiry {
   }
 
   async sweep(): Promise<void> {
-    const { sql, now } = this.database.view();
+    const view = this.database.view();
+    const { sql, now } = view;
     await this.each(
       sql.selectFrom('sessions').select('id').where('status', '=', 'active').where('expiresAt', '<=', now),
       expireSession,
     );
     await this.each(sql.selectFrom('claims').select('id').where('activeUntil', '<=', now), expireClaim);
-    await this.each(
-      sql.selectFrom('invocations').select('id').where('leaseExpiresAt', '<=', now),
-      (uow, id) => this.invocations.expire(uow, id),
-    );
+    await this.each({ execute: () => lostCalls(view) }, (uow, id) => this.invocations.expire(uow, id));
     if (now < after(this.startedAt, RECONNECT_SECONDS)) return;
     await this.each(sql.selectFrom('verifications').select('id').where('nextCheckAt', '<=', now), (uow, id) =>
       this.verifier.timeOut(uow, id),
