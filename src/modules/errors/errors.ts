@@ -35,6 +35,7 @@ export function ifMissing(error: unknown): undefined {
   throw error;
 }
 
+/** Also when the step that met it has put an error of its own around it. */
 export function isDiskFull(error: unknown): boolean {
-  return hasCode(error, 'ENOSPC', 'EDQUOT', 'disk_full');
+  return hasCode(error, 'ENOSPC', 'EDQUOT', 'disk_full') || (error instanceof Error && isDiskFull(error.cause));
 }

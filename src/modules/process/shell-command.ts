@@ -1,10 +1,12 @@
+import { statfs } from 'node:fs/promises';
 import type { Redactor } from '../portability/redactor.js';
 import type { ContainedProcesses } from './contained-processes.js';
-import type { ProcessRequest } from './process-types.js';
+import { ProcessError, type ProcessRequest } from './process-types.js';
 
 /** The time limit of `setup`, and of one check. */
 export const COMMAND_SECONDS = 1800;
 const OUTPUT_CHARS = 20_000;
+const FULL_DISK_BYTES = 1 << 20;
 
 export interface CommandResult {
   /** Null when it ran out of time. */
@@ -15,7 +17,15 @@ export interface CommandResult {
   readonly denials: readonly string[];
 }
 
-/** Runs a command of `.agents/runner.yaml`, contained as an agent is but without its credentials. */
+async function isDiskFullAt(path: string): Promise<boolean> {
+  const disk = await statfs(path).catch(() => null);
+  return !!disk?.blocks && disk.bavail * disk.bsize < FULL_DISK_BYTES;
+}
+
+/**
+ * Runs a command of `.agents/runner.yaml`, contained as an agent is but without its credentials.
+ * A failure on a full disk says nothing about the repository or the work, so it is thrown.
+ */
 export async function runShell(
   processes: ContainedProcesses,
   redactor: Redactor,
@@ -38,6 +48,8 @@ export async function runShell(
     },
   });
   request.signal?.throwIfAborted();
+  if (exitCode !== 0 && (await isDiskFullAt(request.cwd)))
+    throw new ProcessError('disk_full', 'The disk is full. Free some space.');
   return {
     exitCode: ending === 'exited' ? exitCode : null,
     output: redactor.text(tail + denials.join('\n')).slice(-OUTPUT_CHARS),
