@@ -1,183 +1,99 @@
 import { appendFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { launch, operatorApi } from '../pitfalls/support/daemon.js';
+import { operatorApi } from '../pitfalls/support/daemon.js';
 import { killProcessesOf, processesOf } from '../pitfalls/support/processes.js';
 import type { Site } from '../pitfalls/support/site.js';
-import { createForge } from '../support/repositories.js';
-import { auditDisk, auditTask } from './audit.js';
+import { auditDisk, auditWork, tally } from './audit.js';
+import { People } from './people.js';
+import { type Activity, BRIEF, PHASES } from './phases.js';
 import { Random } from './random.js';
-import { mountSmallDisk, type SmallDisk } from './small-disk.js';
-import { FILES, Job } from './workload.js';
+import type { Surroundings, Trouble } from './surroundings.js';
 
-const AGENT = fileURLToPath(new URL('agent.sh', import.meta.url));
-const OPEN_TASKS = 5;
+/** Far shorter than a lease: a daemon that waits for its old claims or skill calls to expire runs out of it. */
 const PATIENCE_MS = 120_000;
-const STEPS = ['start', 'prepare', 'execute', 'commit', 'publish', 'report', 'release'];
-const TROUBLES = ['none', 'none', 'none', 'forge down', 'forge deaf', 'disk full'] as const;
-
-type Trouble = (typeof TROUBLES)[number];
+/** Once so many other phases have begun, a kill takes any. */
+const MOST_PASSED = 80;
+/** A kill takes whichever comes first of so many phases, so that little time goes on waiting for a rare one. */
+const CHOICES = 4;
+const TROUBLES: Trouble[] = ['none', 'none', 'none', 'forge down', 'forge deaf', 'disk full'];
 
 /** Kills a working daemon again and again, lets the last one finish, and then checks every promise. */
 export class Campaign {
-  readonly figures = {
-    kills: 0,
-    tasks: 0,
-    runs: 0,
-    lines: 0,
-    /** Tasks that the daemon blocked, and that were queued again as an operator would. */
-    retried: {} as Record<string, number>,
-    troubles: {} as Record<string, number>,
-    stepsInterrupted: {} as Record<string, number>,
-    failedRuns: {} as Record<string, number>,
-  };
-  private readonly faults: string[] = [];
+  readonly faults: string[] = [];
+  readonly kills: { trouble: Trouble; phases: string[] }[] = [];
   private readonly random: Random;
-  private readonly jobs: Job[] = [];
-  private readonly open = new Set<Job>();
-  private disk!: SmallDisk;
+  private readonly troubles: Iterator<Trouble, never>;
+  private readonly people: People;
+  /** The phases that this round has yet to aim at. */
+  private readonly targets: string[] = [];
 
   constructor(
     private readonly site: Site,
-    private readonly seed: string,
+    private readonly around: Surroundings,
+    seed: string,
     /** A file that collects the log of every daemon. */
-    private readonly logFile = join(site.folder, 'daemons.log'),
+    private readonly logFile: string,
   ) {
     this.random = new Random(seed);
+    this.troubles = this.random.deal(TROUBLES);
+    this.people = new People(around, seed);
   }
 
-  /** Returns the broken promises. */
-  async run(kills: number) {
-    await this.prepare();
-    try {
-      const [steps, troubles] = [this.random.deal(STEPS), this.random.deal(TROUBLES)];
-      while (this.figures.kills < kills && this.faults.length === 0)
-        await this.liveAndDie(steps.next().value, troubles.next().value);
-      await this.finish();
-      return this.faults;
-    } finally {
-      this.disk.unmount();
-    }
+  get tasks() {
+    return this.people.jobs.length;
   }
 
-  private async prepare() {
-    const { site } = this;
-    site.forge.commit(Object.fromEntries(FILES.map((file) => [file, `${file}\n`])));
-    const sdk = createForge(site.folder, 'sdk', { 'version.txt': 'pinned\n' });
-    sdk.commit({ 'version.txt': 'newest\n' });
-    createForge(site.folder, 'superproject').commit({}, { sdk: sdk.first });
-    await site.overHttp();
-    this.disk = await mountSmallDisk(site.dataDir, 192);
-    Object.assign(site.env, {
-      CONTROL_PLANE_COMMAND: `exec sh ${AGENT} ${site.scripts}`,
-      CONTROL_PLANE_AGENT_NEIGHBOURS: `sdk=${site.http.url('sdk')}`,
-      CONTROL_PLANE_AGENT_SUPERPROJECT: site.http.url('superproject'),
-      CONTROL_PLANE_AGENT_CONCURRENCY: '3',
-      CONTROL_PLANE_AGENT_MIN_FREE_DISK: '4MB',
-      CONTROL_PLANE_AGENT_BACKOFF_SECONDS: '0.05',
-      CONTROL_PLANE_AGENT_LEASE_SECONDS: '3600',
-      CONTROL_PLANE_AGENT_POLL: '0.2',
-    });
-  }
-
-  /** One daemon's life. It is killed a moment after some run has reached `step`. */
-  private async liveAndDie(step: string, trouble: Trouble) {
-    const { site, random } = this;
-    // Drawn before anything that depends on timing, so that a seed always gives the same schedule.
+  /** One daemon's life. It is killed a moment after some work has begun. */
+  async liveAndDie() {
+    const { site, around, random } = this;
+    // The first kill cuts a run off for certain, however few follow.
+    const isFirst = this.kills.length === 0;
+    const trouble = isFirst ? 'none' : this.troubles.next().value;
     const sandbox = random.pick(['auto', 'off']);
     const wholeFamily = random.below(3) === 0;
-    const skipped = random.below(2);
-    const [troubleLasts, troubleEndsFirst] = [random.below(800), random.below(2) === 0];
-    const delay = random.below(step === 'start' ? 600 : random.pick([10, 40, 160]));
-    site.forge.commit({ [random.pick(FILES)]: `Moved before kill ${this.figures.kills}\n` });
+    const [troubleLasts, troubleEndsFirst] = [random.below(500), random.below(2) === 0];
+    const [skipped, delay] = [random.pick([0, 0, 1]), random.below(random.pick([10, 40, 160]))];
+    this.people.push(`v${this.kills.length + 1}`, random.below(4) === 0);
 
-    await this.start(sandbox);
-    if (step !== 'start') await this.reach(step, skipped);
+    const activity = await around.startDaemon({
+      CONTROL_PLANE_AGENT_SANDBOX: sandbox,
+      CONTROL_PLANE_AGENT_CONCURRENCY: random.pick(['1', '2', '2', '3']),
+      CONTROL_PLANE_MERGE_METHOD: random.pick(['merge', 'squash']),
+    });
+    const reached = this.reach(activity, isFirst ? ['execute'] : this.nextTargets(), skipped, trouble);
+    let isDead = false;
+    void this.connect().then(
+      (api) => this.people.work(api, true, () => isDead),
+      () => {},
+    );
+    const phase = await reached;
     if (trouble !== 'none') {
-      this.cause(trouble);
       await sleep(troubleLasts);
-      if (troubleEndsFirst) this.cause('none');
+      if (troubleEndsFirst) around.cause('none');
     }
-    await sleep(delay);
+    if (!isFirst && !BRIEF.includes(phase)) await sleep(delay);
 
-    if ((await site.daemon.stop('SIGKILL')) !== undefined)
+    const exited = site.daemon.stop('SIGKILL');
+    this.kills.push({ trouble, phases: [...activity.end()] });
+    isDead = true;
+    if ((await exited) !== undefined)
       this.faults.push(`The daemon ended by itself (${trouble}):\n${site.daemon.log().slice(-2000)}`);
     if (wholeFamily) killProcessesOf(site.env.HOME!);
-    this.cause('none');
-
-    appendFileSync(
-      this.logFile,
-      `${site.daemon.log()}=== Kill ${++this.figures.kills}: ${step}, ${trouble}, sandbox ${sandbox}, family ${wholeFamily}\n`,
-    );
-    count(this.figures.troubles, trouble);
-    for (const last of new Map(this.stepsLogged()).values())
-      if (last !== 'done') count(this.figures.stepsInterrupted, last);
+    around.cause('none');
+    const facts = `${phase}, ${trouble}, sandbox ${sandbox}, family ${wholeFamily}`;
+    appendFileSync(this.logFile, `${site.daemon.log()}=== Kill ${this.kills.length}: ${facts}\n`);
   }
 
-  private cause(trouble: Trouble) {
-    if (trouble === 'disk full') this.disk.fill();
-    else this.disk.free();
-    this.site.http.state = trouble === 'forge down' ? 'down' : trouble === 'forge deaf' ? 'deaf' : 'up';
-  }
-
-  private async start(sandbox: string) {
-    const { site, disk } = this;
-    site.daemon = launch(
-      ['up', ...site.repoFlag()],
-      { ...site.env, CONTROL_PLANE_AGENT_SANDBOX: sandbox },
-      disk.enter,
-    );
-    site.api = operatorApi(await site.daemon.listening, disk.outside(site.dataDir));
-  }
-
-  private async reach(step: string, skipped: number) {
+  /** Lets a last daemon do all that is left, audits the result, and answers the figures. */
+  async finish() {
+    const { site, around, people, faults, kills } = this;
+    const activity = await around.startDaemon({ CONTROL_PLANE_AGENT_SANDBOX: 'auto' });
     const deadline = Date.now() + PATIENCE_MS;
-    for (let look = 0; this.stepsLogged().filter(([, name]) => name === step).length <= skipped; look++) {
-      if (Date.now() > deadline)
-        return void this.faults.push(`No run reached ${step} before kill ${this.figures.kills + 1}`);
-      if (look % 60 === 0) await this.operate(OPEN_TASKS);
-      await sleep(5);
-    }
-  }
+    await people.work(await this.connect(), false, () => people.open.size === 0 || Date.now() > deadline);
+    while (Date.now() < deadline && !(await this.isAllTold())) await sleep(100);
+    activity.end();
 
-  /** The operator's part: forgets tasks in review, queues blocked ones again, and keeps `wanted` tasks open. */
-  private async operate(wanted: number) {
-    const { api } = this.site;
-    for (const job of this.open) {
-      const task = await api.get(`/v1/tasks/${job.id}`);
-      if (task.verification || task.systemStatusCategory === 'terminal_success') this.open.delete(job);
-      else if (task.systemStatusCategory === 'blocked' && !task.activeClaimId) {
-        const [last] = await api.list(`/v1/runs?taskId=${task.id}&limit=1`);
-        count(this.figures.retried, codeOf(last));
-        await api.post(`/ext/tasks/${task.id}:retry`);
-      }
-    }
-    while (this.open.size < wanted) {
-      const id = `C-${this.jobs.length + 1}`;
-      const job = new Job(this.site, id, new Random(`${this.seed}/${id}`));
-      await api.post('/ext/tasks', { publicId: id, title: 'Do the work', typeKey: 'coding-task' });
-      this.jobs.push(job);
-      this.open.add(job);
-    }
-  }
-
-  private async finish() {
-    const { site, figures, faults } = this;
-    await this.start('auto');
-    // Far shorter than a lease: a runner that waits for its old claims to expire does not finish in time.
-    const deadline = Date.now() + PATIENCE_MS;
-    while (this.open.size > 0 && Date.now() < deadline) await sleep(200).then(() => this.operate(0));
-
-    for (const job of this.jobs) {
-      const audit = await auditTask(site, job);
-      faults.push(...audit.faults);
-      figures.tasks++;
-      figures.runs += audit.runs.length;
-      figures.lines += job.written.length;
-      for (const run of audit.runs)
-        if (!run.output?.published || run.status !== 'succeeded') count(figures.failedRuns, codeOf(run));
-    }
+    const audit = await auditWork(site, around, people.jobs);
     const status = await Promise.race([
       site.daemon.stop('SIGTERM'),
       sleep(PATIENCE_MS, 'no end', { ref: false }),
@@ -185,22 +101,56 @@ export class Campaign {
     appendFileSync(this.logFile, site.daemon.log());
     if (status !== 0) faults.push(`The last daemon answered SIGTERM with ${status}`);
     faults.push(...processesOf(site.env.HOME!).map(({ command }) => `An orphan is running: ${command}`));
-    faults.push(...auditDisk(site, this.disk));
+    faults.push(...audit.faults, ...auditDisk(site, around));
+
+    const hits = tally(kills.flatMap(({ phases }) => phases));
+    return {
+      kills: kills.length,
+      troubles: tally(kills.map(({ trouble }) => trouble)),
+      killsInPhase: Object.fromEntries(PHASES[around.mode].map((phase) => [phase, hits[phase] ?? 0])),
+      killsWhileIdle: kills.filter(({ phases }) => phases.length === 0).length,
+      ...audit.figures,
+    };
   }
 
-  /** The steps that the running daemon has begun, in order, each with its task. */
-  private stepsLogged() {
-    const lines = this.site.daemon
-      .log()
-      .split('\n')
-      .filter((line) => line.endsWith('"msg":"Step"}'));
-    return lines.map((line) => JSON.parse(line)).map(({ task, step }): [string, string] => [task, step]);
+  private nextTargets() {
+    if (this.targets.length === 0) this.targets.push(...this.random.shuffle(PHASES[this.around.mode]));
+    return this.targets.slice(0, CHOICES);
   }
-}
 
-const codeOf = (run: any): string =>
-  (run.failureReason ?? (run.output?.pushOwed ? 'push owed' : run.status)).split(':')[0];
+  /** Resolves with the first of `wanted` to begin, after `skipped` others. The trouble starts at that very moment. */
+  private reach(activity: Activity, wanted: string[], skipped: number, trouble: Trouble) {
+    let [passed, met] = [0, 0];
+    return new Promise<string>((resolve) => {
+      const end = (phase: string, struck: string[]) => {
+        clearTimeout(timer);
+        activity.removeAllListeners('began');
+        this.targets.splice(0, Infinity, ...this.targets.filter((target) => !struck.includes(target)));
+        this.around.cause(trouble);
+        resolve(phase);
+      };
+      const timer = setTimeout(() => {
+        this.faults.push(`No work began before kill ${this.kills.length + 1}`);
+        end('nothing', []);
+      }, PATIENCE_MS);
+      activity.on('began', (phase) => {
+        timer.refresh();
+        if (!wanted.includes(phase)) {
+          if (++passed > MOST_PASSED) end(phase, wanted);
+          // The last phases of a round are the rare ones, and none of those is let pass.
+        } else if (++met > skipped || wanted.length < CHOICES) end(phase, [phase]);
+      });
+      void this.site.daemon.exited.then(() => activity.listenerCount('began') > 0 && end('nothing', []));
+    });
+  }
 
-function count(tally: Record<string, number>, name: string) {
-  tally[name] = (tally[name] ?? 0) + 1;
+  private async connect() {
+    const { site, around } = this;
+    return (site.api = operatorApi(await site.daemon.listening, around.disk.outside(site.dataDir)));
+  }
+
+  private async isAllTold() {
+    const metrics = await (await fetch(`${await this.site.daemon.listening}/metrics`)).text();
+    return !/^cpa_outbox_messages\{.* [1-9]/m.test(metrics);
+  }
 }

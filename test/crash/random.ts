@@ -14,11 +14,13 @@ export class Random {
     return items[this.below(items.length)];
   }
 
+  shuffle<Item>(items: readonly Item[]) {
+    const left = [...items];
+    return items.map(() => left.splice(this.below(left.length), 1)[0]);
+  }
+
   /** Hands out every item before it repeats one, so that a short run meets them all. */
   *deal<Item>(items: readonly Item[]): Generator<Item, never> {
-    for (;;) {
-      const left = [...items];
-      while (left.length > 0) yield left.splice(this.below(left.length), 1)[0];
-    }
+    for (;;) yield* this.shuffle(items);
   }
 }

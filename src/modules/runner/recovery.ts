@@ -81,6 +81,7 @@ export class Recovery implements OnModuleDestroy {
   }
 
   private async saveAndEnd(task: Task, run: RunSummary): Promise<void> {
+    this.log.debug('An interrupted run is being saved');
     const held = await this.holdAgain(task, run);
     try {
       await this.end(run, await this.workInProgress.saveInterrupted(task, REASON, held?.lease ?? null));

@@ -47,6 +47,7 @@ export class InvocationRunner implements OnModuleDestroy {
         const lease = { fencingToken: invocation.fencingToken, sessionId };
         const held = keepLease(this.client, invocation, lease);
         this.active.set(held, invocation.id);
+        this.log.debug('A skill call began');
         try {
           const outcome = await this.call(claimed, held.signal).catch((error: unknown) => ({ error }));
           held.signal.throwIfAborted();

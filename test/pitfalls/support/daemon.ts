@@ -33,6 +33,7 @@ export function launch(args: string[], env: Variables, through: string[] = []) {
     pid: child.pid!,
     listening,
     exited,
+    stderr: child.stderr,
     log: () => log,
     stop: (signal: NodeJS.Signals) => (child.kill(signal), exited),
   };

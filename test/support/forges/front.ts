@@ -31,6 +31,8 @@ export async function startFront(port: number) {
       else answer.pipe(response.writeHead(answer.statusCode!, answer.headers));
     });
     request.pipe(onward.on('error', () => response.destroy()));
+    // The forge would else wait for ever for the rest of what a killed client was sending.
+    request.on('close', () => request.complete || onward.destroy());
   }).listen(0, '127.0.0.1');
   // A test that blocks on git would else send its next request just as the idle connection is closed.
   server.keepAliveTimeout = 0;

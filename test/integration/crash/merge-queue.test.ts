@@ -1,0 +1,3 @@
+import { crashTest } from '../../crash/crash-test.js';
+
+crashTest('merge queue');
