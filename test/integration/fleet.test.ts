@@ -1,8 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, vi } from 'vitest';
 import { startFleet } from '../support/fleet.js';
+import { groupBy } from '../support/group-by.js';
 
 type Fleet = Awaited<ReturnType<typeof startFleet>>;
 
@@ -76,12 +78,33 @@ async function restartServerAndDatabase({ servers, postgres, operator }: Fleet, 
   await vi.waitFor(() => operator.get('/tasks?limit=1'), PATIENCE);
 }
 
+/**
+ * Waits for the tasks, and moves their branches from the forge into `tips`. Git lists all branches at each push, so
+ * thousands of them would slow the forge down. A late push makes its branch anew, which the audit then finds.
+ */
+async function settle(fleet: Fleet, tasks: { id: string; publicId: string }[], tips: Map<string, string>) {
+  for (const task of tasks) await handedIn(fleet, task);
+  const all = branchesOf(fleet);
+  const settled = tasks.map(({ publicId }) => [publicId, all.get(publicId)!] as const);
+  const input = settled.map(([publicId, tip]) => `delete refs/heads/task/${publicId} ${tip}\n`).join('');
+  execFileSync('git', ['update-ref', '--stdin'], { cwd: fleet.forge.path, input });
+  for (const [publicId, tip] of settled) tips.set(publicId, tip);
+}
+
+function branchesOf({ forge }: Fleet) {
+  const lines = forge.git('for-each-ref', '--format=%(refname:lstrip=3) %(objectname)', 'refs/heads/task');
+  return new Map(lines.split('\n').map((line) => line.split(' ') as [string, string]));
+}
+
 it(
   'hands in every task exactly once while runners, servers and the database fail',
   { timeout: 600_000 + TASKS * 2000 },
   async () => {
     const fleet = await startFleet();
+    const began = Date.now();
     const rounds = Math.ceil(TASKS / BATCH);
+    const tips = new Map<string, string>();
+    let earlier = [];
     for (let round = 0; round < rounds; round++) {
       const count = Math.min(BATCH, TASKS - round * BATCH);
       const tasks = [];
@@ -93,20 +116,28 @@ it(
         await handedIn(fleet, tasks[first]);
         await fault(fleet, round);
       }
-      for (const task of tasks) await handedIn(fleet, task);
+      // The batch before this one, so that the fleet does not stand idle while a last task waits out a lease.
+      await settle(fleet, earlier, tips);
+      earlier = tasks;
+      const seconds = Math.round((Date.now() - began) / 1000);
+      if (rounds > 1) process.stdout.write(`Round ${round + 1} of ${rounds}, ${seconds} s\n`);
     }
+    await settle(fleet, earlier, tips);
 
     const [tasks, runs, artifacts, approvals] = await Promise.all(
       ['tasks', 'runs', 'artifacts', 'approvals'].map(fleet.records),
     );
-    const tips = fleet.forge.git('for-each-ref', '--format=%(refname:short) %(objectname)').split('\n');
-    expect(tasks).toHaveLength(TASKS + 2 * rounds);
+    const [runsOf, approvalsOf] = [runs, approvals].map((all) => groupBy(all, ({ taskId }) => taskId));
+    const artifactsById = new Map(artifacts.map((artifact) => [artifact.id, artifact]));
+    for (const [publicId, tip] of branchesOf(fleet)) {
+      expect(tips.has(publicId), `${publicId} was pushed after its hand-in`).toBe(false);
+      tips.set(publicId, tip);
+    }
+    expect(tasks.length).toBe(TASKS + 2 * rounds);
     for (const { id, publicId, verification } of tasks) {
-      const own = runs.filter(({ taskId }) => taskId === id);
+      const own = runsOf.get(id)!;
       const handIns = own.filter(({ status, output }) => status === 'succeeded' && !output.pushOwed);
-      const reviewed = approvals
-        .filter(({ taskId }) => taskId === id)
-        .map(({ artifactId }) => artifacts.find((artifact) => artifact.id === artifactId));
+      const reviewed = approvalsOf.get(id)!.map(({ artifactId }) => artifactsById.get(artifactId));
       expect(verification.status, publicId).toBe('waiting_human');
       expect(handIns, publicId).toHaveLength(publicId.startsWith('HELD-killed') ? 2 : 1);
       expect(handIns.at(-1), publicId).toBe(own.at(-1));
@@ -114,7 +145,7 @@ it(
         reviewed.map(({ runId }) => runId),
         publicId,
       ).toEqual(handIns.map((run) => run.id));
-      expect(tips, publicId).toContain(`task/${publicId} ${reviewed.at(-1).metadata.commit}`);
+      expect(tips.get(publicId), publicId).toBe(reviewed.at(-1).metadata.commit);
       if (publicId.startsWith('HELD')) expect(own[0].status, publicId).toBe('failed');
     }
 

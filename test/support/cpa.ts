@@ -40,10 +40,12 @@ export async function startDaemon(
     await child;
   });
   const url = await new Promise<string>((resolve, reject) => {
+    let found: string | undefined;
     child.stderr.on('data', (chunk) => {
       log += chunk;
-      const found = /"url":"([^"]+)","msg":"Listening"/.exec(log);
-      if (found) resolve(found[1]);
+      // Each search copies the whole log, which grows long.
+      found ??= /"url":"([^"]+)","msg":"Listening"/.exec(log)?.[1];
+      if (found) resolve(found);
     });
     void child.then(({ exitCode }) => reject(new Error(`cpa ${args[0]} exited with ${exitCode}:\n${log}`)));
   });
