@@ -9,8 +9,8 @@ import { groupBy } from '../support/group-by.js';
 type Fleet = Awaited<ReturnType<typeof startFleet>>;
 
 const TASKS = Number(process.env.CPA_FLEET_TASKS ?? 40);
-/** A round of faults comes with each so many tasks. */
-const BATCH = 200;
+/** A round of faults comes with each so many tasks. With fewer, the fleet would stand idle while leases run out. */
+const BATCH = 400;
 const PATIENCE = { timeout: 240_000, interval: 250 };
 
 const add = ({ operator }: Fleet, publicId: string, priority = 'medium') =>
@@ -122,7 +122,7 @@ it(
       const seconds = Math.round((Date.now() - began) / 1000);
       if (rounds > 1) process.stdout.write(`Round ${round + 1} of ${rounds}, ${seconds} s\n`);
     }
-    await settle(fleet, earlier, tips);
+    for (const task of earlier) await handedIn(fleet, task);
 
     const [tasks, runs, artifacts, approvals] = await Promise.all(
       ['tasks', 'runs', 'artifacts', 'approvals'].map(fleet.records),
