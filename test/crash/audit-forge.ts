@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { git } from '../support/repositories.js';
 import type { Surroundings } from './surroundings.js';
@@ -78,8 +78,8 @@ export function auditPullRequest({ repository, forge }: Surroundings, job: Job, 
   const pulls = repository.pulls.filter(({ branch }) => branch === `task/${job.task!.publicId}`);
   if (pulls.length !== 1) return [`has ${pulls.length} pull requests`];
   const [pull] = pulls;
-  const [onIssue, onPull] = [repository.find({ kind: 'issue', number: job.issue! }), pull].map(({ comments }) =>
-    comments.filter(({ by }) => by === forge.bot).map(({ body }) => body),
+  const [onIssue, onPull] = [repository.find({ kind: 'issue', number: job.issue! }), pull].map(
+    ({ comments }) => comments.filter(({ by }) => by === forge.bot).map(({ body }) => body),
   );
   const faults: string[] = [];
   if (pull.state !== 'merged' || pull.head !== commit)

@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import type { Api } from '../pitfalls/support/daemon.js';
 import type { Site } from '../pitfalls/support/site.js';
+import { groupBy } from '../support/group-by.js';
 import { git } from '../support/repositories.js';
 import { auditChecked, auditLanding, auditPullRequest, readLandings, readSignatures } from './audit-forge.js';
-import { groupBy } from '../support/group-by.js';
 import type { Surroundings } from './surroundings.js';
 import { type Job, linesOf } from './workload.js';
 
@@ -37,7 +37,8 @@ export async function auditWork(site: Site, around: Surroundings, jobs: Job[]) {
     ...signatures.filter(({ isGood }) => !isGood).map(({ commit }) => `${commit} has no good signature`),
     ...(around.mode === 'merge queue' ? auditChecked(around, landings) : []),
   ];
-  if (landings.length !== jobs.length) faults.push(`${landings.length} commits landed for ${jobs.length} jobs`);
+  if (landings.length !== jobs.length)
+    faults.push(`${landings.length} commits landed for ${jobs.length} jobs`);
   const tasks = await countTasks(site.api);
   if (tasks !== jobs.length) faults.push(`There are ${tasks} tasks for ${jobs.length} jobs`);
 

@@ -6,6 +6,7 @@ import type { Site } from '../pitfalls/support/site.js';
 import { auditDisk, auditWork, tally } from './audit.js';
 import { People } from './people.js';
 import { type Activity, BRIEF, PHASES } from './phases.js';
+import { overlookedFaults } from './planted-faults.js';
 import { Random } from './random.js';
 import type { Surroundings, Trouble } from './surroundings.js';
 
@@ -94,6 +95,7 @@ export class Campaign {
     activity.end();
 
     const audit = await auditWork(site, around, people.jobs);
+    if (audit.faults.length === 0) faults.push(...(await overlookedFaults(site, around, people.jobs)));
     const status = await Promise.race([
       site.daemon.stop('SIGTERM'),
       sleep(PATIENCE_MS, 'no end', { ref: false }),

@@ -8,7 +8,7 @@ import { surround } from './surroundings.js';
 const { CRASH_KILLS = '4', CRASH_SEED = '1', CRASH_MINUTES = 'Infinity', CRASH_LOG } = process.env;
 const kills = Number(CRASH_KILLS);
 /** With so many kills, no phase is missed by chance. */
-const MANY = 100;
+const MANY = 250;
 
 /** Each mode has a file of its own, so that the two run side by side. */
 export function crashTest(mode: Mode) {
@@ -33,6 +33,7 @@ export function crashTest(mode: Mode) {
 
       expect(campaign.faults).toEqual([]);
       expect(figures.runs.restart_recovery).toBeGreaterThan(0);
+      expect(figures.lines).toBeGreaterThanOrEqual(figures.tasks);
       if (figures.kills < MANY) return;
       expect(Object.entries(figures.killsInPhase).filter(([, hits]) => hits === 0)).toEqual([]);
       expect(figures.turnsInSpares).toBeGreaterThan(0);

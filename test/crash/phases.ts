@@ -6,7 +6,17 @@ import { linesOf } from './workload.js';
 
 export type Mode = 'merge queue' | 'pull requests';
 
-const OF_A_RUN = ['prepare', 'setup', 'execute', 'check', 'commit', 'signing', 'publish', 'report', 'release'];
+const OF_A_RUN = [
+  'prepare',
+  'setup',
+  'execute',
+  'check',
+  'commit',
+  'signing',
+  'publish',
+  'report',
+  'release',
+];
 const SHARED = ['start', 'recovery', ...OF_A_RUN, 'spare', 'notification'];
 
 export const PHASES: Record<Mode, string[]> = {
@@ -15,7 +25,16 @@ export const PHASES: Record<Mode, string[]> = {
 };
 
 /** These are over in a few hundredths of a second, so a kill that is aimed at one does not wait. */
-export const BRIEF = ['signing', 'spare', 'merge-checks', 'notification', 'merge-push', 'pull-request', 'comment', 'forge-merge'];
+export const BRIEF = [
+  'signing',
+  'spare',
+  'merge-checks',
+  'notification',
+  'merge-push',
+  'pull-request',
+  'comment',
+  'forge-merge',
+];
 
 /** What one daemon is doing, as its log, the scripts and the servers around it tell. */
 export class Activity extends EventEmitter<{ began: [phase: string] }> {
@@ -62,8 +81,10 @@ export class Activity extends EventEmitter<{ began: [phase: string] }> {
   private readLog(line: string) {
     const { msg, task, step, invocationId } = JSON.parse(line);
     if (msg === 'Step') this.enter(task, step === 'done' ? null : step);
-    else if (msg.startsWith('A skill call ')) this.enter(invocationId, msg.endsWith('began') ? 'merge' : null);
-    else if (msg.startsWith('An interrupted run ')) this.enter(task, msg.endsWith('saved') ? 'recovery' : null);
+    else if (msg.startsWith('A skill call '))
+      this.enter(invocationId, msg.endsWith('began') ? 'merge' : null);
+    else if (msg.startsWith('An interrupted run '))
+      this.enter(task, msg.endsWith('saved') ? 'recovery' : null);
     else if (msg === 'Listening') this.emit('began', 'start');
     else if (msg === 'Session opened') this.logged.delete('daemon');
   }

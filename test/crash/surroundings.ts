@@ -132,7 +132,10 @@ export async function surround(site: Site, mode: Mode) {
         await done;
       }
       forge.front.requests.length = 0;
-      site.daemon = launch(['up', '--repo', repository.url], { ...site.env, ...env }, [...disk.enter, ...UNOPTIMISED]);
+      site.daemon = launch(['up', '--repo', repository.url], { ...site.env, ...env }, [
+        ...disk.enter,
+        ...UNOPTIMISED,
+      ]);
       return (activity = new Activity(site.daemon, join(notes, 'phases')));
     },
     cause(next: Trouble) {

@@ -13,7 +13,8 @@ vi.mock('node:fs/promises', async (original) => {
 
 it('blames a full disk, and not the command, for a failure', async () => {
   const { processes, cwd } = containment({ CONTROL_PLANE_AGENT_SANDBOX: 'off' });
-  const run = (line: string) => runShell(processes, new Redactor(new Secrets(), []), line, { cwd, owner: 'T-1' });
+  const run = (line: string) =>
+    runShell(processes, new Redactor(new Secrets(), []), line, { cwd, owner: 'T-1' });
   expect((await run('echo No space left on device; exit 3')).exitCode).toBe(3);
 
   vi.mocked(statfs).mockResolvedValue({ ...(await statfs(cwd)), bavail: 0 });
