@@ -37,5 +37,7 @@ export function ifMissing(error: unknown): undefined {
 
 /** Also when the step that met it has put an error of its own around it. */
 export function isDiskFull(error: unknown): boolean {
-  return hasCode(error, 'ENOSPC', 'EDQUOT', 'disk_full') || (error instanceof Error && isDiskFull(error.cause));
+  return (
+    hasCode(error, 'ENOSPC', 'EDQUOT', 'disk_full') || (error instanceof Error && isDiskFull(error.cause))
+  );
 }

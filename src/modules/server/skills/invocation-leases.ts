@@ -163,7 +163,11 @@ export class InvocationLeases {
     const error = { code: 'lease_expired', message: 'Its executor stopped answering.', retryable: true };
     // As with a run, a restart costs a merge no attempt and no pause. Other merges wait behind it.
     if (isMerge(call) && (await isSessionClosed(uow, call)))
-      await requeueInvocation(uow, task, call, { error, maxAttempts: call.maxAttempts + 1, availableAt: uow.now });
+      await requeueInvocation(uow, task, call, {
+        error,
+        maxAttempts: call.maxAttempts + 1,
+        availableAt: uow.now,
+      });
     else await this.failAttempt(uow, locked, error);
   }
 
