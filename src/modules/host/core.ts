@@ -6,6 +6,7 @@ import { type LogOptions, Log } from '../logging/log.js';
 import { standardError } from '../logging/standard-error.js';
 import { Secrets } from '../portability/secrets.js';
 import { withContext } from './context.js';
+import { warnOfUnreadVariables } from './variable-warnings.js';
 
 /**
  * Loads the settings and opens the log, which decide what else a command starts.
@@ -24,5 +25,6 @@ export async function startCore(
   log.takeOverConsole();
   process.on('uncaughtException', (error) => log.error('An error escaped its task', { err: error }));
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  await warnOfUnreadVariables({ settings, log, secrets });
   return { settings, log, secrets };
 }

@@ -39,6 +39,12 @@ export function declarationsOf(adapter: Adapter): ParameterDeclaration[] {
   }));
 }
 
+/** Every variable that the adapter reads, or passes to its agent. */
+export function variablesOf(adapter: Adapter): string[] {
+  const { credentials = [], variables = [] } = adapter;
+  return [...declarationsOf(adapter).map(({ variable }) => variable), ...credentials, ...variables];
+}
+
 /** The variable that names the agent's executable, if the adapter has one. */
 export function binaryVariable(adapter: Adapter): string | undefined {
   return declarationsOf(adapter).find(({ name }) => name === 'binary')?.variable;

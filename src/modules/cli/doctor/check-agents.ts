@@ -2,12 +2,12 @@ import { Injectable, Module, type DynamicModule } from '@nestjs/common';
 import type { Adapter } from '../../adapter/api/adapter.js';
 import { AdapterDiagnosis } from '../../adapter/diagnosis.js';
 import { Executor } from '../../adapter/executor.js';
-import { declarationsOf } from '../../adapter/loading/parameters.js';
+import { declarationsOf, variablesOf } from '../../adapter/loading/parameters.js';
 import { PluginRegistry, SKILLS_ONLY } from '../../adapter/plugin-registry.js';
 import { PluginsModule } from '../../adapter/plugins.module.js';
-import { DECLARATIONS, type Declaration } from '../../config/declarations.js';
 import { Profile, type ExecutorConfig } from '../../config/profile.js';
 import { type Environment, Settings } from '../../config/settings.js';
+import { unreadVariables } from '../../config/unread-variables.js';
 import { withContext } from '../../host/context.js';
 import { Secrets } from '../../portability/secrets.js';
 import { findProgram } from '../../process/find-program.js';
@@ -16,9 +16,6 @@ import { SkillHosting } from '../../skills/skill-host.js';
 import { checkBudgets } from './check-budgets.js';
 import { checkSkills } from './check-skills.js';
 import { explained, failure, failuresOf, type Finding, ok, warning } from './findings.js';
-
-/** The image's entry point reads the first, and `--settings` sets the second. */
-const UNDECLARED = ['CONTROL_PLANE_AGENT_KEY', 'CONTROL_PLANE_SETTINGS_FILE'];
 
 /** The chosen adapter, and each other agent CLI that is installed. */
 @Injectable()
@@ -84,7 +81,7 @@ export function checkAgents(shared: DynamicModule): Promise<Finding[]> {
       context.get(AgentChecks).all(),
       checkSkills(plugins, context.get(SkillHosting).host(), context.get(Profile)),
     ]);
-    return [...findings.flat(), ...unreadVariables(plugins.adapters(), context.get(Settings).environment)];
+    return [...findings.flat(), ...unreadFindings(plugins.adapters(), context.get(Settings))];
   }).catch((error: unknown) =>
     failuresOf('plugins', error, 'Install the plugin, or take it out of CONTROL_PLANE_AGENT_PLUGINS.'),
   );
@@ -96,21 +93,13 @@ function isInstalled(adapter: Adapter, environment: Environment): boolean {
   return !!program && findProgram(program, environment.PATH, process.cwd()) !== null;
 }
 
-/** A misspelt name would otherwise leave its setting at the default without a word. */
-function unreadVariables(adapters: readonly Adapter[], environment: Environment): Finding[] {
-  const declared = [
-    ...Object.values(DECLARATIONS).flatMap((topic) => Object.values<Declaration<unknown>>(topic)),
-    ...adapters.flatMap(declarationsOf),
-  ].map(({ variable }) => variable);
-  const passed = adapters.flatMap(({ credentials = [], variables = [] }) => [...credentials, ...variables]);
-  const known = new Set([...declared, ...passed, ...UNDECLARED]);
-  return Object.keys(environment)
-    .filter((name) => /^CONTROL_PLANE_/i.test(name) && !known.has(name))
-    .map((name) =>
+function unreadFindings(adapters: readonly Adapter[], { environment, agent }: Settings): Finding[] {
+  return unreadVariables(environment, [...agent.passEnv, ...adapters.flatMap(variablesOf)]).map(
+    ({ name, nearest }) =>
       warning(
         'settings',
         `${name} is set, but nothing reads it.`,
-        'Look up its name in docs/reference/settings.md, or unset it.',
+        `The nearest name is ${nearest}. Correct it, or unset it.`,
       ),
-    );
+  );
 }
