@@ -9,7 +9,7 @@ const TABLES = ['tasks', 'claims', 'runs', 'checkpoints', 'artifacts', 'events']
 /** The database must hold one task, TASK-000001, and no other. */
 export async function copyFinishedTask({ dataDir, databaseUrl }, copies) {
   const engine = databaseUrl
-    ? new Postgres(databaseUrl, console)
+    ? new Postgres(databaseUrl, {})
     : await openSqlite(join(dataDir, 'server', 'control-plane.db'));
   const originals = await Promise.all(
     TABLES.map((table) => engine.sql.selectFrom(table).selectAll().execute()),

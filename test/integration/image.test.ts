@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
@@ -73,6 +73,26 @@ it('has its tools, its user, and a home on the volume', async () => {
   );
   expect(tools.exitCode, tools.stderr).toBe(0);
   expect(readFileSync(join(data, 'home/who'), 'utf8')).toBe('runner\n');
+});
+
+it('refuses a database-url secret that is empty or a folder, and backs up and restores its volume', async () => {
+  const folder = scratch();
+  await (await startDaemon(folder, ['serve'])).stop();
+  await cpa(folder, ['backup', 'first']);
+  const secret = join(folder, 'secrets/database-url');
+  writeFiles(folder, { 'secrets/database-url': '\n', 'secrets/openai-api-key': '' });
+  const { start } = await images.container('runner', {
+    volumes: { '/runner': await volume(folder), '/run/secrets': join(folder, 'secrets') },
+  });
+  expect(await start('serve')).toMatchObject({ exitCode: 64, stderr: expect.stringContaining('is empty') });
+  rmSync(secret);
+  mkdirSync(secret);
+  expect(await start('serve')).toMatchObject({ exitCode: 64, stderr: expect.stringContaining('not a file') });
+  rmSync(secret, { recursive: true });
+  const { stdout, stderr } = await start('restore', 'first', '--data-dir', '/runner/restored');
+  expect(stdout, stderr).toMatch(/^Restored 0 tasks.*SQLite in \/runner\/restored/);
+  expect((await start('restore', 'first')).exitCode).toBe(0);
+  expect((await start('backup', 'second')).stderr).toMatch(/Backed up 0 tasks.*SQLite in \/runner\//);
 });
 
 it("passes the sandbox's suite as its own user, with namespaces forbidden", async () => {

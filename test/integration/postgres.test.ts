@@ -50,6 +50,9 @@ describe('on PostgreSQL', () => {
     await Promise.all([stopped.server.close(), killed.server.close()]);
     expect(await works(stopped.server.keys.exec)).toBe(false);
 
+    await stays.advance(100);
+    await stays.server.app.get(LocalAccess).renew();
+    expect(await works(killed.server.keys.runner)).toBe(false);
     await stays.advance(3000);
     expect(await works(stopped.server.keys.runner)).toBe(true);
     await stays.advance(3000);

@@ -7,6 +7,6 @@ export function settingsSources(command: Command, flags?: Environment): Settings
 }
 
 /** For the operator's commands, which start no Nest context. */
-export function commandSettings(command: Command): Settings {
-  return settingsFrom(settingsSources(command), process.env);
+export function commandSettings(command: Command, flags?: Environment): Settings {
+  return settingsFrom(settingsSources(command, flags), process.env);
 }

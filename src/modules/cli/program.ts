@@ -3,6 +3,7 @@ import { CodedError, messageOf, SettingsError } from '../errors/errors.js';
 import { VERSION } from '../config/version.js';
 import { plain } from '../logging/plain-text.js';
 import { addAgentCommands } from './commands/agent.js';
+import { addBackupCommands } from './commands/backup.js';
 import { addDaemonCommands } from './commands/daemon.js';
 import { addDoctorCommand } from './commands/doctor.js';
 import { addPeopleCommands } from './commands/people.js';
@@ -30,6 +31,7 @@ function createProgram(): Command {
   addPeopleCommands(program);
   addAgentCommands(program);
   addWorkspaceCommands(program);
+  addBackupCommands(program);
   addInitCommand(program);
   addDoctorCommand(program);
   return program;

@@ -61,7 +61,7 @@ export const DECLARATIONS = {
   host: {
     dataDir: setting(`${CP}DATA_DIR`, kind.path, '~/.control-plane-agent', 'State of `up`, `serve` and `exec`, and the default home of the pool.'),
     databaseUrl: secret(`${CP}DATABASE_URL`, 'PostgreSQL for the built-in server. Unset, it uses SQLite in the data folder.', kind.matching(/^postgres(ql)?:\/\//, 'a postgres:// address')),
-    keepDays: setting(`${CP}KEEP_DAYS`, kind.integer(1, 36_500), '90', 'Days for which the built-in server keeps events and transcripts.'),
+    keepDays: setting(`${CP}KEEP_DAYS`, kind.integer(1, 36_500), '90', "Days for which the built-in server keeps events, and a finished task's transcripts and tool calls. An open task loses nothing."),
     operatorKeyFile: optional(`${CP}OPERATOR_KEY_FILE`, kind.path, "A file, such as a mounted secret, with the built-in server's operator key. Unset, the server makes one."),
     runnerKeyFile: optional(`${CP}RUNNER_KEY_FILE`, kind.path, 'The same for the key of runners that have no Agent description.'),
     address: setting(`${AGENT}HOST`, kind.matching(/^[\w.:-]+$/, 'an IP address or a host name'), '127.0.0.1', 'Address of the listener for probes, metrics and the built-in server.'),

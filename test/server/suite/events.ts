@@ -51,7 +51,7 @@ export const events = (start: Start) =>
     });
 
     it('are deleted when old, like transcripts, idempotency keys and unused uploads', async () => {
-      const { server, runner, task, advance } = await start();
+      const { server, operator, runner, task, advance } = await start();
       const purge = async (days: number) => {
         await advance(days * DAY);
         await server.app.get(Retention).sweep();
@@ -68,7 +68,10 @@ export const events = (start: Start) =>
       await purge(88);
       expect((await create()).body.id).not.toBe(first.body.id);
       expect(await runner.items('/artifacts?type=transcript')).toMatchObject([{ content: { a: 1 } }]);
+      for (const { id } of await runner.items('/tasks')) await operator.post(`/ext/tasks/${id}:cancel`);
       await purge(2);
+      expect(await runner.items('/events?types=artifact.')).toEqual([]);
+      await purge(90);
       expect(await runner.items('/events')).toHaveLength(1);
       expect(await runner.items('/artifacts?limit=2')).toMatchObject([
         { content: { a: 1 } },

@@ -43,12 +43,14 @@ export function people(start: Start) {
       expect(server.logged.join()).not.toContain(author.apiKey);
 
       await operator.post('/ext/users/author:remove');
+      await operator.post(`/ext/tasks/${task.id}:cancel`);
       await advance(91 * 24 * 3600);
       await server.app.get(Retention).sweep();
       expect(await operator.items('/events?types=approval.approved')).toEqual([]);
       const trail = async (query) =>
         (await operator.items(`/ext/audit?${query}`)).map(({ actor, action }) => `${actor} ${action}`);
       expect(await trail('task=TASK-000001')).toEqual([
+        'Operator task.cancelled',
         'Zoë O’Reviewer approval.approved',
         'Author task.retried',
         'Author task.cancelled',
@@ -56,7 +58,7 @@ export function people(start: Start) {
       ]);
       expect(await trail('user=author')).toHaveLength(3);
       expect(await trail('user=Operator')).toEqual(
-        ['removed', 'added', 'added'].map((what) => `Operator user.${what}`),
+        ['task.cancelled', 'user.removed', 'user.added', 'user.added'].map((what) => `Operator ${what}`),
       );
     });
 

@@ -8,10 +8,17 @@ import { Settings } from '../../config/settings.js';
 import { hasCode, ifMissing, messageOf, SettingsError } from '../../errors/errors.js';
 import { Log } from '../../logging/log.js';
 import { Secrets } from '../../portability/secrets.js';
-import { Database, serverFolder } from '../store/database.js';
+import { Database } from '../store/database.js';
+import { serverFolder } from '../store/open-engine.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { newKey, registerKey } from './keys.js';
-import { removeLapsedKeys, renewKeys, withdrawUnusedKeys } from './own-keys.js';
+import {
+  RENEW_SECONDS,
+  removeLapsedKeys,
+  removeAbandonedKeys,
+  renewKeys,
+  withdrawUnusedKeys,
+} from './own-keys.js';
 import { LOCAL_PRINCIPALS, type LocalName } from './principals.js';
 
 const USABLE_KEY = /^[\x21-\x7e]{24,200}$/;
@@ -44,6 +51,8 @@ export class LocalAccess implements OnModuleInit {
 
   async onModuleInit(): Promise<void> {
     await this.keyFor('operator');
+    // A pod that is killed again and again never reaches its first renewal.
+    if (this.isShared) await this.withKeys(removeAbandonedKeys);
   }
 
   async keyFor(name: LocalName): Promise<string> {
@@ -58,16 +67,17 @@ export class LocalAccess implements OnModuleInit {
   }
 
   /** See own-keys.ts. After an outage of the database, the other servers get a round to renew theirs. */
-  @Interval(60_000)
+  @Interval(RENEW_SECONDS * 1000)
   async renew(): Promise<void> {
-    if (!this.isShared) return;
     try {
       const installation = await this.installation();
       await this.withKeys(async (uow) => {
-        for (const [slot, { key, principalId }] of this.own)
-          if (!(await uow.apiKeys.newest({ slot }))) await registerKey(uow, key, principalId, slot);
-        await renewKeys(uow, installation);
-        if (this.lastRenewalWorked) await removeLapsedKeys(uow);
+        if (this.isShared) {
+          for (const [slot, { key, principalId }] of this.own)
+            if (!(await uow.apiKeys.newest({ slot }))) await registerKey(uow, key, principalId, slot);
+          await renewKeys(uow, installation);
+        }
+        if (this.lastRenewalWorked) await removeLapsedKeys(uow, installation);
       });
       this.lastRenewalWorked = true;
     } catch (err) {

@@ -1,31 +1,19 @@
 import { EventEmitter } from 'node:events';
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { OnApplicationShutdown } from '@nestjs/common';
 import type { Readiness } from '../../config/readiness.js';
 import type { Settings } from '../../config/settings.js';
-import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { Log } from '../../logging/log.js';
 import { SERVICE } from '../access/principals.js';
 import type { Clock } from '../clock.js';
 import { appendEvents } from '../events/event-log.js';
 import type { Engine } from './engine.js';
 import { migrate } from './migrations.js';
+import { cannotOpen, databaseName, openEngine, serverFolder } from './open-engine.js';
 import { type Origin, UnitOfWork } from './unit-of-work.js';
 
 const TRIES = 3;
 const BACKGROUND: Origin = { caller: SERVICE, requestId: 'background' };
-
-export function serverFolder({ host }: Settings): string {
-  return join(host.dataDir, 'server');
-}
-
-async function openEngine(settings: Settings, log: Log): Promise<Engine> {
-  await mkdir(serverFolder(settings), { recursive: true, mode: 0o700 });
-  const url = settings.host.databaseUrl;
-  if (url) return new (await import('./postgres.js')).Postgres(url, log);
-  return (await import('./sqlite.js')).openSqlite(join(serverFolder(settings), 'control-plane.db'));
-}
 
 /** The server's database, migrated to this version. */
 export class Database implements OnApplicationShutdown {
@@ -43,18 +31,15 @@ export class Database implements OnApplicationShutdown {
   static async open(settings: Settings, log: Log, clock: Clock): Promise<Database> {
     let engine: Engine | undefined;
     try {
-      const opened = (engine = await openEngine(settings, log));
+      const opened = (engine = await openEngine(settings, { log }));
+      await mkdir(serverFolder(settings), { recursive: true, mode: 0o700 });
       await opened.checkEncoding?.();
       await opened.sql.transaction().execute((transaction) => migrate(transaction, opened));
+      log.info('The database is open', { database: databaseName(settings) });
       return new Database(opened, clock, settings.budget);
     } catch (error) {
       await engine?.close();
-      if (error instanceof SettingsError) throw error;
-      const place = settings.host.databaseUrl
-        ? 'at CONTROL_PLANE_DATABASE_URL'
-        : `in ${serverFolder(settings)} (CONTROL_PLANE_DATA_DIR)`;
-      const cause = error instanceof AggregateError ? (error.errors[0] as unknown) : error;
-      throw new SettingsError(`The database ${place} cannot be opened: ${messageOf(cause)}`);
+      throw cannotOpen(settings, error);
     }
   }
 

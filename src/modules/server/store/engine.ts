@@ -1,7 +1,16 @@
+import type { Log } from '../../logging/log.js';
 import type { Sql } from './schema.js';
 
 /** What is done by one transaction at a time, across all servers. */
 export type LockName = 'start-up' | 'catalog' | 'events' | 'merges';
+
+export interface EngineOptions {
+  readonly log?: Log;
+  /** How PostgreSQL lists the connections of a process that is not a server. */
+  readonly applicationName?: string;
+}
+
+export type Row = Record<string, unknown>;
 
 /** All that differs between SQLite and PostgreSQL. */
 export interface Engine {
@@ -16,6 +25,17 @@ export interface Engine {
   acquireLock(transaction: Sql, name: LockName): Promise<void>;
   /** Calls back when another process may have added events, where the database can tell. */
   listen(onEvents: () => void): Promise<void>;
+  hasTable(connection: Sql, table: string): Promise<boolean>;
+  /** `read` sees the database as it was at one moment, for as long as it likes, and holds up no writer. */
+  inSnapshot<Result>(read: (snapshot: Sql) => Promise<Result>): Promise<Result>;
+  /** Lifts the limit on how long a transaction may wait between two queries. */
+  allowPauses?(transaction: Sql): Promise<void>;
+  /** Every row of a table, in batches that are never empty. */
+  readTable(snapshot: Sql, table: string, batchRows: number): AsyncIterable<Row[]>;
+  /** Makes new rows follow those that were inserted with serials of their own. */
+  resumeSerials?(transaction: Sql, table: string): Promise<void>;
+  /** Whether a server on any machine has just used the database. */
+  hasServers?(connection: Sql): Promise<boolean>;
   /** `conflict`: running the transaction again will do. `busy`: a lock was not granted in time. */
   classify(error: unknown): 'conflict' | 'busy' | 'unavailable' | undefined;
   close(): Promise<void>;

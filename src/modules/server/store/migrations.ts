@@ -148,33 +148,69 @@ const conversations: Migration = (types) => [
   index('conversations', 'createdAt'),
 ];
 
-/** A released migration never changes; the next one is added to the end. */
-const MIGRATIONS: readonly Migration[] = [first, outbox, forges, team, repositories, conversations];
+/** The days of a task that is finished already start now, so that an upgrade deletes nothing. */
+const retention: Migration = (types) => [
+  `alter table "tasks" add column "purgeableSince" ${types.text}`,
+  `update "tasks" set "purgeableSince" = '${new Date().toISOString()}'
+    where "systemStatusCategory" in ('terminal_success', 'terminal_cancelled')`,
+  index('tasks', 'purgeableSince', { present: 'purgeableSince' }),
+];
 
-/** Brings the database to this version. It is one transaction, so a crash or a second server does no harm. */
-export async function migrate(transaction: Sql, engine: Engine): Promise<void> {
-  await engine.acquireLock(transaction, 'start-up');
-  await sql`create table if not exists counters (name text primary key, value bigint not null)`.execute(
-    transaction,
+/** A released migration never changes; the next one is added to the end. */
+const MIGRATIONS: readonly Migration[] = [
+  first,
+  outbox,
+  forges,
+  team,
+  repositories,
+  conversations,
+  retention,
+];
+
+/** Every table of a database in that format. */
+export function tablesIn(format: number): string[] {
+  const statements = MIGRATIONS.slice(0, format).flatMap((migration) =>
+    migration({ serial: '', text: '', bytes: '' }),
   );
-  const found = await transaction
+  return [
+    'counters',
+    ...statements.flatMap((statement) => /^create table "(\w+)"/.exec(statement)?.[1] ?? []),
+  ];
+}
+
+/** The number of migrations that the database has had. */
+export async function formatOf(connection: Sql, engine: Engine): Promise<number> {
+  if (!(await engine.hasTable(connection, 'counters'))) return 0;
+  const found = await connection
     .selectFrom('counters')
     .select('value')
     .where('name', '=', 'schema')
     .executeTakeFirst();
-  const version = found?.value ?? 0;
-  if (version === MIGRATIONS.length) return;
-  if (version > MIGRATIONS.length) {
-    throw new SettingsError(
-      `The database has format ${version}, and this version knows formats up to ${MIGRATIONS.length}. Upgrade control-plane-agent.`,
-    );
-  }
-  for (const statement of MIGRATIONS.slice(version).flatMap((migration) => migration(engine.types))) {
+  return found?.value ?? 0;
+}
+
+export function refuseNewer(noun: string, format: number): void {
+  if (format <= MIGRATIONS.length) return;
+  throw new SettingsError(
+    `The ${noun} has format ${format}, and this version knows formats up to ${MIGRATIONS.length}. Upgrade control-plane-agent.`,
+  );
+}
+
+/** Brings the database to this version. It is one transaction, so a crash or a second server does no harm. */
+export async function migrate(transaction: Sql, engine: Engine, format = MIGRATIONS.length): Promise<void> {
+  await engine.acquireLock(transaction, 'start-up');
+  const version = await formatOf(transaction, engine);
+  if (version === format) return;
+  refuseNewer('database', version);
+  await sql`create table if not exists counters (name text primary key, value bigint not null)`.execute(
+    transaction,
+  );
+  for (const statement of MIGRATIONS.slice(version, format).flatMap((migration) => migration(engine.types))) {
     await sql.raw(statement).execute(transaction);
   }
   await transaction
     .insertInto('counters')
-    .values({ name: 'schema', value: MIGRATIONS.length })
-    .onConflict((conflict) => conflict.column('name').doUpdateSet({ value: MIGRATIONS.length }))
+    .values({ name: 'schema', value: format })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet({ value: format }))
     .execute();
 }

@@ -1,20 +1,42 @@
-import { Kysely, PostgresDialect, sql } from 'kysely';
+import { Kysely, sql } from 'kysely';
 import pg from 'pg';
 import { hasCode, messageOf } from '../../errors/errors.js';
 import type { Log } from '../../logging/log.js';
-import type { Engine, LockName } from './engine.js';
+import type { Engine, EngineOptions, LockName, Row } from './engine.js';
+import { PooledDialect } from './postgres-driver.js';
 import type { Schema, Sql } from './schema.js';
 
 const CHANNEL = 'control_plane_events';
 const LOCK_SPACE = 0x637061;
 const LOCKS: readonly LockName[] = ['start-up', 'catalog', 'events', 'merges'];
+const SERVER_NAME = 'control-plane-agent';
 const POOL_SIZE = 10;
 
-const NETWORK_CODES = ['ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'ENOTFOUND', 'EAI_AGAIN'];
+const NETWORK_CODES = [
+  'ECONNREFUSED',
+  'ECONNRESET',
+  'EPIPE',
+  'ETIMEDOUT',
+  'ENOTFOUND',
+  'EAI_AGAIN',
+  'EHOSTUNREACH',
+  'ENETUNREACH',
+];
 /** SQLSTATE: connection, resources, shutdown, a read-only standby, an idle transaction that was ended. */
 const OUTAGE_STATES = /^(08|53|57P|25006|25P03)/;
+/** PgBouncer has one state for all its errors, and waiting mends none of these. */
+const POOLER_REFUSALS =
+  /authentication failed|no such (database|user)|config error|unsupported startup|SSL required/i;
 /** The driver gives these no code. */
 const OUTAGE_MESSAGES = /^(Connection terminated|timeout exceeded|Client has encountered|Query read timeout)/;
+
+const isMissingSocket = (error: unknown): boolean => messageOf(error).startsWith('connect ENOENT');
+
+/** A pooler makes up the process id that it greets a client with. */
+async function isPooled(client: pg.Client): Promise<boolean> {
+  const { rows } = await client.query<{ pid: number }>('select pg_backend_pid() as pid');
+  return rows[0]?.pid !== (client as pg.Client & { processID?: number }).processID;
+}
 
 export class Postgres implements Engine {
   readonly sql: Sql;
@@ -25,28 +47,25 @@ export class Postgres implements Engine {
   };
   readonly locksRows = true;
   private readonly config: pg.ClientConfig;
+  private readonly log: Log | undefined;
   private listener: pg.Client | undefined;
+  private pooled = false;
 
-  constructor(
-    url: string,
-    private readonly log: Log,
-  ) {
+  constructor(url: string, { log, applicationName = SERVER_NAME }: EngineOptions) {
+    this.log = log;
     const types = new pg.TypeOverrides();
     types.setTypeParser(pg.types.builtins.INT8, Number);
     this.config = {
       connectionString: url,
       types,
-      application_name: 'control-plane-agent',
+      application_name: applicationName,
       keepAlive: true,
       connectionTimeoutMillis: 10_000,
-      lock_timeout: 10_000,
-      // A frozen server must not hold the others up for long.
-      idle_in_transaction_session_timeout: 8000,
     };
     const pool = new pg.Pool({ ...this.config, max: POOL_SIZE });
     pool.on('error', (error) => this.noteLoss(error));
     pool.on('connect', (client) => client.on('error', (error) => this.noteLoss(error)));
-    this.sql = new Kysely<Schema>({ dialect: new PostgresDialect({ pool }) });
+    this.sql = new Kysely<Schema>({ dialect: new PooledDialect(pool) });
   }
 
   /** In any other encoding, some task's title could not be stored. */
@@ -58,7 +77,7 @@ export class Postgres implements Engine {
   }
 
   async acquireLock(transaction: Sql, name: LockName): Promise<void> {
-    // Another server's migration may take any time.
+    // A migration or a restore may take any time.
     if (name === 'start-up') await sql`set local lock_timeout = 0`.execute(transaction);
     const notify = name === 'events' ? sql`, pg_notify(${CHANNEL}, '')` : sql``;
     await sql`select pg_advisory_xact_lock(${LOCK_SPACE}, ${LOCKS.indexOf(name)})${notify}`.execute(
@@ -66,9 +85,12 @@ export class Postgres implements Engine {
     );
   }
 
-  /** Does nothing while the connection stands, so calling it again mends a lost one. */
+  /**
+   * Does nothing while the connection stands, so calling it again mends a lost one. Behind a pooler it never
+   * listens, since the session would go on to other clients.
+   */
   async listen(onEvents: () => void): Promise<void> {
-    if (this.listener) return;
+    if (this.listener || this.pooled) return;
     const listener = new pg.Client(this.config);
     this.listener = listener;
     const forget = (): void => {
@@ -79,7 +101,10 @@ export class Postgres implements Engine {
     listener.on('notification', onEvents);
     try {
       await listener.connect();
-      await listener.query(`listen ${CHANNEL}`);
+      this.pooled = await isPooled(listener);
+      if (!this.pooled) return void (await listener.query(`listen ${CHANNEL}`));
+      this.log?.info("The database is behind a pooler, so other servers' events are looked for each second");
+      await listener.end();
     } catch (error) {
       forget();
       await listener.end();
@@ -87,13 +112,55 @@ export class Postgres implements Engine {
     }
   }
 
+  async hasTable(connection: Sql, table: string): Promise<boolean> {
+    // Unlike `to_regclass`, a query also sees a table that was made while this transaction waited for its lock.
+    const query = sql`select 1 from pg_tables where tablename = ${table} and schemaname = current_schema()`;
+    return (await query.execute(connection)).rows.length > 0;
+  }
+
+  inSnapshot<Result>(read: (snapshot: Sql) => Promise<Result>): Promise<Result> {
+    return this.sql.transaction().execute(async (snapshot) => {
+      await sql`set transaction isolation level repeatable read, read only`.execute(snapshot);
+      await this.allowPauses(snapshot);
+      return read(snapshot);
+    });
+  }
+
+  async allowPauses(transaction: Sql): Promise<void> {
+    await sql`set local idle_in_transaction_session_timeout = 0`.execute(transaction);
+  }
+
+  async *readTable(snapshot: Sql, table: string, batchRows: number): AsyncGenerator<Row[]> {
+    await sql`declare whole_table no scroll cursor for select * from ${sql.table(table)}`.execute(snapshot);
+    for (;;) {
+      const { rows } = await sql<Row>`fetch ${sql.lit(batchRows)} from whole_table`.execute(snapshot);
+      if (rows.length === 0) break;
+      yield rows;
+    }
+    await sql`close whole_table`.execute(snapshot);
+  }
+
+  async resumeSerials(transaction: Sql, table: string): Promise<void> {
+    await sql`select setval(pg_get_serial_sequence(${`"${table}"`}, 'serial'), max(serial))
+      from ${sql.table(table)}`.execute(transaction);
+  }
+
+  /** A server asks each second, while a pooler keeps connections under the name of one that has gone. */
+  async hasServers(connection: Sql): Promise<boolean> {
+    const query = sql`select 1 from pg_stat_activity where datname = current_database()
+      and application_name = ${SERVER_NAME} and state_change > clock_timestamp() - interval '3 seconds'`;
+    return (await query.execute(connection)).rows.length > 0;
+  }
+
   classify(error: unknown): 'conflict' | 'busy' | 'unavailable' | undefined {
     if (hasCode(error, '40P01', '40001')) return 'conflict';
     if (hasCode(error, '55P03')) return 'busy';
     const outage =
       error instanceof pg.DatabaseError
-        ? OUTAGE_STATES.test(error.code ?? '')
-        : hasCode(error, ...NETWORK_CODES) || OUTAGE_MESSAGES.test(messageOf(error));
+        ? OUTAGE_STATES.test(error.code ?? '') && !POOLER_REFUSALS.test(error.message)
+        : hasCode(error, ...NETWORK_CODES) ||
+          isMissingSocket(error) ||
+          OUTAGE_MESSAGES.test(messageOf(error));
     return outage ? 'unavailable' : undefined;
   }
 
@@ -102,6 +169,6 @@ export class Postgres implements Engine {
   }
 
   private noteLoss(error: Error): void {
-    this.log.debug('A database connection was lost', { cause: error.message });
+    this.log?.debug('A database connection was lost', { cause: error.message });
   }
 }

@@ -1,7 +1,7 @@
 import type { Generated, Kysely } from 'kysely';
 import { utcTime } from '../clock.js';
 import { pick } from '../http/json.js';
-import { queueRank } from '../tasks/task-state.js';
+import { isFinished, queueRank } from '../tasks/task-state.js';
 import { INTERNAL, type Records, type StoredTask } from './records.js';
 
 const PHRASE_CHARACTERS = 2000;
@@ -50,6 +50,7 @@ export const COLUMNS = {
     queueRank: queueRank(task),
     startsAt: utcTime(task.startDate),
     updatedAt: task.updatedAt,
+    purgeableSince: isFinished(task) ? task.updatedAt : null,
     search: searchedText(task),
   }),
   comments: copy('taskId'),

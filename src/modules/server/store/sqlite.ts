@@ -1,8 +1,10 @@
-import { writeFile } from 'node:fs/promises';
+import { access, constants, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import {
   CompiledQuery,
   type DatabaseConnection,
   Kysely,
+  sql,
   SqliteAdapter,
   type SqliteDatabase,
   SqliteDriver,
@@ -13,8 +15,8 @@ import {
 import Libsql from 'libsql';
 import pRetry from 'p-retry';
 import { hasCode } from '../../errors/errors.js';
-import type { Engine } from './engine.js';
-import type { Schema } from './schema.js';
+import type { Engine, Row } from './engine.js';
+import type { Schema, Sql } from './schema.js';
 
 const BUSY_TIMEOUT_MS = 10_000;
 const KEPT_STATEMENTS = 500;
@@ -55,7 +57,46 @@ function classify(error: unknown): 'busy' | 'unavailable' | undefined {
   return /^SQLITE_(FULL|IOERR)/.test(code) ? 'unavailable' : undefined;
 }
 
+async function hasTable(connection: Sql, table: string): Promise<boolean> {
+  return (await sql`select 1 from sqlite_master where name = ${table}`.execute(connection)).rows.length > 0;
+}
+
+async function inSnapshot<Result>(
+  connection: Sql,
+  read: (snapshot: Sql) => Promise<Result>,
+): Promise<Result> {
+  await sql`begin deferred`.execute(connection);
+  try {
+    return await read(connection);
+  } finally {
+    // Some errors end the transaction themselves.
+    await sql`rollback`.execute(connection).catch(() => undefined);
+  }
+}
+
+async function* readTable(snapshot: Sql, table: string, batchRows: number): AsyncGenerator<Row[]> {
+  for (let after = 0; ;) {
+    const { rows } = await sql<Row & { place?: number }>`select *, rowid as place from ${sql.table(table)}
+      where rowid > ${after} order by rowid limit ${sql.lit(batchRows)}`.execute(snapshot);
+    const last = rows.at(-1)?.place;
+    if (last === undefined) return;
+    after = last;
+    for (const row of rows) delete row.place;
+    yield rows;
+  }
+}
+
+/** SQLite would open such a file, and fail at the first write. */
+async function refuseReadOnly(path: string): Promise<void> {
+  await access(path, constants.R_OK | constants.W_OK).catch((error: unknown) => {
+    if (hasCode(error, 'ENOENT')) return;
+    const fix = hasCode(error, 'EROFS') ? 'Mount its volume writable' : 'Change its owner or mode';
+    throw new Error(`${path} is read-only or closed to user ${process.getuid?.()}. ${fix}.`);
+  });
+}
+
 export async function openSqlite(path: string): Promise<Engine> {
+  await Promise.all([dirname(path), path, `${path}-wal`, `${path}-shm`].map(refuseReadOnly));
   // Only a new file is opened here: closing a descriptor would drop every lock that the process has on it.
   await writeFile(path, '', { flag: 'wx', mode: 0o600 }).catch((error: unknown) => {
     if (!hasCode(error, 'EEXIST')) throw error;
@@ -72,21 +113,24 @@ export async function openSqlite(path: string): Promise<Engine> {
   // Each checkpoint stops the process for two fsyncs, so they are made rare.
   file.exec('pragma wal_autocheckpoint = 4000');
   const database = keepingStatements(file);
-  const sql = new Kysely<Schema>({
+  const kysely = new Kysely<Schema>({
     dialect: {
       createAdapter: () => new SqliteAdapter(),
       createDriver: () => new ImmediateDriver({ database }),
-      createIntrospector: (kysely) => new SqliteIntrospector(kysely),
+      createIntrospector: (of) => new SqliteIntrospector(of),
       createQueryCompiler: () => new SqliteQueryCompiler(),
     },
   });
   return {
-    sql,
+    sql: kysely,
     types: { serial: 'integer', text: 'text', bytes: 'blob' },
     locksRows: false,
     acquireLock: () => Promise.resolve(),
     listen: () => Promise.resolve(),
+    hasTable,
+    inSnapshot: (read) => kysely.connection().execute((connection) => inSnapshot(connection, read)),
+    readTable,
     classify,
-    close: () => sql.destroy(),
+    close: () => kysely.destroy(),
   };
 }

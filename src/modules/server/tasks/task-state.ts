@@ -3,16 +3,12 @@ import type { Priority, StatusCategory, Task } from '../../protocol/tasks.js';
 /** Most urgent first. */
 export const PRIORITIES: readonly Priority[] = ['critical', 'high', 'medium', 'low'];
 
-export const CATEGORIES: readonly StatusCategory[] = [
-  'backlog',
-  'active',
-  'blocked',
-  'terminal_success',
-  'terminal_cancelled',
-];
+export const OPEN_CATEGORIES: readonly StatusCategory[] = ['backlog', 'active', 'blocked'];
+export const FINISHED_CATEGORIES: readonly StatusCategory[] = ['terminal_success', 'terminal_cancelled'];
+export const CATEGORIES: readonly StatusCategory[] = [...OPEN_CATEGORIES, ...FINISHED_CATEGORIES];
 
 export function isFinished({ systemStatusCategory }: Task): boolean {
-  return systemStatusCategory === 'terminal_success' || systemStatusCategory === 'terminal_cancelled';
+  return FINISHED_CATEGORIES.includes(systemStatusCategory);
 }
 
 export function isUnderVerification({ verification }: Task): boolean {

@@ -1,0 +1,34 @@
+import type { Settings } from '../../config/settings.js';
+import { CodedError } from '../../errors/errors.js';
+import { BackupError, type Counts } from '../../server/backup/backup-file.js';
+import type { Engine } from '../../server/store/engine.js';
+import { cannotOpen, causeOf, openEngine } from '../../server/store/open-engine.js';
+
+/** Opens the server's database without migrating it. `failure` begins the message of whatever goes wrong. */
+export async function withEngine<Result>(
+  settings: Settings,
+  failure: string,
+  work: (engine: Engine) => Promise<Result>,
+): Promise<Result> {
+  let engine: Engine | undefined;
+  try {
+    engine = await openEngine(settings, { applicationName: 'control-plane-agent backup' });
+    await engine.checkEncoding?.();
+  } catch (error) {
+    await engine?.close();
+    throw cannotOpen(settings, error);
+  }
+  try {
+    return await work(engine);
+  } catch (error) {
+    throw error instanceof CodedError ? error : new BackupError(`${failure}: ${causeOf(error)}`);
+  } finally {
+    await engine.close();
+  }
+}
+
+export function describeCounts(counts: Counts): string {
+  const counted = (noun: string): string =>
+    `${counts[`${noun}s`] ?? 0} ${noun}${counts[`${noun}s`] === 1 ? '' : 's'}`;
+  return `${counted('task')}, ${counted('run')} and ${counted('artifact')}`;
+}
