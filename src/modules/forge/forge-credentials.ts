@@ -49,7 +49,10 @@ export class ForgeCredentials {
         "CONTROL_PLANE_GITHUB_APP_ID needs the App's key in CONTROL_PLANE_GITHUB_APP_KEY_FILE.",
       );
     const tokens = new AppTokens(async () => {
-      const issued = await appToken(api(), path, { id, privateKey: await readTextFile(appKeyFile) });
+      const privateKey = await readTextFile(appKeyFile);
+      if (!privateKey.trim())
+        throw new SettingsError('The file that CONTROL_PLANE_GITHUB_APP_KEY_FILE names is empty.');
+      const issued = await appToken(api(), path, { id, privateKey });
       this.secrets.add(issued.token);
       return issued;
     });

@@ -44,6 +44,11 @@ export class Forges implements OnApplicationShutdown {
     return found;
   }
 
+  /** By the host of each API that is in use. */
+  rateLimits(): [string, RateLimit][] {
+    return [...this.apis].map(([url, { rateLimit }]) => [new URL(url).host, rateLimit]);
+  }
+
   onApplicationShutdown(): void {
     this.transport.close();
   }

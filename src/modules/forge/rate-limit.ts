@@ -10,6 +10,10 @@ export class RateLimit {
   remaining: number | null = null;
   private resumesAt = 0;
 
+  waitSeconds(): number {
+    return Math.max(this.resumesAt - Date.now(), 0) / 1000;
+  }
+
   assertOpen(): void {
     if (Date.now() >= this.resumesAt) return;
     const at = new Date(this.resumesAt);

@@ -10,13 +10,17 @@ import { guardListener } from '../server/console/guard-listener.js';
 import { prepareConsole } from '../server/console/prepare-console.js';
 import { SignIn } from '../server/console/sign-in.js';
 import { prepareServer } from '../server/http/prepare-server.js';
-import { Outbox } from '../server/outbox/outbox.js';
+import { ServerMetrics } from '../server/metrics/server-metrics.js';
 import { ServerModule } from '../server/server.module.js';
 import { Database } from '../server/store/database.js';
+import { waitForDatabase } from '../server/store/database-wait.js';
 import type { Imports } from './context.js';
 import { forgeLoop } from './forge-loop.js';
 import { announceServer } from './local-server.js';
 import { type Host, startHost } from './host.js';
+import { startStandIn } from './stand-in.js';
+
+type Forges = readonly (RepositoryConfig | string)[];
 
 /** The Control Plane, the console and the probes of `up` and `serve`. */
 export class BuiltInServer implements Host {
@@ -35,10 +39,32 @@ export class BuiltInServer implements Host {
   }
 
   /** `forges` are the repositories whose diffs the console may show, and whose forges the server follows. */
-  static async start(
+  static start(core: CoreServices, forges: Forges, ...modules: Imports): Promise<BuiltInServer> {
+    return BuiltInServer.open(core, forges, modules);
+  }
+
+  /** The same for a daemon, which may start before its PostgreSQL does. Null if `signal` ends the wait. */
+  static async startPatiently(
     core: CoreServices,
-    forges: readonly (RepositoryConfig | string)[],
+    signal: AbortSignal,
+    forges: Forges,
     ...modules: Imports
+  ): Promise<BuiltInServer | null> {
+    if (!core.settings.host.databaseUrl) return BuiltInServer.open(core, forges, modules);
+    const closeStandIn = await startStandIn(core);
+    try {
+      await waitForDatabase(core, signal);
+      return signal.aborted ? null : await BuiltInServer.open(core, forges, modules, closeStandIn);
+    } finally {
+      await closeStandIn();
+    }
+  }
+
+  private static async open(
+    core: CoreServices,
+    forges: Forges,
+    modules: Imports,
+    beforeListening?: () => Promise<void>,
   ): Promise<BuiltInServer> {
     const { settings } = core;
     const loop = await forgeLoop(settings, { repositories: forges.map(asRepository), polls: true });
@@ -46,6 +72,7 @@ export class BuiltInServer implements Host {
       modules: [HealthModule, ServerModule, ConsoleModule.forRoot({ forges }), ...loop, ...modules],
       address: settings.host.address,
       ports: [settings.host.port],
+      beforeListening,
       async prepare(app) {
         guardListener(app);
         await prepareServer(app);
@@ -56,7 +83,7 @@ export class BuiltInServer implements Host {
       const server = new BuiltInServer(core, host, await announceServer(settings, host.url));
       const database = host.app.get(Database);
       host.app.get(HealthBoard).showHostCheck('database', () => database.readiness());
-      host.app.get(HealthBoard).showHostMetrics(() => host.app.get(Outbox).metrics());
+      for (const read of host.app.get(ServerMetrics).sources) host.app.get(HealthBoard).showHostMetrics(read);
       return server;
     } catch (error) {
       await host.app.close();

@@ -13,6 +13,8 @@ export interface HostOptions {
   readonly modules: Imports;
   /** Runs before the application starts. */
   readonly prepare?: (app: NestFastifyApplication) => Promise<void>;
+  /** Runs when the application has started, just before it takes its port. */
+  readonly beforeListening?: () => Promise<void>;
   readonly address: string;
   /** Tried in turn. */
   readonly ports: readonly number[];
@@ -36,6 +38,7 @@ export async function startHost(core: CoreServices, options: HostOptions): Promi
     await options.prepare?.(app);
     await app.init();
     app.useLogger(app.get(Logger));
+    await options.beforeListening?.();
     await listen(app, options.address, options.ports);
   } catch (error) {
     await app.close().catch(() => undefined);

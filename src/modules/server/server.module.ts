@@ -8,6 +8,7 @@ import { CatalogModule } from './catalog/catalog.module.js';
 import { EventsModule } from './events/events.module.js';
 import { ErrorEnvelopeFilter } from './http/error-envelope.js';
 import { LeasesModule } from './leases/leases.module.js';
+import { MetricsModule } from './metrics/metrics.module.js';
 import { NotificationsModule } from './notifications/notifications.module.js';
 import { OutboxModule } from './outbox/outbox.module.js';
 import { PeopleModule } from './people/people.module.js';
@@ -31,6 +32,7 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     CatalogModule,
     EventsModule,
     LeasesModule,
+    MetricsModule,
     NotificationsModule,
     OutboxModule,
     PeopleModule,
@@ -43,6 +45,14 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     UpkeepModule,
   ],
   providers: [{ provide: APP_FILTER, useClass: ErrorEnvelopeFilter }],
-  exports: [RepositoriesModule, AccessModule, EventsModule, OutboxModule, ReviewModule, TasksModule],
+  exports: [
+    RepositoriesModule,
+    AccessModule,
+    EventsModule,
+    MetricsModule,
+    OutboxModule,
+    ReviewModule,
+    TasksModule,
+  ],
 })
 export class ServerModule {}

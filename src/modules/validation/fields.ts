@@ -107,7 +107,8 @@ export const List = (item: Field, maxItems: number, minItems = 0): Field =>
       is.ArrayMaxSize(maxItems, on),
       ...item.constraints({ ...on, each: true }),
     ],
-    (value) => (Array.isArray(value) ? value.map(item.convert) : value),
+    // One entry too many is enough for the refusal, and converting a huge list would hold the process up.
+    (value) => (Array.isArray(value) ? value.slice(0, maxItems + 1).map(item.convert) : value),
   );
 
 /** A mapping whose keys the user chooses, within a `Pattern`. The field holds a `Map`. */

@@ -1,4 +1,5 @@
 import { describe, expect, it, vi } from 'vitest';
+import { storedMetrics } from '../../../src/modules/server/metrics/stored-metrics.js';
 import { OutboxWorker } from '../../../src/modules/server/outbox/outbox-worker.js';
 import { Outbox } from '../../../src/modules/server/outbox/outbox.js';
 import { startServer } from '../../support/server.js';
@@ -8,7 +9,9 @@ async function start(folder?: string) {
   const [outbox, worker] = [server.app.get(Outbox), server.app.get(OutboxWorker)];
   const add = (message) => server.database.transact((uow) => outbox.add(uow, { kind: 'mail', ...message }));
   const counts = async () =>
-    (await outbox.metrics())[0].values.map(({ labels, value }) => [labels.state, value]);
+    (await storedMetrics(server.database.view()))
+      .find(({ name }) => name === 'cpa_outbox_messages')!
+      .values.map(({ labels, value }) => [labels.state, value]);
   return { ...server, outbox, worker, add, counts };
 }
 

@@ -4,6 +4,7 @@ import { events } from './events.js';
 import { type NewDatabase, startHarness } from './harness.js';
 import { leases } from './leases.js';
 import { notifications } from './notifications.js';
+import { operations } from './operations.js';
 import { order } from './order.js';
 import { people } from './people.js';
 import { repositories } from './repositories.js';
@@ -30,6 +31,7 @@ export function describeProtocol(newDatabase: NewDatabase) {
     budgets,
     order,
     steering,
+    operations,
   ]) {
     part((options) => startHarness(newDatabase, options));
   }

@@ -15,7 +15,8 @@ export async function serve(
   const core = await startCore(sources);
   for (const password of repo.flatMap(secretsInUrls)) core.secrets.add(password);
   const signals = new StopSignals({ patient: false }).listen();
-  const server = await BuiltInServer.start(core, repo);
+  const server = await BuiltInServer.startPatiently(core, signals.signal, repo);
+  if (!server) return;
   try {
     server.app.get(HealthBoard).markStarted();
     print(await consoleLine(server));

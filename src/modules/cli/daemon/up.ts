@@ -22,7 +22,13 @@ export async function up(sources: SettingsSources, { repo = [], agent }: UpOptio
   const onDrain = (): void =>
     core.log.info('Stopping once the runs in flight have ended. A second signal stops them now');
   const signals = new StopSignals({ patient: true, onDrain }).listen();
-  const server = await BuiltInServer.start(core, team.repositories, SupervisorModule.forRoot(signals));
+  const server = await BuiltInServer.startPatiently(
+    core,
+    signals.signal,
+    team.repositories,
+    SupervisorModule.forRoot(signals),
+  );
+  if (!server) return;
   const runnersStarted = server.app.get(RepositoryDirectory).expectRunners();
   const greet = async (): Promise<void> => {
     print(await consoleLine(server), 'Add a task there, or with: cpa task add "<title>"');

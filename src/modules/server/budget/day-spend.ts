@@ -40,3 +40,13 @@ export async function dayBudget(uow: UnitOfWork): Promise<DayBudget> {
     resetsAt: nextMidnight(Date.parse(uow.now)),
   };
 }
+
+/** What all runners have spent on all days, in US dollars. */
+export async function totalSpend(uow: UnitOfWork): Promise<number> {
+  const days = await uow.sql
+    .selectFrom('counters')
+    .select('value')
+    .where('name', 'like', 'spent:%')
+    .execute();
+  return days.reduce((sum, { value }) => sum + value, 0) / UNITS_PER_USD;
+}

@@ -1,6 +1,9 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ForgeModule } from '../../forge/forge.module.js';
+import { Forges } from '../../forge/forges.js';
 import { MirrorModule } from '../../mirror/mirror.module.js';
+import { forgeMetrics } from '../metrics/forge-metrics.js';
+import { ServerMetrics } from '../metrics/server-metrics.js';
 import { ServerModule } from '../server.module.js';
 import { Branches } from './branches.js';
 import { FollowedRepositories, FORGE_LOOP, type ForgeLoopOptions } from './followed-repositories.js';
@@ -45,6 +48,10 @@ const SYNC = [Endings, Feedback, ForgeReader, PullRequestMerger, PullRequestWrit
   providers: [...SHARED, ...ISSUES, ...POLLING, ...SYNC],
 })
 export class ForgeLoopModule {
+  constructor(metrics: ServerMetrics, forges: Forges) {
+    metrics.sources.push(() => forgeMetrics(forges.rateLimits()));
+  }
+
   static forRoot(options: ForgeLoopOptions): DynamicModule {
     return { module: ForgeLoopModule, providers: [{ provide: FORGE_LOOP, useValue: options }] };
   }

@@ -13,10 +13,8 @@ export function checkStorable(value: unknown, depth = 0): void {
   if (typeof value !== 'object' || value === null) return;
   if (depth >= MAX_DEPTH)
     throw unprocessable('validation_error', `JSON may nest ${MAX_DEPTH} levels at most.`);
-  for (const [key, item] of Object.entries(value)) {
-    checkStorable(key);
-    checkStorable(item, depth + 1);
-  }
+  if (!Array.isArray(value)) for (const key of Object.keys(value)) checkStorable(key);
+  for (const item of Object.values(value)) checkStorable(item, depth + 1);
 }
 
 export function sizeOf(value: unknown): number {

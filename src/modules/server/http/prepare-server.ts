@@ -1,12 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import websocket from '@fastify/websocket';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { messageOf } from '../../errors/errors.js';
 import { Authenticator } from '../access/authenticator.js';
 import { UPLOAD_PATH } from '../artifacts/uploads.js';
 import { EventSocket } from '../events/event-socket.js';
+import { RequestMetrics } from '../metrics/request-metrics.js';
 import { ApiError, invalidRequest } from './api-error.js';
+import { BodyLimits } from './body-limits.js';
 import { checkStorable, MAX_BODY_BYTES } from './json.js';
 
 const UNREAD = 'application/x-unread';
@@ -26,30 +28,36 @@ function authenticate(fastify: FastifyInstance, authenticator: Authenticator): v
   });
 }
 
+function parseJson(bytes: Buffer): unknown {
+  try {
+    const body: unknown = bytes.length > 0 ? JSON.parse(new TextDecoder().decode(bytes)) : undefined;
+    checkStorable(body);
+    return body;
+  } catch (error) {
+    if (error instanceof ApiError) throw error;
+    throw invalidRequest([{ loc: 'body', message: `is not JSON: ${messageOf(error)}` }]);
+  }
+}
+
 /** Fastify's own parser refuses an empty body, and a `__proto__` key such as a transcript may hold. */
-function readJsonBodies(app: NestFastifyApplication): void {
-  const decoder = new TextDecoder();
-  app.useBodyParser('application/json', { bodyLimit: MAX_BODY_BYTES }, (_request, bytes, done) => {
-    let body: unknown;
-    try {
-      body = bytes.length > 0 ? JSON.parse(decoder.decode(bytes)) : undefined;
-      checkStorable(body);
-    } catch (error) {
-      return done(
-        error instanceof ApiError
-          ? error
-          : invalidRequest([{ loc: 'body', message: `is not JSON: ${messageOf(error)}` }]),
-      );
-    }
-    done(null, body);
+function readJsonBodies(app: NestFastifyApplication, limits: BodyLimits): void {
+  app.useBodyParser('application/json', { bodyLimit: MAX_BODY_BYTES }, (request, bytes, done) => {
+    limits
+      .beforeParsing(request as FastifyRequest, bytes.length)
+      .then(() => parseJson(bytes))
+      .then((body) => done(null, body), done);
   });
 }
 
-/** An upload stays a stream whatever its media type, which remains in the raw request's headers. */
-function leaveUploadsUnread(fastify: FastifyInstance): void {
+/** An upload stays a stream, and nobody needs the body of a request that has no route. */
+const staysUnread = (request: FastifyRequest): boolean =>
+  request.is404 || request.routeOptions.url === UPLOAD_PATH;
+
+/** The media type that was sent remains in the raw request's headers. */
+function leaveUnread(fastify: FastifyInstance): void {
   fastify.addContentTypeParser(UNREAD, (_request, _payload, done) => done(null));
   fastify.addHook('onRequest', (request, _reply, done) => {
-    if (request.routeOptions.url === UPLOAD_PATH) request.headers = { 'content-type': UNREAD };
+    if (staysUnread(request)) request.headers = { 'content-type': UNREAD };
     done();
   });
 }
@@ -58,8 +66,9 @@ function leaveUploadsUnread(fastify: FastifyInstance): void {
 export async function prepareServer(app: NestFastifyApplication): Promise<void> {
   const fastify = app.getHttpAdapter().getInstance();
   authenticate(fastify, app.get(Authenticator));
-  readJsonBodies(app);
-  leaveUploadsUnread(fastify);
+  readJsonBodies(app, new BodyLimits(fastify, staysUnread));
+  leaveUnread(fastify);
+  app.get(RequestMetrics).follow(fastify);
 
   const events = app.get(EventSocket);
   await fastify.register(websocket, { options: { maxPayload: 1024 } });

@@ -62,7 +62,7 @@ export class UndeclaredInputGuard implements CanActivate {
     const { query, body } = context.switchToHttp().getRequest<FastifyRequest>();
     const { name } = context.getHandler();
     const stray = (kind: RouteParamtypes, sent: unknown): boolean =>
-      Object.keys(sent ?? {}).length > 0 && placeOf(kind, context.getClass(), name) === undefined;
+      placeOf(kind, context.getClass(), name) === undefined && Object.keys(sent ?? {}).length > 0;
     if (stray(RouteParamtypes.QUERY, query)) readQuery(NoFields, query);
     if (stray(RouteParamtypes.BODY, body)) readRequest(NoFields, body, 'body');
     return true;

@@ -2,10 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
-import { Gauge } from 'prom-client';
-import type { Metrics } from '../../config/readiness.js';
 import { after } from '../clock.js';
-import { Database } from '../store/database.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 
 export interface NewMessage {
@@ -22,8 +19,6 @@ export interface NewMessage {
 @Injectable()
 export class Outbox {
   readonly changes = new EventEmitter<{ added: [] }>();
-
-  constructor(private readonly database: Database) {}
 
   async add(
     uow: UnitOfWork,
@@ -53,24 +48,5 @@ export class Outbox {
       .where('kind', '=', kind)
       .where('failures', '>', 0)
       .execute();
-  }
-
-  /** The part of a kind before its colon is the label, since the rest may be an address. */
-  async metrics(): Promise<Metrics> {
-    const gauge = new Gauge({
-      name: 'cpa_outbox_messages',
-      help: 'Calls to the outside that are still to be made.',
-      labelNames: ['kind', 'state'],
-      registers: [],
-    });
-    const groups = await this.database
-      .view()
-      .sql.selectFrom('outbox')
-      .select(({ fn }) => ['kind', 'failures', fn.countAll<number>().as('count')])
-      .groupBy(['kind', 'failures'])
-      .execute();
-    for (const { kind, failures, count } of groups)
-      gauge.inc({ kind: kind.split(':')[0], state: failures > 0 ? 'failing' : 'waiting' }, count);
-    return [await gauge.get()];
   }
 }

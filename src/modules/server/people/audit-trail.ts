@@ -13,6 +13,8 @@ const NOT_AN_ACTION =
 const LOGGED: Readonly<Record<string, string>> = {
   'approval.approved': 'A review was decided',
   'approval.rejected': 'A review was decided',
+  'task.cancelled': 'A task was cancelled',
+  'task.retried': 'A task was retried',
   'agent.key_issued': 'A key was issued',
   'user.added': 'A key was issued',
   'user.link_issued': 'A sign-in link was issued',
@@ -26,11 +28,28 @@ function actionOf({ type, payload }: NewEvent, task: StoredTask | undefined): st
   return (setsStatus && BY_STATUS[task?.status ?? '']) || type;
 }
 
+const isDecision = ({ type }: NewEvent): boolean => /^approval\.(approved|rejected)/.test(type);
+
 /** A decision starts checks and asks for further approvals, which are not the reviewer's doing. */
 function actionsIn({ events }: UnitOfWork): NewEvent[] {
   const actions = events.filter(({ type }) => !NOT_AN_ACTION.test(type));
-  const decision = actions.find(({ type }) => /^approval\.(approved|rejected)/.test(type));
+  const decision = actions.find(isDecision);
   return decision ? [decision] : actions;
+}
+
+async function entryOf(uow: UnitOfWork, event: NewEvent): Promise<AuditEntry> {
+  const { taskId, name, key, ...details } = event.payload;
+  const task = typeof taskId === 'string' ? await uow.tasks.find(taskId) : undefined;
+  return {
+    id: randomUUID(),
+    at: uow.now,
+    actorId: uow.caller.id,
+    actor: uow.caller.displayName,
+    action: actionOf(event, task),
+    taskId: task?.id ?? null,
+    subject: [task?.publicId, name, key].find((each) => typeof each === 'string') ?? event.entityId,
+    details,
+  };
 }
 
 /** Keeps what people do, in the transaction in which they do it. Unlike events, these entries are never purged. */
@@ -44,23 +63,17 @@ export class AuditTrail implements OnModuleInit {
   onModuleInit(): void {
     this.database.beforeCommit(async (uow) => {
       if (uow.caller.kind === 'human') for (const event of actionsIn(uow)) await this.record(uow, event);
+      // A review that is decided on the forge reaches the server under no person's key.
+      else
+        for (const event of uow.events.filter(isDecision)) this.logOnCommit(uow, await entryOf(uow, event));
     });
   }
 
   private async record(uow: UnitOfWork, event: NewEvent): Promise<void> {
-    const { taskId, name, key, ...details } = event.payload;
-    const task = typeof taskId === 'string' ? await uow.tasks.find(taskId) : undefined;
-    const entry: AuditEntry = {
-      id: randomUUID(),
-      at: uow.now,
-      actorId: uow.caller.id,
-      actor: uow.caller.displayName,
-      action: actionOf(event, task),
-      taskId: task?.id ?? null,
-      subject: [task?.publicId, name, key].find((each) => typeof each === 'string') ?? event.entityId,
-      details,
-    };
-    const { action, actor, subject } = await uow.audit.insert(entry);
+    this.logOnCommit(uow, await uow.audit.insert(await entryOf(uow, event)));
+  }
+
+  private logOnCommit(uow: UnitOfWork, { action, actor, subject }: AuditEntry): void {
     const message = LOGGED[action];
     if (message) uow.afterCommit.push(() => this.log.info(message, { action, actor, subject }));
   }
