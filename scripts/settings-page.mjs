@@ -7,7 +7,8 @@ const INTRODUCTION = `<!-- Generated from the declarations by \`npm run generate
 # Settings
 
 A flag wins over a variable, and a variable over the env file of \`cpa --settings <file>\`. A blank variable counts
-as unset. A bad value stops the start with exit status 2, and \`cpa doctor\` warns of a name that nothing reads.
+as unset, but a blank database address is refused. A bad value stops the start with exit status 2. A daemon's log and
+\`cpa doctor\` warn of a name that nothing reads.
 The file holds \`NAME=value\` lines. \`$NAME\` in it is not filled in, and a value with \`#\` needs quotes.
 
 | Kind | Written as |
