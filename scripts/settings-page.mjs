@@ -10,6 +10,7 @@ A flag wins over a variable, and a variable over the env file of \`cpa --setting
 as unset, but a blank database address is refused. A bad value stops the start with exit status 2. A daemon's log and
 \`cpa doctor\` warn of a name that nothing reads.
 The file holds \`NAME=value\` lines. \`$NAME\` in it is not filled in, and a value with \`#\` needs quotes.
+Write a command that has quotes of its own inside another kind: \`X='"./a.sh" --flag "x"'\`.
 
 | Kind | Written as |
 |-|-|

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { hasCode } from '../errors/errors.js';
 import { RunFailure } from '../errors/failure-table.js';
 import type { RunnerFile } from './runner-file.js';
@@ -16,5 +17,16 @@ export async function readRunnerFile(
   if (!bytes) return null;
   if (bytes.length > LARGEST_RUNNER_FILE) throw tooLarge;
   const { parseRunnerFile } = await import('./runner-file.js');
-  return parseRunnerFile(new TextDecoder().decode(bytes));
+  return parseRunnerFile(textOf(bytes));
+}
+
+/** A comment line may be in any encoding. Anywhere else, a byte that is not UTF-8 would change a command. */
+function textOf(bytes: Buffer): string {
+  const text = new TextDecoder().decode(bytes);
+  const line = isUtf8(bytes) ? 0 : text.split('\n').findIndex((each) => /^(?!\s*#).*\ufffd/.test(each)) + 1;
+  if (line === 0) return text;
+  throw new RunFailure(
+    'runner_config_invalid',
+    `${RUNNER_FILE}: line ${line} is not UTF-8 text. Save the file as UTF-8.`,
+  );
 }

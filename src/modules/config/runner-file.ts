@@ -12,6 +12,7 @@ import {
   Text,
 } from '../validation/fields.js';
 import { type FieldProblem, sentences } from '../validation/problems.js';
+import { oddSpaceIn } from './documents/odd-spaces.js';
 import { parseYaml } from './documents/yaml.js';
 import { RunFailure } from '../errors/failure-table.js';
 
@@ -106,6 +107,7 @@ export function parseRunnerFile(source: string): RunnerFile {
     ...repeats(file.neighbours, (index) => `$.neighbours[${index}]`),
     ...serviceProblems(file),
     ...checkProblems(file),
+    ...commandProblems(file),
   ]);
   return file;
 }
@@ -145,6 +147,18 @@ function checkProblems({ checks, services }: RunnerFile): FieldProblem[] {
         })),
     ),
   ];
+}
+
+/** Outside quotes and comments, the shell would take an odd space for a part of a word. */
+function commandProblems({ setup = '', checks }: RunnerFile): FieldProblem[] {
+  const commands = [
+    { path: '$.setup', command: setup },
+    ...checks.map(({ run }, index) => ({ path: `$.checks[${index}].run`, command: run })),
+  ];
+  return commands.flatMap(({ path, command }) => {
+    const space = oddSpaceIn(command.replace(/'[^']*'|"[^"]*"|(?<!\S)#.*|<<[^]*/g, ''));
+    return space ? { path, message: `has ${space}. Replace it with a plain space` } : [];
+  });
 }
 
 function repeats(names: readonly string[], pathOf: (index: number) => string): FieldProblem[] {

@@ -7,6 +7,7 @@ import {
   ValidationTypes,
 } from 'class-validator';
 import { childPath, type Data, type FieldProblem, isData, shapeProblems, UNKNOWN_FIELD } from './problems.js';
+import { withQuoteHints } from './quote-hints.js';
 
 export type Class<Instance extends object = object> = new () => Instance;
 
@@ -88,7 +89,10 @@ export function readAs<Instance extends object>(
 /** The same for YAML, whose size after parsing is not limited by that of its text. */
 export const readDocument: typeof readAs = (type, given, root) => {
   const problems = shapeProblems(given, root);
-  return problems.length > 0 ? { instance: new type(), problems } : readAs(type, given, root);
+  if (problems.length > 0) return { instance: new type(), problems };
+  const read = readAs(type, given, root);
+  const check = (value: unknown): FieldProblem[] => readAs(type, value, root).problems;
+  return { ...read, problems: withQuoteHints(read.problems, given, root, check) };
 };
 
 function flatten(errors: readonly ValidationError[], parent: string, inList = false): FieldProblem[] {
