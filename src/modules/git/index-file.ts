@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync, constants, ftruncateSync, openSync, readFileSync, writevSync } from 'node:fs';
+import { paced } from '../concurrency/paced.js';
 import { RunFailure } from '../errors/failure-table.js';
 import { buildTrees, type CachedTree, type EntryList, readCachedTrees } from './index-trees.js';
 import type { GitObject } from './loose-objects.js';
@@ -116,11 +117,12 @@ export class IndexFile {
   }
 
   /** An index that has, for each of `paths`, the entry that one of `sources` has or else none. A file replaces a folder. */
-  patched(named: readonly RawPath[], sources: readonly IndexFile[]): Patched {
-    const paths = named.flatMap((path) =>
-      sources.some((source) => source.find(path)) ? [path, ...this.pathsUnder(path)] : path,
-    );
-    const runs = this.splice([...new Set(paths)].sort(), sources);
+  async patched(named: readonly RawPath[], sources: readonly IndexFile[]): Promise<Patched> {
+    const paths = new Set(named);
+    for await (const path of paced(named))
+      if (sources.some((source) => source.find(path)))
+        for (const inner of this.pathsUnder(path)) paths.add(inner);
+    const runs = await this.splice([...paths].sort(), sources);
     const merged = joinRuns(runs, this.objectFormat);
     const changed = foldersOf(paths);
     const known = this.cachedTrees((folder) => changed.has(folder));
@@ -137,10 +139,10 @@ export class IndexFile {
     return new Set(['', ...this.cachedTrees(() => true).keys()]);
   }
 
-  private splice(paths: readonly RawPath[], sources: readonly IndexFile[]): Run[] {
+  private async splice(paths: readonly RawPath[], sources: readonly IndexFile[]): Promise<Run[]> {
     const runs: Run[] = [];
     let next = 0;
-    for (const path of paths) {
+    for await (const path of paced(paths)) {
       const at = this.placeOf(path);
       runs.push({ index: this, from: next, to: at });
       next = this.holds(at, path) ? at + 1 : at;

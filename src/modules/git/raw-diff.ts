@@ -47,16 +47,19 @@ export function parseRawDiff(output: Buffer, onCommit?: (id: string) => void): D
     const words = field.replace(/^:+/, '').split(' ');
     const sides = (words.length - 1) / 2;
     const word = (index: number): string => words.at(index) ?? '';
-    const before = { oldMode: word(0), oldId: word(sides) };
-    entries.push({
-      ...before,
+    const status = word(-1);
+    const from = /^[RC]\d+$/.test(status) ? fields[++at] : undefined;
+    // Spreading into each entry would make this several times slower, which shows at 50,000 files.
+    const entry = {
       commit,
-      ...(/^[RC]\d+$/.test(word(-1)) && { from: fields[++at] }),
       path: fields[++at] ?? '',
-      status: word(-1),
+      status,
+      oldMode: word(0),
       mode: word(sides - 1),
+      oldId: word(sides),
       id: word(-2),
-    });
+    };
+    entries.push(from === undefined ? entry : { ...entry, from });
   }
   return entries;
 }

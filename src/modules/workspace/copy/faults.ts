@@ -1,3 +1,4 @@
+import { paced } from '../../concurrency/paced.js';
 import { entryAt } from '../../git/plain-file.js';
 import { fromRaw, type RawPath, rawIn } from '../../git/raw-paths.js';
 import { few, Hold } from '../workspace-errors.js';
@@ -11,14 +12,14 @@ interface Sorted extends Pick<Status, 'deleted' | 'nested' | 'unreadable'> {
 }
 
 /** A tracked file may have become a repository, a FIFO or a socket. */
-export function sortChanges(copy: Copy, status: Status): Sorted {
+export async function sortChanges(copy: Copy, status: Status): Promise<Sorted> {
   const sorted = {
     files: [] as RawPath[],
     deleted: [...status.deleted],
     nested: [...status.nested],
     unreadable: [...status.unreadable],
   };
-  for (const path of status.changed) {
+  for await (const path of paced(status.changed)) {
     const entry = entryAt(rawIn(copy.path, path));
     if (entry?.isFile() || entry?.isSymbolicLink()) sorted.files.push(path);
     else if (!entry) sorted.deleted.push(path);

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { paced } from '../../concurrency/paced.js';
 import { IndexFile } from '../../git/index-file.js';
 import { writeLooseObject } from '../../git/loose-objects.js';
 import { copyIndex, entryAt } from '../../git/plain-file.js';
@@ -68,7 +69,7 @@ export async function takeSnapshot(
   const stagedPaths = new Set(staged.changes.map(({ path }) => path));
   const base = tracking.length > 0 ? IndexFile.read(copy.index, objectFormat) : before;
   const status = withoutDependencies(copy, everything, stagedPaths, base);
-  const sorted = sortChanges(copy, {
+  const sorted = await sortChanges(copy, {
     ...status,
     changed: await edited(
       copy,
@@ -104,11 +105,11 @@ export async function takeSnapshot(
     unread.has(path) ? null : before.find(path),
   );
   const earlier = await beforeSetup(staging, copy, alone, sorted.files, base);
-  const patched = before.patched(
+  const patched = await before.patched(
     [...unread, ...sorted.files, ...sorted.deleted, ...bySetup],
     [...added.indexes, IndexFile.of(earlier, objectFormat)],
   );
-  for (const object of patched.trees) writeLooseObject(staging.objectsDir, object);
+  for await (const object of paced(patched.trees)) writeLooseObject(staging.objectsDir, object);
   patched.write(index);
   return {
     ...found,
@@ -126,7 +127,7 @@ async function edited(
   index: IndexFile,
 ): Promise<RawPath[]> {
   const files: RawPath[] = [];
-  for (const path of changed) {
+  for await (const path of paced(changed)) {
     const entry = staged.has(path) ? null : index.find(path);
     if (!entry || !(await isUnedited(copy, entry))) files.push(path);
   }

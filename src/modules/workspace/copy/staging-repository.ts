@@ -4,6 +4,7 @@ import { copyFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
+import { paced } from '../../concurrency/paced.js';
 import { hasCode } from '../../errors/errors.js';
 import { Git, type GitOptions } from '../../git/git.js';
 import { LFS_FILTER } from '../../git/lfs.js';
@@ -124,7 +125,7 @@ export class StagingRepository {
         .sort((a, b) => Number(a.endsWith('.idx')) - Number(b.endsWith('.idx')))
         .map((path) => `objects/${path}`),
     ];
-    for (const path of paths)
+    for await (const path of paced(paths))
       if (!existsSync(join(gitDir, path))) await move(join(this.gitDir, path), join(gitDir, path));
   }
 }

@@ -33,7 +33,7 @@ export async function rewriteFiles(
       : null;
   writing?.catch(() => undefined);
   const whole = IndexFile.read(loose.index, staging.store.objectFormat);
-  const patched = whole.patched(paths, writing ? [(await writing).index] : []);
+  const patched = await whole.patched(paths, writing ? [(await writing).index] : []);
   for (const file of [loose.index, loose.agentIndex]) patched.write(file);
   return patched.tree;
 }
