@@ -3,6 +3,7 @@ import { existsSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasCode, messageOf, SettingsError } from '../errors/errors.js';
 import { RunFailure } from '../errors/failure-table.js';
+import type { Log } from '../logging/log.js';
 import { FileLock } from '../process/linux/file-lock.js';
 import { deleteTree } from '../process/linux/file-trees.js';
 import { accessRefusal, explained, isAccessRefusal } from './forge-failure.js';
@@ -31,6 +32,7 @@ export async function openOwnMirror(
   services: MirrorServices,
   mirrorsDir: string,
   url: string,
+  log: Log,
 ): Promise<Mirror> {
   const address = new RemoteAddress(url);
   address.secrets.forEach((secret) => services.secrets.add(secret));
@@ -49,6 +51,7 @@ export async function openOwnMirror(
   const found = await find();
   if (found) return found;
 
+  log.info('Cloning a repository', { repository: address.name });
   const lock = await FileLock.take(`${stem}.lock`, CLONE_WAIT_SECONDS, services.closing);
   if (!lock) throw new RunFailure('mirror_busy', `Another process is still cloning ${address.name}.`);
   try {
@@ -57,6 +60,7 @@ export async function openOwnMirror(
     const gitDir = existsSync(plain) ? unique : plain;
     await clone(services, address, `${stem}.cloning`);
     renameSync(`${stem}.cloning`, gitDir);
+    log.info('The repository is cloned', { repository: address.name });
     return await inspect(services, gitDir, 'origin', address);
   } finally {
     lock.release();

@@ -42,8 +42,7 @@ export class MirrorRegistry implements OnModuleDestroy {
   /** A path that is no usable repository stops the start. A forge that is down does not. */
   async openRequired(pool: PoolConfig): Promise<void> {
     await this.register(pool.repositories);
-    const given = pool.repositories.filter(({ key }) => key === null).map(({ source }) => source);
-    const checks = [...new Set([...requiredBy(pool), ...given])].map((source) => {
+    const checks = openedAtStart(pool).map((source) => {
       const opening = this.open(source).catch((err: unknown) => {
         if (err instanceof SettingsError && addressOf(source).localPath) throw err;
         if (!this.closing.signal.aborted) this.log.warn('A mirror could not be made', { err });
@@ -72,7 +71,7 @@ export class MirrorRegistry implements OnModuleDestroy {
     const { mirrorsDir } = poolFolders(this.settings);
     const opening =
       source.kind === 'forge'
-        ? openOwnMirror(this.services, mirrorsDir, source.url)
+        ? openOwnMirror(this.services, mirrorsDir, source.url, this.log)
         : openLocalMirror(this.services, source.path, source.remote);
     const entry: MirrorEntry = { source, opening, begunAt: Date.now(), failure: known?.failure };
     this.entries.set(key, entry);
@@ -103,16 +102,24 @@ export class MirrorRegistry implements OnModuleDestroy {
 
   readiness(pool: PoolConfig): Readiness {
     const required = this.entriesOf(requiredBy(pool));
-    const repositories = pool.repositories.map(({ source }) => this.entriesOf([source])[0]);
+    // A catalog's mirror is made by the first task that needs it, so only a refusal there concerns the runner.
+    const repositories = pool.repositories.map(({ key, source }) =>
+      this.entriesOf([source]).find(({ mirror }) => key === null || mirror?.forge?.refusal),
+    );
     return mirrorReadiness([...this.entries.values()], required, repositories);
   }
 
   /** Tries again to make the mirrors that are missing, and the credentials that a forge has refused. */
   async retryBroken(pool: PoolConfig): Promise<void> {
     const warn = (err: unknown): void => this.log.warn('A mirror is not usable', { err });
-    for (const source of requiredBy(pool)) await this.open(source).catch(warn);
+    await Promise.all(openedAtStart(pool).map((source) => this.open(source).catch(warn)));
     const sources = [...requiredBy(pool), ...pool.repositories.map(({ source }) => source)];
     for (const { mirror } of this.entriesOf(sources)) await mirror?.forge?.recheckAccess().catch(warn);
+  }
+
+  /** The mirrors that are open now. */
+  opened(): Mirror[] {
+    return [...this.entries.values()].flatMap(({ mirror }) => mirror ?? []);
   }
 
   @Interval(300_000)
@@ -129,12 +136,12 @@ export class MirrorRegistry implements OnModuleDestroy {
   }
 
   private async tidyEach(): Promise<void> {
-    for (const { mirror } of [...this.entries.values()]) {
+    for (const mirror of this.opened()) {
       try {
-        if (mirror) await tidyMirror(mirror, this.closing.signal);
+        await tidyMirror(mirror, this.closing.signal);
       } catch (err) {
         if (!this.closing.signal.aborted)
-          this.log.warn('A mirror could not be packed', { mirror: mirror?.name, err });
+          this.log.warn('A mirror could not be packed', { mirror: mirror.name, err });
       }
     }
   }
@@ -157,4 +164,10 @@ function requiredBy(pool: PoolConfig): RepositorySource[] {
   if (pool.repositoryField !== null) return [];
   const superproject = pool.superproject && pool.neighbours.length > 0 ? [pool.superproject] : [];
   return [...pool.repositories, ...pool.neighbours, ...superproject].map(({ source }) => source);
+}
+
+/** Those, and the repositories that are not a catalog's. */
+function openedAtStart(pool: PoolConfig): RepositorySource[] {
+  const given = pool.repositories.filter(({ key }) => key === null).map(({ source }) => source);
+  return [...new Set([...requiredBy(pool), ...given])];
 }

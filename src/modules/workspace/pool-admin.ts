@@ -25,8 +25,9 @@ export interface PoolListing {
   readonly root: string;
   readonly containers: readonly ListedTaskFolder[];
   readonly spares: number;
-  /** Of task folders and spares. */
+  /** Of task folders, spares and mirrors. */
   readonly bytes: number;
+  readonly mirrorBytes: number;
   readonly freeBytes: number | null;
 }
 

@@ -49,6 +49,8 @@ export function publicIdFault(publicId: string): string | null {
 /** Where things lie in the pool. An agent sees its own task folder and none of the rest. */
 @Injectable()
 export class PoolLayout {
+  /** The folder of the runner's own mirrors. */
+  readonly mirrors: string;
   private readonly configured: string;
   private real: string | undefined;
 
@@ -56,7 +58,7 @@ export class PoolLayout {
     private readonly git: Git,
     settings: Settings,
   ) {
-    this.configured = poolFolders(settings).root;
+    ({ root: this.configured, mirrorsDir: this.mirrors } = poolFolders(settings));
   }
 
   /** Made on first use. It has no link in it, so a link anywhere below it stands out. */
@@ -76,6 +78,10 @@ export class PoolLayout {
 
   get states(): string {
     return join(this.root, '.state');
+  }
+
+  get records(): string {
+    return join(this.root, '.tasks');
   }
 
   get prepared(): string {
@@ -109,7 +115,7 @@ export class PoolLayout {
 
   /** Outlives the task folder, as the branch does. */
   record(publicId: string): string {
-    return join(this.root, '.tasks', `${publicId}.json`);
+    return join(this.records, `${publicId}.json`);
   }
 
   /** The folders that could be task folders. */

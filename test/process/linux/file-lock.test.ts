@@ -20,3 +20,14 @@ it('fails as lock_unusable, and not as held, where flock is missing', async () =
     message: expect.stringContaining('util-linux'),
   });
 });
+
+it('gives one who waited for a deleted lock a lock that excludes others', async () => {
+  const path = join(scratch(), 'task.lock');
+  const first = await FileLock.take(path);
+  const waiting = FileLock.take(path, 60);
+  first!.deleteFile();
+  first!.release();
+  const second = await waiting;
+  expect(await FileLock.take(path)).toBeNull();
+  second!.release();
+});

@@ -15,7 +15,7 @@ import { duration } from '../progress.js';
 export async function listWorkspaces({ json }: { json?: boolean }, command: Command): Promise<void> {
   const core = await quietCore(command);
   const { root } = poolFolders(core.settings);
-  const empty = { root, containers: [], spares: 0, bytes: 0, freeBytes: null };
+  const empty = { root, containers: [], spares: 0, bytes: 0, mirrorBytes: 0, freeBytes: null };
   const listing = existsSync(root) ? await withAdmin(core, (admin) => admin.list()) : empty;
   if (json) return printJson(listing);
 
@@ -33,6 +33,7 @@ export async function listWorkspaces({ json }: { json?: boolean }, command: Comm
       ? [...table([['TASK', 'SIZE', 'LAST USED', 'STATE', 'WHY IT IS KEPT'], ...rows]), '']
       : []),
     `Task folders: ${rows.length}, spares: ${listing.spares}, ${size(listing.bytes)} in ${listing.root}${free}.`,
+    ...(listing.mirrorBytes > 0 ? [`Mirrors take ${size(listing.mirrorBytes)} of that.`] : []),
   );
 }
 

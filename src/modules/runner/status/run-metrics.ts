@@ -17,7 +17,7 @@ const POOL_FIGURES: readonly (readonly [keyof PoolMetrics, string, string])[] = 
   ['preparedSpares', 'cpa_prepared_spares', 'Spares in which setup has run, and that a task could take now.'],
   ['containers', 'cpa_containers', 'Task folders on disk.'],
   ['pushesOwed', 'cpa_pushes_owed', 'Finished commits that have yet to reach the forge.'],
-  ['bytes', 'cpa_disk_used_bytes', 'Size of all task folders and spares.'],
+  ['bytes', 'cpa_disk_used_bytes', 'Size of all task folders, spares and mirrors.'],
   ['freeBytes', 'cpa_disk_free_bytes', "Free space on the pool's file system."],
 ];
 

@@ -92,13 +92,13 @@ export class DiskBudget {
   /** Why no task may be taken, or null. */
   shortage(freeBytes: number | null = this.inventory.readFreeBytes()): string | null {
     const { maxDisk, minFreeDisk } = this.settings.pool;
-    const used = this.inventory.totals().bytes;
+    const { bytes: used, mirrorBytes } = this.inventory.totals();
     const fix = '"cpa workspace list" shows what is kept and why.';
     if (freeBytes !== null && freeBytes < minFreeDisk) {
       return `The pool's disk has ${bytes(freeBytes)} free, below the floor of ${bytes(minFreeDisk)} (CONTROL_PLANE_AGENT_MIN_FREE_DISK). ${fix}`;
     }
     return maxDisk !== null && used > maxDisk
-      ? `The pool holds ${bytes(used)} on disk, over its budget of ${bytes(maxDisk)} (CONTROL_PLANE_AGENT_MAX_DISK). ${fix}`
+      ? `The pool holds ${bytes(used)} on disk, over its budget of ${bytes(maxDisk)} (CONTROL_PLANE_AGENT_MAX_DISK). Its mirrors take ${bytes(mirrorBytes)} of that. ${fix}`
       : null;
   }
 

@@ -1,17 +1,14 @@
-import { join } from 'node:path';
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { SingleFlight } from '../../concurrency/single-flight.js';
 import type { PoolConfig } from '../../config/profile.js';
 import { Log } from '../../logging/log.js';
 import { Settings } from '../../config/settings.js';
-import { entryAt, namesIn } from '../../git/plain-file.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
-import { TaskLocks } from '../task-folder/task-locks.js';
-import { PoolLayout } from '../pool-layout.js';
 import { DiskBudget } from './disk-budget.js';
 import { Inventory } from './inventory.js';
+import { Retention } from './retention.js';
 import { SpareStock } from './spare-stock.js';
 
 const FIRST_SWEEP_MS = 3000;
@@ -24,10 +21,9 @@ export class Housekeeping implements BeforeApplicationShutdown {
   private readonly pools = new Set<PoolConfig>();
 
   constructor(
-    private readonly layout: PoolLayout,
     private readonly inventory: Inventory,
     private readonly budget: DiskBudget,
-    private readonly locks: TaskLocks,
+    private readonly retention: Retention,
     private readonly stock: SpareStock,
     private readonly scratch: ScratchSpace,
     private readonly mirrors: MirrorRegistry,
@@ -63,18 +59,19 @@ export class Housekeeping implements BeforeApplicationShutdown {
     return this.job('free space', () => void this.inventory.readFreeBytes());
   }
 
-  /** Clears what dead processes left, refreshes the figures and applies the budget. */
+  /** Clears what dead processes left, refreshes the figures, applies the budget and forgets old tasks. */
   @Interval(60_000)
-  sweep(): Promise<void> {
-    return this.job('sweep', async () => {
+  async sweep(): Promise<void> {
+    await this.job('sweep', async () => {
       await this.scratch.sweep();
-      await this.dropLeftovers();
+      await this.retention.dropLeftovers();
       await this.stock.dropOld();
       this.inventory.rescan();
       // While the pool is over a limit, a person may be deleting files in it.
       await this.inventory.measure(true, this.budget.shortage() !== null);
       await this.budget.enforce();
     });
+    await this.job('retention', () => this.retention.sweep(this.closing.signal));
   }
 
   /** While no task runs, has a spare wait at the newest base, and at each neighbour's pin. A catalog's come from its tasks. */
@@ -92,16 +89,6 @@ export class Housekeeping implements BeforeApplicationShutdown {
     await this.jobs.settled();
     await this.budget.settle();
     await this.stock.settle();
-  }
-
-  private async dropLeftovers(): Promise<void> {
-    for (const publicId of namesIn(this.layout.states)) {
-      const isLeft = (): boolean => !entryAt(this.layout.taskFolder(publicId));
-      if (isLeft())
-        await this.locks.whileIdle(publicId, () =>
-          isLeft() ? this.scratch.discard(join(this.layout.states, publicId)) : undefined,
-        );
-    }
   }
 
   private async job(name: string, work: () => Promise<void> | void): Promise<void> {

@@ -29,7 +29,9 @@ export interface TaskFolderEntry {
 export interface Totals {
   readonly containers: number;
   readonly spares: number;
+  /** Of task folders, spares and mirrors. */
   readonly bytes: number;
+  readonly mirrorBytes: number;
   readonly freeBytes: number | null;
 }
 
@@ -38,6 +40,7 @@ export interface Totals {
 export class Inventory {
   private readonly entries = new Map<string, TaskFolderEntry>();
   private spareBytes = new Map<string, number | null>();
+  private mirrorBytes = 0;
   private freeBytes: number | null = null;
 
   constructor(
@@ -56,8 +59,9 @@ export class Inventory {
 
   totals(): Totals {
     const sizes = [...this.list().map(({ bytes }) => bytes), ...this.spareBytes.values()];
-    const bytes = sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0);
-    return { containers: this.entries.size, spares: this.spareBytes.size, bytes, freeBytes: this.freeBytes };
+    const { mirrorBytes, freeBytes } = this;
+    const bytes = sizes.reduce<number>((sum, size) => sum + (size ?? 0), mirrorBytes);
+    return { containers: this.entries.size, spares: this.spareBytes.size, bytes, mirrorBytes, freeBytes };
   }
 
   recordOf(publicId: string): TaskRecord | null {
@@ -129,8 +133,10 @@ export class Inventory {
     return (this.freeBytes = bavail * bsize);
   }
 
-  /** Measures what has not been measured, with `running` the task folders in use too, and with `idle` all others. */
+  /** Measures what has not been measured, with `running` the mirrors and the task folders in use too, and with `idle` all others. */
   async measure(running: boolean, idle = false): Promise<void> {
+    // With the slash, a link to the folder is followed.
+    if (running || this.mirrorBytes === 0) this.mirrorBytes = await sizeOf(`${this.layout.mirrors}/`);
     for (const { publicId, bytes } of this.list()) {
       if (this.locks.running.has(publicId) ? !running : bytes !== null && !idle) continue;
       const { path, stateDir, spare } = this.layout.locate(publicId);

@@ -36,12 +36,15 @@ export class TaskLocks {
   }
 
   /** Does `work` under the task's lock. Answers null, with nothing done, when the task is in use. */
-  async whileIdle<Result>(publicId: string, work: () => Promise<Result> | Result): Promise<Result | null> {
+  async whileIdle<Result>(
+    publicId: string,
+    work: (lock: FileLock) => Promise<Result> | Result,
+  ): Promise<Result | null> {
     while (this.chores.has(publicId)) await this.chores.get(publicId);
     if (this.runs.has(publicId)) return null;
     const chore = this.take(publicId).then(async (lock) => {
       try {
-        return lock && (await work());
+        return lock && (await work(lock));
       } finally {
         lock?.release();
       }
