@@ -1,4 +1,7 @@
 ARG BASE_IMAGE=node:26-slim
+ARG UV_IMAGE=ghcr.io/astral-sh/uv:0.12
+
+FROM ${UV_IMAGE} AS uv
 
 FROM ${BASE_IMAGE} AS build
 WORKDIR /build
@@ -10,15 +13,21 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund 
 
 FROM ${BASE_IMAGE}
 # Home is a link into the volume, so that the agent CLIs' sessions and logins outlive the container.
+# Any user may write to a new volume, and git trusts a mounted checkout whoever seems to own it: both serve `--user`.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends \
-    bubblewrap ca-certificates git git-lfs openssh-client python3 tini \
+    bubblewrap ca-certificates curl git git-lfs make openssh-client python3 tini \
   && rm -rf /var/lib/apt/lists/* \
   && groupadd --gid 10001 runner \
   && useradd --uid 10001 --gid 10001 --home-dir /home/runner --no-create-home --no-log-init runner \
-  && install -d -o runner -g runner /runner /runner/home \
+  && install -d -m 1777 -o runner -g runner /runner /runner/home \
   && ln -s ../runner/home /home/runner \
-  && ln -s cpa /usr/local/bin/control-plane-agent
+  && ln -s cpa /usr/local/bin/control-plane-agent \
+  && git config --system safe.directory '*'
+
+COPY --from=uv /uv /uvx /usr/local/bin/
+# It gives pnpm and yarn, in the version that a project names. `--force` replaces a base image's own yarn.
+RUN npm install --global --force --cache /tmp/npm corepack && corepack enable && rm -rf /tmp/npm
 
 # npm packages, separated by spaces: @anthropic-ai/claude-code, @openai/codex, opencode-ai. Empty for none.
 ARG AGENT_CLIS=@anthropic-ai/claude-code

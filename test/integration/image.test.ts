@@ -1,5 +1,13 @@
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
@@ -28,7 +36,7 @@ beforeAll(async () => {
   });
   await execa('tar', ['-czf', 'agent.tgz', 'package'], { cwd: packages });
   images = await openImageStore(storeFolder);
-  const given = ['BASE_IMAGE=localhost/base', 'AGENT_CLIS=/mnt/agent.tgz'].map(
+  const given = ['BASE_IMAGE=localhost/base', 'UV_IMAGE=localhost/uv', 'AGENT_CLIS=/mnt/agent.tgz'].map(
     (pair) => `--build-arg=${pair}`,
   );
   await images.build('runner', ROOT, ...given, `--volume=${packages}:/mnt`);
@@ -69,7 +77,7 @@ it('has its tools, its user, and a home on the volume', async () => {
   const tools = await exec(
     'sh',
     '-ec',
-    'git lfs version; ssh -V; python3 -V; bwrap --version; id -un > ~/who',
+    'git lfs version; ssh -V; python3 -V; bwrap --version; make -v; curl -V; uv -V; uvx -V; corepack enable; command -v pnpm; id -un > ~/who',
   );
   expect(tools.exitCode, tools.stderr).toBe(0);
   expect(readFileSync(join(data, 'home/who'), 'utf8')).toBe('runner\n');
@@ -199,4 +207,45 @@ it('runs a task with the plugin of a derived image', async () => {
   );
   expect(exitCode, stderr).toBe(0);
   expect(git(folder, `--git-dir=${path}`, 'show', 'task/B-1:GREETING')).toBe('Hello from B-1');
+});
+
+it.each([
+  ['the user who runs it', '501:20'],
+  // So Docker Desktop shows a shared folder, while it lets any user write.
+  ['root', '0:0'],
+])("works as a laptop's user on a mounted checkout that belongs to %s", async (_name, owner) => {
+  const folder = scratch();
+  const checkout = join(folder, 'my shop');
+  git(folder, 'clone', '--quiet', '--no-local', createForge(folder).path, checkout);
+  await execa('chown', ['-R', owner, checkout]);
+  if (owner === '0:0') await execa('chmod', ['-R', 'a+w', checkout]);
+  const inside = '/Users/me/my shop';
+  const port = await freePort();
+  const { exec, start } = await images.container('runner', {
+    user: '501:20',
+    env: {
+      CONTROL_PLANE_AGENT_HOST: '127.0.0.1',
+      CONTROL_PLANE_AGENT_PORT: `${port}`,
+      CONTROL_PLANE_COMMAND: `id -u > result.txt; touch "${inside}/escaped" || true`,
+    },
+    volumes: {
+      '/runner': await images.newVolume('runner', '/runner', join(folder, 'volume')),
+      [inside]: checkout,
+    },
+  });
+  const daemon = start('up', '--repo', inside, '--adapter', 'command');
+  onTestFinished(async () => void (daemon.kill(), await daemon));
+  const url = `http://localhost:${port}`;
+  await Promise.race([
+    expect.poll(async () => (await fetch(`${url}/health/ready`)).status, { interval: 250 }).toBe(200),
+    daemon.then(({ stderr }) => expect.unreachable(stderr)),
+  ]);
+  expect((await fetch(url)).status).toBe(200);
+
+  const steps = 'cpa task add Work --id L-1; cpa task logs -f L-1; cpa task approve L-1; cpa task wait L-1';
+  const { exitCode, stdout, stderr } = await exec('sh', '-ec', steps);
+  expect(exitCode, stdout + stderr).toBe(0);
+  expect(readFileSync(join(checkout, '.git/refs/heads/task/L-1'), 'utf8')).toMatch(/^\w{40}\n$/);
+  await expect.poll(() => readFileSync(join(checkout, 'result.txt'), 'utf8')).toBe('501\n');
+  expect(existsSync(join(checkout, 'escaped'))).toBe(false);
 });

@@ -5,6 +5,8 @@ import { toolsFolder } from './tools.js';
 const CERTIFICATES = '/etc/host-certificates.crt';
 
 export interface ContainerOptions {
+  /** As `uid:gid`. */
+  readonly user?: string;
   readonly env?: Record<string, string>;
   /** Host paths, by their path in the container. */
   readonly volumes?: Record<string, string>;
@@ -33,6 +35,12 @@ export async function openImageStore(folder: string) {
   await buildah('config', ...variables.map((pair) => `--env=${pair}`), base);
   await buildah('commit', '--rm', base, 'localhost/base');
 
+  // A stand-in for the image of uv's makers, which has the two programs and nothing else.
+  const uv = await buildah('from', 'scratch');
+  const programs = ['uv', 'uvx'].map((name) => join(toolsFolder('package-managers'), 'conda/bin', name));
+  await execa('cp', [...programs, await buildah('mount', uv)]);
+  await buildah('commit', '--rm', uv, 'localhost/uv');
+
   const build = (name: string, context: string, ...flags: string[]) =>
     buildah(
       'bud',
@@ -47,13 +55,14 @@ export async function openImageStore(folder: string) {
       context,
     );
 
-  async function container(name: string, { env = {}, volumes = {} }: ContainerOptions) {
+  async function container(name: string, { user, env = {}, volumes = {} }: ContainerOptions) {
     const id = await buildah('from', '--pull-never', `localhost/${name}`);
     const { config } = JSON.parse(await buildah('inspect', '--type=image', `localhost/${name}`)).Docker;
     // Buildah would lay a volume of its own over one that is given.
     await buildah('config', ...Object.keys(volumes).map((path) => `--volume=${path}-`), id);
     const flags = [
       '--cap-drop=ALL',
+      ...(user ? [`--user=${user}`] : []),
       ...Object.entries(env).map(([key, value]) => `--env=${key}=${value}`),
       ...Object.entries(volumes).map(([inside, outside]) => `--volume=${outside}:${inside}`),
     ];
@@ -66,9 +75,16 @@ export async function openImageStore(folder: string) {
     return { config, exec, start: (...args: string[]) => exec(...config.Entrypoint, ...args) };
   }
 
+  /** Fills `folder` as an engine fills a new volume: with what the image has at `path`, owners and modes included. */
+  async function newVolume(name: string, path: string, folder: string) {
+    const root = await buildah('mount', await buildah('from', '--pull-never', `localhost/${name}`));
+    await execa('cp', ['-aT', join(root, path), folder]);
+    return folder;
+  }
+
   const close = async () => {
     await buildah('rm', '--all');
     await execa('umount', [`${folder}/store/overlay`], { reject: false });
   };
-  return { build, container, close };
+  return { build, container, newVolume, close };
 }

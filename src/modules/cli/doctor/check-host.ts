@@ -10,6 +10,7 @@ import type { Settings } from '../../config/settings.js';
 import { Git } from '../../git/git.js';
 import { GitModule } from '../../git/git.module.js';
 import { withContext, SharedModule } from '../../host/context.js';
+import { systemObstacle } from '../../host/other-systems.js';
 import { findProgram } from '../../process/find-program.js';
 import { ProcessModule } from '../../process/process.module.js';
 import { SandboxUnavailable } from '../../process/sandbox/backends.js';
@@ -25,9 +26,8 @@ export async function checkHost(core: CoreServices): Promise<Finding[]> {
 }
 
 function checkSystem({ environment }: Settings): Finding {
-  if (process.platform !== 'linux') {
-    return failure('system', `The runner needs Linux, and this is ${process.platform}.`, 'Use the image.');
-  }
+  const obstacle = systemObstacle();
+  if (obstacle) return failure('system', obstacle.cause, obstacle.fix);
   return findProgram('flock', environment.PATH)
     ? ok('system', `Linux, Node ${process.versions.node}.`)
     : failure('system', 'flock is not on PATH.', 'Install the package util-linux.');
