@@ -7,11 +7,9 @@ import { standardError } from '../logging/standard-error.js';
 import { Secrets } from '../portability/secrets.js';
 import { withContext } from './context.js';
 import { warnOfUnreadVariables } from './variable-warnings.js';
+import { handleUncaughtErrors } from './uncaught-errors.js';
 
-/**
- * Loads the settings and opens the log, which decide what else a command starts.
- * Plugins run in this process, so an error that escapes one is logged and no more.
- */
+/** Loads the settings and opens the log, which decide what else a command starts. */
 export async function startCore(
   sources: SettingsSources,
   logOptions?: (settings: Settings) => Partial<LogOptions>,
@@ -23,7 +21,7 @@ export async function startCore(
   const { level = settings.host.logLevel, destination = standardError() } = logOptions?.(settings) ?? {};
   const log = new Log({ level, destination, mask: (line) => secrets.mask(line) });
   log.takeOverConsole();
-  process.on('uncaughtException', (error) => log.error('An error escaped its task', { err: error }));
+  handleUncaughtErrors({ settings, log, secrets });
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   await warnOfUnreadVariables({ settings, log, secrets });
   return { settings, log, secrets };

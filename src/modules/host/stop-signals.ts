@@ -2,6 +2,8 @@ import { constants } from 'node:os';
 import type { Runner } from '../runner/runner.js';
 
 const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const;
+/** The process's event for an error after which it must end. It stops the runs at once. */
+export const FATAL_ERROR = 'cpa:fatalError';
 
 /** The first signal drains the runners, the second stops their runs, and the third ends the process. */
 export class StopSignals {
@@ -14,6 +16,7 @@ export class StopSignals {
 
   listen(): this {
     for (const name of SIGNALS) process.on(name, () => this.receive(constants.signals[name]));
+    process.on(FATAL_ERROR, () => this.advanceTo(2));
     return this;
   }
 
@@ -42,8 +45,12 @@ export class StopSignals {
 
   private receive(number: number): void {
     if (this.count >= 2) process.exit(128 + number);
-    this.count = this.options.patient ? this.count + 1 : 2;
-    if (!this.signal.aborted) this.options.onDrain?.();
+    if (this.count === 0) this.options.onDrain?.();
+    this.advanceTo(this.options.patient ? this.count + 1 : 2);
+  }
+
+  private advanceTo(count: number): void {
+    this.count = count;
     this.first.abort();
     for (const runner of this.runners) this.tell(runner);
   }
