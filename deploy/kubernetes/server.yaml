@@ -31,6 +31,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
+      terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
@@ -63,6 +64,11 @@ spec:
             httpGet: { path: /health/ready, port: http }
             periodSeconds: 5
             timeoutSeconds: 5
+          # The Service takes some seconds to stop sending requests to a pod that is ending.
+          lifecycle:
+            preStop:
+              exec:
+                command: [sleep, '10']
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -75,7 +81,7 @@ spec:
       volumes:
         # It holds only the mirrors from which the console's diffs are read.
         - { name: data, emptyDir: {} }
-        - { name: tmp, emptyDir: {} }
+        - { name: tmp, emptyDir: { sizeLimit: 1Gi } }
         - name: secrets
           secret:
             secretName: cpa-server

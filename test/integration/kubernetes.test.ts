@@ -94,6 +94,15 @@ it('binds runners only to nodes with their labels and room, and scales a stopped
       'fits-two',
     ]);
 
+  const guarded = [
+    'get',
+    'pdb',
+    'cpa-agent-coder',
+    '-o',
+    'jsonpath={.status.expectedPods} {.status.desiredHealthy}',
+  ];
+  await expect.poll(() => cluster.kubectl(guarded), { interval: 1000 }).toBe('4 3');
+
   await apply(await manifestOf(writeDescription(folder, { placement, state: 'stopped' })));
   await expect.poll(pods, { interval: 1000 }).toEqual([]);
   const claims = await cluster.kubectl(['get', 'pvc', '-o', 'name']);
@@ -121,6 +130,10 @@ it('places the server and its database, under the restricted policy', async () =
   await expect
     .poll(() => places('app.kubernetes.io/name in (cpa-server, cpa-database)'), { interval: 1000 })
     .toEqual([onNode, onNode, onNode]);
+  const { spec } = JSON.parse(await cluster.kubectl(['get', 'deploy', 'cpa-server', '-o', 'json'])).spec
+    .template;
+  expect(spec.containers[0].lifecycle.preStop).toBeDefined();
+  expect(spec.volumes).toContainEqual({ name: 'tmp', emptyDir: { sizeLimit: '1Gi' } });
 });
 
 it('has that policy in force', async () => {

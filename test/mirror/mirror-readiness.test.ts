@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { isShortWait } from '../../src/modules/config/readiness.js';
 import { forgeAt } from '../../src/modules/config/repository-address.js';
 import { mirrorReadiness } from '../../src/modules/mirror/mirror-readiness.js';
 
@@ -20,4 +21,10 @@ it('names a first clone that goes on and on', () => {
 it('gives the cause and the fix of a first clone that failed', () => {
   const { cause } = readinessOf(0, { opened: true, failure: 'Connection refused.' });
   expect(cause).toMatch(/Connection refused\. Check its address/);
+});
+
+it('is not ready from the first moment of a clone, though a task may wait for a short one', () => {
+  expect(readinessOf(0).ready).toBe(false);
+  const retry = readinessOf(0, { failure: 'Connection refused.' });
+  expect([readinessOf(0), readinessOf(60), retry].map(isShortWait)).toEqual([true, false, false]);
 });

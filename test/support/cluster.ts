@@ -90,7 +90,7 @@ export async function startCluster(folder: string) {
     start(
       'kube-controller-manager',
       ...alone,
-      '--controllers=statefulset,deployment,replicaset,serviceaccount,persistentvolume-binder',
+      '--controllers=disruption,statefulset,deployment,replicaset,serviceaccount,persistentvolume-binder',
     ),
   );
   return { kubectl, stop };

@@ -18,3 +18,16 @@ export interface Monitored {
   stuck?(): string | null;
   metrics?(): Promise<Metrics>;
 }
+
+/** Whether the check fails only for a pause that a restart would not end, such as a spent quota or a stopped agent. */
+export function isPause({ details }: Readiness): boolean {
+  return details.paused !== undefined;
+}
+
+/** A task can wait for a first clone that takes no longer than this. */
+const SLOW_CLONE_SECONDS = 20;
+
+/** Whether the check fails only for a clone that has just begun. A task that is taken now starts when that ends. */
+export function isShortWait({ details: { cloningSeconds } }: Readiness): boolean {
+  return typeof cloningSeconds === 'number' && cloningSeconds < SLOW_CLONE_SECONDS;
+}

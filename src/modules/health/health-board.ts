@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { AggregatorRegistry } from 'prom-client';
 import type { Metrics, Monitored, Readiness } from '../config/readiness.js';
 
-const waiting = (cause: string): Readiness => ({ ready: false, cause, details: {} });
+const waiting = (cause: string, details = {}): Readiness => ({ ready: false, cause, details });
 
 /** What the probes speak for: the host's own checks, and each runner under its agent's name. */
 @Injectable()
@@ -32,7 +32,20 @@ export class HealthBoard {
     this.runners.set(agent, runner);
   }
 
-  /** Shows a runner that is not there yet, or no longer. */
+  /** Shows a runner that is not there yet, with what is already `known` of it. */
+  showStarting(agent: string | undefined, known: Monitored['readiness'] = () => ({})): void {
+    const check = waiting('The runner is starting.');
+    this.showRunner(agent, {
+      readiness: () => ({ runner: check, lock: check, mirror: check, diskBudget: check, ...known() }),
+    });
+  }
+
+  showStopped(agent: string | undefined): void {
+    const runner = waiting('The agent is stopped or retired.', { paused: 'agent_stopped' });
+    this.showRunner(agent, { readiness: () => ({ runner }) });
+  }
+
+  /** Shows a runner that has ended, or cannot start. */
   showWaiting(agent: string | undefined, cause: string): void {
     this.showRunner(agent, { readiness: () => ({ runner: waiting(cause) }) });
   }

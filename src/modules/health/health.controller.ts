@@ -5,7 +5,7 @@ import {
   type HealthIndicatorResult,
   HealthIndicatorService,
 } from '@nestjs/terminus';
-import type { Readiness } from '../config/readiness.js';
+import { isPause, type Readiness } from '../config/readiness.js';
 import { Redactor } from '../portability/redactor.js';
 import { HealthBoard } from './health-board.js';
 
@@ -27,6 +27,13 @@ export class HealthController {
   @Get('ready')
   ready(): Promise<HealthCheckResult> {
     return this.answer(this.board.readiness());
+  }
+
+  /** Readiness for a rollout, which must not wait for a pause that may last for days. */
+  @Get('rollout')
+  rollout(): Promise<HealthCheckResult> {
+    const checks = Object.entries(this.board.readiness()).filter(([, check]) => !isPause(check));
+    return this.answer(Object.fromEntries(checks));
   }
 
   private answer(parts: Record<string, Readiness>): Promise<HealthCheckResult> {

@@ -41,7 +41,7 @@ export class Supervisor {
     const serving = agents.map((agent) => {
       const { profile, ...spec } = agent;
       const started = (): unknown => starting.delete(agent) && starting.size === 0 && onStart?.();
-      this.board.showWaiting(spec.name, 'The runner is starting.');
+      this.board.showStarting(spec.name);
       return profile ? this.serve({ ...spec, profile }, started) : this.follow(spec, started);
     });
     await Promise.all(serving).catch(async (error: unknown) => {
@@ -77,7 +77,7 @@ export class Supervisor {
     };
     while (!signal.aborted) {
       const agent = await spec.client.identity.agent({ signal }).catch(() => null);
-      if (!agent || !isAtWork(agent)) this.board.showWaiting(spec.name, 'The agent is stopped or retired.');
+      if (!agent || !isAtWork(agent)) this.board.showStopped(spec.name);
       else if (agent.revision.id !== unusable) {
         try {
           const described = await agentProfile(agent, this.settings, this.log);

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import { readDescriptionFile } from '../../config/agent/description-file.js';
-import { statefulSet, workloadName } from '../../config/agent/manifest.js';
+import { workload, workloadName } from '../../config/agent/manifest.js';
 import { SettingsError } from '../../errors/errors.js';
 import { holdsCredentials } from '../../config/repository-address.js';
 import { httpUrl } from '../../config/setting-kinds.js';
@@ -37,7 +37,7 @@ export async function printManifest(
   if (!/^\d+(\.\d+)?[MGT]i?$/.test(options.storage))
     throw new SettingsError('--storage must be a size such as 20Gi.');
 
-  const manifest = statefulSet({
+  const items = workload({
     ...options,
     key,
     image,
@@ -47,10 +47,11 @@ export async function printManifest(
     skillsOnly: spec.executor?.kind === 'skills',
     env: Object.fromEntries((options.env ?? []).map(plainVariable)),
   });
-  if (options.json) return printJson(manifest);
+  if (options.json) return printJson({ apiVersion: 'v1', kind: 'List', items });
   const header = `# The Secret ${workloadName(key)} must hold this agent's key as api-key, or its IAM token as agent-pat.`;
   // Kubernetes reads YAML 1.1, in which words such as `on` and `no` need quotes.
-  process.stdout.write(`${header}\n${stringify(manifest, { version: '1.1', aliasDuplicateObjects: false })}`);
+  const documents = items.map((item) => stringify(item, { version: '1.1', aliasDuplicateObjects: false }));
+  process.stdout.write(`${header}\n${documents.join('---\n')}`);
 }
 
 function plainVariable(pair: string): [string, string] {

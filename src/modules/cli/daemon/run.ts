@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { INestApplicationContext } from '@nestjs/common';
 import type { CoreServices } from '../../config/core-services.js';
 import { profileFromSettings } from '../../config/env-profile.js';
@@ -14,6 +15,7 @@ import { SupervisorModule } from '../../host/supervisor.module.js';
 import type { Agent } from '../../protocol/identity.js';
 import { HealthBoard } from '../../health/health-board.js';
 import { HealthModule } from '../../health/health.module.js';
+import type { IntakeEnd } from '../../runner/intake/intake.js';
 import { isAtWork } from '../../runner/intake/revision-watch.js';
 import { controlPlaneReadiness } from '../../runner/status/runner-status.js';
 import { startHost } from '../../host/host.js';
@@ -47,28 +49,45 @@ export async function run(sources: SettingsSources): Promise<void> {
 
 /** Answers the exit status. */
 async function work(
-  { settings, log }: CoreServices,
+  core: CoreServices,
   host: INestApplicationContext,
   client: ControlPlaneClient,
 ): Promise<number> {
   const { signal } = host.get(StopSignals);
-  const readiness = (): Record<string, Readiness> => ({ controlPlane: controlPlaneReadiness(client) });
-  if (settings.runner.mode !== 'env') host.get(HealthBoard).showRunner(undefined, { readiness });
+  const { mode, whenStopped, poll } = core.settings.runner;
+  const board = host.get(HealthBoard);
+  const asked = (): Record<string, Readiness> => ({ controlPlane: controlPlaneReadiness(client) });
+  board.showStarting(undefined, mode === 'env' ? undefined : asked);
+  for (let isLogged = false; !signal.aborted; isLogged = true) {
+    const end = await serveAgent(core, host, client);
+    if (end === 'drained') break;
+    if (end !== 'agent_stopped') return RESTART;
+    if (!isLogged) core.log.info('The agent is stopped or retired');
+    if (whenStopped === 'exit') break;
+    board.showStopped(undefined);
+    await sleep(poll * 1000, undefined, { signal }).catch(() => undefined);
+  }
+  return 0;
+}
+
+async function serveAgent(
+  { settings, log }: CoreServices,
+  host: INestApplicationContext,
+  client: ControlPlaneClient,
+): Promise<IntakeEnd | 'unanswered'> {
+  const { signal } = host.get(StopSignals);
   let agent: Agent | null;
   try {
     agent = await ownAgent(settings, client, signal);
   } catch (error) {
-    if (signal.aborted) return 0;
+    if (signal.aborted) return 'drained';
     if (!(error instanceof ControlPlaneError)) throw error;
     log.error('The Control Plane did not say which agent this is', { reason: messageOf(error) });
-    return RESTART;
+    return 'unanswered';
   }
-  if (agent && !isAtWork(agent)) {
-    log.info('The agent is stopped or retired', { agent: agent.key });
-    return 0;
-  }
+  if (agent && !isAtWork(agent)) return 'agent_stopped';
   const profile = agent ? await agentProfile(agent, settings, log) : profileFromSettings(settings);
-  return (await host.get(Supervisor).serve({ client, profile })) === 'revised' ? RESTART : 0;
+  return host.get(Supervisor).serve({ client, profile });
 }
 
 async function ownAgent(

@@ -22,6 +22,8 @@ const USER = 10_001;
 const PORT = 8787;
 /** Time to save and push work in progress once the drain is over. */
 const SECONDS_AFTER_DRAIN = 360;
+/** Agents' temporary files lie there. Past this size Kubernetes evicts the pod, before the node's disk fills. */
+const TMP_LIMIT = '10Gi';
 /** A StatefulSet's pods get a label of its name and 11 more characters, and a label holds 63. */
 const LONGEST_NAME = 52;
 
@@ -33,14 +35,28 @@ export function workloadName(key: string): string {
   return `${name.slice(0, LONGEST_NAME - hash.length - 1)}-${hash}`;
 }
 
-/** One agent's runners. A pod that exits 75 is restarted by Kubernetes and reads the new revision. */
-export function statefulSet(input: ManifestInput): Data {
+/** One agent's runners, and their disruption budget. */
+export function workload(input: ManifestInput): Data[] {
   const name = workloadName(input.key);
   const labels = { 'app.kubernetes.io/name': 'cpa-agent', 'app.kubernetes.io/instance': name };
+  const metadata = { name, namespace: input.namespace, labels };
+  const budget = {
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata,
+    // A runner that cannot take work must not hold up the draining of its node.
+    spec: { maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow', selector: { matchLabels: labels } },
+  };
+  return [statefulSet(input, metadata), budget];
+}
+
+/** A pod that exits 75 is restarted by Kubernetes and reads the new revision. */
+function statefulSet(input: ManifestInput, metadata: { name: string; labels: Data }): Data {
+  const { name, labels } = metadata;
   return {
     apiVersion: 'apps/v1',
     kind: 'StatefulSet',
-    metadata: { name, namespace: input.namespace, labels },
+    metadata,
     spec: {
       serviceName: name,
       replicas: input.stopped ? 0 : input.placement.replicas,
@@ -96,7 +112,7 @@ function pod(input: ManifestInput): Data {
           items: [{ key: 'forge-token', path: 'forge-token' }],
         },
       },
-      { name: 'tmp', emptyDir: {} },
+      { name: 'tmp', emptyDir: { sizeLimit: TMP_LIMIT } },
     ],
   };
 }
@@ -109,6 +125,7 @@ function container({ key, image, server, skillsOnly, env, placement }: ManifestI
     CONTROL_PLANE_SERVER: server,
     CONTROL_PLANE_AGENT_KEY: key,
     CONTROL_PLANE_AGENT_CONFIG: 'revision',
+    CONTROL_PLANE_AGENT_WHEN_STOPPED: 'wait',
     CONTROL_PLANE_AGENT_PORT: String(PORT),
     RUNNER_MODE: skillsOnly ? 'skills' : 'agent',
   };
@@ -122,7 +139,7 @@ function container({ key, image, server, skillsOnly, env, placement }: ManifestI
     resources: { requests: resources, limits: resources },
     startupProbe: probe('live', 2, 60),
     livenessProbe: probe('live', 20, 6),
-    readinessProbe: probe('ready', 10, 3),
+    readinessProbe: probe('rollout', 10, 3),
     securityContext: {
       allowPrivilegeEscalation: false,
       readOnlyRootFilesystem: true,

@@ -74,7 +74,7 @@ export class DayLedger {
 
   readiness(): Record<string, Readiness> {
     const cause = this.server && spentDay(this.server.day) ? null : spentDay(this.day);
-    return cause ? { budget: { ready: false, cause, details: {} } } : {};
+    return cause ? { budget: { ready: false, cause, details: { paused: 'budget' } } } : {};
   }
 
   /** Tells what a run has used so far. Answers whether `day` now includes it. */

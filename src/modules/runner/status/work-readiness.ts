@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { TurnRunner } from '../../adapter/turn-runner.js';
-import type { Readiness } from '../../config/readiness.js';
+import { isShortWait, type Readiness } from '../../config/readiness.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { DayLedger } from '../budget/day-ledger.js';
 import { RunnerPool } from '../runner-pool.js';
@@ -33,7 +33,9 @@ export class WorkReadiness {
   obstacle({ withAgent = true } = {}): string | null {
     const spared = withAgent ? [] : ['adapter', 'budget'];
     const [name, check] =
-      Object.entries(this.checks()).find(([key, { ready }]) => !ready && !spared.includes(key)) ?? [];
+      Object.entries(this.checks()).find(
+        ([key, each]) => !each.ready && !isShortWait(each) && !spared.includes(key),
+      ) ?? [];
     return check ? (check.cause ?? `The check ${name} fails.`) : null;
   }
 }
