@@ -6,6 +6,7 @@ const run = (tool, ...args) => execFileSync(`node_modules/.bin/${tool}`, args, {
 
 rmSync('dist', { recursive: true, force: true });
 run('nest', 'build');
+await import('./bundle.mjs');
 run('vite', 'build', 'web');
 writeFileSync('dist/api-answers.json', apiAnswers());
 chmodSync('dist/main.js', 0o755);

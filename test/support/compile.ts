@@ -6,8 +6,9 @@ import { changedAt } from '../../scripts/changed-at.mjs';
 export default function setup(project: TestProject) {
   const { root } = project.config;
   const compile = () => {
-    if (changedAt(`${root}/dist/main.js`) < changedAt(`${root}/src`))
-      execFileSync('node_modules/.bin/nest', ['build'], { cwd: root, stdio: 'inherit' });
+    if (changedAt(`${root}/dist/main.js`) >= changedAt(`${root}/src`)) return;
+    execFileSync('node_modules/.bin/nest', ['build'], { cwd: root, stdio: 'inherit' });
+    execFileSync(process.execPath, ['scripts/bundle.mjs'], { cwd: root, stdio: 'inherit' });
   };
   compile();
   project.onTestsRerun(compile);

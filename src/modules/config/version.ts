@@ -1,5 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
 
-const manifest = readFileSync(new URL('../../../package.json', import.meta.url), 'utf8');
+const MANIFEST = createRequire(import.meta.url).resolve('control-plane-agent/package.json');
 
-export const { version: VERSION } = JSON.parse(manifest) as { version: string };
+/** Where this package lies. Code finds its files from here, since the build joins modules into a few files. */
+export const PACKAGE_ROOT = dirname(MANIFEST);
+export const VERSION = (JSON.parse(readFileSync(MANIFEST, 'utf8')) as { version: string }).version;

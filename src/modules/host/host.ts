@@ -29,7 +29,12 @@ export interface Host {
 /** Starts the process's one application and its listener. It outlives the runners that come and go in it. */
 export async function startHost(core: CoreServices, options: HostOptions): Promise<Host> {
   const root = HostModule.forRoot(core, options.modules);
-  const adapter = new FastifyAdapter({ forceCloseConnections: true, frameworkErrors: refuseAddress });
+  const adapter = new FastifyAdapter({
+    forceCloseConnections: true,
+    frameworkErrors: refuseAddress,
+    // No route has a Fastify schema, so its two compilers need not load.
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
+  });
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, {
     ...QUIET,
     bodyParser: false,
@@ -45,6 +50,10 @@ export async function startHost(core: CoreServices, options: HostOptions): Promi
     throw error;
   }
   return { app, url: urlOf(app.getHttpServer().address() as AddressInfo) };
+}
+
+function noSchemas(): never {
+  throw new TypeError('Routes are validated by their DTO classes, and not by Fastify schemas.');
 }
 
 /** An address that is malformed or too long never reaches a route, nor the API's own error filter. */

@@ -3,8 +3,9 @@ import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { absolutePath } from '../../config/setting-kinds.js';
+import { PACKAGE_ROOT } from '../../config/version.js';
 
-const BUILT_IN = fileURLToPath(new URL('../../../plugins/', import.meta.url));
+const BUILT_IN = join(PACKAGE_ROOT, 'dist/plugins');
 
 /** Each folder of `plugins/` is a plugin. */
 export function builtInPlugins(): string[] {

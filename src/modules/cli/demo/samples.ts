@@ -1,11 +1,12 @@
 import { cp, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { CodedError, hasCode } from '../../errors/errors.js';
 import type { Environment } from '../../config/settings.js';
+import { PACKAGE_ROOT } from '../../config/version.js';
 
-const SOURCES = fileURLToPath(new URL('../../../../demo', import.meta.url));
+const SOURCES = join(PACKAGE_ROOT, 'demo');
 const NEIGHBOURS = { money: 'money', 'libs/tax': 'tax' };
 const IDENTITY = ['-c', 'user.name=Demo', '-c', 'user.email=demo@example.invalid'];
 

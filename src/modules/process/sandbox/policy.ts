@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { secretFiles } from '../../config/credential-paths.js';
 import { poolFolders, type RunnerPaths } from '../../config/folders.js';
 import { absolutePath } from '../../config/setting-kinds.js';
 import type { Environment, Settings } from '../../config/settings.js';
+import { PACKAGE_ROOT } from '../../config/version.js';
 import { Caches } from './caches.js';
 import { configRules, globalGitFiles, repositoryRules } from './git-paths.js';
 import { follow, inside, type PathRule, Policy, rules } from './path-rules.js';
@@ -18,8 +18,6 @@ import {
   MIXED_FOLDER_VARIABLE,
   toolchainRules,
 } from './toolchains.js';
-
-export const PACKAGE_ROOT = fileURLToPath(new URL('../../../..', import.meta.url));
 
 const SYSTEM = `usr bin sbin lib lib32 lib64 libx32 etc etc/resolv.conf opt sys nix gnu snap run/current-system
   run/systemd/resolve var/cache/fontconfig var/lib/alternatives var/lib/apt var/lib/ca-certificates var/lib/dpkg var/lib/rpm`;

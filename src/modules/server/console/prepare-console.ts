@@ -1,10 +1,9 @@
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import serveFiles from '@fastify/static';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { PACKAGE_ROOT } from '../../config/version.js';
 
-const PACKAGE = dirname(createRequire(import.meta.url).resolve('control-plane-agent/package.json'));
-const BUILT = join(PACKAGE, 'dist/web');
+const BUILT = join(PACKAGE_ROOT, 'dist/web');
 
 /** Serves the console's page, which holds no data and so needs no key. Call it before the application starts. */
 export async function prepareConsole(app: NestFastifyApplication, folder = BUILT): Promise<void> {

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { INestApplication } from '@nestjs/common';
 import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
 import { MetadataScanner, ModulesContainer } from '@nestjs/core';
@@ -10,7 +11,7 @@ import {
   type OpenAPIObject,
   SwaggerModule,
 } from '@nestjs/swagger';
-import { VERSION } from '../../config/version.js';
+import { PACKAGE_ROOT, VERSION } from '../../config/version.js';
 import { type Class, fieldsOf } from '../../validation/classes.js';
 import type { Data } from '../../validation/problems.js';
 import { PERMISSIONS } from '../access/permissions.guard.js';
@@ -18,7 +19,7 @@ import { NO_REPLAY } from './transaction.interceptor.js';
 import { placeOf } from './validation.pipe.js';
 
 /** Swagger cannot read interfaces, so the build takes the answers from the handlers' return types. */
-const ANSWERS = new URL('../../../../dist/api-answers.json', import.meta.url);
+const ANSWERS = join(PACKAGE_ROOT, 'dist/api-answers.json');
 
 const TEXT = { type: 'string' };
 
