@@ -8,7 +8,8 @@ import { build } from 'vite';
 const JOINED =
   /^(@fastify\/websocket|@nestjs\/(config|platform-fastify|schedule)|class-validator|commander|execa|kysely|nestjs-pino|pino|prom-client|yaml)$/;
 /** Plugins share the host's copy of Nest. The rest is optional, or has files beside its code. */
-const APART = /^(@nestjs\/(common|core)|reflect-metadata|rxjs|@fastify\/(static|view|multipart)|bufferutil|utf-8-validate)(\/|$)/;
+const APART =
+  /^(@nestjs\/(common|core)|reflect-metadata|rxjs|@fastify\/(static|view|multipart)|bufferutil|utf-8-validate)(\/|$)/;
 const OWN = /^([./\0]|control-plane-agent\/plugin$)/;
 
 const plugins = readdirSync('dist/plugins').map((name) => `plugins/${name}/index`);

@@ -41,3 +41,40 @@ it('names the cause when git cannot start', async () => {
   );
   await expect(open().run(['version', 'a\0b'])).rejects.toThrow(/NUL/);
 });
+
+it('gives git any bytes as input, and passes on any that it prints', async () => {
+  const git = open();
+  const gitDir = scratch();
+  await git.run(['init', '--bare', gitDir]);
+  const bytes = fc.tuple(fc.uint8Array({ maxLength: 300, size: 'max' }), fc.constantFrom(1, 1, 100, 3000));
+  const property = fc.asyncProperty(bytes, fc.boolean(), async ([unit, times], tethered) => {
+    const input = Buffer.concat(Array(times).fill(unit));
+    const id = await git.run(['hash-object', '-w', '--stdin'], { gitDir, input, tethered });
+    expect((await git.bytes(['cat-file', 'blob', id], { gitDir, tethered })).equals(input)).toBe(true);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+it('lets no command inherit from the one before, even one that failed or was ended', async () => {
+  const git = open();
+  const alias = (line) => ['-c', `alias.x=!${line}`, 'x'];
+  const isClean = async () =>
+    expect(await git.attempt(alias('echo "$LEFT$PWD"; cat'))).toEqual({
+      exitCode: 0,
+      stdout: Buffer.from('/\n'),
+      stderr: '',
+    });
+  const noisy = { cwd: scratch(), env: { LEFT: 'over' }, input: 'never read' };
+  expect(await git.attempt(alias('echo out; echo err >&2; exit 3'), noisy)).toEqual({
+    exitCode: 3,
+    stdout: Buffer.from('out\n'),
+    stderr: 'err\n',
+  });
+  await isClean();
+  await expect(git.run(alias('sleep 60'), { timeoutSeconds: 0.05 })).rejects.toMatchObject({
+    code: 'git_timeout',
+  });
+  await isClean();
+  for await (const chunk of git.stream(alias('yes'))) if (chunk.length > 0) break;
+  await isClean();
+});

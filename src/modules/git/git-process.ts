@@ -1,8 +1,8 @@
-import { resolve } from 'node:path';
-import { pipeline, Readable, type Writable } from 'node:stream';
-import { quote } from 'shlex';
+import { randomUUID } from 'node:crypto';
+import { PassThrough, pipeline, Readable, type Writable } from 'node:stream';
 import { hasCode } from '../errors/errors.js';
 import { GitError } from './git-error.js';
+import { NOT_STARTED, scriptFor, STATUS_DIGITS } from './git-script.js';
 import type { Shell, WarmShells } from './warm-shells.js';
 
 export type GitInput = string | Buffer | AsyncIterable<string | Buffer>;
@@ -20,117 +20,137 @@ export interface ProcessOptions {
 }
 
 const STDERR_LIMIT = 32 * 1024;
+/** Input up to this size is part of the script. */
+const INLINE_BYTES = 32 * 1024;
 const GRACE_MS = 1000;
 
-const NOT_STARTED = 127;
-
-/** Descriptor 3 is git's input. */
-const PLAIN = 'exec git "$@" <&3 3<&-';
-
-/** The shell's own input closes when the daemon dies. TERM comes first, so that git removes its lock files. */
-const TETHERED = `exec 4<&0
-(read _ <&4; trap '' TERM; kill -TERM 0; sleep 1; kill -KILL 0) >/dev/null 2>&1 3<&- &
-git "$@" <&3 3<&- 4<&-; status=$?
-kill -KILL $!; wait $! 2>/dev/null; exit $status`;
-
-/** One git command in a process group of its own, with no terminal to prompt on. */
+/** One git command in a process group that it has to itself, with no terminal to prompt on. */
 export class GitProcess {
-  readonly stdout: Readable;
+  readonly stdout = new PassThrough();
   /** Rejects on a deadline, an abort or a failure to start, but not on an exit status. */
   readonly ended: Promise<{ exitCode: number; stderr: string }>;
-  private readonly child: Shell;
+  private readonly shell: Shell;
+  private readonly endMark = randomUUID();
+  private stderr = '';
+  private deadline: NodeJS.Timeout | undefined;
   private failure: Error | undefined;
-  private closed = false;
+  private hasExited = false;
 
   constructor(
-    shells: WarmShells,
+    private readonly shells: WarmShells,
     args: readonly string[],
     env: Record<string, string>,
-    options: ProcessOptions,
+    private readonly options: ProcessOptions,
   ) {
-    const { cwd = '/', input, timeoutSeconds, signal, tethered } = options;
+    const { cwd = '/', input = '', timeoutSeconds, signal, tethered = false } = options;
     signal?.throwIfAborted();
-    const script = scriptFor(args, env, cwd, tethered ? TETHERED : PLAIN);
-    this.child = shells.take();
-    this.child.stdin.write(script);
-    this.stdout = this.child.stdout;
+    const isShort = (typeof input === 'string' || Buffer.isBuffer(input)) && input.length <= INLINE_BYTES;
+    const inline = isShort ? Buffer.from(input) : null;
+    const script = scriptFor({ args, env, cwd, input: inline, tethered, endMark: this.endMark });
+    this.shell = shells.take();
+    this.shell.stdin.write(script);
+    if (!inline) this.feed(input);
 
     const late = (): void =>
       this.end(new GitError('git_timeout', `git ${args[0]} did not finish within ${timeoutSeconds} s.`));
-    const deadline = timeoutSeconds ? setTimeout(late, timeoutSeconds * 1000) : undefined;
-    const abort = (): void => this.end(signal?.reason as Error);
-    signal?.addEventListener('abort', abort);
-
-    let stderr = '';
-    this.child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      stderr += text;
-      if (stderr.length > STDERR_LIMIT)
-        stderr = `${stderr.slice(0, STDERR_LIMIT / 2)}\n${stderr.slice(-STDERR_LIMIT / 4)}`;
-      if (options.renewOnProgress) deadline?.refresh();
-    });
-    this.feed(input);
-
-    this.ended = new Promise((fulfil, reject) =>
-      this.child.on('close', (exitCode) => {
-        this.closed = true;
-        clearTimeout(deadline);
-        signal?.removeEventListener('abort', abort);
-        if (exitCode === NOT_STARTED)
-          this.failure ??= new GitError(
-            'git_missing',
-            `git cannot be started in ${cwd}. Check that git is on PATH.`,
-          );
-        if (!this.failure) return fulfil({ exitCode: exitCode ?? 128, stderr });
-        this.signalGroup('SIGKILL');
-        reject(this.failure);
-      }),
-    );
+    if (timeoutSeconds) this.deadline = setTimeout(late, timeoutSeconds * 1000);
+    this.ended = this.finish(cwd, !inline);
     this.ended.catch(() => undefined);
   }
 
   /** Ends git and its children. `ended` then rejects with `reason`. */
   end(reason: Error): void {
-    if (this.closed || this.failure) return;
+    if (this.hasExited || this.failure) return;
     this.failure = reason;
     this.signalGroup('SIGTERM');
     const force = setTimeout(() => {
       this.signalGroup('SIGKILL');
-      for (const stream of this.child.stdio) stream?.destroy();
+      for (const stream of this.shell.stdio) stream?.destroy();
     }, GRACE_MS);
-    this.child.on('close', () => clearTimeout(force));
+    this.shell.on('close', () => clearTimeout(force));
   }
 
-  private feed(input: GitInput | undefined): void {
+  private async finish(cwd: string, wasFed: boolean): Promise<{ exitCode: number; stderr: string }> {
+    const { shell, options } = this;
+    const abort = (): void => this.end(options.signal?.reason as Error);
+    options.signal?.addEventListener('abort', abort);
+    let onClose = (): void => undefined;
+    const exitCode = await new Promise<number>((fulfil) => {
+      shell.on('close', (onClose = () => fulfil(128)));
+      // A command that is being ended is over only when all its processes are.
+      void Promise.all([this.readOutput(), this.readErrors()]).then(([code]) => this.failure ?? fulfil(code));
+    });
+    this.hasExited = true;
+    clearTimeout(this.deadline);
+    options.signal?.removeEventListener('abort', abort);
+    if (this.stdout.writable) this.stdout.end();
+    shell.off('close', onClose);
+
+    if (this.failure) this.signalGroup('SIGKILL');
+    // Descriptor 3 can be read to its end only once.
+    else if (wasFed || !shell.stdin.writable) shell.stdin.end();
+    else this.shells.release(shell);
+    if (exitCode === NOT_STARTED)
+      this.failure ??= new GitError(
+        'git_missing',
+        `git cannot be started in ${cwd}. Check that git is on PATH.`,
+      );
+    if (this.failure) throw this.failure;
+    return { exitCode, stderr: this.stderr };
+  }
+
+  /** Passes standard output on up to the end mark, and answers the exit status that follows it. */
+  private readOutput(): Promise<number> {
+    const { stdout: source } = this.shell;
+    const trailer = this.endMark.length + STATUS_DIGITS;
+    let held: Buffer = Buffer.alloc(0);
+    this.stdout.on('drain', () => source.resume());
+    return new Promise((fulfil) => {
+      const read = (chunk: Buffer): void => {
+        const bytes = Buffer.concat([held, chunk]);
+        held = bytes.subarray(-trailer);
+        const hasRoom = this.stdout.write(bytes.subarray(0, -held.length));
+        const tail = held.toString('latin1');
+        if (tail.length === trailer && tail.startsWith(this.endMark)) {
+          source.off('data', read);
+          this.hasExited = true;
+          fulfil(Number(tail.slice(-STATUS_DIGITS)));
+        } else if (!hasRoom && this.stdout.writable) source.pause();
+      };
+      source.on('data', read);
+    });
+  }
+
+  private readErrors(): Promise<void> {
+    const source = this.shell.stderr.setEncoding('utf8');
+    return new Promise((fulfil) => {
+      const read = (text: string): void => {
+        const [stderr = '', afterMark] = (this.stderr + text).split(this.endMark);
+        this.stderr =
+          stderr.length > STDERR_LIMIT
+            ? `${stderr.slice(0, STDERR_LIMIT / 2)}\n${stderr.slice(-STDERR_LIMIT / 4)}`
+            : stderr;
+        if (this.options.renewOnProgress) this.deadline?.refresh();
+        if (afterMark === undefined) return;
+        source.off('data', read);
+        fulfil();
+      };
+      source.on('data', read);
+    });
+  }
+
+  private feed(input: GitInput): void {
     // Git may stop reading early. Its exit status then tells why.
-    const stdin = this.child.stdio[3] as Writable;
-    if (input === undefined || typeof input === 'string' || Buffer.isBuffer(input))
-      return void stdin.end(input);
-    pipeline(Readable.from(input), stdin, (error) => {
+    pipeline(Readable.from(input), this.shell.stdio[3] as Writable, (error) => {
       if (error && !hasCode(error, 'EPIPE', 'ECONNRESET', 'ERR_STREAM_PREMATURE_CLOSE')) this.end(error);
     });
   }
 
   private signalGroup(signal: NodeJS.Signals): void {
     try {
-      if (this.child.pid) process.kill(-this.child.pid, signal);
+      if (this.shell.pid) process.kill(-this.shell.pid, signal);
     } catch {
       // The group has already gone.
     }
   }
-}
-
-/** In braces, so that a script which is cut short does not run at all. `command` passes over a name that the shell refuses. */
-function scriptFor(
-  args: readonly string[],
-  env: Record<string, string>,
-  cwd: string,
-  launch: string,
-): string {
-  const exports = Object.entries(env).map(([name, value]) => `command export ${quote(`${name}=${value}`)}`);
-  const script = `{ cd ${quote(resolve(cwd))} || exit ${NOT_STARTED}
-{ ${exports.join('\n')}; } 2>/dev/null
-set -- ${args.map(quote).join(' ')}
-${launch}; }\n`;
-  if (script.includes('\0')) throw new GitError('git_failed', `git ${args[0]} was given a NUL character.`);
-  return script;
 }

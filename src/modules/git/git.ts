@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { SimpleGit } from 'simple-git';
@@ -68,7 +69,7 @@ export class Git implements OnApplicationShutdown {
     const child = this.start(args, options);
     const chunks: Buffer[] = [];
     child.stdout.on('data', (chunk: Buffer) => chunks.push(chunk));
-    const { exitCode, stderr } = await child.ended;
+    const [{ exitCode, stderr }] = await Promise.all([child.ended, once(child.stdout, 'end')]);
     return { exitCode, stdout: Buffer.concat(chunks), stderr: this.mask(stderr) };
   }
 
@@ -76,12 +77,7 @@ export class Git implements OnApplicationShutdown {
   async *stream(args: readonly string[], options: GitOptions = {}): AsyncGenerator<Buffer, void> {
     const child = this.start(args, options);
     try {
-      try {
-        yield* child.stdout as AsyncIterable<Buffer>;
-      } catch (error) {
-        await child.ended;
-        throw error;
-      }
+      yield* child.stdout as AsyncIterable<Buffer>;
       const { exitCode, stderr } = await child.ended;
       if (exitCode !== 0) throw GitError.from(args[0] ?? '', exitCode, this.mask(stderr));
     } finally {

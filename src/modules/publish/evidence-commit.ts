@@ -120,7 +120,7 @@ export class EvidenceCommit {
     const [head, snapshot, rules] = await allFinished([
       readAgentHead(staging, this.saver, taskFolder, copy),
       reading,
-      this.rules.of(taskFolder),
+      this.rules.of(workspace),
       this.pinned.check(taskFolder, pointers, request.signal),
     ]);
     return {

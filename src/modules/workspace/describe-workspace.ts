@@ -9,10 +9,9 @@ export function runnerFileRevision({ usesBaseRunnerFile, base, forkPoint }: Task
 
 /** `topNames` are those of that revision's top folder, where known. A file under any other name costs no process. */
 export function baseFileReader({ store, record }: TaskFolder, topNames?: readonly string[]): ReadBaseFile {
+  const revision = runnerFileRevision(record);
   return async (path) =>
-    topNames?.includes(path.split('/')[0] ?? '') === false
-      ? null
-      : store.readFile(runnerFileRevision(record), path);
+    topNames?.includes(path.split('/')[0] ?? '') === false ? null : store.readFile(revision, path);
 }
 
 /** The blob of a commit's `AGENTS.md`, which a catalog's checkpoints name. */

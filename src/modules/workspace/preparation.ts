@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Log } from '../logging/log.js';
 import { isBranchName } from '../git/ref-names.js';
+import { unlessAborted } from '../mirror/abortable.js';
 import { type Base, resolveBase } from '../mirror/base.js';
 import { MirrorRegistry } from '../mirror/mirror-registry.js';
 import { NeighbourPins } from '../neighbour/neighbour-pins.js';
@@ -14,7 +15,7 @@ import { TaskLocks } from './task-folder/task-locks.js';
 import { agentsFileOf } from './describe-workspace.js';
 import { branchOf, publicIdFault } from './pool-layout.js';
 import { Workspace } from './workspace.js';
-import type { AcquireRequest } from './workspace-types.js';
+import type { AcquireRequest, BaseChoice } from './workspace-types.js';
 import { few, WorkspaceError } from './workspace-errors.js';
 
 /** The way from a claimed task to a copy that an agent can start in. Whatever does not depend on another step runs beside it. */
@@ -32,16 +33,22 @@ export class Preparation {
     private readonly log: Log,
   ) {}
 
-  async prepare(request: AcquireRequest): Promise<{ workspace: Workspace; unlock: () => void }> {
-    checkNames(request);
-    const { publicId, repository, baseBranch, signal } = request;
-    const mirror = await this.mirrors.open(repository.source, signal);
-    const fetching = resolveBase(mirror, {
+  async fetchBase(choice: BaseChoice): Promise<Base> {
+    checkNames(choice);
+    const { publicId, repository, baseBranch, signal } = choice;
+    return resolveBase(await this.mirrors.open(repository.source, signal), {
       ref: baseBranch || repository.baseRef,
       branchOnly: !!baseBranch,
       taskBranch: branchOf(publicId),
       signal,
     });
+  }
+
+  async prepare(request: AcquireRequest): Promise<{ workspace: Workspace; unlock: () => void }> {
+    checkNames(request);
+    const { publicId, repository, signal } = request;
+    const mirror = await this.mirrors.open(repository.source, signal);
+    const fetching = unlessAborted(request.baseFetch ?? this.fetchBase(request), signal);
     const pinning = this.neighbours.configured(request.pool, signal);
     for (const work of [fetching, pinning]) work.catch(() => undefined);
 
@@ -78,7 +85,7 @@ export class Preparation {
   }
 }
 
-function checkNames({ publicId, baseBranch }: AcquireRequest): void {
+function checkNames({ publicId, baseBranch }: BaseChoice): void {
   const fault = publicIdFault(publicId);
   if (fault) throw new WorkspaceError('invalid_public_id', fault);
   if (baseBranch && !isBranchName(baseBranch)) {

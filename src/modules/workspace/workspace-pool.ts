@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Log } from '../logging/log.js';
 import { Settings } from '../config/settings.js';
+import type { Base } from '../mirror/base.js';
 import { DiskBudget } from './budget/disk-budget.js';
 import { Inventory } from './budget/inventory.js';
 import { Inspector } from './task-folder/inspector.js';
@@ -8,7 +9,7 @@ import { Removal } from './task-folder/removal.js';
 import { WorkSaver } from './task-folder/work-saver.js';
 import { Preparation } from './preparation.js';
 import type { Workspace } from './workspace.js';
-import type { AcquireRequest, ReleaseOutcome } from './workspace-types.js';
+import type { AcquireRequest, BaseChoice, ReleaseOutcome } from './workspace-types.js';
 
 /** Gives each run a locked task folder, and takes it back. */
 @Injectable()
@@ -25,6 +26,11 @@ export class WorkspacePool {
     private readonly settings: Settings,
     private readonly log: Log,
   ) {}
+
+  /** The part of `acquire` that waits for the forge, and that needs no lock. */
+  fetchBase(choice: BaseChoice): Promise<Base> {
+    return this.preparation.fetchBase(choice);
+  }
 
   async acquire(request: AcquireRequest): Promise<Workspace> {
     try {

@@ -1,3 +1,4 @@
+import type { Base } from '../mirror/base.js';
 import type { RepositoryConfig, PoolConfig } from '../config/profile.js';
 import type { AgentProcesses } from './copy/copy.js';
 
@@ -64,8 +65,12 @@ export interface AcquireRequest {
   readonly resumesSession?: boolean;
   /** Runs the git filters that the copy defines. */
   readonly processes?: AgentProcesses;
+  /** What `fetchBase` has begun for this request, since the task was claimed. */
+  readonly baseFetch?: Promise<Base>;
   readonly signal?: AbortSignal;
 }
+
+export type BaseChoice = Pick<AcquireRequest, 'publicId' | 'repository' | 'baseBranch' | 'signal'>;
 
 export interface PlacedNeighbour {
   /** Its submodule path, or its catalog key. */

@@ -8,6 +8,7 @@ import { RunnerSession } from '../session/runner-session.js';
 import { type Assignment, Attempt } from './attempt.js';
 import { RunStop } from './run-stop.js';
 import { Release } from './steps/release.js';
+import { TaskCopies } from './task-copies.js';
 import { TaskRun } from './task-run.js';
 
 export interface ActiveRun {
@@ -26,6 +27,7 @@ export class ActiveRuns extends EventEmitter<{ started: [Attempt] }> {
     private readonly client: ControlPlaneClient,
     private readonly profile: Profile,
     private readonly session: RunnerSession,
+    private readonly copies: TaskCopies,
     private readonly taskRun: TaskRun,
     private readonly release: Release,
     private readonly backOff: BackOff,
@@ -83,12 +85,15 @@ export class ActiveRuns extends EventEmitter<{ started: [Attempt] }> {
     const taskId = assignment.task.id;
     const held = await this.session.claim(taskId, signal);
     const { id: claimId, fencingToken } = held.claim;
+    const { signal: lease } = held.lease;
+    const base = assignment.type.execution ? undefined : this.copies.fetchBase(assignment.task, lease);
     try {
       const body = { claimId, fencingToken, agentRevisionId: this.profile.agent?.revisionId };
       return new Attempt(
         assignment,
         held,
-        await this.client.runs.start(taskId, body, { signal: held.lease.signal }),
+        await this.client.runs.start(taskId, body, { signal: lease }),
+        base,
       );
     } catch (error) {
       this.backOff.postpone(taskId);

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { Inbox } from '../../adapter/briefing/inbox.js';
 import { addUsage, type MeteredUsage } from '../../adapter/trace/usage.js';
 import type { Activity, TurnResult } from '../../adapter/turn-types.js';
+import type { Base } from '../../mirror/base.js';
 import type { ArtifactBody } from '../../protocol/artifacts.js';
 import type { Claim, Fence } from '../../protocol/claims.js';
 import type { Run } from '../../protocol/runs.js';
@@ -56,6 +57,8 @@ export class Attempt extends EventEmitter<AttemptEvents> {
     { task, type, history }: Assignment,
     { claim, lease }: HeldClaim,
     readonly run: Run,
+    /** The fetch that began with the claim. */
+    readonly baseFetch?: Promise<Base>,
   ) {
     super();
     this.task = task;

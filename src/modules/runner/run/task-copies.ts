@@ -5,6 +5,7 @@ import { RunFailure } from '../../errors/failure-table.js';
 import { readRunnerFile } from '../../config/read-runner-file.js';
 import { Settings } from '../../config/settings.js';
 import { whyNotAhead } from '../../config/setup-ahead.js';
+import type { Base } from '../../mirror/base.js';
 import type { Task } from '../../protocol/tasks.js';
 import { ContainedProcesses } from '../../process/contained-processes.js';
 import { WorkspacePool } from '../../workspace/workspace-pool.js';
@@ -35,13 +36,48 @@ export class TaskCopies {
     };
   }
 
+  /** Begins the fetch that `acquire` needs. What goes wrong is thrown there. */
+  fetchBase(task: Task, signal: AbortSignal): Promise<Base> {
+    const fetch = async (): Promise<Base> => this.pool.fetchBase({ ...this.choiceOf(task), signal });
+    const base = fetch();
+    base.catch(() => undefined);
+    return base;
+  }
+
   async acquire(
-    { publicId, customFields, claimEpoch }: Task,
+    task: Task,
     options: Pick<
       AcquireRequest,
-      'signal' | 'previousRepositoryKey' | 'earlierBases' | 'runnerFileFailed' | 'resumesSession'
+      | 'signal'
+      | 'baseFetch'
+      | 'previousRepositoryKey'
+      | 'earlierBases'
+      | 'runnerFileFailed'
+      | 'resumesSession'
     > = {},
   ): Promise<Workspace> {
+    const { publicId, claimEpoch } = task;
+    const choice = this.choiceOf(task);
+    // The agent of a runner that was killed may still be writing there.
+    if (claimEpoch > 0) await this.processes.reap(publicId);
+    const workspace = await this.pool.acquire({
+      ...options,
+      ...this.readers,
+      ...choice,
+    });
+    await this.processes.privateFolders
+      .borrow(publicId, workspace.taskFolder.spare)
+      .catch(async (error: unknown) => {
+        await this.pool.release(workspace, 'kept');
+        throw error;
+      });
+    return workspace;
+  }
+
+  private choiceOf({
+    publicId,
+    customFields,
+  }: Task): Pick<AcquireRequest, 'publicId' | 'pool' | 'repository' | 'baseBranch'> {
     const pool = this.runnerPool.config;
     if (!pool) throw new SettingsError('The runner has no repository.');
     const repository = selectRepository(pool, customFields);
@@ -52,22 +88,6 @@ export class TaskCopies {
         "The task's field baseBranch must be the name of a branch.",
       );
     }
-    // The agent of a runner that was killed may still be writing there.
-    if (claimEpoch > 0) await this.processes.reap(publicId);
-    const workspace = await this.pool.acquire({
-      ...options,
-      ...this.readers,
-      publicId,
-      pool,
-      repository,
-      baseBranch,
-    });
-    await this.processes.privateFolders
-      .borrow(publicId, workspace.taskFolder.spare)
-      .catch(async (error: unknown) => {
-        await this.pool.release(workspace, 'kept');
-        throw error;
-      });
-    return workspace;
+    return { publicId, pool, repository, baseBranch };
   }
 }

@@ -49,7 +49,7 @@ export class HandIn {
     const evidence = await this.commit(attempt, workspace, work);
     if (work.submitted && evidence.head === null) throw nothingToSubmit(workspace);
     const publication = await this.publish(attempt, workspace, evidence, work);
-    await this.report(attempt, publication, work);
+    await this.checkpoint(attempt, publication);
     const output = {
       branch: workspace.branch,
       commit: evidence.head,
@@ -57,13 +57,16 @@ export class HandIn {
       diffstat: evidence.diffstat,
       ...(work.checks && { checks: work.checks }),
     };
-    if ('message' in publication) return this.unpublished.close(attempt, publication, output);
-    return this.finish(attempt, output);
+    const evidencePosts = this.report(attempt, publication, work);
+    if (!('message' in publication)) return this.finish(attempt, output, evidencePosts);
+    await evidencePosts;
+    return this.unpublished.close(attempt, publication, output);
   }
 
   /** The work is on the forge by now, so what has been said meanwhile gets a run of its own. */
-  private async finish(attempt: Attempt, output: JsonObject): Promise<string | null> {
-    if (!(await this.steering.hasUnread(attempt))) return this.complete(attempt, output);
+  private async finish(attempt: Attempt, output: JsonObject, posts: Promise<void>): Promise<string | null> {
+    const [hasUnread] = await Promise.all([this.steering.hasUnread(attempt), posts]);
+    if (!hasUnread) return this.complete(attempt, output);
     await this.end.report(attempt, { outcome: 'succeeded', output, leaveOpen: true });
     this.log.info('Run succeeded, and the task is queued again for a new message', { commit: output.commit });
     return 'new_message';
@@ -82,8 +85,7 @@ export class HandIn {
   private async withoutCopy(attempt: Attempt): Promise<string | null> {
     attempt.enter('report');
     await this.confirm(attempt);
-    await this.posts.turnArtifacts(attempt);
-    return this.finish(attempt, {});
+    return this.finish(attempt, {}, this.posts.turnArtifacts(attempt));
   }
 
   private async commit(attempt: Attempt, workspace: Workspace, { checks }: FinishedWork): Promise<Evidence> {
@@ -122,21 +124,25 @@ export class HandIn {
     if (stop) throw stop;
   }
 
+  /** It is fenced, so it comes before the artifacts, which are not. */
+  private async checkpoint(attempt: Attempt, { checkpoint }: Publication): Promise<void> {
+    attempt.enter('report');
+    await Promise.all(attempt.pending);
+    await this.posts.workspaceCheckpoint(attempt, checkpoint);
+  }
+
   private async report(
     attempt: Attempt,
     publication: Publication,
     { checks, summary }: FinishedWork,
   ): Promise<void> {
-    attempt.enter('report');
-    const { artifact, checkpoint } = publication;
+    const { artifact } = publication;
     const isFinal = !('message' in publication);
     if (summary && isFinal) {
       attempt.artifacts = [
         { type: 'report', name: `summary for ${attempt.task.publicId}`, content: { summary } },
       ];
     }
-    await Promise.all(attempt.pending);
-    await this.posts.workspaceCheckpoint(attempt, checkpoint);
     await Promise.all([
       this.posts.turnArtifacts(attempt),
       artifact &&

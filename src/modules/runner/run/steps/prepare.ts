@@ -73,6 +73,7 @@ export class Prepare {
     const runnerFileFailed = RUNNER_FILE_FAILURES.test(history.last?.failureReason ?? '');
     return (attempt.workspace = await this.copies.acquire(task, {
       signal,
+      baseFetch: attempt.baseFetch,
       previousRepositoryKey,
       earlierBases: () => this.earlierBases(attempt),
       runnerFileFailed,
