@@ -1,11 +1,13 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { absolutePath } from '../../config/setting-kinds.js';
 import { PACKAGE_ROOT } from '../../config/version.js';
 
-const BUILT_IN = join(PACKAGE_ROOT, 'dist/plugins');
+/** `dist`, or `src` under the tests: a plugin must have the same classes as the code that loads it. */
+const [CODE_FOLDER = ''] = relative(PACKAGE_ROOT, fileURLToPath(import.meta.url)).split(sep);
+const BUILT_IN = join(PACKAGE_ROOT, CODE_FOLDER, 'plugins');
 
 /** Each folder of `plugins/` is a plugin. */
 export function builtInPlugins(): string[] {
