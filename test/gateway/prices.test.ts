@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { AnswerReader } from '../../src/modules/gateway/answer-reader.js';
+import { AnswerReader, modelAskedFor } from '../../src/modules/gateway/answer-reader.js';
 import { Prices } from '../../src/modules/gateway/prices.js';
 
 const prices = await Prices.load();
@@ -8,7 +8,10 @@ const events = (...all: unknown[]) => all.map((data) => `data: ${JSON.stringify(
 
 function countsOf(answer: string, isStream: boolean, size = Infinity) {
   let last: unknown;
-  const reader = new AnswerReader((usage, model) => (last = { model, ...prices.countsIn(usage) }), isStream);
+  const reader = new AnswerReader(
+    (usage, model) => (last = { model, ...prices.countsIn(usage) }),
+    isStream ? 'text/event-stream' : 'application/json',
+  );
   const bytes = Buffer.from(answer);
   for (let at = 0; at < bytes.length; at += size) reader.take(bytes.subarray(at, at + size));
   reader.end();
@@ -55,4 +58,30 @@ test("a model is priced by its provider's address or its name, and cached tokens
   expect(prices.costOf({ ...counts, cache_read_tokens: 1e5 }, 'claude-sonnet-4-5')).toBeCloseTo(0.18);
   expect(prices.knows('anthropic/claude-sonnet-4.5', 'https://openrouter.ai/api/v1')).toBe(true);
   expect(prices.knows('home-made')).toBe(false);
+});
+
+test.each([1, 7, Infinity])("reads Bedrock's frames in pieces of %s bytes, and prices its model", (size) => {
+  const frame = (event: object) =>
+    Buffer.concat([
+      Buffer.from([0, 0, 1, 0x22, 0, 0, 0, 0x4b, 0xf0, 0x9f]),
+      Buffer.from(JSON.stringify({ bytes: Buffer.from(JSON.stringify(event)).toString('base64'), p: 'abc' })),
+      Buffer.from([0xe2, 0x22, 0xff, 0xc3]),
+    ]);
+  const bytes = Buffer.concat([
+    frame({ message: { usage: anthropic } }),
+    frame({ usage: { output_tokens: 20 } }),
+  ]);
+  let last;
+  const reader = new AnswerReader(
+    (usage) => (last = prices.countsIn(usage)),
+    'application/vnd.amazon.eventstream',
+  );
+  for (let at = 0; at < bytes.length; at += size) reader.take(bytes.subarray(at, at + size));
+  expect(last).toMatchObject({ input_tokens: 100, output_tokens: 20 });
+
+  const path = '/model/us.anthropic.claude-sonnet-4-5-20250929-v1%3A0/invoke-with-response-stream';
+  const model = modelAskedFor(Buffer.from('{}'), path)!;
+  expect(model).toBe('us.anthropic.claude-sonnet-4-5-20250929-v1:0');
+  for (const url of ['https://bedrock-runtime.eu-west-1.amazonaws.com/', 'https://models.example.com/'])
+    expect(prices.knows(model, url), url).toBe(true);
 });

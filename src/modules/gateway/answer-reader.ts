@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { createParser } from 'eventsource-parser';
 import { parseJson } from '../validation/parse-json.js';
 import { type Data, isData } from '../validation/problems.js';
@@ -5,6 +6,8 @@ import { type Data, isData } from '../validation/problems.js';
 /** An answer or an event that is longer is still passed on, but not read. */
 const LONGEST_CHARS = 32 * 1024 * 1024;
 const SAYS_USAGE = /"usage(Metadata)?"\s*:\s*\{/;
+/** Bedrock's stream has binary frames, each with one event in base64. */
+const FRAMED_EVENT = /"bytes"\s*:\s*"([^"]*)"/g;
 
 /** Gets what one answer has used so far, in the provider's own format. */
 export type UsageListener = (usage: Data, model: string | undefined) => void;
@@ -16,12 +19,17 @@ export class AnswerReader {
   private readonly decoder = new TextDecoder();
   private readonly events = createParser({ onEvent: ({ data }) => this.takeMessage(data) });
   private whole = '';
+  private readonly isStream: boolean;
+  private readonly isFramed: boolean;
   private unreadChars = 0;
 
   constructor(
     private readonly listener: UsageListener,
-    private readonly isStream = true,
-  ) {}
+    contentType = '',
+  ) {
+    this.isStream = /event-stream/i.test(contentType);
+    this.isFramed = /amazon\.eventstream/i.test(contentType);
+  }
 
   take(chunk: Uint8Array): void {
     const text = this.decoder.decode(chunk, { stream: true });
@@ -29,6 +37,7 @@ export class AnswerReader {
     if (this.unreadChars > LONGEST_CHARS) return;
     if (this.isStream) this.events.feed(text);
     else this.whole += text;
+    if (this.isFramed) this.takeFrames();
   }
 
   end(): void {
@@ -53,6 +62,15 @@ export class AnswerReader {
       this.listener(this.usage, this.model);
     }
   }
+
+  private takeFrames(): void {
+    let end = 0;
+    for (const { 0: found, 1: event = '', index } of this.whole.matchAll(FRAMED_EVENT)) {
+      this.takeMessage(Buffer.from(event, 'base64').toString());
+      end = index + found.length;
+    }
+    this.whole = this.whole.slice(end);
+  }
 }
 
 /** The model that a request asks for. A body may be megabytes long, and most clients put the model first. */
@@ -61,6 +79,10 @@ export function modelAskedFor(body: Buffer, path: string): string | undefined {
   const named =
     /^\s*\{\s*(?:"type"\s*:\s*"[\w.]+"\s*,\s*)?"model"\s*:\s*"([^"\\]+)"/.exec(opening)?.[1] ??
     /\/models\/([^/:]+):/.exec(path)?.[1] ??
+    /\/model\/([^/]+)\/invoke/
+      .exec(path)
+      ?.slice(1)
+      .map((id) => unescape(id))[0] ??
     (Object(parseJson(body.toString())) as Data).model;
   return typeof named === 'string' ? named.slice(0, 200) : undefined;
 }

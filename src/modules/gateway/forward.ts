@@ -30,7 +30,7 @@ export async function forward(
     response.writeHead(statusCode, { ...headers, 'content-length': body.length }).end(body);
     return;
   }
-  const reader = new AnswerReader(listener, /event-stream/i.test(headers['content-type'] ?? ''));
+  const reader = new AnswerReader(listener, headers['content-type']);
   response.writeHead(statusCode, headers).flushHeaders();
   answer.on('data', (chunk: Buffer) => reader.take(chunk)).on('end', () => reader.end());
   await pipeline(answer, response);

@@ -41,6 +41,8 @@ export class Prices {
       [name, providerApiUrl ? { providerApiUrl } : undefined],
       [rest.join('/'), { providerId }],
       [rest.at(-1) ?? name, undefined],
+      // Bedrock's names, also behind a proxy of the operator's.
+      [/(^|\.)anthropic\./.test(name) ? name : '', { providerId: 'aws' }],
     ];
     const totals = { input_tokens: counts.input_tokens, output_tokens: counts.output_tokens };
     for (const [id, options] of tries.filter(([id]) => id)) {

@@ -1,10 +1,11 @@
-import { API_VERSION, defineAdapter, definePlugin } from 'control-plane-agent/plugin';
+import { API_VERSION, defineAdapter, definePlugin, passedProviders } from 'control-plane-agent/plugin';
 import { parameters } from './parameters.js';
 
 const acp = defineAdapter({
   name: 'acp',
   description: 'Any agent that speaks the Agent Client Protocol over stdio.',
   parameters,
+  providers: passedProviders,
   sessionKey: 'acpSessionId',
   mcp: true,
 

@@ -32,6 +32,9 @@ export function claudeProviders({ variables }: Setup<unknown>): ModelProvider[] 
     all.ANTHROPIC_FOUNDRY_BASE_URL ||
     (all.ANTHROPIC_FOUNDRY_RESOURCE &&
       `https://${all.ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com/anthropic`);
+  const bedrock =
+    all.ANTHROPIC_BEDROCK_BASE_URL ||
+    `https://bedrock-runtime.${all.AWS_REGION || all.AWS_DEFAULT_REGION || 'us-east-1'}.amazonaws.com`;
   const headersVariable = 'ANTHROPIC_CUSTOM_HEADERS';
   return [
     {
@@ -46,15 +49,21 @@ export function claudeProviders({ variables }: Setup<unknown>): ModelProvider[] 
       url: (uses('FOUNDRY') && foundry) || null,
       headersVariable,
     },
-    ...(uses('BEDROCK') ? [] : [{ name: 'bedrock', keys: ['AWS_BEARER_TOKEN_BEDROCK'], url: null }]),
+    {
+      name: 'bedrock',
+      keys: ['AWS_BEARER_TOKEN_BEDROCK'],
+      url: uses('BEDROCK') && !stored.AWS_BEARER_TOKEN_BEDROCK ? bedrock : null,
+      headersVariable,
+    },
   ];
 }
 
 /** Claude Code prefers its settings files to its environment, so these go on its command line too. */
-export function gatewayAddresses({ gateways: { anthropic, foundry } }: Turn<unknown>): Variables {
+export function gatewayAddresses({ gateways: { anthropic, foundry, bedrock } }: Turn<unknown>): Variables {
   return {
     ...(anthropic && { ANTHROPIC_BASE_URL: anthropic.url }),
     ...(foundry && { ANTHROPIC_FOUNDRY_BASE_URL: foundry.url, ANTHROPIC_FOUNDRY_RESOURCE: '' }),
+    ...(bedrock && { ANTHROPIC_BEDROCK_BASE_URL: bedrock.url }),
   };
 }
 

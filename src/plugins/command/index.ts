@@ -1,4 +1,10 @@
-import { API_VERSION, defineAdapter, definePlugin, TurnFailure } from 'control-plane-agent/plugin';
+import {
+  API_VERSION,
+  defineAdapter,
+  definePlugin,
+  passedProviders,
+  TurnFailure,
+} from 'control-plane-agent/plugin';
 
 const command = defineAdapter({
   name: 'command',
@@ -12,6 +18,7 @@ const command = defineAdapter({
       description: 'The shell line to run.',
     },
   },
+  providers: passedProviders,
 
   async run(turn) {
     const args = ['-c', turn.params.command];

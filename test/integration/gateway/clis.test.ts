@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { keptFeatures } from '../../../src/plugins/claude-code/claude-providers.js';
@@ -174,6 +176,56 @@ test.each([
     expect(model.requests[0].key).toContain(DUMMY_KEY);
   },
 );
+
+/** Notes the key of each request. It gives a whole answer, to which Claude Code falls back when it gets no stream. */
+async function plainProvider() {
+  const keys = new Set<string | undefined>();
+  const usage = { input_tokens: 1, output_tokens: 1 };
+  const content = [{ type: 'text', text: 'Done.' }];
+  const answer = {
+    id: 'one',
+    type: 'message',
+    role: 'assistant',
+    model: 'claude-sonnet-4-5',
+    content,
+    stop_reason: 'end_turn',
+    usage,
+  };
+  const server = createServer(({ url, headers }, response) => {
+    keys.add(headers.authorization);
+    response.writeHead(url!.endsWith('/invoke') ? 200 : 404, { 'content-type': 'application/json' });
+    response.end(JSON.stringify(answer));
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  return { keys, url: `http://127.0.0.1:${(server.address() as any).port}` };
+}
+
+test("Claude Code takes Bedrock's token through the gateway", async () => {
+  const [{ play }, { keys, url }] = await Promise.all([onFixture('claude-code'), plainProvider()]);
+  const bedrock = {
+    CLAUDE_CODE_USE_BEDROCK: '1',
+    AWS_BEARER_TOKEN_BEDROCK: DUMMY_KEY,
+    ANTHROPIC_BEDROCK_BASE_URL: url,
+  };
+  expect(await play({ ANTHROPIC_API_KEY: undefined, ...bedrock })).toMatchObject({ status: 'completed' });
+  expect([...keys]).toEqual([`Bearer ${DUMMY_KEY}`]);
+});
+
+test("a command that is passed a provider's key and address gets a stand-in", async () => {
+  const [fixture, { keys, url }] = await Promise.all([openFixture('command'), plainProvider()]);
+  const call =
+    'fetch(process.env.OPENAI_BASE_URL, { headers: { authorization: "Bearer " + process.env.OPENAI_API_KEY } })';
+  const environment = {
+    CONTROL_PLANE_COMMAND: `echo $OPENAI_API_KEY > seen.txt; node -e '${call}'`,
+    CONTROL_PLANE_AGENT_PASS_ENV: 'OPENAI_*',
+    OPENAI_API_KEY: DUMMY_KEY,
+    OPENAI_BASE_URL: url,
+  };
+  expect(await fixture.play({ prompt: 'Ask', environment })).toMatchObject({ status: 'completed' });
+  expect(readFileSync(join(fixture.directory, 'seen.txt'), 'utf8')).toMatch(/^stand-in-/);
+  expect([...keys]).toEqual([`Bearer ${DUMMY_KEY}`]);
+});
 
 test("Codex's built-in provider keeps its WebSocket", async () => {
   const { model, fixture, play } = await onFixture('codex');

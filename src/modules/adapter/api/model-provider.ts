@@ -20,3 +20,28 @@ export interface ModelGateway {
   /** Where the gateway forwards to. */
   readonly providerUrl: string;
 }
+
+const USUAL_PROVIDERS = [
+  {
+    name: 'anthropic',
+    keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
+    urlVariable: 'ANTHROPIC_BASE_URL',
+  },
+  { name: 'openai', keys: ['OPENAI_API_KEY'], urlVariable: 'OPENAI_BASE_URL' },
+  { name: 'google', keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'], urlVariable: 'GOOGLE_GEMINI_BASE_URL' },
+];
+
+/**
+ * The `providers` of an adapter that runs any program: those whose address the operator passes in its usual variable.
+ * A program that is given none may not heed one, and would then send its stand-in to the provider.
+ */
+export function passedProviders({
+  variables,
+}: {
+  readonly variables: Readonly<Record<string, string | undefined>>;
+}): ModelProvider[] {
+  return USUAL_PROVIDERS.flatMap((provider) => {
+    const url = variables[provider.urlVariable]?.trim();
+    return url ? { ...provider, url } : [];
+  });
+}
