@@ -3,7 +3,7 @@ import { type ReactNode, use } from 'react';
 import { Link } from 'wouter';
 import { spentDay } from '../../src/modules/protocol/budgets';
 import { useLive } from '../api/hooks';
-import type { Overview, TaskList, TaskRow } from '../api/types';
+import type { Overview, TaskWaits } from '../api/types';
 import { Panel } from '../parts/panel';
 import { TaskLinks } from '../parts/task-links';
 import { FrameContext } from '../shell/frame-context';
@@ -33,10 +33,10 @@ function generalReasons({ runners, obstacle, budget }: Overview): Reason[] {
 }
 
 /** One code can have several causes. Tasks share a reason when their messages differ only in their own ids. */
-function reasonsOf(rows: TaskRow[]): Reason[] {
+function reasonsOf(rows: TaskWaits['items']): Reason[] {
   const reasons = new Map<string, Reason>();
-  for (const { publicId, waitCode: code, wait: message } of rows) {
-    if (!code || !message || !STALLS[code]) continue;
+  for (const { publicId, code, message } of rows) {
+    if (!STALLS[code]) continue;
     const cause = message.replaceAll(publicId, '');
     const { tasks = [], ...first } = reasons.get(cause) ?? { code, message };
     reasons.set(cause, { ...first, tasks: [...tasks, publicId].slice(0, TASKS_NAMED) });
@@ -47,8 +47,8 @@ function reasonsOf(rows: TaskRow[]): Reason[] {
 /** Why work stands still, each reason once and with its fix, whatever the list is narrowed to. */
 export function Standstill(): ReactNode {
   const { overview } = use(FrameContext);
-  const { data } = useLive<TaskList>('ext/console/tasks?states=running,queued', 3000);
-  if (!data?.items.length) return null;
+  const { data } = useLive<TaskWaits>('ext/console/waits', 3000);
+  if (!data?.moving) return null;
   const general = overview ? generalReasons(overview) : [];
   const own = reasonsOf(data.items).filter(({ code }) => general.every((each) => each.code !== code));
   const reasons = [...general, ...own].map((reason) => ({ ...STALLS[reason.code], ...reason }));

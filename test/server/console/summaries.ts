@@ -150,6 +150,20 @@ export function summaryTests(open: () => ReturnType<typeof startConsole>) {
     expect(waits).toEqual(Array(2).fill(expect.stringContaining('stopped reporting')));
   });
 
+  it('finds a reason to wait at the far end of a long queue', async () => {
+    const { read, add, operator } = await open();
+    for (let count = 0; count < 55; count++) await add('ordinary');
+    const first = await add('first');
+    const last = await operator.ext('POST', '/tasks', { title: 'last', priority: 'low', after: [first.id] });
+    await operator.ext('POST', `/tasks/${first.id}:cancel`);
+    const { moving, items } = await read('waits');
+    expect([moving, items.map(({ code }) => code)]).toEqual([
+      56,
+      [...Array(5).fill('no_runner'), 'predecessor_cancelled'],
+    ]);
+    expect(items[5].publicId).toBe(last.publicId);
+  });
+
   it('names the obstacle only while no runner is ready', async () => {
     const { read, runner } = await open();
     expect(await read('overview')).toMatchObject({ runners: 0, obstacle: null });

@@ -8,6 +8,7 @@ import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { dayFigures } from './day-figures.js';
 import { listRunners, surveyRunners } from './runner-list.js';
+import { listWaits } from './stalls.js';
 import { taskChoices } from './task-choices.js';
 import { countNeedingPerson, listTasks, STATES } from './task-list.js';
 import { actionsSince, viewRun, viewTask } from './task-view.js';
@@ -21,6 +22,7 @@ import type {
   TaskList,
   TaskState,
   TaskView,
+  TaskWaits,
 } from './views.js';
 
 const STATE = `(${STATES.join('|')})`;
@@ -57,6 +59,13 @@ export class ConsoleController {
       ...(await surveyRunners(uow)),
       budget: await dayBudget(uow),
     };
+  }
+
+  /** Say why running and queued tasks wait, with a few tasks for each reason. */
+  @Get('waits')
+  @Needs('console.use')
+  waits(@Uow() uow: UnitOfWork): Promise<TaskWaits> {
+    return listWaits(uow);
   }
 
   /** List tasks by state, each with its newest run. */

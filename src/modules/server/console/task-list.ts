@@ -118,7 +118,6 @@ async function rowsOf(uow: UnitOfWork, states: ReadonlyMap<string, TaskState>): 
       repository: task[INTERNAL].repository?.name ?? null,
       agent: agents.find(({ principalId }) => principalId === task.assigneeId)?.key ?? null,
       wait: waits.get(id)?.message ?? null,
-      waitCode: waits.get(id)?.code ?? null,
       run: runs.find((run) => run.taskId === id) ?? null,
     };
   });

@@ -25,7 +25,6 @@ export interface TaskRow {
   updatedAt: string;
   /** Why a queued or running task does not move. */
   wait: string | null;
-  waitCode: string | null;
   /** The newest run. */
   run: Run | null;
 }
@@ -124,4 +123,10 @@ export interface DayFigures {
   failed: number;
   other: number;
   costUsd: number;
+}
+
+export interface TaskWaits {
+  /** How many tasks are running or queued. */
+  moving: number;
+  items: { publicId: string; code: string; message: string }[];
 }
