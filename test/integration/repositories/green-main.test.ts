@@ -63,9 +63,8 @@ it('sends back the second of two tasks that break main together, with the output
     .toMatch(/### apart: exit code 3[^]*a and b clash/);
   expect(files()).not.toContain('b');
   await settled('B');
-  expect(await task('show', 'B')).toMatch(
-    /Merge checks +FAILED[^]*apart on the merged result\n +a and b clash/,
-  );
+  // That failure was of the work before this attempt.
+  expect(await task('show', 'B')).not.toMatch(/Merge checks|on the merged result\n/);
 
   await task('reject', 'B', '-m', run('git merge -q main; git mv b c'));
   await settled('B');

@@ -4,9 +4,9 @@ import { asText, section } from './run-facts.js';
 
 const EXCUSES = { fails_on_base: 'also on the base alone', failed_when_approved: 'also when approved' };
 
-/** From the newest verification that came as far as its merge. `verifications` are newest first. */
-export function lastMergeChecks(verifications: readonly Verification[]): MergeChecksReport | null {
-  const results = verifications.flatMap(({ results }) => results.toReversed());
+/** Only the newest verification counts, since an earlier one was of other work. */
+export function lastMergeChecks(verification: Verification | undefined): MergeChecksReport | null {
+  const results = verification?.results.toReversed() ?? [];
   return mergeChecksIn(
     results.find(({ kind, status }) => kind === 'deterministic' && status !== 'skipped')?.details,
   );

@@ -55,8 +55,6 @@ interface TaskRecord {
 }
 
 const SHOWN_COMMENTS = 5;
-/** Enough to find the last merge behind the reviews that followed it. */
-const VERIFICATIONS_READ = 5;
 const NEXT_STEP: Partial<Record<TaskState, string>> = {
   review: 'cpa task approve ID, or cpa task reject ID -m "what to change"',
   blocked: 'cpa task retry ID, once the cause is mended',
@@ -93,7 +91,7 @@ async function readRecord({ client, settings }: Operator, task: Task): Promise<T
     collect((cursor) => client.runs.list({ ...query, cursor })),
     collect((cursor) => client.artifacts.list({ ...query, type: 'commit', cursor })),
     collect((cursor) => client.artifacts.list({ ...query, type: 'report', cursor })),
-    client.tasks.verifications(task.id, { limit: VERIFICATIONS_READ }),
+    client.tasks.verifications(task.id, { limit: 1 }),
     collect((cursor) => client.tasks.comments(task.id, { limit: 200, cursor })),
     readBudget(client, task),
   ]);
@@ -106,7 +104,7 @@ async function readRecord({ client, settings }: Operator, task: Task): Promise<T
     artifacts: [...commits, ...reports],
     verification: verifications.items[0] ?? null,
     routing: await readRouting(client, task),
-    mergeChecks: lastMergeChecks(verifications.items),
+    mergeChecks: lastMergeChecks(verifications.items[0]),
     comments,
     deliveries: await readDeliveries(client, runs, comments),
     saved: await readSavedWork(client, runs),
