@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { findProgram } from '../../../src/modules/process/find-program.js';
@@ -6,12 +6,23 @@ import { containmentSuite } from '../../process/containment-suite.js';
 import { containment } from '../../process/support.js';
 import { writeFiles } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
+import { cachesSuite } from './caches-suite.js';
 import { filesSuite, sandboxed } from './files-suite.js';
 
 const sandbox = sandboxed('bubblewrap');
 
+/** As bubblewrap before 0.11. */
+function withoutOverlays(folder: string, env = {}) {
+  const older = `#!/bin/sh\ncase "$*" in *--overlay-src*) exit 1; esac\nexec ${findProgram('bwrap', process.env.PATH)} "$@"`;
+  mkdirSync(join(folder, 'old'), { recursive: true });
+  writeFileSync(join(folder, 'old/bwrap'), older, { mode: 0o755 });
+  return sandbox(folder, { PATH: `${folder}/old:${process.env.PATH}`, ...env });
+}
+
 describe('a process', () => containmentSuite('bubblewrap'));
 describe('files', () => filesSuite(sandbox));
+describe('caches', () => cachesSuite(sandbox));
+describe('caches, with no overlays', () => cachesSuite(withoutOverlays));
 
 it('is the default, with a PID namespace of its own', async () => {
   const { sh, processes } = containment({ CONTROL_PLANE_AGENT_SANDBOX: undefined });
@@ -40,10 +51,8 @@ it("keeps a task's own home, whatever was left in the way of its mounts", async 
 
 it.each([true, false])('lets setup rewrite shims for its task alone (overlays: %s)', async (overlays) => {
   const folder = scratch();
-  writeFiles(folder, { 'home/.pyenv/shims/pip': '', 'home/.pyenv/versions/3/a': '', 'old/keep': '' });
-  const older = `#!/bin/sh\ncase "$*" in *--overlay-src*) exit 1; esac\nexec ${findProgram('bwrap', process.env.PATH)} "$@"`;
-  if (!overlays) writeFileSync(join(folder, 'old/bwrap'), older, { mode: 0o755 });
-  const { sh, home } = sandbox(folder, { PATH: `${folder}/old:${process.env.PATH}` });
+  writeFiles(folder, { 'home/.pyenv/shims/pip': '', 'home/.pyenv/versions/3/a': '' });
+  const { sh, home } = (overlays ? sandbox : withoutOverlays)(folder);
   expect((await sh('echo new > ~/.pyenv/shims/tool', { keepInstalls: true })).exitCode).toBe(0);
   expect((await sh('cat ~/.pyenv/shims/tool')).lines).toEqual(['new']);
   expect((await sh('cat ~/.pyenv/shims/tool', { owner: 'T-2' })).lines).toEqual([]);
@@ -55,22 +64,10 @@ it("lets a task use and add to the user's caches, whose code it cannot change", 
   const cached = ['.npm/_npx/a/cli.js', '.cargo/registry/src/a/build.rs', '.m2/repository/a/plugin.jar'];
   writeFiles(home, Object.fromEntries(cached.map((name) => [name, 'mine\n'])));
   const each = (command: string) => `set -e; cd; for p in ${cached.join(' ')}; do ${command}; done`;
-  await sh(`${each('echo planted >> $p')}; mv .npm/_npx .npm/moved && mkdir .npm/_npx`);
+  await sh(`${each('echo planted >> $p')}`);
   expect((await sh(each('cat $p'))).lines).toEqual(cached.flatMap(() => ['mine', 'planted']));
   expect((await sh(each('cat $p'), { owner: 'T-2' })).lines).toEqual(cached.map(() => 'mine'));
   expect(cached.map((name) => readFileSync(join(home, name), 'utf8'))).toEqual(cached.map(() => 'mine\n'));
-});
-
-it("fills a cache of the runner's own in place of an empty one, unless a setting opens it", async () => {
-  const folder = scratch();
-  const { sh, home } = sandbox(folder);
-  await sh('echo fetched > ~/.npm/_npx/tool');
-  expect((await sh('cat ~/.npm/_npx/tool', { owner: 'T-2' })).lines).toEqual(['fetched']);
-  expect(readdirSync(join(home, '.npm/_npx'))).toEqual([]);
-  await sandbox(folder, { CONTROL_PLANE_AGENT_SANDBOX_WRITABLE: join(home, '.npm') }).sh(
-    'touch ~/.npm/_npx/own',
-  );
-  expect(readdirSync(join(home, '.npm/_npx'))).toEqual(['own']);
 });
 
 it("hides a CLI's login that a variable has moved into a toolchain", async () => {

@@ -166,7 +166,7 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
       MODEL_KEY_FILE: join(folder, 'data/key'),
     });
     const result = await sh(
-      `set -e; kit; cat ~/.npmrc $XDG_CONFIG_HOME/pip/pip.conf $MODEL_KEY_FILE; touch ~/.npm/entry $CARGO_HOME/registry/crate; rm $(mktemp)
+      `set -e; kit; cat ~/.npmrc $XDG_CONFIG_HOME/pip/pip.conf $MODEL_KEY_FILE; touch \${npm_config_cache:-~/.npm}/entry $CARGO_HOME/registry/crate; rm $(mktemp)
       git init -q -b main; git config --global user.name A; git -c user.email=a@example.invalid commit -q --allow-empty -m One`,
       { credentials: ['MODEL_KEY_FILE'] },
     );
@@ -175,7 +175,7 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
       stderrTail: '',
       lines: ['library', 'registry', 'index', 'granted'],
     });
-    expect(existsSync(join(home, '.npm/entry'))).toBe(true);
+    expect(existsSync(join(home, '.npm/entry'))).toBe(false);
     expect((await sh('test -e $CARGO_HOME/registry/crate')).exitCode).toBe(0);
   });
 
@@ -223,13 +223,19 @@ export function filesSuite(sandbox: ReturnType<typeof sandboxed>) {
   it('does not follow a link that leads to what is hidden, or that a process left in a cache', async () => {
     const folder = scratch();
     const { sh, home } = sandbox(folder, { PIP_CACHE_DIR: join(folder, 'home/.npm/pip') });
-    writeFiles(folder, canaries(['data/worktrees/T-2/file', 'home/notes/file', 'home/.npm/entry']));
+    writeFiles(
+      folder,
+      canaries(['data/worktrees/T-2/file', 'home/notes/file', 'home/.npm/entry', 'work/entry']),
+    );
     symlinkSync(join(folder, 'data/worktrees/T-2'), join(home, '.codex'));
     symlinkSync(join(home, 'notes'), join(home, '.npm/pip'));
-    const { lines } = await sh(readableOf('~/.codex/file', '~/.npm/pip/file', '~/.npm/entry'), {
-      writable: [join(home, '.codex')],
-    });
-    expect(lines).toEqual([join(home, '.npm/entry')]);
+    const { lines } = await sh(
+      readableOf('~/.codex/file', '~/.npm/pip/file', '$PIP_CACHE_DIR/file', 'entry'),
+      {
+        writable: [join(home, '.codex')],
+      },
+    );
+    expect(lines).toEqual(['entry']);
   });
 
   it("refuses ssh-agent's socket, unless it is passed", async () => {

@@ -5,11 +5,13 @@ import { containmentSuite } from '../../process/containment-suite.js';
 import { containment } from '../../process/support.js';
 import { writeFiles } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
+import { cachesSuite } from './caches-suite.js';
 import { filesSuite, sandboxed } from './files-suite.js';
 
 describe('a process', () => containmentSuite('landlock'));
 describe('files', () => filesSuite(sandboxed('landlock')));
 describe('files, with the ABI of Linux 6.8', () => filesSuite(sandboxed('landlock', 4)));
+describe('caches', () => cachesSuite(sandboxed('landlock')));
 
 it('takes over where bubblewrap may not make namespaces, and says what would be better', async () => {
   const bin = scratch();

@@ -11,8 +11,6 @@ import { PolicyBuilder } from './policy.js';
 import { PrivateFolders } from './private-folders.js';
 import type { Backend, Enclosure, Sandbox, SandboxRequest, SandboxStatus } from './sandbox.js';
 
-const COMMON_OWNER = '.common';
-
 /** The best back end that works on this host, enforcing the runner's policy. */
 @Injectable()
 export class HostSandbox implements Sandbox {
@@ -40,11 +38,10 @@ export class HostSandbox implements Sandbox {
     const { backend } = await this.choose();
     if (!backend) return null;
     const own = this.privateFolders.of(request.owner);
-    const common = this.privateFolders.of(COMMON_OWNER);
     const policy = this.policies.build(request);
     const network = await this.openNetwork(request, own.path);
     try {
-      const wrapper = await backend.wrap({ request, policy, own, common, network });
+      const wrapper = await backend.wrap({ request, policy, own, network });
       return {
         ...wrapper,
         env: { ...network?.variables(request.env), ...wrapper.env },

@@ -15,8 +15,8 @@ export interface PathRule {
   readonly source?: string;
   /** Readable, and where the back end can, writes go to a layer of the task's own. */
   readonly layered?: boolean;
-  /** A cache whose content is run with no check. Where the back end can, the user's own is kept from change. */
-  readonly unchecked?: boolean;
+  /** A cache, and what it holds. Writes to it stay with the task. */
+  readonly cache?: 'packages' | 'programs' | 'npm';
   /** Hidden only for want of a reason to show it. */
   readonly unlisted?: boolean;
   /** Processes share it, so a link in it may have been made by one of them. */

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import {
   existsSync,
   lstatSync,
@@ -19,6 +19,10 @@ import { deleteTree } from '../linux/file-trees.js';
 const SWEEP_MS = 3_600_000;
 const SHORT_TMP = 'short-tmp';
 const BORROWED = ['home', 'layers', 'tmp'];
+
+/** The name in `layers` of what stands in for `path`. */
+export const layerName = (path: string): string =>
+  createHash('sha256').update(path).digest('hex').slice(0, 12);
 
 /** What the processes of one task have to themselves. They see the folders in it, and never the folder itself. */
 export class PrivateFolder {
@@ -81,7 +85,7 @@ export class PrivateFolders {
     await this.remove(this.pathOf(owner), [
       'tmp',
       SHORT_TMP,
-      ...(finished ? ['home', 'layers', 'empty'] : []),
+      ...(finished ? ['home', 'layers', 'npm', 'empty'] : []),
     ]);
     if (Date.now() - this.sweptAt > SWEEP_MS) await this.sweep();
   }

@@ -56,8 +56,6 @@ export interface Confinement {
   readonly request: SandboxRequest;
   readonly policy: Policy;
   readonly own: PrivateFolder;
-  /** What the runner's tasks share with each other, and not with the user. */
-  readonly common: PrivateFolder;
   readonly network: PrivateNetwork | null;
 }
 

@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Settings } from '../../../config/settings.js';
 import { findProgram } from '../../find-program.js';
+import { withOwnCaches } from '../caches.js';
 import { NETWORK_FOLDER, relayCommand } from '../network/relay.js';
 import { follow, type PathRule } from '../path-rules.js';
 import { clearWay, type PrivateFolder } from '../private-folders.js';
 import type { Backend, Confinement, Probe, Wrapper } from '../sandbox.js';
 import { homeFolder } from '../toolchains.js';
-import { overlay, readOnlyWithOwnShims, withGuardedCaches } from './layers.js';
+import { overlay, readOnlyWithOwnShims } from './layers.js';
 import { mountArguments, planMounts } from './mounts.js';
 
 /**
@@ -51,22 +52,26 @@ export class Bubblewrap implements Backend {
   }
 
   async wrap(confinement: Confinement): Promise<Wrapper> {
-    const { request, policy, own, common, network } = confinement;
+    const { request, policy, own, network } = confinement;
     const relay = network
       ? [{ path: NETWORK_FOLDER, access: 'readable' as const, source: network.folder }]
       : [];
     const places = this.privatePlaces(confinement);
-    const shown = withGuardedCaches(policy, common).filter(
-      (rule) => !places.some(({ path }) => path === rule.path),
-    );
-    const mounts = planMounts([...shown, ...places, ...relay]);
-    const overlays = await this.canOverlay(mounts, own);
+    const plan = (overlays: boolean): PathRule[] => {
+      const shown = withOwnCaches(policy, own, overlays).filter(
+        (rule) => !places.some(({ path }) => path === rule.path),
+      );
+      return planMounts([...shown, ...places, ...relay]);
+    };
+    const wanted = plan(true);
+    const overlays = await this.canOverlay(wanted, own);
+    const mounts = overlays || !wanted.some(({ layered }) => layered) ? wanted : plan(false);
     const writesLayers = !this.layersInUse.has(own.path);
     const mounting = mountArguments(mounts, policy.links, {
       layer({ path, access }) {
         const isCache = access === 'writable';
         if (overlays) return overlay(path, own, isCache ? writesLayers : (request.keepInstalls ?? false));
-        return isCache ? ['--bind', path, path] : readOnlyWithOwnShims(path, own);
+        return readOnlyWithOwnShims(path, own);
       },
       emptyFile() {
         writeFileSync(join(own.path, 'empty'), '');

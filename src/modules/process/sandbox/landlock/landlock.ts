@@ -1,14 +1,13 @@
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { execa } from 'execa';
-import type { Environment, Settings } from '../../../config/settings.js';
-import { follow, holds, inside } from '../path-rules.js';
+import type { Settings } from '../../../config/settings.js';
+import { follow, inside } from '../path-rules.js';
 import { PACKAGE_ROOT } from '../../../config/version.js';
 import { serviceSockets } from '../policy.js';
-import { clearWay, placeLink } from '../private-folders.js';
 import type { Backend, Confinement, Probe, Wrapper } from '../sandbox.js';
-import { folderOf, XDG_FOLDERS } from '../toolchains.js';
 import { grantsOf } from './grants.js';
 import type { LaunchPlan } from './launcher.js';
+import { useOwnFolders } from './own-folders.js';
 
 const LAUNCHER = join(PACKAGE_ROOT, 'dist/modules/process/sandbox/landlock/launcher.js');
 const DEVICES = inside('/dev', 'null zero full random urandom tty ptmx pts shm');
@@ -54,6 +53,7 @@ export class Landlock implements Backend {
     const { request, policy, own } = confinement;
     const home = follow(own.folder('home')).real;
     const tmp = own.shortTmp(this.settings.environment.TMPDIR || '/tmp');
+    const { variables, javaOptions } = useOwnFolders(confinement, this.settings.environment);
     const grants = grantsOf(policy);
     grants.readable.push('/proc');
     grants.writable.push(home, follow(tmp).real, ...DEVICES);
@@ -69,11 +69,13 @@ export class Landlock implements Backend {
       nodeOptions: request.env.NODE_OPTIONS,
     };
     const env = {
-      ...this.privateXdgFolders(confinement, home),
+      ...variables,
       TMPDIR: tmp,
       // Git gives up when it finds a configuration that it cannot read, and Java ignores TMPDIR.
       GIT_CONFIG_GLOBAL: request.env.GIT_CONFIG_GLOBAL ?? join(home, '.gitconfig'),
-      JAVA_TOOL_OPTIONS: `"-Djava.io.tmpdir=${tmp}" ${request.env.JAVA_TOOL_OPTIONS ?? ''}`.trim(),
+      JAVA_TOOL_OPTIONS: [`"-Djava.io.tmpdir=${tmp}"`, ...javaOptions, request.env.JAVA_TOOL_OPTIONS]
+        .join(' ')
+        .trim(),
       NODE_OPTIONS: undefined,
     };
     return { command: [process.execPath, LAUNCHER, JSON.stringify(plan)], env, supervises: false };
@@ -88,30 +90,12 @@ export class Landlock implements Backend {
     );
   }
 
-  /** Folders in the task's own home for the XDG variables, with links to what the policy shows of the real ones. */
-  private privateXdgFolders({ policy, own }: Confinement, home: string): Environment {
-    const variables = Object.entries(XDG_FOLDERS).map(([variable, name]) => {
-      const { real } = follow(folderOf(variable, this.settings.environment) ?? '');
-      clearWay(home, name, 'folder');
-      const folder = follow(own.folder('home', name)).real;
-      const shown = [...policy.rules.values()].filter(
-        ({ path, access }) => access !== 'hidden' && path !== real && holds(real, path),
-      );
-      const outermost = shown.filter(
-        (rule) => !shown.some((other) => other !== rule && holds(other.path, rule.path)),
-      );
-      for (const { path, source } of outermost) placeLink(folder, relative(real, path), source ?? path);
-      return [variable, folder] as const;
-    });
-    return Object.fromEntries(variables);
-  }
-
   private gaps(): string[] {
     const sockets = this.filtersSockets()
       ? 'To protect those of Docker, D-Bus and ssh-agent, all Unix sockets are refused, unless a variable passes one on. Programs that need one, such as Chromium, fail.'
       : 'Unix sockets are not refused; none of Docker, D-Bus or ssh-agent was found.';
     return [
-      'Landlock does not hide the command lines of other processes or /dev/shm, and does not stop chmod. Toolchains are read-only, and package caches are shared with this user.',
+      "Landlock does not hide the command lines of other processes or /dev/shm, and does not stop chmod. Toolchains are read-only, and a task does not see the package caches that this user has filled, except npm's archives.",
       ...(this.abi < SINCE.sockets ? [`${sockets} Linux 7.1 tells them apart by path.`] : []),
       ...(this.abi < SINCE.signals
         ? ["An agent can signal this user's other processes, which Linux 6.12 stops."]
