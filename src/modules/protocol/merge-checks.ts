@@ -6,6 +6,8 @@ export interface ApprovedChecks {
   readonly revision: string | null;
   /** The names of those that did not pass. */
   readonly failing: readonly string[];
+  /** Where the runner says that the checks have begun and ended. In between, the merge can be called back. */
+  readonly call?: { readonly id: string; readonly fencingToken: number };
 }
 
 export type CheckOutcome = {

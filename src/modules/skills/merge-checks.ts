@@ -3,6 +3,8 @@ import { type PoolConfig, Profile } from '../config/profile.js';
 import { readRunnerFile, RUNNER_FILE } from '../config/read-runner-file.js';
 import type { RunnerFile } from '../config/runner-file.js';
 import { Settings } from '../config/settings.js';
+import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
+import { ControlPlaneError } from '../control-plane/errors.js';
 import { CodedError, hasCode } from '../errors/errors.js';
 import { isObjectId } from '../git/ref-names.js';
 import { Redactor } from '../portability/redactor.js';
@@ -42,6 +44,7 @@ export class MergeChecks {
     private readonly redactor: Redactor,
     private readonly profile: Profile,
     private readonly settings: Settings,
+    private readonly client: ControlPlaneClient,
   ) {}
 
   /** Null when there is nothing new to check. */
@@ -55,12 +58,23 @@ export class MergeChecks {
           'no_services',
           'They need test services. Set CONTROL_PLANE_AGENT_SERVICES=host.',
         );
-      return await this.judge(trial, file, approved);
+      await this.announce(trial, approved, true);
+      const report = await this.judge(trial, file, approved);
+      await this.announce(trial, approved, false);
+      return report;
     } catch (error) {
-      if (error instanceof MergeError || !(error instanceof CodedError)) throw error;
+      if (error instanceof MergeError || error instanceof ControlPlaneError || !(error instanceof CodedError))
+        throw error;
       const code = hasCode(error, 'runner_config_invalid') ? 'base_broken' : 'checks_unavailable';
       throw new MergeError(code, `The checks of ${trial.baseBranch} cannot be run. ${error.message}`);
     }
+  }
+
+  /** Throws if the merge has been called back, so that nothing is pushed. */
+  private async announce({ signal }: Trial, { call }: ApprovedChecks, running: boolean): Promise<void> {
+    if (!call) return;
+    const { id, fencingToken } = call;
+    await this.client.ext('POST', `/skill-invocations/${id}:checks`, { fencingToken, running }, { signal });
   }
 
   /** Not if these very files have been through these very checks, nor where checks are turned off. */

@@ -132,6 +132,20 @@ it('checks again when the target moves during the checks, and pushes what it che
   expect(forge.git('rev-parse', 'main')).toBe(landed[1]);
 });
 
+it('ends the checks of a task that is cancelled, and goes on to the next merge', async () => {
+  const hold = (folder: string) => `while [ -f A ] && [ -f one ]; do touch ${folder}/held; sleep 0.1; done`;
+  const { folder, handIn, task, settled, push, files } = await start((at) => runnerFile({ slow: hold(at) }));
+  for (const id of ['A', 'B']) await handIn(id, `touch ${id}`);
+  push({ one: '' });
+  await task('approve', 'A');
+  await expect.poll(() => existsSync(join(folder, 'held')), { timeout: 60_000 }).toBe(true);
+  await task('approve', 'B');
+  await task('cancel', 'A');
+  expect(await settled('B')).toMatch(/State +done/);
+  expect(await task('show', 'A')).toMatch(/State +cancelled/);
+  expect(files().filter((name) => /^[AB]$/.test(name))).toEqual(['B']);
+});
+
 it('checks the merged result with the submodule that it pins', async () => {
   const { folder, handIn, merge, push, forge } = await start(() => runnerFile({ first: 'true' }));
   await handIn('A', 'touch a');

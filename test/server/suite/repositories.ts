@@ -197,7 +197,14 @@ export function repositories(start: Start) {
 
       expect(await claimMerge(runner, stranger)).toBeUndefined();
       const { invocation, mergeChecks } = await claimMerge(runner, sessionId);
-      expect([invocation.taskId, mergeChecks]).toEqual([first.id, { revision: 'abc', failing: ['lint'] }]);
+      expect([invocation.taskId, mergeChecks]).toEqual([
+        first.id,
+        {
+          revision: 'abc',
+          failing: ['lint'],
+          call: { id: invocation.id, fencingToken: invocation.fencingToken },
+        },
+      ]);
       expect([await next(), await next(), await next()]).toEqual([others[0].id, others[1].id, undefined]);
 
       // Far beyond the skill's time limit, and the time for which a call may go untaken.
@@ -213,6 +220,26 @@ export function repositories(start: Start) {
       });
       expect([(await read(first)).status, await next()]).toEqual(['done', second.id]);
     });
+
+    it.each([
+      [[], '409 skill_running', '200'],
+      [[true], '200', '409 stale_invocation_lease'],
+      [[true, false], '409 skill_running', '200'],
+    ])(
+      'lets a task be cancelled during its checks, or its merge be pushed, and never both: %j',
+      async (said, ...answers) => {
+        const harness = await open();
+        const { runner, operator } = harness;
+        const sessionId = await connect(runner, ['api']);
+        const task = await approved(harness, 'api');
+        const { id, fencingToken } = (await claimMerge(runner, sessionId)).mergeChecks.call;
+        const say = (running: boolean, token = fencingToken) =>
+          runner.tries(`/ext/skill-invocations/${id}:checks`, { fencingToken: token, running });
+        for (const running of said) expect(await say(running)).toBe('200');
+        expect(await say(true, fencingToken + 1)).toBe('409 stale_invocation_lease');
+        expect([await operator.tries(`/ext/tasks/${task.id}:cancel`), await say(false)]).toEqual(answers);
+      },
+    );
 
     it('says that no runner serves a merge, and then blocks it', async () => {
       const harness = await open();

@@ -97,13 +97,13 @@ export async function withdrawVerification(uow: UnitOfWork, task: StoredTask): P
   if (!task.verification || !isUnderVerification(task)) return {};
   const attempt = await uow.verifications.get(task.verification.id);
   const call = attempt.skillInvocationId ? await uow.invocations.get(attempt.skillInvocationId) : undefined;
-  if (call?.status === 'running') {
+  if (call?.status === 'running' && !call[INTERNAL].isChecking) {
     throw conflict(
       'skill_running',
       `${call.skill.name} is running for ${task.publicId}, and cannot be called back. Wait for it.`,
     );
   }
-  if (call?.status === 'pending')
+  if (call?.status === 'pending' || call?.status === 'running')
     await endInvocation(uow, task, call, 'cancelled', { error: { code: 'cancelled' } });
   const review = attempt.approvalId ? await uow.approvals.get(attempt.approvalId) : undefined;
   if (review?.status === 'pending') await closeApproval(uow, task, review, 'cancelled');

@@ -49,6 +49,11 @@ export class Heartbeat extends LeaseProof implements InvocationHeartbeatBody {
   @Optional() @Int(1) leaseSeconds?: number;
 }
 
+export class ChecksProgress {
+  @Int() fencingToken!: number;
+  @Flag() running!: boolean;
+}
+
 export class Completion extends LeaseProof implements CompleteInvocationBody {
   @PlainObject() output!: JsonObject;
   @Optional() @PlainObject() cost?: JsonObject;

@@ -6,6 +6,7 @@ import type { Wait } from '../../protocol/team.js';
 import { isData } from '../../validation/problems.js';
 import { may } from '../access/permissions.js';
 import { findPrincipal } from '../access/principals.js';
+import { pick } from '../http/json.js';
 import { pathOf, repositoryAt } from '../repositories/fit.js';
 import { liveSessions, offerOf } from '../repositories/offers.js';
 import { INTERNAL, type StoredInvocation } from '../store/records.js';
@@ -114,9 +115,10 @@ export async function approvedChecks(uow: UnitOfWork, call: Invocation): Promise
   if (!isMerge(call) || call.requestedBy.kind !== 'verification') return undefined;
   const { commitId } = (await uow.verifications.get(call.requestedBy.ref))[INTERNAL];
   const checks = commitId && (await uow.artifacts.find(commitId))?.metadata.checks;
+  const held = pick(await uow.invocations.get(call.id), 'id', 'fencingToken');
   if (!isData(checks) || checks.status === 'not_run' || typeof checks.revision !== 'string')
-    return { revision: null, failing: [] };
+    return { revision: null, failing: [], call: held };
   const results = Array.isArray(checks.results) ? checks.results.filter(isData) : [];
   const failing = results.filter(({ status }) => status !== 'passed').map(({ name }) => String(name));
-  return { revision: checks.revision, failing };
+  return { revision: checks.revision, failing, call: held };
 }

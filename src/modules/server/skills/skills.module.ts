@@ -4,10 +4,11 @@ import { ReviewModule } from '../review/review.module.js';
 import { InvocationLeases } from './invocation-leases.js';
 import { InvocationsController } from './invocations.controller.js';
 import { Invoker } from './invoker.js';
+import { MergeChecksController } from './merge-checks.controller.js';
 
 @Module({
   imports: [CatalogModule, ReviewModule],
-  controllers: [InvocationsController],
+  controllers: [InvocationsController, MergeChecksController],
   providers: [InvocationLeases, Invoker],
   exports: [InvocationLeases],
 })

@@ -95,7 +95,11 @@ export interface StoredSkill extends Skill {
 }
 
 export interface StoredInvocation extends Invocation {
-  [INTERNAL]: { attemptStartedAt: string | null };
+  [INTERNAL]: {
+    attemptStartedAt: string | null;
+    /** A merge whose checks are running. Its runner asks again before it pushes. */
+    isChecking?: boolean;
+  };
 }
 
 /** A reason for which work stands still. */
