@@ -122,7 +122,7 @@ export function pullRequestCalls(gitea: RepositoryApi): PullRequestCalls {
         : { status: 'blocked', reason };
     },
 
-    /** Only an administrator may cancel what someone else has scheduled. But a draft is not merged. */
+    /** An older Gitea lets only an administrator cancel what someone else has scheduled. But it merges no draft. */
     async cancelMerge(number) {
       const path = `${prefix}/pulls/${number}`;
       if ((await api.request('DELETE', `${path}/merge`, { accepts: [403, 404] })).status !== 403) return;

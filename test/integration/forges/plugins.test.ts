@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { checkForge, type People } from '../../../src/conformance.js';
 import { FORGES, type TestForge, type TestRepository } from '../../support/forges/index.js';
 import { openForges } from '../../support/forges/open.js';
@@ -84,12 +84,23 @@ describe.each(['gitea', 'github', 'gitlab'] as const)('%s', (kind) => {
     await repository.cancelMerge(number);
     expect(await repository.pullRequest(number)).toMatchObject({ state: 'open', draft: false });
 
+    if (kind !== 'gitea') {
+      there.pull(number).autoMerge = true;
+      await repository.cancelMerge(number);
+      return expect(there.pull(number).autoMerge).toBe(false);
+    }
     const merge = `/repos${new URL(there.url).pathname.replace(/\.git$/, '')}/pulls/${number}/merge`;
-    if (kind !== 'gitea') there.pull(number).autoMerge = true;
-    else await site.gitea.as('maintainer')(merge, { Do: 'merge', merge_when_checks_succeed: true });
+    const schedule = () =>
+      site.gitea.as('maintainer')(merge, { Do: 'merge', merge_when_checks_succeed: true });
+    // Gitea refuses while it still looks for conflicts.
+    await vi.waitFor(schedule, { timeout: 60_000, interval: 100 });
+    await expect(schedule()).rejects.toThrow('409');
     await repository.cancelMerge(number);
-    if (kind !== 'gitea') expect(there.pull(number).autoMerge).toBe(false);
-    else expect(await repository.pullRequest(number)).toMatchObject({ state: 'open', draft: true });
+    await expect(schedule()).resolves.toBeUndefined();
+
+    site.front.fault = ({ method }) => (method === 'DELETE' ? { status: 403 } : undefined);
+    await repository.cancelMerge(number).finally(() => (site.front.fault = undefined));
+    expect(await repository.pullRequest(number)).toMatchObject({ state: 'open', draft: true });
   });
 
   test('says who edited an issue, and has no template where there is none', async () => {
