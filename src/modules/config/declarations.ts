@@ -145,6 +145,7 @@ export const DECLARATIONS = {
   },
   skillHost: {
     mcpServers: setting(`${SKILLS}MCP_SERVERS`, kind.jsonObject, '{}', 'Stdio MCP servers, as `{name: {command, args, env}}`.'),
+    passEnv: setting(`${SKILLS}PASS_ENV`, kind.list, '', "Further variables for local skills alone. They always get `SKILL_*` and the server's address. Name `IAM_PLATFORM_ACCESS_TOKEN` or `CONTROL_PLANE_API_KEY` to lend them the runner's credential."),
     privateHosts: setting(`${SKILLS}PRIVATE_HOSTS`, kind.list, '', 'Hosts that may resolve to addresses that are not public.'),
   },
   /** An Agent description replaces all of these. */

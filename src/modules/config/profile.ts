@@ -68,6 +68,8 @@ export interface SkillsConfig {
   /** 0 runs skills only while no task is being worked on. */
   readonly concurrency: number;
   readonly env: Readonly<Record<string, string>>;
+  /** The names of the mounted secrets that an Agent description lists. */
+  readonly secrets?: readonly string[];
 }
 
 /** What one runner works on and with. It comes from the variables or from an Agent revision, and never changes. */

@@ -1,5 +1,6 @@
 import { CodedError } from '../errors/errors.js';
 import type { Redactor } from '../portability/redactor.js';
+import { AgentsApi } from './api/agents.js';
 import { ApprovalsApi } from './api/approvals.js';
 import { ArtifactsApi } from './api/artifacts.js';
 import { ClaimsApi } from './api/claims.js';
@@ -26,6 +27,7 @@ export interface ExtOptions extends CallOptions {
 export class ControlPlaneClient {
   readonly server: string;
   readonly identity: IdentityApi;
+  readonly agents: AgentsApi;
   readonly sessions: SessionsApi;
   readonly tasks: TasksApi;
   readonly taskTypes: TaskTypesApi;
@@ -44,6 +46,7 @@ export class ControlPlaneClient {
   ) {
     this.server = api.connection.server;
     this.identity = new IdentityApi(api);
+    this.agents = new AgentsApi(api);
     this.sessions = new SessionsApi(api);
     this.tasks = new TasksApi(api);
     this.taskTypes = new TaskTypesApi(api);
@@ -63,7 +66,7 @@ export class ControlPlaneClient {
     body?: object,
     { query, portable, ...options }: ExtOptions = {},
   ): Promise<Result> {
-    const call = { ...options, method, path: `/api/ext${path}${encodeQuery(query)}` };
+    const call = { ...options, method, path: `/api/ext${path}${encodeQuery(query)}`, extension: true };
     if (method === 'GET' || method === 'DELETE') return this.api.call(call);
     return this.api.write(call, portable ? this.api.connection.guard.portable(body ?? {}) : (body ?? {}));
   }

@@ -7,6 +7,8 @@ import type { JsonObject } from './common.js';
 
 /** The custom fields in which a task has caps of its own. */
 export const BUDGET_FIELDS = { usd: 'budgetUsd', tokens: 'budgetTokens' } as const;
+/** Taimen refuses a field with "token" in its name. */
+export const TAIMEN_TOKENS_FIELD = 'budgetTkn';
 
 /** Null stands for no cap. */
 export interface Caps {
@@ -69,13 +71,14 @@ export function spendOf(...usages: unknown[]): Spend {
 export function capsOf(customFields: JsonObject, general: Caps): Caps {
   return {
     usd: amountOf(customFields[BUDGET_FIELDS.usd]) ?? general.usd,
-    tokens: amountOf(customFields[BUDGET_FIELDS.tokens]) ?? general.tokens,
+    tokens:
+      amountOf(customFields[BUDGET_FIELDS.tokens] ?? customFields[TAIMEN_TOKENS_FIELD]) ?? general.tokens,
   };
 }
 
 /** A cap that cannot be read must not pass for none. */
 export function budgetFieldProblem(customFields: JsonObject): string | null {
-  const bad = Object.values(BUDGET_FIELDS).find(
+  const bad = [...Object.values(BUDGET_FIELDS), TAIMEN_TOKENS_FIELD].find(
     (name) => (customFields[name] ?? null) !== null && amountOf(customFields[name]) === null,
   );
   return bad ? `${bad} must be a number above 0` : null;

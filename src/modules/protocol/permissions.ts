@@ -9,6 +9,9 @@ export const RUNNER_PERMISSIONS = [
   'task_types.read',
 ] as const;
 
+/** What an agent needs that does nothing but serve skills. */
+export const SKILL_HOST_PERMISSIONS = ['sessions.open', 'tasks.read', 'skills.execute'] as const;
+
 /** What a runner gets unless its description says otherwise: it also wakes on events, and serves skills. */
 export const USUAL_RUNNER_PERMISSIONS: readonly Permission[] = [
   ...RUNNER_PERMISSIONS,

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type SkillCaller, SkillFailure, type SkillResult } from '../adapter/api/skill-protocol.js';
 import { RunnerPaths } from '../config/folders.js';
-import { MERGE_SKILL } from '../config/merge-skill.js';
+import { MERGE_ENTRYPOINTS } from '../config/merge-skill.js';
 import type { PoolConfig } from '../config/profile.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../control-plane/errors.js';
@@ -26,9 +26,9 @@ export class MergeCaller {
     const { pool } = this.paths;
     if (!pool) return local;
     return {
-      entrypoints: [...(local.entrypoints ?? []), MERGE_SKILL.entrypoint],
+      entrypoints: [...new Set([...(local.entrypoints ?? []), ...MERGE_ENTRYPOINTS])],
       call: (call) =>
-        call.entrypoint === MERGE_SKILL.entrypoint ? this.merge(call, pool) : local.call(call),
+        MERGE_ENTRYPOINTS.includes(call.entrypoint) ? this.merge(call, pool) : local.call(call),
     };
   }
 

@@ -180,6 +180,14 @@ describe('the credentials file of IAM', () => {
     expect(sent()).toEqual([`${PAT}-2`]);
   });
 
+  it("gives a token that is stored with no principal in its key, unless it is another's", async () => {
+    const { open, sent } = await stored({ one: PAT }, (json) => json.replace('|acme|one', '|acme'));
+    await open().tasks.list();
+    await open({ IAM_PRINCIPAL: 'one' }).tasks.list();
+    expect(sent()).toEqual([PAT, PAT]);
+    expect(problemsOf(() => open({ IAM_PRINCIPAL: 'two' }))).toEqual([expect.stringContaining('|acme|two"')]);
+  });
+
   it('is refused when others can read it', async () => {
     const { open, file } = await stored({ one: PAT });
     chmodSync(file, 0o640);

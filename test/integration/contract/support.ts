@@ -35,6 +35,8 @@ export async function deployment({ terse = false, files = {} } = {}) {
     CONTROL_PLANE_AGENT_CONTROL_POLL_SECONDS: '0.1',
     CONTROL_PLANE_AGENT_MIN_FREE_DISK: '1MB',
   };
+  const asOperator = (...args: string[]) =>
+    cpa(folder, args, { CONTROL_PLANE_SERVER: taimen.url, CONTROL_PLANE_API_KEY: OPERATOR_KEY });
   const inCopy = (task: Row, name: string) => join(folder, 'pool', task.publicId, 'service', name);
   const runsOf = (task: Row) => db.where('run', { taskId: task.id });
 
@@ -62,11 +64,9 @@ export async function deployment({ terse = false, files = {} } = {}) {
     },
     /** For a runner that is to exit by itself. */
     run: (variables = {}, args: string[] = []) => cpa(folder, args, { ...host, ...variables }),
+    asOperator,
     async operator(...args: string[]) {
-      const { exitCode, stdout, stderr } = await cpa(folder, ['task', ...args], {
-        CONTROL_PLANE_SERVER: taimen.url,
-        CONTROL_PLANE_API_KEY: OPERATOR_KEY,
-      });
+      const { exitCode, stdout, stderr } = await asOperator('task', ...args);
       expect(exitCode, stderr).toBe(0);
       return stdout;
     },

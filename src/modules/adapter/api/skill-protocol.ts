@@ -63,6 +63,8 @@ export interface SkillProcessOptions {
   readonly env?: Readonly<Record<string, string>>;
   /** Further variables of the daemon's to pass on. */
   readonly variables?: readonly string[];
+  /** It is a local skill, and gets the variables and the mounted secrets that the operator has set aside for those. */
+  readonly local?: boolean;
   /** Gets each line of stdout. One that is longer than `MAX_SKILL_RESPONSE_BYTES` arrives cut. */
   readonly onLine: (text: string, truncated: boolean) => void;
   readonly signal: AbortSignal;

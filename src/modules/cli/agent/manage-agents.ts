@@ -1,11 +1,10 @@
-import { CodedError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { ifNotFound } from '../../control-plane/errors.js';
 import { path } from '../../control-plane/http/encoding.js';
 import { collect } from '../../control-plane/paging.js';
-import type { Page } from '../../protocol/common.js';
 import type { IssuedKey } from '../../protocol/ext.js';
 import type { Agent } from '../../protocol/identity.js';
+import { builtInOnly, isBuiltIn, listOf } from '../built-in-only.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson, table } from '../output.js';
 
@@ -14,26 +13,17 @@ interface Options {
   readonly revokeOthers?: boolean;
 }
 
-/** Null from a server that is not the built-in one. */
-export function allAgents(client: ControlPlaneClient): Promise<Agent[] | null> {
-  return collect((cursor) =>
-    client.ext<Page<Agent>>('GET', '/agents', undefined, { query: { cursor, limit: 200 } }),
-  ).catch(ifNotFound);
+export async function allAgents(client: ControlPlaneClient): Promise<Agent[]> {
+  const builtIn = await listOf<Agent>(client, '/agents').catch(ifNotFound);
+  return builtIn ?? collect((cursor) => client.agents.list({ cursor, limit: 200 }));
 }
 
 function executorOf({ revision }: Agent): string | undefined {
   return (revision.spec.executor as { kind: string } | null | undefined)?.kind;
 }
 
-export function needsBuiltInServer(client: ControlPlaneClient, what: string): never {
-  throw new CodedError(
-    'not_built_in',
-    `${what} needs the built-in server, and ${client.server} is another one.`,
-  );
-}
-
 export async function listAgents({ client }: Operator, { json }: Options): Promise<void> {
-  const agents = (await allAgents(client)) ?? needsBuiltInServer(client, 'Listing agents');
+  const agents = await allAgents(client);
   if (json) return printJson(agents);
   if (agents.length === 0) return print('No agents. Add one with "cpa agent apply -f <file>".');
   const rows = agents.map((agent) => [
@@ -60,13 +50,15 @@ export async function printKey(
   agent: string,
   { json, revokeOthers }: Options,
 ): Promise<void> {
-  const issued = await issueKey(client, agent, revokeOthers);
+  const issued = await issueKey(client, agent, revokeOthers).catch(builtInOnly(client, 'Issuing a key'));
   if (json) printJson(issued);
   else print(issued.apiKey);
 }
 
 export async function retireAgent({ client }: Operator, key: string, { json }: Options): Promise<void> {
-  const agent = await client.ext<Agent>('POST', path`/agents/${key}:retire`);
+  const agent = (await isBuiltIn(client))
+    ? await client.ext<Agent>('POST', path`/agents/${key}:retire`)
+    : await client.agents.retire(key, 'Retired with "cpa agent retire".');
   if (json) printJson(agent);
   else print(`Agent ${agent.key} is retired.`);
 }

@@ -10,14 +10,14 @@ export function addAgentCommands(program: Command): void {
 
   agent
     .command('apply')
-    .description('store a description on the built-in server; a new agent gets its key')
+    .description('store a description; on the built-in server a new agent gets its key')
     .requiredOption('-f, --file <file>', FILE)
     .addOption(jsonFlag())
     .action(withClient(async () => (await import('../agent/apply-agent.js')).applyAgent));
 
   agent
     .command('list')
-    .description("list the built-in server's agents")
+    .description("list the server's agents")
     .addOption(jsonFlag())
     .action(withClient(async () => (await import('../agent/manage-agents.js')).listAgents));
 

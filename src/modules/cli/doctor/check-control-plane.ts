@@ -1,10 +1,12 @@
+import { SKILLS_ONLY } from '../../adapter/plugin-registry.js';
 import type { CoreServices } from '../../config/core-services.js';
+import type { Profile } from '../../config/profile.js';
 import { messageOf, SettingsError } from '../../errors/errors.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import { createClient } from '../../control-plane/create-client.js';
 import { reactionTo } from '../../control-plane/errors.js';
 import type { Agent } from '../../protocol/identity.js';
-import { RUNNER_PERMISSIONS } from '../../protocol/permissions.js';
+import { RUNNER_PERMISSIONS, SKILL_HOST_PERMISSIONS } from '../../protocol/permissions.js';
 import { findLocalServer } from '../../host/local-server.js';
 import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
 
@@ -12,6 +14,8 @@ export interface ControlPlaneReport {
   readonly findings: Finding[];
   /** Null when the runner's key is no agent's; undefined when that could not be found out. */
   readonly agent?: Agent | null;
+  /** What the runner's key holds, if the server said. */
+  readonly permissions?: readonly string[];
 }
 
 const CHECK = 'control plane';
@@ -46,23 +50,28 @@ async function ask(client: ControlPlaneClient): Promise<ControlPlaneReport> {
   const who = agent ? `agent ${agent.key}, revision ${agent.currentRevision}` : context.principal.displayName;
   return {
     agent,
+    permissions: context.permissions,
     findings: [
       ok(CHECK, `${client.server} knows this runner as ${who}.`),
-      ...permissionFindings(context.permissions),
       ...(agent ? stateFindings(agent) : []),
     ],
   };
 }
 
-export function permissionFindings(permissions: readonly string[]): Finding[] {
+export function permissionFindings(permissions: readonly string[], profile?: Profile): Finding[] {
   const mighty = permissions.find((name) => ['admin', 'approvals.decide'].includes(name));
   if (mighty) {
     const fix = "Give it a runner's key, or an agent's.";
     return [warning(CHECK, `The runner's key holds ${mighty}, so it could approve its own work.`, fix)];
   }
-  const missing = RUNNER_PERMISSIONS.filter((name) => !permissions.includes(name));
+  const needed = profile?.executor.kind === SKILLS_ONLY ? SKILL_HOST_PERMISSIONS : RUNNER_PERMISSIONS;
+  const missing = needed.filter((name) => !permissions.includes(name));
   if (missing.length === 0) return [];
   const fix = "Add them to identity.permissions in the agent's description, or to the key.";
+  if (missing.join() === 'artifacts.read')
+    return [
+      warning(CHECK, "The runner lacks artifacts.read, so the agent's tools cannot read artifacts.", fix),
+    ];
   return [failure(CHECK, `The runner lacks these permissions: ${missing.join(', ')}.`, fix)];
 }
 

@@ -59,7 +59,7 @@ async function fromFile(settings: Settings, file: string): Promise<ProfileReport
     profile,
     findings: [
       ...findings,
-      ...permissionFindings(description.spec.identity.permissions),
+      ...permissionFindings(description.spec.identity.permissions, profile),
       ...warnings.map((text) => warning('settings', text, 'Correct the description.')),
     ],
   };

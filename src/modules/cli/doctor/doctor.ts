@@ -7,7 +7,7 @@ import { startCore } from '../../host/core.js';
 import { settingsSources } from '../command-settings.js';
 import { print, printJson, table } from '../output.js';
 import { checkAgents } from './check-agents.js';
-import { checkControlPlane } from './check-control-plane.js';
+import { checkControlPlane, permissionFindings } from './check-control-plane.js';
 import { checkHost, checkPublishHook, checkSandbox } from './check-host.js';
 import { checkProfile, type ProfileChoice } from './check-profile.js';
 import { checkRepositories } from './check-repositories.js';
@@ -52,7 +52,8 @@ async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Find
   const { settings, secrets } = core;
   const [host, controlPlane] = await Promise.all([checkHost(core), checkControlPlane(core)]);
   const { profile, findings } = await checkProfile(settings, choice, controlPlane.agent);
-  const first = [...host, ...controlPlane.findings, ...findings];
+  const rights = controlPlane.permissions ? permissionFindings(controlPlane.permissions, profile) : [];
+  const first = [...host, ...controlPlane.findings, ...rights, ...findings];
   if (!profile) return first;
 
   protectProfile(profile, createRedactor(settings, secrets), secrets);

@@ -55,7 +55,11 @@ export async function taskBody(
   title: string,
   options: AddOptions,
 ): Promise<CreateTaskBody> {
-  const customFields = { ...fieldsOf(options), ...routingFields(options), ...budgetFields(options.budget) };
+  const customFields = {
+    ...fieldsOf(options),
+    ...routingFields(options),
+    ...(await budgetFields(client, options.budget)),
+  };
   const description = await readDescription(options);
   const [agent, { principal }] = await Promise.all([
     options.agent ?? (options.issue ? undefined : defaultAgent(client, customFields[REPOSITORY_FIELD])),

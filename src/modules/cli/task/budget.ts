@@ -11,10 +11,12 @@ import {
   reaches,
   type Spend,
   spentDay,
+  TAIMEN_TOKENS_FIELD,
   type TaskBudget,
 } from '../../protocol/budgets.js';
 import { stateOf } from '../../protocol/task-state.js';
 import type { Task } from '../../protocol/tasks.js';
+import { isBuiltIn } from '../built-in-only.js';
 import type { BudgetFlag } from '../commands/flags.js';
 
 /** Only the built-in server knows the day's. */
@@ -22,8 +24,13 @@ export type ShownBudget = Omit<TaskBudget, 'day'> & Partial<TaskBudget>;
 
 const NO_CAPS: Caps = { usd: null, tokens: null };
 
-export function budgetFields(flag: BudgetFlag | undefined): Record<string, number> {
-  return flag ? { [BUDGET_FIELDS[flag.unit]]: flag.amount } : {};
+export async function budgetFields(
+  client: ControlPlaneClient,
+  flag: BudgetFlag | undefined,
+): Promise<Record<string, number>> {
+  if (!flag) return {};
+  const isRefused = flag.unit === 'tokens' && !(await isBuiltIn(client));
+  return { [isRefused ? TAIMEN_TOKENS_FIELD : BUDGET_FIELDS[flag.unit]]: flag.amount };
 }
 
 /** Null where no cap is known. */
@@ -43,7 +50,7 @@ export async function setBudget(client: ControlPlaneClient, task: Task, flag: Bu
       `${task.publicId} has spent ${shown} already. --budget is its cap over all runs, so give more than that.`,
     );
   }
-  const customFields = { ...task.customFields, ...budgetFields(flag) };
+  const customFields = { ...task.customFields, ...(await budgetFields(client, flag)) };
   return client.tasks.update(task.id, task.version, { customFields });
 }
 

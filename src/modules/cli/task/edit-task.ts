@@ -5,7 +5,7 @@ import { path } from '../../control-plane/http/encoding.js';
 import { changedFields, type TaskEditBody } from '../../protocol/hands-on.js';
 import { stateOf, type TaskState } from '../../protocol/task-state.js';
 import type { Priority, Task } from '../../protocol/tasks.js';
-import { needsBuiltInServer } from '../agent/manage-agents.js';
+import { needsBuiltInServer } from '../built-in-only.js';
 import type { Operator } from '../commands/with-client.js';
 import { print, printJson } from '../output.js';
 import { type DescriptionOptions, fieldsOf, readDescription } from './add-task.js';

@@ -3,7 +3,7 @@ import { ifNotFound } from '../../control-plane/errors.js';
 import { SettingsError } from '../../errors/errors.js';
 import { type Assignees, MODEL_FIELD, REPOSITORY_FIELD, type Routing } from '../../protocol/routing.js';
 import type { Task } from '../../protocol/tasks.js';
-import { allAgents, needsBuiltInServer } from '../agent/manage-agents.js';
+import { allAgents } from '../agent/manage-agents.js';
 import { oneLine } from '../progress.js';
 import { asText } from './run-facts.js';
 
@@ -78,11 +78,12 @@ export async function withRouting(
   tasks: readonly Task[],
   rows: string[][],
 ): Promise<string[][]> {
-  const agents = tasks.some(({ assigneeId }) => assigneeId) ? await allAgents(client) : [];
+  // Taimen lets a person read tasks and not agents.
+  const agents = tasks.some(({ assigneeId }) => assigneeId) ? await allAgents(client).catch(() => []) : [];
   const place = (task: Task): string =>
     [repositoryOf(task), asText(task.customFields.baseBranch)].join('@').replace(/@$/, '');
   const agent = ({ assigneeId }: Task): string =>
-    agents?.find(({ principalId }) => principalId === assigneeId)?.key ?? '';
+    agents.find(({ principalId }) => principalId === assigneeId)?.key ?? '';
   const columns = [
     ['REPOSITORY', ...tasks.map(place)],
     ['AGENT', ...tasks.map(agent)],
@@ -94,7 +95,7 @@ export async function withRouting(
 
 /** For `task list --agent`. */
 export async function principalOf(client: ControlPlaneClient, key: string): Promise<string> {
-  const agents = (await allAgents(client)) ?? needsBuiltInServer(client, '--agent');
+  const agents = await allAgents(client);
   const principalId = agents.find((agent) => agent.key === key)?.principalId;
   if (!principalId) throw new SettingsError(`There is no agent ${key}. "cpa agent list" shows them.`);
   return principalId;

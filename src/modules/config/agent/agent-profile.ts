@@ -47,7 +47,10 @@ export function profileFromAgent(
     },
     executor: { kind: executor.kind, params: executor.params, instructions: executor.instructions || null },
     pool: workingCopy ? poolFromWorkingCopy(workingCopy, settings) : null,
-    skills: skillsConfig(spec.skills ?? new Skills(), executor),
+    skills: {
+      ...skillsConfig(spec.skills ?? new Skills(), executor),
+      secrets: placement === 'none' ? undefined : placement.secrets,
+    },
     checks: workingCopy?.checks ?? false,
     drainSeconds: placement === 'none' ? null : placement.drainSeconds,
   };

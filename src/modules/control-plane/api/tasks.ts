@@ -1,3 +1,4 @@
+import { acceptedAsComment } from '../comment-text.js';
 import type { ApiCaller, CallOptions } from '../http/api-caller.js';
 import { path } from '../http/encoding.js';
 import type { Verification } from '../../protocol/approvals.js';
@@ -13,6 +14,8 @@ import type {
   Transitions,
   UpdateTaskBody,
 } from '../../protocol/tasks.js';
+
+const LONGEST_COMMENT = 10_000;
 
 export class TasksApi {
   constructor(private readonly api: ApiCaller) {}
@@ -66,7 +69,9 @@ export class TasksApi {
   }
 
   async comment(task: string, body: CommentBody, options?: CallOptions): Promise<Comment> {
-    return this.api.report(path`/tasks/${task}/comments`, body, { body: 10_000 }, options);
+    const safe = this.api.connection.guard.portable(body, { body: LONGEST_COMMENT });
+    const text = acceptedAsComment(safe.body).slice(0, LONGEST_COMMENT);
+    return this.api.post(path`/tasks/${task}/comments`, { ...safe, body: text }, options);
   }
 
   /** A person's comment, which arrives as it was written or is refused. */

@@ -5,7 +5,7 @@ import type { PortabilityGuard } from '../../portability/guard.js';
 import { ControlPlaneError } from '../errors.js';
 import type { Credential } from '../identity/credential.js';
 import { encodeBody, encodeQuery } from './encoding.js';
-import { isSuccess, readAnswer, readRefusal } from './refusals.js';
+import { isSuccess, notFoundIfUnrouted, readAnswer, readRefusal } from './refusals.js';
 import type { HttpTransport } from './transport.js';
 
 const SENDER = 'The Control Plane';
@@ -24,6 +24,8 @@ export interface Call<Result> extends CallOptions {
   readonly headers?: OutgoingHttpHeaders;
   readonly body?: string | Buffer;
   readonly timeoutMs?: number;
+  /** The server may lack this call, and then the gateway before it may answer in its place. */
+  readonly extension?: boolean;
   /** Consumes a successful answer. Default: its JSON. */
   readonly read?: (response: IncomingMessage) => Promise<Result>;
 }
@@ -147,7 +149,10 @@ export class ApiCaller {
     return transport.send(
       { method, url: new URL(server + path), headers, body, signal, timeoutMs },
       async (response) => {
-        if (!isSuccess(response)) throw await readRefusal(response, SENDER);
+        if (!isSuccess(response)) {
+          const refusal = await readRefusal(response, SENDER);
+          throw call.extension ? notFoundIfUnrouted(refusal) : refusal;
+        }
         return read ? read(response) : ((await readAnswer(response, SENDER)) as Result);
       },
     );

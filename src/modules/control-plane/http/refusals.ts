@@ -36,6 +36,12 @@ export async function readRefusal(response: IncomingMessage, sender: string): Pr
   return new ControlPlaneError({ status, code, message, transient: status >= 500 || status === 429 });
 }
 
+/** Taimen's edge redirects a path that it does not know to its console. Other gateways have an error page for it. */
+export function notFoundIfUnrouted(refusal: ControlPlaneError): ControlPlaneError {
+  if (!/^http_(3\d\d|40[45])$/.test(refusal.code)) return refusal;
+  return new ControlPlaneError({ status: 404, code: 'not_found', message: refusal.message });
+}
+
 /** The JSON of a successful answer; null for 204. */
 export async function readAnswer(response: IncomingMessage, sender: string): Promise<unknown> {
   const body = await readJson(response);

@@ -25,16 +25,22 @@ export function findPlatformToken({ iam, connection }: Settings, url: string): s
   }
   const file = join(connection.configHome, 'iam', 'credentials.json');
   const records = readRecords(file, { ownerOnly: true });
-  const prefix = `${url}|${iam.tenant}|`;
-  const stored = Object.keys(records)
-    .filter((key) => key.startsWith(prefix))
-    .map((key) => key.slice(prefix.length));
+  const account = `${url}|${iam.tenant}`;
+  const prefix = `${account}|`;
+  // An entry under the account alone may say inside whose it is. If it does not, it is anybody's.
+  const bare = records[account];
+  const owner = typeof bare?.principalId === 'string' && bare.principalId ? bare.principalId : null;
+  const named = Object.keys(records).flatMap((key) =>
+    key.startsWith(prefix) ? key.slice(prefix.length) : [],
+  );
+  const stored = [...new Set([...named, ...(owner ? [owner] : [])])];
   if (!iam.principal && stored.length > 1) {
     throw new SettingsError(
       `${file} holds tokens of several principals. Set IAM_PRINCIPAL to one of ${stored.join(', ')} (iam_credential_ambiguous).`,
     );
   }
-  const token = records[prefix + (iam.principal ?? stored[0])]?.token;
+  const principal = iam.principal ?? stored[0];
+  const token = (records[prefix + principal] ?? (!owner || owner === principal ? bare : null))?.token;
   if (typeof token === 'string' && token.trim()) return token.trim();
   throw new SettingsError(
     `There is no platform access token: ${file} has no entry "${prefix}${iam.principal ?? '<principal>'}". Add one, or set IAM_PLATFORM_ACCESS_TOKEN and IAM_CREDENTIAL_MODE=environment.`,

@@ -11,9 +11,12 @@ export type RunResult =
 
 export type Outcome = RunResult['outcome'];
 
+const REFUSED_KEY =
+  /token|secret|passw(or)?d|credential|authorization|bearer|(api|private)[_-]?key|transcript|reasoning/i;
+
 /**
  * An output as Taimen takes it from a child run: it refuses a fractional number, and a key that may name a
- * credential. So `inputTokens` becomes `input`, and a cost becomes text.
+ * credential or a model's own words. So `inputTokens` becomes `input`, and a cost becomes text.
  */
 export function plainOutput(value: unknown): unknown {
   if (typeof value === 'number') return Number.isInteger(value) ? value : String(value);
@@ -22,7 +25,7 @@ export function plainOutput(value: unknown): unknown {
   return Object.fromEntries(
     Object.entries(value)
       .map(([key, inner]) => [key.replace(/(?<=.)Tokens$/, ''), plainOutput(inner)] as const)
-      .filter(([key]) => !/token|secret|password|credential/i.test(key)),
+      .filter(([key]) => !REFUSED_KEY.test(key)),
   );
 }
 

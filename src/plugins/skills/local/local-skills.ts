@@ -120,7 +120,7 @@ async function ask(
     if (truncated) throw oversizedAnswer();
     answer = parseJson(text.slice(tag.length));
   };
-  const child = await host.start({ ...runtime, env: host.localEnv, onLine, signal });
+  const child = await host.start({ ...runtime, env: host.localEnv, local: true, onLine, signal });
   void child.write(JSON.stringify({ tag, ...request }));
   child.closeInput();
   const exit = await child.exited;

@@ -64,11 +64,17 @@ export class Records {
   readonly inputs: Row[] = [];
   readonly revisions: Row[] = [];
   agent: Row | null = null;
+  /** The runner's. The operator may do anything. */
+  permissions =
+    'sessions.open tasks.read tasks.write tasks.claim artifacts.read artifacts.write task_types.read skills.invoke skills.execute'.split(
+      ' ',
+    );
   announce = (_type: string, _entity: Row) => {};
 
   /** `terse` picks the other reading wherever the documentation leaves two open. */
   constructor(readonly terse: boolean) {
     this.addType('task');
+    if (!terse) this.permissions.push('events.read');
   }
 
   now(seconds = 0) {
@@ -92,7 +98,8 @@ export class Records {
     );
   }
 
-  find(kind: Kind, ref: string) {
+  find(kind: Kind | 'agent', ref: string) {
+    if (kind === 'agent') return (refuseIf(this.agent?.key !== ref, 404, 'not_found'), this.agent!);
     const row = this.rows[kind].find(({ id, publicId, name, version }) =>
       [id, publicId, `${name}@${version}`].includes(ref),
     );
@@ -257,7 +264,7 @@ export interface Call {
   headers: Row;
   principalId: string;
   /** The records that the path names, by their kind. */
-  path: Record<Kind, Row>;
+  path: Record<Kind | 'agent', Row>;
 }
 
 /** The answer's body; undefined stands for 204. */

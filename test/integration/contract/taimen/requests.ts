@@ -68,6 +68,32 @@ export const BODIES: Record<string, Shape> = {
   },
   'POST /sessions/{session}:heartbeat': ttl,
   'POST /sessions/{session}:close': {},
+  'POST /agents': {
+    key: text(63, /^[a-z0-9][a-z0-9-]+$/),
+    spec: {
+      shape: {
+        displayName: named(200),
+        identity: {
+          shape: {
+            kind: oneOf('agent service'),
+            permissions: list(text(100, /^[a-z_]+(\.[a-z_]+)+$/)),
+            ...optional({ roles: list(named()), capabilities: list(named()), iam: obj }),
+          },
+        },
+        ...optional({
+          description: text(2000),
+          work: obj,
+          executor: obj,
+          workingCopy: obj,
+          skills: (value) => list(text(Infinity, /^[A-Za-z_][\w.]*(:\w+)?$/))(value.local ?? []),
+          connections: list(named()),
+          placement: (value) => value === 'none' || obj(value),
+          state: oneOf('running stopped'),
+        }),
+      },
+    },
+  },
+  'POST /agents/{agent}:retire': { reason: named(500) },
   'POST /tasks': {
     title: named(500),
     ...taskFields,
@@ -199,6 +225,7 @@ const scope = {
 /** Every query parameter is optional. A call that is not listed takes none. */
 export const QUERIES: Record<string, Record<string, Rule>> = {
   'GET /harness/context': { sessionId: id },
+  'GET /agents': paged,
   'GET /work/available': { ...paged, ...scope, assignedToMe: flag },
   'GET /tasks': {
     ...paged,

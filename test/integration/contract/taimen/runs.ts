@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { assertChildResult } from './guards.js';
 import { type Handlers, type Kind, nulls, pick, type Records, refuseIf, type Row } from './records.js';
 import { complete } from './reviews.js';
 import { harnessContext } from './tasks.js';
@@ -15,14 +16,6 @@ function assertRunning(run: Row) {
 function assertFenced(db: Records, run: Row) {
   assertRunning(run);
   refuseIf(!db.holds(db.find('claim', run.claimId)), 409, 'stale_claim');
-}
-
-/** A child run's output becomes its parent's record, which may hold no fraction and nothing named like a credential. */
-function assertChildResult(value: unknown, key = '') {
-  refuseIf(/token/i.test(key), 422, 'secret_material_rejected');
-  refuseIf(typeof value === 'number' && !Number.isInteger(value), 422, 'invalid_child_result');
-  if (value && typeof value === 'object')
-    for (const [name, inner] of Object.entries(value)) assertChildResult(inner, name);
 }
 
 function end(db: Records, run: Row, status: string, fields: Row) {

@@ -4,6 +4,8 @@ import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { WebSocketServer } from 'ws';
+import { agentRoutes } from './agents.js';
+import { assertAllowed } from './guards.js';
 import {
   type Call,
   type Handlers,
@@ -46,6 +48,14 @@ export class Taimen {
   private readonly server = createServer(async (request, response) => {
     const raw = await text(request).catch(() => null);
     if (raw === null) return;
+    // The edge sends every path that is not a service's to the console. A client may try an extension of the
+    // built-in server, but must do without it.
+    if (!/^\/(api\/v1|iam)\//.test(request.url!)) {
+      const route = `${request.method} ${request.url!.split('?')[0]}`;
+      this.note(route, request.url!.startsWith('/api/ext/') ? [] : ['no such call']);
+      this.calls.push({ route, query: {}, body: JSON.parse(raw || '{}'), status: 302 });
+      return void response.writeHead(302, { location: '/console/' }).end();
+    }
     const [status, body] = request.url!.startsWith('/iam/')
       ? this.exchange(request, raw)
       : this.answer(request, raw);
@@ -59,9 +69,16 @@ export class Taimen {
     const db = (this.db = new Records(terse));
     this.handlers = Object.assign(
       {},
-      ...[leaseRoutes, taskRoutes, runRoutes, controlRoutes, evidenceRoutes, reviewRoutes, skillRoutes].map(
-        (routes) => routes(db),
-      ),
+      ...[
+        leaseRoutes,
+        agentRoutes,
+        taskRoutes,
+        runRoutes,
+        controlRoutes,
+        evidenceRoutes,
+        reviewRoutes,
+        skillRoutes,
+      ].map((routes) => routes(db)),
     );
     this.sockets.on('connection', (socket, request) => {
       const query = new URL(request.url!, this.url).searchParams;
@@ -159,8 +176,7 @@ export class Taimen {
     };
     this.calls.push(seen);
     try {
-      // A runner may try an extension of the built-in server, but must do without it.
-      if (!names) this.note(route, url.pathname.startsWith('/api/ext/') ? [] : ['no such call']);
+      if (!names) this.note(route, ['no such call']);
       refuseIf(!names, 404, 'not_found');
       refuseIf(
         this.note(route, this.faultsOf(route, request, raw, url.searchParams)),
@@ -169,6 +185,7 @@ export class Taimen {
       );
       const principalId = this.principalOf(request);
       refuseIf(!principalId, 401, 'invalid_credentials');
+      if (principalId === this.db.principals.runner) assertAllowed(route, this.db.permissions);
       const path = Object.fromEntries(
         Object.entries(names!).map(([kind, ref]) => [
           kind,

@@ -1,11 +1,11 @@
 import { type Call, type Handlers, nulls, pick, type Records, refuseIf, type Row } from './records.js';
 import { addArtifact } from './runs.js';
 
-export function addSkill(db: Records, name: string, implementation: Row) {
+export function addSkill(db: Records, name: string, implementation: Row, output = 'sum') {
   const contract = {
     ...{
       inputs: { type: 'object' },
-      outputs: { type: 'object', required: ['sum'] },
+      outputs: { type: 'object', required: [output] },
       timeoutSeconds: 60,
       retryPolicy: { maxAttempts: 1, backoffSeconds: 0 },
     },

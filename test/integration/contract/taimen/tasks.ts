@@ -1,3 +1,4 @@
+import { assertNoSecretName, looksLikeCredential } from './guards.js';
 import { CATEGORIES, type Handlers, nulls, pick, type Records, refuseIf, type Row } from './records.js';
 
 const PRIORITIES = ['critical', 'high', 'medium', 'low'];
@@ -53,10 +54,7 @@ export function harnessContext(db: Records, principalId: string) {
       skills: [],
       pendingApprovals: [],
     },
-    permissions:
-      'sessions.open tasks.read tasks.write tasks.claim artifacts.read artifacts.write task_types.read skills.invoke skills.execute'
-        .split(' ')
-        .concat(db.terse ? [] : 'events.read'),
+    permissions: db.permissions,
     eventCursor: 'ec1_now',
   };
 }
@@ -164,7 +162,7 @@ export const taskRoutes = (db: Records): Handlers => ({
         .reverse(),
       { limit, cursor },
     ),
-  'POST /tasks': ({ body }) => db.addTask(body),
+  'POST /tasks': ({ body }) => (assertNoSecretName(body.customFields), db.addTask(body)),
   'GET /tasks/{task}': ({ path }) => path.task,
   'PATCH /tasks/{task}': ({ path: { task }, headers, body: { claimId, fencingToken, ...changes } }) => {
     refuseIf(!headers['if-match'], 428, 'if_match_required');
@@ -181,6 +179,7 @@ export const taskRoutes = (db: Records): Handlers => ({
       'invalid_status',
     );
     refuseIf(changes.status && !db.targets(task.status).includes(changes.status), 422, 'invalid_transition');
+    assertNoSecretName(changes.customFields);
     db.changeTask(task, changes);
     return task;
   },
@@ -198,6 +197,7 @@ export const taskRoutes = (db: Records): Handlers => ({
   'GET /tasks/{task}/comments': ({ path, query }) =>
     db.page(db.where('comment', { taskId: path.task.id }), query),
   'POST /tasks/{task}/comments': ({ path: { task }, body: { body, ...links }, principalId }) => {
+    refuseIf(looksLikeCredential(body), 422, 'secret_material_rejected');
     refuseIf(links.runId && db.find('run', links.runId).taskId !== task.id, 422, 'comment_mismatch');
     return db.addComment(task, body, principalId === db.principals.runner ? 'agent' : 'human', links);
   },
