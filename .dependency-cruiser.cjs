@@ -8,7 +8,7 @@ const layers = [
   ['workspace'],
   ['neighbour'],
   ['mirror'],
-  ['git'],
+  ['git', 'test-services'],
   ['process', 'control-plane', 'gateway'],
   ['network'],
   ['config'],

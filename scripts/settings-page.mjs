@@ -32,6 +32,7 @@ const HEADINGS = {
   pool: 'Working copies',
   forge: 'The forge',
   notify: 'Notifications',
+  fleet: 'A Taimen fleet node',
   skillHost: 'Skills',
   profile:
     'Without an Agent description\n\nAn [Agent description](agents.md) replaces all of these, even where it is silent.',

@@ -1,6 +1,7 @@
 import type { ArtifactBody } from '../protocol/artifacts.js';
 import type { Run } from '../protocol/runs.js';
 import type { Task } from '../protocol/tasks.js';
+import type { HeldServices } from '../test-services/test-services.js';
 import type { FailureKind } from './api/turn-failure.js';
 import type { Briefing } from './briefing/briefing.js';
 import type { Inbox } from './briefing/inbox.js';
@@ -55,6 +56,7 @@ export interface TurnRequest extends BriefRequest {
   readonly notes: readonly string[];
   /** The first of the ports that are this run's alone. */
   readonly port?: number | null;
+  readonly services?: Pick<HeldServices, 'env' | 'ports'>;
   readonly allowance?: Allowance;
   /** What people say to the run. */
   readonly inbox?: Inbox;

@@ -82,7 +82,7 @@ export const DECLARATIONS = {
     stallWarn: setting(`${AGENT}STALL_WARN_SECONDS`, kind.seconds(), '600', 'Quiet time before a `stall` checkpoint; 0 turns it off.'),
     stallStop: setting(`${AGENT}STALL_STOP_SECONDS`, kind.seconds(), '1800', 'Quiet time before the run fails with `no_progress`; 0 turns it off.'),
     actionMax: setting(`${AGENT}ACTION_MAX_SECONDS`, kind.seconds(), '3600', 'The same limit while a tool call is still open.'),
-    services: setting(`${AGENT}SERVICES`, kind.choice('fleet', 'host'), 'fleet', 'Who provides the test services of `.agents/runner.yaml`. With `host`, you do; with `fleet`, a task that needs any is blocked.'),
+    services: setting(`${AGENT}SERVICES`, kind.choice('fleet', 'host'), 'fleet', 'Who provides the test services of `.agents/runner.yaml`. With `host`, you do. With `fleet`, the node does, and with no node a task that needs any is blocked.'),
     publishHook: optional(`${AGENT}PUBLISH_HOOK`, kind.commandLine, 'A command that may veto each push.'),
   },
   agent: {
@@ -142,6 +142,12 @@ export const DECLARATIONS = {
     url: secret(`${CP}NOTIFY_URL`, 'Gets a POST when a task needs a person or ends, and when work stops.', kind.webhookUrl),
     command: optional(`${CP}NOTIFY_COMMAND`, kind.commandLine, 'A command that reads each such notification on standard input.'),
     secret: secret(`${CP}NOTIFY_SECRET`, 'Signs each POST with HMAC-SHA256.'),
+  },
+  fleet: {
+    url: optional('FLEET_SERVICES_URL', kind.httpUrl, 'Where the node hands out test services.'),
+    tokenFile: optional('FLEET_SERVICES_TOKEN_FILE', kind.path, 'The file with the token for that address.'),
+    replica: optional('FLEET_REPLICA', kind.integer(0, 99), "This runner's number among its agent's."),
+    agentKey: optional(`${AGENT}KEY`, kind.text, "The agent's key, for a runner that has no Agent description."),
   },
   skillHost: {
     mcpServers: setting(`${SKILLS}MCP_SERVERS`, kind.jsonObject, '{}', 'Stdio MCP servers, as `{name: {command, args, env}}`.'),

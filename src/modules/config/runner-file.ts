@@ -86,7 +86,7 @@ export class RunnerFile {
   /** The files, folders and patterns on which the result of `setup` alone depends. */
   @Optional() @List(InputPath(), 200) setupInputs?: readonly string[];
 
-  /** Test services, which the host must provide. */
+  /** Test services, which the fleet node or the host provides. */
   @Optional() @Dictionary(ServiceName(), Nested(TestService), 10) services: ReadonlyMap<string, TestService> =
     new Map();
 

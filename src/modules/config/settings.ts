@@ -19,6 +19,7 @@ export class Settings {
   declare readonly pool: Values<'pool'>;
   declare readonly forge: Values<'forge'>;
   declare readonly notify: Values<'notify'>;
+  declare readonly fleet: Values<'fleet'>;
   declare readonly skillHost: Values<'skillHost'>;
   declare readonly profile: Values<'profile'>;
   /** What the settings were read from, with flags laid over it. Nothing else reads `process.env`. */

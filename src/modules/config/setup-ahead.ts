@@ -8,7 +8,7 @@ export function whyNotAhead(
 ): string | null {
   if (pool.setupAhead === 'off') return 'CONTROL_PLANE_AGENT_SETUP_AHEAD is off';
   if (!pool.spares) return 'CONTROL_PLANE_AGENT_SPARES is off';
-  if (file?.services.size && runner.services !== 'host') return 'nobody provides its services';
+  if (file?.services.size && runner.services !== 'host') return 'only a run gets its services';
   if (pool.setupAhead === 'on') return null;
   // With any of these it may act outside its copy, and reset the database of a task that is running.
   if (runner.services === 'host') return 'the host provides services';

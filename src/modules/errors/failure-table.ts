@@ -111,7 +111,10 @@ const FAILURES = {
   checks_moved_head: bare(BLOCKS),
   checks_restore_failed: bare(BLOCKS),
   test_services_not_offered: bare(BLOCKS),
-  test_services_unavailable: WAITS,
+  test_services_refused: bare(BLOCKS),
+  service_template_unavailable: bare(BLOCKS),
+  service_quota_exceeded: bare(BLOCKS),
+  test_services_unavailable: bare(WAITS),
 
   // Holds, which the next attempt can mend
   branch_switched: COUNTS,

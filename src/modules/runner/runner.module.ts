@@ -44,9 +44,10 @@ import { RunMetrics } from './status/run-metrics.js';
 import { RunnerStatus } from './status/runner-status.js';
 import { StatusReporter } from './status/status-reporter.js';
 import { SkillsModule } from '../skills/skills.module.js';
+import { TestServicesModule } from '../test-services/test-services.module.js';
 
 @Module({
-  imports: [ScheduleModule.forRoot(), AdapterModule, ProcessModule, SkillsModule],
+  imports: [ScheduleModule.forRoot(), AdapterModule, ProcessModule, SkillsModule, TestServicesModule],
   providers: [
     ActiveRuns,
     BackOff,

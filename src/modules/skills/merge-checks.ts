@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { type PoolConfig, Profile } from '../config/profile.js';
 import { readRunnerFile, RUNNER_FILE } from '../config/read-runner-file.js';
 import type { RunnerFile } from '../config/runner-file.js';
-import { Settings } from '../config/settings.js';
 import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../control-plane/errors.js';
 import { CodedError, hasCode } from '../errors/errors.js';
@@ -20,6 +19,7 @@ import type {
 } from '../protocol/merge-checks.js';
 import { MergeError } from '../publish/merge/merge-error.js';
 import type { MergedResult } from '../publish/merge/merge-skill.js';
+import { TestServices } from '../test-services/test-services.js';
 import { TrialCopies } from '../workspace/trial-copies.js';
 
 interface Trial extends MergedResult {
@@ -43,7 +43,7 @@ export class MergeChecks {
     private readonly processes: ContainedProcesses,
     private readonly redactor: Redactor,
     private readonly profile: Profile,
-    private readonly settings: Settings,
+    private readonly services: TestServices,
     private readonly client: ControlPlaneClient,
   ) {}
 
@@ -53,11 +53,6 @@ export class MergeChecks {
       if (!(await this.isNeeded(trial, approved))) return null;
       const file = await readRunnerFile((path) => trial.mirror.readFile(trial.base, path));
       if (!file?.checks.length) return null;
-      if (file.services.size > 0 && this.settings.runner.services !== 'host')
-        throw new CodedError(
-          'no_services',
-          'They need test services. Set CONTROL_PLANE_AGENT_SERVICES=host.',
-        );
       await this.announce(trial, approved, true);
       const report = await this.judge(trial, file, approved);
       await this.announce(trial, approved, false);
@@ -131,8 +126,10 @@ export class MergeChecks {
   private round(trial: Trial, commit: string, file: RunnerFile, checks: readonly Check[]): Promise<Round> {
     const request = { ...trial, commit, chooseNeighbours: () => Promise.resolve(file.neighbours) };
     return this.copies.with(request, async ({ name: owner, path: cwd, sandbox }) => {
+      const services = await this.services.hold(file, trial.signal);
       const ports = await reservePorts();
-      const place = { cwd, owner, ...sandbox, env: portVariables(ports?.first), signal: trial.signal };
+      const env = { ...services.env, ...portVariables(ports?.first) };
+      const place = { cwd, owner, ...sandbox, env, ports: services.ports, signal: trial.signal };
       const execute =
         (keepInstalls: boolean) =>
         ({ run }: Check, timeoutSeconds: number): Promise<CommandResult> =>
@@ -143,6 +140,7 @@ export class MergeChecks {
         return { setup, results: setup ? [] : await runChecks(checks, CHECKS_SECONDS, execute(false)) };
       } finally {
         ports?.release();
+        await services.release();
         await this.processes.privateFolders.release(owner, true);
       }
     });

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ProcessModule } from '../process/process.module.js';
+import { TestServicesModule } from '../test-services/test-services.module.js';
 import { InvocationRunner } from './invocation-runner.js';
 import { MergeChecks } from './merge-checks.js';
 import { OutputCheck } from './output-check.js';
@@ -11,7 +12,7 @@ import { SkillTokens } from './skill-tokens.js';
 import { SkillWorkers } from './skill-workers.js';
 
 @Module({
-  imports: [ProcessModule],
+  imports: [ProcessModule, TestServicesModule],
   providers: [
     MergeCaller,
     MergeChecks,

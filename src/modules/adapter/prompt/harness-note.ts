@@ -3,7 +3,11 @@ import { RUN_PORT_VARIABLE, RUN_PORTS } from '../../process/run-ports.js';
 import type { TurnRequest, TurnWorkspace } from '../turn-types.js';
 
 /** The rules of a turn, which are the same for every agent. */
-export function harnessNote({ workspace, notes, port }: TurnRequest, mcpServer: string | null): string {
+export function harnessNote(
+  { workspace, notes, port, services }: TurnRequest,
+  mcpServer: string | null,
+): string {
+  const serviceVariables = Object.keys(services?.env ?? {}).join(', ');
   const lines = [
     'You are working unattended on one task. Nobody can answer a question during this turn.',
     workspace
@@ -15,6 +19,8 @@ export function harnessNote({ workspace, notes, port }: TurnRequest, mcpServer: 
       `These repositories lie beside the copy at pinned revisions, to be read but not changed: ${neighbourFolders(workspace).join(', ')}.`,
     port &&
       `Other runs share this machine. Start servers on the ports ${port} to ${port + RUN_PORTS - 1}, which are yours alone. The variable ${RUN_PORT_VARIABLE} has the first.`,
+    serviceVariables &&
+      `Test services are running for this task. These variables say how to reach them: ${serviceVariables}. Do not write their values into files.`,
     'Your last message becomes the report. Say what you changed and how you checked it.',
     mcpServer &&
       `The MCP server ${mcpServer} lets you read this task and add evidence to it. To hand in a file that is not code, call its tool cp_create_artifact.`,

@@ -49,7 +49,7 @@ export class TurnStage {
     made: Given & Pick<TurnPlan, 'scratch' | 'blocked' | 'mcp'>,
     ports: readonly number[],
   ): TurnPlan {
-    const { task, run, workspace, briefing, signal } = request;
+    const { task, run, workspace, briefing, services, signal } = request;
     const { id, publicId, title, description, customFields } = task;
     const inputs = briefing.inputs.some(({ file }) => file) ? [this.files.inputsOf(publicId)] : [];
     return {
@@ -59,10 +59,10 @@ export class TurnStage {
       prompt: this.prompts.write(request, made.mcp?.name ?? null, made.messages),
       readable: [...neighbourFolders(workspace), ...inputs],
       mounts: {
-        env: portVariables(request.port),
+        env: { ...services?.env, ...portVariables(request.port) },
         readable: [...(workspace?.sandbox.readable ?? []), ...inputs],
         writable: workspace?.sandbox.writable,
-        ports,
+        ports: [...ports, ...(services?.ports ?? [])],
       },
       signal,
     };

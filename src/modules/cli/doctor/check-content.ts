@@ -43,8 +43,9 @@ async function checkRunnerFile(
   } catch (error) {
     return [failure(check, messageOf(error), 'Correct the file on the base branch.')];
   }
-  if (file.services.size > 0 && settings.runner.services !== 'host') {
-    const fix = 'Provide them on the host and set CONTROL_PLANE_AGENT_SERVICES=host, or remove that section.';
+  if (file.services.size > 0 && settings.runner.services !== 'host' && !settings.fleet.url) {
+    const fix =
+      'Run on a fleet node that sets FLEET_SERVICES_URL, or provide them on the host and set CONTROL_PLANE_AGENT_SERVICES=host.';
     return [failure(check, `${RUNNER_FILE} declares services, so every task is blocked.`, fix)];
   }
   const fix = 'Set CONTROL_PLANE_AGENT_CHECKS=on, or checks: true in workingCopy.';

@@ -11,6 +11,7 @@ import { checkControlPlane, permissionFindings } from './check-control-plane.js'
 import { checkHost, checkPublishHook, checkSandbox } from './check-host.js';
 import { checkProfile, type ProfileChoice } from './check-profile.js';
 import { checkRepositories } from './check-repositories.js';
+import { checkTestServices } from './check-test-services.js';
 import { failuresOf, type Finding } from './findings.js';
 
 export interface DoctorOptions extends ProfileChoice {
@@ -55,6 +56,7 @@ async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Find
   const rights = controlPlane.permissions ? permissionFindings(controlPlane.permissions, profile) : [];
   const first = [...host, ...controlPlane.findings, ...rights, ...findings];
   if (!profile) return first;
+  first.push(...(await checkTestServices(settings, profile)));
 
   protectProfile(profile, createRedactor(settings, secrets), secrets);
   // The other checks write in the pool, and would only repeat a failure of the host in other words.

@@ -8,6 +8,7 @@ import type { Claim, Fence } from '../../protocol/claims.js';
 import type { Run } from '../../protocol/runs.js';
 import type { TaskType } from '../../protocol/task-types.js';
 import type { Task } from '../../protocol/tasks.js';
+import { type HeldServices, NO_SERVICES } from '../../test-services/test-services.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { History } from '../intake/history.js';
 import type { Lease } from '../session/lease.js';
@@ -43,6 +44,7 @@ export class Attempt extends EventEmitter<AttemptEvents> {
   workspace: Workspace | null = null;
   /** The first of the ports that are this run's alone. */
   port: number | null = null;
+  services: HeldServices = NO_SERVICES;
   /** Sentences about the host, for the prompt and the report. */
   readonly notes: string[] = [];
   usage: MeteredUsage & { durationMs?: number } = {};

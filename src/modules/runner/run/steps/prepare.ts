@@ -21,7 +21,7 @@ import type { FinishedWork } from './hand-in.js';
 
 /** What a change to `.agents/runner.yaml` on the base can mend. */
 const RUNNER_FILE_FAILURES =
-  /^(runner_config_invalid|setup_failed|test_services_not_offered|neighbour_unknown|checks_moved_head)\b/;
+  /^(runner_config_invalid|setup_failed|test_services_(not_offered|refused)|service_(template_unavailable|quota_exceeded)|neighbour_unknown|checks_moved_head)\b/;
 
 export interface Prepared {
   readonly briefing: Briefing;

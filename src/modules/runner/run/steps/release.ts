@@ -35,6 +35,7 @@ export class Release {
     await Promise.all([
       workspace && this.letGo('copy', this.pool.release(workspace, succeeded ? 'succeeded' : 'kept')),
       this.letGo('temporary files', this.processes.privateFolders.release(task.publicId, succeeded)),
+      attempt.services.release(),
       succeeded && this.letGo('inputs', this.turns.forget(task.publicId)),
     ]);
     if (reason !== null) await this.claim(attempt, reason);

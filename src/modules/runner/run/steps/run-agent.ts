@@ -59,6 +59,7 @@ export class RunAgent {
       workspace,
       notes: [...(workspace?.notes ?? []), ...attempt.notes],
       port: attempt.port,
+      services: attempt.services,
       allowance,
       signal: AbortSignal.any([signal, allowance.signal]),
       lease: lease.signal,

@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { hasCode, messageOf } from '../../../errors/errors.js';
-import { RunFailure } from '../../../errors/failure-table.js';
 import type { RunnerFile } from '../../../config/runner-file.js';
-import { Settings } from '../../../config/settings.js';
 import { reservePorts } from '../../../process/run-ports.js';
 import { COMMAND_SECONDS } from '../../../process/shell-command.js';
+import { TestServices } from '../../../test-services/test-services.js';
 import { SetupMarks } from '../../../workspace/setup/setup-marks.js';
 import type { Workspace } from '../../../workspace/workspace.js';
 import type { SetupRun } from '../../../workspace/workspace-types.js';
@@ -19,18 +18,14 @@ export class Setup {
     private readonly commands: RepositoryCommands,
     private readonly command: SetupCommand,
     private readonly marks: SetupMarks,
-    private readonly settings: Settings,
+    private readonly services: TestServices,
   ) {}
 
   async run(attempt: Attempt, file: RunnerFile | null): Promise<void> {
     const { workspace } = attempt;
     attempt.notes.push(...this.command.withheld);
     if (!workspace || !file) return;
-    if (file.services.size > 0 && this.settings.runner.services !== 'host') {
-      const names = [...file.services.keys()].join(', ');
-      const message = `.agents/runner.yaml declares test services (${names}), and this runner offers none. Provide them on the host and set CONTROL_PLANE_AGENT_SERVICES=host, or remove the section.`;
-      throw new RunFailure('test_services_not_offered', message);
-    }
+    attempt.services = await this.services.hold(file, attempt.signal);
     const line = file.setup;
     if (!line) return;
     const { setupAhead } = workspace;
