@@ -38,12 +38,13 @@ it('keeps the services with the token of the moment, until the node has forgotte
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
   onTestFinished(() => void vi.useRealTimers());
   const { node, hold } = await open();
+  const others = vi.getTimerCount();
   await hold();
   node.replaceToken();
   node.next.heartbeat.push([404]);
-  expect(vi.getTimerCount()).toBe(1);
+  expect(vi.getTimerCount()).toBe(others + 1);
   vi.advanceTimersByTime(60_000);
-  await expect.poll(() => [node.calls.at(-1), vi.getTimerCount()]).toEqual(['heartbeat', 0]);
+  await expect.poll(() => [node.calls.at(-1), vi.getTimerCount()]).toEqual(['heartbeat', others]);
 });
 
 it.each([

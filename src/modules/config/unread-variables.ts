@@ -2,8 +2,8 @@ import { distance } from 'fastest-levenshtein';
 import { DECLARATIONS, type Declaration } from './declarations.js';
 import type { Environment } from './settings.js';
 
-/** The image's entry point reads the first, and `--settings` sets the second. */
-const UNDECLARED = ['CONTROL_PLANE_AGENT_KEY', 'CONTROL_PLANE_SETTINGS_FILE'];
+/** `--settings` sets it. */
+const UNDECLARED = ['CONTROL_PLANE_SETTINGS_FILE'];
 const OURS = /^CONTROL_?PLANE_/i;
 /** Kubernetes sets these for a Service whose name starts with control-plane. */
 const SERVICE_LINK = /_SERVICE_(HOST|PORT)(_|$)|_PORT_\d+_(TCP|UDP)/;
