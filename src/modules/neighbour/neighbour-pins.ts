@@ -43,7 +43,7 @@ export class NeighbourPins {
     keys: readonly string[],
     signal?: AbortSignal,
   ): Promise<Pins> {
-    return this.fromSuperproject(pool, this.lookUp(pool, repository, keys), signal);
+    return this.fromSuperproject(pool, neighboursInCatalog(pool, repository, keys), signal);
   }
 
   /** A catalog's superproject has its neighbours inside its copy, pinned by the task's branch. */
@@ -60,7 +60,7 @@ export class NeighbourPins {
   ): Promise<Pins> {
     const place = (_wanted: Wanted, link: string): string => `${repository.directory}/${link}`;
     return {
-      pins: await this.pin(pool, this.lookUp(pool, repository, keys), pinning, place, signal),
+      pins: await this.pin(pool, neighboursInCatalog(pool, repository, keys), pinning, place, signal),
       notes: [],
     };
   }
@@ -132,19 +132,24 @@ export class NeighbourPins {
       new RemoteAddress(address.resolve(url)).identity === identityOf(source);
     return (await readGitmodules(mirror, commit)).find(({ url }) => isIt(url))?.path;
   }
+}
 
-  private lookUp(pool: PoolConfig, repository: RepositoryConfig, keys: readonly string[]): Wanted[] {
-    return keys.map((name) => {
-      const entry = pool.repositories.find(({ key }) => key === name.toLowerCase());
-      if (entry?.key && entry.key !== repository.key)
-        return { name: entry.key, source: entry.source, folder: entry.directory };
-      const cause = entry ? 'is the repository itself' : "is not in the agent's catalog";
-      throw new NeighbourError(
-        'runner_config_invalid',
-        `The neighbour ${JSON.stringify(name)} of .agents/runner.yaml ${cause}.`,
-      );
-    });
-  }
+/** The entries that a repository's runner file names. It throws for one that the catalog cannot give. */
+export function neighboursInCatalog(
+  pool: PoolConfig,
+  repository: RepositoryConfig,
+  keys: readonly string[],
+): Wanted[] {
+  return keys.map((name) => {
+    const entry = pool.repositories.find(({ key }) => key === name.toLowerCase());
+    if (entry?.key && entry.key !== repository.key)
+      return { name: entry.key, source: entry.source, folder: entry.directory };
+    const cause = entry ? 'is the repository itself' : "is not in the agent's catalog";
+    throw new NeighbourError(
+      'runner_config_invalid',
+      `The neighbour ${JSON.stringify(name)} of .agents/runner.yaml ${cause}.`,
+    );
+  });
 }
 
 function identityOf(source: RepositorySource): string {

@@ -26,7 +26,9 @@ it('publishes, lists and retires an agent', async () => {
   expect(db.agent!.revision.spec).toMatchObject({ identity: { kind: 'agent' }, skills: { local: [MERGE] } });
   expect(await apply({ state: 'stopped' })).toBe('Agent coder: updated, revision 1, stopped.');
   expect(await apply({ description: 'New' })).toBe('Agent coder: revised, revision 2, running.');
-  expect((await asOperator('agent', 'list')).stdout).toMatch(/coder +running +2 +1 +echo/);
+  await apply({ placement: { replicas: 1 } });
+  expect(await apply({ placement: { replicas: 2 } })).toBe('Agent coder: updated, revision 3, running.');
+  expect((await asOperator('agent', 'list')).stdout).toMatch(/coder +running +3 +2 +echo/);
   assign();
   expect((await asOperator('task', 'list', '--agent', 'coder')).stdout).toMatch(/TASK-000001.*coder/);
   expect((await asOperator('agent', 'key', 'coder')).stderr).toContain('needs the built-in server');
@@ -86,6 +88,19 @@ it("serves Taimen's merge skill with the built-in one", async () => {
   await expect.poll(() => call.status).toBe('succeeded');
   expect(call.output).toEqual({ merged: true, sha: forge.git('rev-parse', 'main') });
   expect(forge.git('show', 'main:work.txt')).toBe('1');
+});
+
+it("has doctor name a neighbour that the agent's catalog lacks", async () => {
+  const files = { '.agents/runner.yaml': 'version: 1\nneighbours: [sdk]\n' };
+  const { forge, describeAgent, run } = await deployment({ files });
+  const repositories = { service: { url: `file://${forge.path}` } };
+  describeAgent({ workingCopy: { repositoryField: 'repositoryKey', repositories } });
+  expect(await run({}, ['doctor'])).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining(
+      `The neighbour "sdk" of .agents/runner.yaml is not in the agent's catalog.`,
+    ),
+  });
 });
 
 /** Reads its settings and secrets as Taimen's SDK does. */

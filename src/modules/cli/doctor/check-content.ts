@@ -1,8 +1,10 @@
-import { RUNNER_FILE } from '../../config/read-runner-file.js';
+import type { PoolConfig, RepositoryConfig } from '../../config/profile.js';
+import { readRunnerFile, RUNNER_FILE } from '../../config/read-runner-file.js';
 import { messageOf } from '../../errors/errors.js';
 import { parseRunnerFile, type RunnerFile } from '../../config/runner-file.js';
 import type { Settings } from '../../config/settings.js';
 import type { Mirror } from '../../mirror/mirror.js';
+import { neighboursInCatalog } from '../../neighbour/neighbour-pins.js';
 import { findProgram } from '../../process/find-program.js';
 import { checkSetup } from './check-setup.js';
 import { failure, type Finding, ok, warning } from './findings.js';
@@ -28,6 +30,24 @@ export async function checkContent(
       : []),
     ...(lacksLfs ? [failure(check, 'It uses Git LFS, which is not installed.', 'Install git-lfs.')] : []),
   ];
+}
+
+/** A runner file that cannot be read is left to `checkContent`. */
+export async function checkCatalogNeighbours(
+  check: string,
+  pool: PoolConfig,
+  repository: RepositoryConfig,
+  mirror: Mirror,
+  commit: string,
+): Promise<Finding[]> {
+  if (repository.key === null) return [];
+  const file = await readRunnerFile((path) => mirror.readFile(commit, path)).catch(() => null);
+  try {
+    neighboursInCatalog(pool, repository, file?.neighbours ?? []);
+    return [];
+  } catch (error) {
+    return [failure(check, messageOf(error), 'Correct that file, or workingCopy.repositories.')];
+  }
 }
 
 async function checkRunnerFile(

@@ -12,7 +12,7 @@ import type { MirrorServices } from '../../mirror/remote-connection.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { checkCommits } from './check-commits.js';
-import { checkContent } from './check-content.js';
+import { checkCatalogNeighbours, checkContent } from './check-content.js';
 import { canAskForge, checkForge } from './check-forge.js';
 import { checkPush } from './check-push.js';
 import { failure, failuresOf, type Finding, ok, warning } from './findings.js';
@@ -82,6 +82,7 @@ class RepositoryChecks {
         ...(this.forges ? await checkForge(check, this.forges, this.services.settings, mirror, branch) : []),
         ...(await checkCommits(check, this.services, mirror, commit)),
         ...(await checkContent(check, this.services.settings, mirror, commit, this.runsChecks)),
+        ...(await checkCatalogNeighbours(check, this.pool, repository, mirror, commit)),
       ],
     );
   }

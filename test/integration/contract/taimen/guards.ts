@@ -44,7 +44,11 @@ export function assertChildResult(output: unknown) {
   for (const [key, value] of entriesIn(output)) {
     refuseIf(typeof value === 'number' && !Number.isInteger(value), 422, 'invalid_child_result');
     const isLocal = typeof value === 'string' && /(^|\s)\/(home|Users|tmp|var|opt|private)\//.test(value);
-    refuseIf(isLocal || /bearer|transcript|reasoning/i.test(key), 422, 'invalid_child_result');
+    refuseIf(
+      isLocal || /bearer|transcript|reasoning|chat.?history|raw.?prompt|chain.?of.?thought/i.test(key),
+      422,
+      'invalid_child_result',
+    );
   }
 }
 

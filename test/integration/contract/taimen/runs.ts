@@ -38,6 +38,7 @@ export const runRoutes = (db: Records): Handlers => {
     db.page(db.where(kind, { runId: run.id }), query.limit || query.cursor ? query : { limit: Infinity });
   return {
     'POST /tasks/{task}:start-run': ({ path: { task }, body, principalId }) => {
+      refuseIf(task.systemStatusCategory.startsWith('terminal_'), 422, 'task_not_runnable');
       const claim = db.liveClaim(task);
       refuseIf(claim?.id !== body.claimId || claim?.fencingToken !== body.fencingToken, 409, 'stale_claim');
       refuseIf(db.agent && !body.agentRevisionId, 422, 'agent_revision_required');
