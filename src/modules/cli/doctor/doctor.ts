@@ -54,7 +54,8 @@ async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Find
   const [host, controlPlane] = await Promise.all([checkHost(core), checkControlPlane(core)]);
   const { profile, findings } = await checkProfile(settings, choice, controlPlane.agent);
   const rights = controlPlane.permissions ? permissionFindings(controlPlane.permissions, profile) : [];
-  const first = [...host, ...controlPlane.findings, ...rights, ...findings];
+  const [connection = [], ...state] = controlPlane.findings;
+  const first = [...host, connection, ...rights, ...state, ...findings].flat();
   if (!profile) return first;
   first.push(...(await checkTestServices(settings, profile)));
 
