@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { Ajv } from 'ajv';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { scratch } from '../../support/scratch.js';
 import { startServer } from '../../support/server.js';
 import { callerOf, startHarness } from '../suite/harness.js';
@@ -34,6 +34,15 @@ describe('the data folder', () => {
     await Promise.all([first.server.close(), twin.server.close()]);
     const again = await start(folder);
     expect([again.server.keys, await again.read(task)]).toEqual([first.server.keys, task]);
+  });
+
+  it("has a person's write on the disk before the answer, and makes no runner wait for that", async () => {
+    const { database, operator, runner } = await startServer();
+    const flush = vi.spyOn(database.engine, 'flush');
+    const task = await operator.tasks.create({ title: 'Greet' });
+    expect(flush).toHaveResolvedTimes(1);
+    await runner.tasks.comment(task.id, { body: 'Hello' });
+    expect(flush).toHaveBeenCalledTimes(1);
   });
 
   it('replaces a key whose file is deleted', async () => {

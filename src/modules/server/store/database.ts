@@ -107,6 +107,8 @@ export class Database implements OnApplicationShutdown {
       });
     for (const call of afterCommit) call();
     if (events.length > 0) this.commits.emit('events');
+    // After a power cut a runner can do its part again, but what a person wrote or decided would be gone.
+    if (origin.caller.kind === 'human') await this.engine.flush?.();
     return result;
   }
 }

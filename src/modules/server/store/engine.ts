@@ -36,6 +36,8 @@ export interface Engine {
   resumeSerials?(transaction: Sql, table: string): Promise<void>;
   /** Whether a server on any machine has just used the database. */
   hasServers?(connection: Sql): Promise<boolean>;
+  /** Puts every commit so far on the disk, where committing alone does not. */
+  flush?(): Promise<void>;
   /** `conflict`: running the transaction again will do. `busy`: a lock was not granted in time. */
   classify(error: unknown): 'conflict' | 'busy' | 'unavailable' | undefined;
   close(): Promise<void>;

@@ -1,4 +1,4 @@
-import { access, constants, writeFile } from 'node:fs/promises';
+import { access, constants, open, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import {
   CompiledQuery,
@@ -86,6 +86,12 @@ async function* readTable(snapshot: Sql, table: string, batchRows: number): Asyn
   }
 }
 
+/** SQLite keeps no lock on the log, so closing it drops none. */
+async function flushLog(path: string): Promise<void> {
+  const log = await open(`${path}-wal`);
+  await log.datasync().finally(() => log.close());
+}
+
 /** SQLite would open such a file, and fail at the first write. */
 async function refuseReadOnly(path: string): Promise<void> {
   await access(path, constants.R_OK | constants.W_OK).catch((error: unknown) => {
@@ -130,6 +136,7 @@ export async function openSqlite(path: string): Promise<Engine> {
     hasTable,
     inSnapshot: (read) => kysely.connection().execute((connection) => inSnapshot(connection, read)),
     readTable,
+    flush: () => flushLog(path),
     classify,
     close: () => kysely.destroy(),
   };
