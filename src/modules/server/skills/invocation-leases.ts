@@ -18,7 +18,7 @@ import { offerOf } from '../repositories/offers.js';
 import { Verifier } from '../review/verifier.js';
 import { INTERNAL, type StoredInvocation, type StoredSkill, type StoredTask } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
-import type { CallFailure, Completion, Heartbeat, Offer } from './invocation-bodies.js';
+import type { CallFailure, ChecksProgress, Completion, Heartbeat, Offer } from './invocation-bodies.js';
 import { announce, endInvocation, isLeaseOver, isSessionClosed, requeueInvocation } from './invocations.js';
 import { approvedChecks, isMerge, mergesHeldBack } from './merge-queue.js';
 import { serves } from './skill-access.js';
@@ -45,6 +45,14 @@ function leaseEnd(
   return asked < latest ? asked : latest;
 }
 
+function isHeld(uow: UnitOfWork, call: Invocation, fencingToken: number): boolean {
+  return (
+    call.status === 'running' &&
+    call.fencingToken === fencingToken &&
+    call.executorPrincipalId === uow.caller.id
+  );
+}
+
 async function leased(
   uow: UnitOfWork,
   id: string,
@@ -52,9 +60,7 @@ async function leased(
 ): Promise<Locked> {
   const [call, task] = await uow.lockWithTask(uow.invocations, id);
   const held =
-    call.status === 'running' &&
-    call.fencingToken === fencingToken &&
-    call.executorPrincipalId === uow.caller.id &&
+    isHeld(uow, call, fencingToken) &&
     call.executorSessionId === (sessionId ?? null) &&
     (call.leaseExpiresAt ?? '') > uow.now;
   if (!held)
@@ -113,6 +119,17 @@ export class InvocationLeases {
       body.leaseSeconds,
     );
     return uow.invocations.update(call, { leaseExpiresAt, heartbeatAt: uow.now, updatedAt: uow.now });
+  }
+
+  async noteChecks(
+    uow: UnitOfWork,
+    id: string,
+    { fencingToken, running }: ChecksProgress,
+  ): Promise<Invocation> {
+    const [call] = await uow.lockWithTask(uow.invocations, id);
+    if (!isHeld(uow, call, fencingToken))
+      throw conflict('stale_invocation_lease', 'That lease no longer holds the merge. Push nothing.');
+    return uow.invocations.update(call, { [INTERNAL]: { ...call[INTERNAL], isChecking: running } });
   }
 
   async complete(uow: UnitOfWork, id: string, { output, cost, ...lease }: Completion): Promise<Invocation> {
