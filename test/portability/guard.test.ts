@@ -19,28 +19,26 @@ describe('the guard', () => {
       },
       externalReference: 'claude-code:session/0b0f6f0e-6a3c-4f0b-9d53-0c8e1f2a7b64#call/3',
     };
-    expect(guard.violations(evidence)).toEqual([]);
     expect(guard.portable(evidence)).toEqual(evidence);
   });
 
-  it('names the fields at fault, and not their values', () => {
-    const payload = {
+  it('takes paths and secrets out of values and keys, at any depth', () => {
+    const token = githubToken();
+    const { data, more } = guard.portable({
       data: { folder: '/srv/other/place', api_key: 'abc', list: ['fine', HELD] },
-      more: { [githubToken()]: 1 },
-    };
-    expect(guard.violations(payload)).toEqual([
-      '$.data.folder',
-      '$.data.api_key',
-      '$.data.list.1',
-      'a key of $.more',
-    ]);
+      more: { [token]: 1 },
+    });
+    expect(data.folder).not.toContain('/srv/other');
+    expect(data.api_key).not.toContain('abc');
+    expect(data.list).toEqual(['fine', expect.not.stringContaining(HELD)]);
+    expect(Object.keys(more)).toEqual([expect.not.stringContaining(token)]);
   });
 
   it('accepts all that it has made portable, within the limits', () => {
     fc.assert(
       fc.property(document, fc.integer({ min: 1, max: 500 }), ({ text }, limit) => {
         const body = guard.portable({ reason: text, output: { text } }, { reason: limit });
-        expect(guard.violations(body)).toEqual([]);
+        expect(redactor.value(body)).toEqual(body);
         expect(body.reason.length).toBeLessThanOrEqual(limit);
         guard.assertNoKnownSecret(JSON.stringify(body));
       }),

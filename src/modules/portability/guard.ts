@@ -14,11 +14,6 @@ export class PortabilityGuard {
     private readonly secrets: Secrets,
   ) {}
 
-  /** The fields, such as `$.content.summary`, that hold a secret or a host path. */
-  violations(payload: unknown): string[] {
-    return differences(payload, this.redactor.value(payload), '$');
-  }
-
   /** For a runner's reports, which are worth more redacted than refused. `limits` are lengths of top-level fields. */
   portable<Body extends object>(body: Body, limits: { readonly [Field in keyof Body]?: number } = {}): Body {
     const safe = this.redactor.value(body) as Record<string, unknown>;
@@ -37,16 +32,4 @@ export class PortabilityGuard {
       'It holds one of the credentials of this process, so it was not sent. Take the secret out.',
     );
   }
-}
-
-function differences(original: unknown, redacted: unknown, path: string): string[] {
-  if (Object.is(original, redacted)) return [];
-  if (!isObject(original) || !isObject(redacted)) return [path];
-  return Object.entries(original).flatMap(([key, item]) =>
-    Object.hasOwn(redacted, key) ? differences(item, redacted[key], `${path}.${key}`) : [`a key of ${path}`],
-  );
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null;
 }
