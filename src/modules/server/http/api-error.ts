@@ -13,14 +13,14 @@ export class ApiError extends CodedError {
   }
 }
 
-export interface FieldProblem {
+export interface RequestProblem {
   loc: string;
   message: string;
 }
 
 const LISTED_PROBLEMS = 20;
 
-export function invalidRequest(problems: readonly FieldProblem[]): ApiError {
+export function invalidRequest(problems: readonly RequestProblem[]): ApiError {
   const errors = problems.slice(0, LISTED_PROBLEMS);
   const summary = errors.map(({ loc, message }) => `${loc}: ${message}`).join('; ');
   return new ApiError(400, 'invalid_request', `The request is not valid. ${summary}`, { errors });
