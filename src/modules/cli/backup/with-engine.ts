@@ -1,5 +1,6 @@
 import type { Settings } from '../../config/settings.js';
 import { CodedError } from '../../errors/errors.js';
+import { plural } from '../../logging/plain-text.js';
 import { BackupError, type Counts } from '../../server/backup/backup-file.js';
 import type { Engine } from '../../server/store/engine.js';
 import { cannotOpen, causeOf, openEngine } from '../../server/store/open-engine.js';
@@ -27,8 +28,6 @@ export async function withEngine<Result>(
   }
 }
 
-export function describeCounts(counts: Counts): string {
-  const counted = (noun: string): string =>
-    `${counts[`${noun}s`] ?? 0} ${noun}${counts[`${noun}s`] === 1 ? '' : 's'}`;
-  return `${counted('task')}, ${counted('run')} and ${counted('artifact')}`;
+export function describeCounts({ tasks = 0, runs = 0, artifacts = 0 }: Counts): string {
+  return `${plural(tasks, 'task')}, ${plural(runs, 'run')} and ${plural(artifacts, 'artifact')}`;
 }

@@ -4,6 +4,7 @@ import type { CoreServices } from '../../config/core-services.js';
 import { createRedactor, protectProfile } from '../../config/redaction.js';
 import { SharedModule } from '../../host/context.js';
 import { startCore } from '../../host/core.js';
+import { plural } from '../../logging/plain-text.js';
 import { settingsSources } from '../command-settings.js';
 import { print, printJson, table } from '../output.js';
 import { checkAgents } from './check-agents.js';
@@ -78,5 +79,5 @@ function rowsOf({ status, check, message, fix }: Finding): string[][] {
 
 function verdict(failures: number): string {
   if (failures === 0) return 'The runner can work.';
-  return `${failures} ${failures === 1 ? 'thing' : 'things'} to mend. Then run this again, since one failure can hide another.`;
+  return `${plural(failures, 'thing')} to mend. Then run this again, since one failure can hide another.`;
 }

@@ -1,4 +1,5 @@
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { plural } from '../../logging/plain-text.js';
 import type { Artifact } from '../../protocol/artifacts.js';
 import type { BaseStanding } from '../../protocol/ext.js';
 
@@ -20,7 +21,7 @@ export function describeBaseStanding(standing: BaseStanding | null): string {
   const rest = (conflicts?.length ?? 0) - CONFLICTS_NAMED;
   const files = conflicts?.length ? ` in ${conflicts.slice(0, CONFLICTS_NAMED).join(', ')}` : '';
   return [
-    `${branch ?? 'the base'} ${rewritten ? 'was rewritten, and ' : ''}is ${behind} ${behind === 1 ? 'commit' : 'commits'} ahead`,
+    `${branch ?? 'the base'} ${rewritten ? 'was rewritten, and ' : ''}is ${plural(behind, 'commit')} ahead`,
     conflicts ? `, and conflicts${files}${rest > 0 ? ` and ${rest} more` : ''}` : ', with no conflict',
     stale ? ' (as last fetched)' : '',
     rewritten

@@ -1,3 +1,4 @@
+import { plural } from '../../logging/plain-text.js';
 import { type Data, isData } from '../../validation/problems.js';
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
 import type { Artifact } from '../../protocol/artifacts.js';
@@ -48,7 +49,7 @@ export function describeChecks(checks: unknown): string {
 export function describeDiffstat(diffstat: unknown): string {
   const { files, insertions, deletions } = asData(diffstat);
   if (typeof files !== 'number') return '';
-  return `${files} ${files === 1 ? 'file' : 'files'}, +${asText(insertions)} -${asText(deletions)}`;
+  return `${plural(files, 'file')}, +${asText(insertions)} -${asText(deletions)}`;
 }
 
 /** The sum over all runs. Where a server keeps no usage in a run's output, its turns' reports have it. */

@@ -1,4 +1,5 @@
 import type { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
+import { plural } from '../../logging/plain-text.js';
 import type { Page, PageQuery } from '../../protocol/common.js';
 import type { Action, Checkpoint, Run } from '../../protocol/runs.js';
 import { DELIVERED } from '../../protocol/steering.js';
@@ -92,7 +93,7 @@ function checkpointLine({ id, kind, data, createdAt: at }: Checkpoint): Keyed {
 
 function describeDelivered({ ids }: Checkpoint['data']): string {
   const count = Array.isArray(ids) ? ids.length : 0;
-  return `${count} ${count === 1 ? 'comment' : 'comments'} to the agent`;
+  return `${plural(count, 'comment')} to the agent`;
 }
 
 function describeWorkspace({

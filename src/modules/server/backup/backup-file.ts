@@ -5,12 +5,12 @@
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { CodedError } from '../../errors/errors.js';
+import { LineSplitter } from '../../process/line-splitter.js';
 import { parseJson } from '../../validation/parse-json.js';
 import { isData } from '../../validation/problems.js';
 
 export const KIND = 'control-plane-agent backup';
 const LONGEST_LINE = 64 << 20;
-const NEWLINE = 0x0a;
 
 export class BackupError extends CodedError<'backup_failed'> {
   constructor(message: string) {
@@ -47,23 +47,18 @@ export function fromCell(cell: Cell): unknown {
   return typeof cell === 'object' && cell !== null ? Buffer.from(cell.base64, 'base64') : cell;
 }
 
-export const notABackup = (): BackupError => new BackupError('The file was not made by "cpa backup".');
+const notABackup = (): BackupError => new BackupError('The file was not made by "cpa backup".');
 export const damaged = (): BackupError =>
   new BackupError('The backup is cut short or damaged. Copy it again, or use another.');
 
 /** Node's own line reader would also break at U+2028, which JSON leaves as it is. */
 async function* splitLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  let pieces: Buffer[] = [];
-  let size = 0;
+  const splitter = new LineSplitter(LONGEST_LINE);
   for await (const chunk of chunks) {
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      yield Buffer.concat([...pieces, chunk.subarray(start, end)]).toString();
-      [pieces, size, start] = [[], 0, end + 1];
+    for (const { text, truncated } of splitter.push(chunk)) {
+      if (truncated) throw damaged();
+      yield text;
     }
-    pieces.push(chunk.subarray(start));
-    size += chunk.length - start;
-    if (size > LONGEST_LINE) throw damaged();
   }
 }
 

@@ -1,7 +1,4 @@
-import type { Priority, StatusCategory, Task } from '../../protocol/tasks.js';
-
-/** Most urgent first. */
-export const PRIORITIES: readonly Priority[] = ['critical', 'high', 'medium', 'low'];
+import { PRIORITIES, type StatusCategory, type Task } from '../../protocol/tasks.js';
 
 export const OPEN_CATEGORIES: readonly StatusCategory[] = ['backlog', 'active', 'blocked'];
 export const FINISHED_CATEGORIES: readonly StatusCategory[] = ['terminal_success', 'terminal_cancelled'];

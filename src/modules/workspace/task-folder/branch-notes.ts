@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { plural } from '../../logging/plain-text.js';
 import { baseDrift } from '../../mirror/history/base-drift.js';
 import { HistoryRepositories } from '../../mirror/history/history-repository.js';
 import { few } from '../workspace-errors.js';
@@ -32,7 +33,7 @@ export class BranchNotes {
       baseDrift(history, tip, base),
     );
     if (behind === 0) return [];
-    const moved = `At the start of this attempt ${name} was ${behind} ${behind === 1 ? 'commit' : 'commits'} ahead of this branch`;
+    const moved = `At the start of this attempt ${name} was ${plural(behind, 'commit')} ahead of this branch`;
     if (!conflicts) return [`${moved}, with no conflict.`];
     const where = conflicts.length > 0 ? ` in ${few(conflicts, 20)}` : '';
     return [
