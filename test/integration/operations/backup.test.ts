@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, openSync, readdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { execa } from 'execa';
@@ -117,6 +117,29 @@ it("backs up an earlier release's database as it is, and restores it over one th
   expect(await (await start(folder, fresh)).operator.items('/tasks')).toHaveLength(
     (await ask(tasks, old)).length,
   );
+});
+
+it('fails when the file behind standard output takes all but the end', async () => {
+  const folder = scratch();
+  const { server, task } = await start(folder);
+  await task();
+  await server.close();
+  const file = join(folder, 'out');
+  const limit = 64 * 1024 * 1024;
+  const backUp = () =>
+    execa('prlimit', [`--fsize=${limit}`, process.execPath, MAIN, 'backup', '-'], {
+      env: cleanEnvironment(folder),
+      extendEnv: false,
+      stdout: openSync(file, 'a') as 1,
+      reject: false,
+    });
+  expect((await backUp()).exitCode).toBe(0);
+  expect(linesOf(file).at(-1)).toBe('{"end":true}');
+  truncateSync(file, limit - statSync(file).size + 100);
+  expect(await backUp()).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('No backup was made'),
+  });
 });
 
 it('names the cause when a file cannot be used, and restores nothing', async () => {

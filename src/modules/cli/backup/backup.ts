@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync } from 'node:fs';
+import { createWriteStream, existsSync, fstatSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
@@ -29,6 +29,12 @@ async function intoFile(file: string, write: (target: Writable) => Promise<Count
   }
 }
 
+/** To a file, Node's own stream takes a write that the disk cut short for a whole one. */
+function standardOutput(): Writable {
+  const { fd } = process.stdout;
+  return fstatSync(fd).isFile() ? createWriteStream('', { fd, flush: true }) : process.stdout;
+}
+
 /** `cpa backup`. */
 export async function backup(settings: Settings, file: string): Promise<void> {
   if (file === '-' && process.stdout.isTTY)
@@ -39,6 +45,6 @@ export async function backup(settings: Settings, file: string): Promise<void> {
     );
   const write = (target: Writable): Promise<Counts> =>
     withEngine(settings, 'No backup was made', (engine) => writeBackup(engine, target));
-  const counts = await (file === '-' ? write(process.stdout) : intoFile(file, write));
+  const counts = await (file === '-' ? write(standardOutput()) : intoFile(file, write));
   note(`Backed up ${describeCounts(counts)} from ${databaseName(settings)}.`);
 }
