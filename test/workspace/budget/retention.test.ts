@@ -70,6 +70,19 @@ it('keeps every task that has work which the forge lacks', async () => {
   expect([files(), refs()]).toEqual(before);
 });
 
+it('keeps a branch for as long as a person has it checked out', async () => {
+  const { attempt, folder, mirror, sweep, age, refs } = await setUp();
+  await attempt('read', 'echo 1 > one');
+  const desk = join(folder, 'desk');
+  git(mirror, 'worktree', 'add', '--quiet', desk, 'task/read');
+  age();
+  await sweep();
+  expect(git(desk, 'show', 'HEAD:one')).toBe('1');
+  git(desk, 'switch', '--quiet', '--detach');
+  await sweep();
+  expect(refs()).not.toContain('refs/heads/task/read');
+});
+
 it('keeps the branch in a mirror that has no forge', async () => {
   const { attempt, forge, sweep, age } = await setUp({}, { withForge: false });
   await attempt('local', 'echo 1 > one');

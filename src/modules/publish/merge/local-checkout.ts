@@ -1,17 +1,12 @@
-import { readdir } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
-import { ifMissing } from '../../errors/errors.js';
 import type { GitConfig } from '../../git/git-environment.js';
-import { entryAt, readPlainFile } from '../../git/plain-file.js';
+import { entryAt } from '../../git/plain-file.js';
 import type { DiffEntry } from '../../git/raw-diff.js';
 import { fromRaw, rawIn, type RawPath } from '../../git/raw-paths.js';
-import { gitFolder } from '../../process/sandbox/git-paths.js';
+import { worktreesOf } from '../../git/worktrees.js';
 import { MergeError } from './merge-error.js';
 
 const DIRTY =
   /Working directory has (un)?staged changes|Could not update working tree|Up-to-date check failed/;
-/** Each names the branch that a stopped rebase or bisection will go back to. */
-const OPERATION_FILES = ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'];
 
 /** Has git on this host move a checked-out branch together with its files, which it does only in a clean tree. */
 export function updatingCheckout(remote: string): GitConfig {
@@ -24,13 +19,9 @@ export async function assertUpdatable(
   target: string,
   changes: () => Promise<DiffEntry[]>,
 ): Promise<void> {
-  for (const { gitDir, tree } of await worktreesOf(repository)) {
-    const namesTarget = (file: string): boolean =>
-      readPlainFile(join(gitDir, file))
-        ?.trim()
-        .replace(/^(ref: )?refs\/heads\//, '') === target;
-    if (OPERATION_FILES.some(namesTarget)) throw dirty(target, 'in the middle of a rebase or bisection');
-    const obstacle = tree && namesTarget('HEAD') && findObstacle(tree, await changes());
+  for (const worktree of worktreesOf(repository)) {
+    if (worktree.returnsTo(target)) throw dirty(target, 'in the middle of a rebase or bisection');
+    const obstacle = worktree.tree && worktree.isOn(target) && findObstacle(worktree.tree, await changes());
     if (obstacle) throw dirty(target, `with the untracked ${fromRaw(obstacle)} in the way`);
   }
 }
@@ -45,18 +36,6 @@ function dirty(target: string, state: string): MergeError {
     'checkout_dirty',
     `${target} is checked out ${state}. Clear that up, and retry the task.`,
   );
-}
-
-async function worktreesOf(repository: string): Promise<{ gitDir: string; tree: string | null }[]> {
-  const common = gitFolder(repository);
-  const names = (await readdir(join(common, 'worktrees')).catch(ifMissing)) ?? [];
-  const linked = names.map((name) => {
-    const gitDir = join(common, 'worktrees', name);
-    const link = readPlainFile(join(gitDir, 'gitdir'))?.trim();
-    return { gitDir, tree: link ? dirname(resolve(gitDir, link)) : null };
-  });
-  const elsewhere = common === repository ? null : repository;
-  return [{ gitDir: common, tree: common.endsWith('/.git') ? dirname(common) : elsewhere }, ...linked];
 }
 
 /** Something untracked that lies where the changes add a file, or where they need a folder. */

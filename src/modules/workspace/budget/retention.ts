@@ -6,6 +6,7 @@ import { paced } from '../../concurrency/paced.js';
 import { Settings } from '../../config/settings.js';
 import { ifMissing } from '../../errors/errors.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
+import { worktreesOf } from '../../git/worktrees.js';
 import { Log } from '../../logging/log.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
@@ -79,7 +80,7 @@ export class Retention {
     if (!record || isNeeded(record)) return null;
     const { gitDir } = record.mirror;
     const mirror = this.mirrors.opened().find((each) => this.layout.describe(each).gitDir === gitDir);
-    if (!mirror) return null;
+    if (!mirror || isCheckedOut(mirror.gitDir, branchOf(publicId))) return null;
 
     const branch = `refs/heads/${branchOf(publicId)}`;
     const { tip, forkPoint, published } = record;
@@ -96,6 +97,11 @@ function isNeeded({ finished, hold, restore, savedRefs, purged = [], dropped = [
   return (
     Boolean(finished?.pushOwed || hold || restore) || savedRefs.length + purged.length + dropped.length > 0
   );
+}
+
+/** An operator's repository may be one in which people work. */
+function isCheckedOut(gitDir: string, branch: string): boolean {
+  return worktreesOf(gitDir).some((worktree) => worktree.isOn(branch) || worktree.returnsTo(branch));
 }
 
 /** The tasks that have a file in the folder, with the time of its last change. */
