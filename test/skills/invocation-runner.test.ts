@@ -1,13 +1,15 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it, vi } from 'vitest';
 import type { SkillsConfig } from '../../src/modules/config/profile.js';
+import { ContainedProcesses } from '../../src/modules/process/contained-processes.js';
 import type { SkillImplementation } from '../../src/modules/protocol/skills.js';
 import { InvocationRunner } from '../../src/modules/skills/invocation-runner.js';
 import { SkillWorkers } from '../../src/modules/skills/skill-workers.js';
 import { SkillsModule } from '../../src/modules/skills/skills.module.js';
 import { uniqueSleep } from '../process/support.js';
-import { testProfile } from '../support/core.js';
+import { DEFAULT_SANDBOX, testProfile } from '../support/core.js';
 import { openRunnerModule } from '../support/runner-module.js';
+import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/server.js';
 
 const TOOLS = fileURLToPath(new URL('fixtures/tools.mjs', import.meta.url));
@@ -35,7 +37,7 @@ async function setUp(skills: Partial<SkillsConfig> = {}, env = {}) {
     const claimed = await runner.skills.claim({ protocols: ['local', 'http', 'mcp'], sessionId, ...offer });
     await context.get(InvocationRunner).run(claimed!, sessionId);
   };
-  return { server, invoke, hand, workers: context.get(SkillWorkers), sessionId: () => sessionId };
+  return { server, context, invoke, hand, workers: context.get(SkillWorkers), sessionId: () => sessionId };
 }
 
 describe('a lease', () => {
@@ -86,6 +88,18 @@ it('refuses a call that the runner did not offer to take', async () => {
     const { read } = await invoke(implementation);
     await hand(wide);
     expect((await read()).error).toMatchObject({ code, retryable: true });
+  }
+});
+
+it("keeps a skill's temporary files from a task, whatever its id", async () => {
+  const { context, invoke, hand } = await setUp({}, DEFAULT_SANDBOX);
+  const { read } = await invoke({ protocol: 'local', entrypoint: 'tools:leave' }, { name: 'skill-token' });
+  await hand({ localEntrypoints: ['tools:leave'] });
+  expect((await read()).status).toBe('succeeded');
+  for (const owner of ['skill', 'skills']) {
+    const args = ['-c', 'test -e "${TMPDIR:-/tmp}/skill-token"'];
+    const seen = await context.get(ContainedProcesses).run({ command: 'sh', args, cwd: scratch(), owner });
+    expect(seen.exitCode, owner).toBe(1);
   }
 });
 

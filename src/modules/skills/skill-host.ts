@@ -63,7 +63,8 @@ export class SkillHosting {
       const child = await this.processes.start({
         ...options,
         cwd,
-        owner: 'skill',
+        // No task's id starts so, and no coding agent can therefore get this home or these temporary files.
+        owner: '_skills',
         credentials: variables,
         env: { ...granted.env, ...options.env },
         readable: granted.readable,

@@ -96,6 +96,8 @@ export class SkillWorkers implements OnModuleDestroy {
   }
 
   private poll(context: WorkerContext): void {
+    // Behind a claim that is slower than the polls, each would bring on the next.
+    if (this.claiming) return;
     if (!context.hasEvents?.() || performance.now() >= this.quietUntil) this.wake();
   }
 
