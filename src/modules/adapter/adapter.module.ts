@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { StrayErrorsModule } from '../concurrency/stray-errors.module.js';
 import { Profile } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { Secrets } from '../portability/secrets.js';
@@ -14,7 +15,6 @@ import { PluginRegistry, SKILLS_ONLY } from './plugin-registry.js';
 import { PromptWriter } from './prompt/prompt-writer.js';
 import { RuntimeFiles } from './runtime-files.js';
 import { TaskModels } from './task-models.js';
-import { StrayErrors } from './turn/stray-errors.js';
 import { TurnDriver } from './turn/turn-driver.js';
 import { TurnStage } from './turn/turn-stage.js';
 import { TurnRunner } from './turn-runner.js';
@@ -28,7 +28,7 @@ const NO_AGENT: Adapter = {
 };
 
 @Module({
-  imports: [ProcessModule],
+  imports: [ProcessModule, StrayErrorsModule],
   providers: [
     {
       provide: Executor,
@@ -43,7 +43,6 @@ const NO_AGENT: Adapter = {
     McpGateway,
     PromptWriter,
     RuntimeFiles,
-    StrayErrors,
     TaskInputs,
     TaskModels,
     TurnDriver,

@@ -23,6 +23,8 @@ export async function startCore(
   log.takeOverConsole();
   handleUncaughtErrors({ settings, log, secrets });
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  // At `ulimit -f` a write then fails, as on a full disk. Node ignores the signal only until a library listens for it.
+  process.on('SIGXFSZ', () => undefined);
   await warnOfUnreadVariables({ settings, log, secrets });
   return { settings, log, secrets };
 }

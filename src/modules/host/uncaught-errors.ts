@@ -2,7 +2,7 @@ import type { EventEmitter } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { isInTurn } from '../adapter/turn/stray-errors.js';
+import { isInTask } from '../concurrency/stray-errors.js';
 import type { CoreServices } from '../config/core-services.js';
 import { messageOf } from '../errors/errors.js';
 import { plain } from '../logging/plain-text.js';
@@ -12,12 +12,13 @@ import { FATAL_ERROR } from './stop-signals.js';
 const STOP_MS = 120_000;
 
 /**
- * Plugins run in this process, and an error that escapes one is logged and no more. After one of the daemon's own,
- * its state cannot be trusted: the runs are stopped, their work is saved, and the process ends with status 1.
+ * An error that escapes a task's work fails that work alone, and one that escapes a plugin is only logged. After any
+ * other, the daemon's state cannot be trusted: the runs are stopped, their work is saved, and it ends with status 1.
  */
 export function handleUncaughtErrors({ settings, log, secrets }: CoreServices): void {
   process.on('uncaughtException', (err: unknown) => {
-    if (isInTurn() || (settings.agent.plugins.length > 0 && !isThrownByDaemon(err)))
+    if (isInTask()) return log.error('An error escaped its task', { err });
+    if (settings.agent.plugins.length > 0 && !isThrownByDaemon(err))
       return log.error('An error escaped a plugin', { err });
     log.error('Stopping after an internal error', { err });
     if (!log.pino.isLevelEnabled('error'))

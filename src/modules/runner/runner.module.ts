@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ScheduleModule } from '@nestjs/schedule';
+import { StrayErrorsModule } from '../concurrency/stray-errors.module.js';
 import { AdapterModule } from '../adapter/adapter.module.js';
 import { ProcessModule } from '../process/process.module.js';
 import { DayLedger } from './budget/day-ledger.js';
@@ -47,7 +48,14 @@ import { SkillsModule } from '../skills/skills.module.js';
 import { TestServicesModule } from '../test-services/test-services.module.js';
 
 @Module({
-  imports: [ScheduleModule.forRoot(), AdapterModule, ProcessModule, SkillsModule, TestServicesModule],
+  imports: [
+    ScheduleModule.forRoot(),
+    AdapterModule,
+    ProcessModule,
+    SkillsModule,
+    StrayErrorsModule,
+    TestServicesModule,
+  ],
   providers: [
     ActiveRuns,
     BackOff,

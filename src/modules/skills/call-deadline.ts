@@ -45,7 +45,7 @@ export class CallDeadline {
       this.abort(new SkillFailure('interrupted', 'The runner was stopped.', { retryable: true }));
   }
 
-  abort(reason?: SkillFailure): void {
+  abort(reason?: unknown): void {
     this.limit.abort(reason);
   }
 

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import pTimeout from 'p-timeout';
 import { type SkillCaller, SkillFailure } from '../adapter/api/skill-protocol.js';
+import { StrayErrors } from '../concurrency/stray-errors.js';
 import { LeaseKeeper } from '../control-plane/lease-keeper.js';
 import { hasCode, messageOf } from '../errors/errors.js';
 import { Log } from '../logging/log.js';
@@ -36,6 +37,7 @@ export class InvocationRunner implements OnModuleDestroy {
     private readonly skills: ServedSkills,
     private readonly tokens: SkillTokens,
     private readonly outputs: OutputCheck,
+    private readonly strays: StrayErrors,
   ) {}
 
   /** Never throws. Once the lease is lost, the call is aborted and nothing is reported. */
@@ -86,7 +88,10 @@ export class InvocationRunner implements OnModuleDestroy {
     const limit = new CallDeadline(timeoutOf(contract));
     this.deadlines.add(limit);
     held.addEventListener('abort', () => limit.abort());
-    const calling = this.callWith(caller, claimed, limit);
+    const calling = this.strays.watch(
+      () => this.callWith(caller, claimed, limit),
+      (error) => limit.abort(error),
+    );
     const settled = Promise.allSettled([calling]);
     await Promise.race([settled, once(limit.signal, 'abort')]);
     limit.clear();

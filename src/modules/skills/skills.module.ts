@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { StrayErrorsModule } from '../concurrency/stray-errors.module.js';
 import { ProcessModule } from '../process/process.module.js';
 import { TestServicesModule } from '../test-services/test-services.module.js';
 import { InvocationRunner } from './invocation-runner.js';
@@ -12,7 +13,7 @@ import { SkillTokens } from './skill-tokens.js';
 import { SkillWorkers } from './skill-workers.js';
 
 @Module({
-  imports: [ProcessModule, TestServicesModule],
+  imports: [ProcessModule, StrayErrorsModule, TestServicesModule],
   providers: [
     MergeCaller,
     MergeChecks,

@@ -1,11 +1,14 @@
 import { once } from 'node:events';
 import { openSync, readFileSync, truncateSync } from 'node:fs';
+import { get } from 'node:http';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { pluginWith } from '../../adapter/support.js';
+import { skillOperator } from '../../skills/support.js';
 import { cleanEnvironment } from '../../support/core.js';
 import { cpa, MAIN, startDaemon } from '../../support/cpa.js';
 import { writeDescription } from '../../support/descriptions.js';
@@ -34,11 +37,7 @@ it('drops log lines while they cannot be written, and says so afterwards', async
   truncateSync(log, limit);
   const daemon = execa('prlimit', [`--fsize=${limit}`, process.execPath, MAIN, 'up', '--adapter', 'echo'], {
     cwd: folder,
-    env: cleanEnvironment(folder, {
-      // A full disk sends no signal.
-      ...preloading(folder, "process.on('SIGXFSZ', () => undefined)"),
-      CONTROL_PLANE_AGENT_PORT: new URL(url).port,
-    }),
+    env: cleanEnvironment(folder, { CONTROL_PLANE_AGENT_PORT: new URL(url).port }),
     extendEnv: false,
     stdio: ['ignore', openSync('/dev/full', 'w') as 1, openSync(log, 'a') as 2],
     reject: false,
@@ -69,6 +68,88 @@ it("saves the work and exits with 1 after an error of the daemon's own", async (
   const { exitCode, stderr } = await daemon.stop('SIGUSR2');
   expect(stderr).toMatch(/A defect.*Stopping after an internal error/);
   expect([exitCode, forge.git('show', 'task/T-1:work.txt')]).toEqual([1, 'half']);
+});
+
+it("fails only the run in which an error of the daemon's own escapes, and keeps its work", async () => {
+  const folder = scratch();
+  const forge = createForge(folder);
+  const half = join(folder, 'data/worktrees/T-1/service/work.txt');
+  // The timer is set by code that works for the first run, and throws once its agent has written something.
+  const defect = `
+    const requests = require('node:http').ClientRequest.prototype;
+    const { end } = requests;
+    requests.end = function (...args) {
+      if (this.method === 'POST' && this.path.endsWith('/checkpoints')) arm();
+      return end.apply(this, args);
+    };
+    function arm() {
+      requests.end = end;
+      const timer = setInterval(() => {
+        if (!require('node:fs').statSync(${JSON.stringify(half)}, { throwIfNoEntry: false })?.size) return;
+        clearInterval(timer);
+        throw new Error('A defect');
+      }, 20);
+    }`;
+  const daemon = await startDaemon(folder, ['up', '--repo', forge.path, '--adapter', 'command'], {
+    ...preloading(folder, defect),
+    CONTROL_PLANE_AGENT_BACKOFF_SECONDS: '0.05',
+    CONTROL_PLANE_COMMAND:
+      'if [ -e work.txt ]; then echo rest >> work.txt; else echo half > work.txt; sleep 600; fi',
+  });
+  await cpa(folder, ['task', 'add', 'Work', '--id', 'T-1']);
+  await expect.poll(daemon.log).toMatch(/Run succeeded|Stopping after/);
+  expect(daemon.log()).toMatch(
+    /"task":"T-1".*A defect.*escaped its task[^]*"code":"internal_error".*Run failed/,
+  );
+  expect(forge.git('show', 'task/T-1:work.txt')).toBe('half\nrest');
+  expect((await daemon.stop()).exitCode).toBe(0);
+});
+
+it('fails only the skill call in which such an error escapes', async () => {
+  const folder = scratch();
+  writeFiles(folder, {
+    'skills/tools.mjs': 'export const wait = () => new Promise(() => setInterval(() => {}, 1000));',
+  });
+  const defect = `
+    const files = require('node:fs/promises');
+    const { mkdtemp } = files;
+    files.mkdtemp = (prefix) => {
+      if (isArmed && prefix.endsWith('/call-')) void Promise.reject(new Error('A defect'));
+      return mkdtemp(prefix);
+    };
+    // The runner's first look at its skills is not a call.
+    let isArmed = false;
+    process.on('SIGUSR2', () => (isArmed = true));`;
+  const daemon = await startDaemon(folder, ['up', '--adapter', 'echo'], {
+    ...preloading(folder, defect),
+    CONTROL_PLANE_SKILLS_LOCAL_PACKAGES: join(folder, 'skills/tools.mjs'),
+  });
+  await expect.poll(daemon.log).toContain('Runner started');
+  process.kill(daemon.pid, 'SIGUSR2');
+  const { error } = await skillOperator(folder).call({ protocol: 'local', entrypoint: 'tools:wait' });
+  expect(error).toMatchObject({ code: 'executor_error', message: 'A defect' });
+  expect((await daemon.stop()).exitCode).toBe(0);
+});
+
+it('asks for a key for the metrics only of those who come through a proxy', async () => {
+  const folder = scratch();
+  const { url } = await startDaemon(folder, ['serve'], {
+    CONTROL_PLANE_PUBLIC_URL: 'https://agents.example',
+  });
+  const authorization = `Bearer ${readFileSync(join(folder, 'data/server/operator.key'), 'utf8').trim()}`;
+  const scrape = async (headers: Record<string, string>) => {
+    const [response] = await once(get(`${url}/metrics`, { headers, agent: false }), 'response');
+    return [response.statusCode, /^cpa_spend_usd/m.test(await text(response))];
+  };
+  expect(await scrape({ host: 'pod.cluster.example:8787' })).toEqual([200, true]);
+  for (const [name, value] of [
+    ['host', 'agents.example'],
+    ['x-forwarded-for', '192.0.2.7'],
+    ['forwarded', 'for=192.0.2.7'],
+  ]) {
+    expect(await scrape({ [name]: value }), name).toEqual([401, false]);
+    expect(await scrape({ [name]: value, authorization }), name).toEqual([200, true]);
+  }
 });
 
 it("lives through a plugin's error outside any turn, and not through its own", async () => {

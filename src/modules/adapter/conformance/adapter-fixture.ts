@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { StrayErrors } from '../../concurrency/stray-errors.js';
 import type { CoreServices } from '../../config/core-services.js';
 import { RunnerPaths } from '../../config/folders.js';
 import { createRedactor } from '../../config/redaction.js';
@@ -14,7 +15,6 @@ import { RuntimeFiles } from '../runtime-files.js';
 import { TurnRecord } from '../trace/turn-record.js';
 import { BlockedSignal } from '../turn/blocked-signal.js';
 import type { Ending } from '../turn/ending.js';
-import { StrayErrors } from '../turn/stray-errors.js';
 import { TurnDriver } from '../turn/turn-driver.js';
 import { coreOf } from './core.js';
 
@@ -85,7 +85,7 @@ export class AdapterFixture {
       executor,
       processes,
       files,
-      new StrayErrors(log),
+      new StrayErrors(),
       redactor,
       secrets,
       log,

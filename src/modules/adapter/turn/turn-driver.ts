@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import pTimeout from 'p-timeout';
+import { StrayErrors } from '../../concurrency/stray-errors.js';
 import type { Meter } from '../../gateway/upstream.js';
 import { Log } from '../../logging/log.js';
 import { Redactor } from '../../portability/redactor.js';
@@ -20,7 +21,6 @@ import { SUMMARY_CHARS, type TurnRecord } from '../trace/turn-record.js';
 import { AgentLauncher, type LaunchSite } from './agent-launcher.js';
 import type { BlockedSignal } from './blocked-signal.js';
 import { checkedOutcome, type Ending, failureOf } from './ending.js';
-import { StrayErrors } from './stray-errors.js';
 import type { TurnMessages } from './turn-messages.js';
 
 const REASON_CHARS = 2000;

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
+import { StrayErrors } from '../../concurrency/stray-errors.js';
 import { Log } from '../../logging/log.js';
 import { Profile } from '../../config/profile.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
@@ -31,6 +32,7 @@ export class ActiveRuns extends EventEmitter<{ started: [Attempt] }> {
     private readonly taskRun: TaskRun,
     private readonly release: Release,
     private readonly backOff: BackOff,
+    private readonly strays: StrayErrors,
     private readonly log: Log,
   ) {
     super();
@@ -77,7 +79,10 @@ export class ActiveRuns extends EventEmitter<{ started: [Attempt] }> {
   private async perform(attempt: Attempt): Promise<void> {
     this.log.info('Run started', { attempt: attempt.run.attempt });
     attempt.on('step', (step) => this.log.debug('Step', { step }));
-    await this.taskRun.perform(attempt);
+    await this.strays.watch(
+      () => this.taskRun.perform(attempt),
+      () => attempt.stop(new RunStop('internal_error')),
+    );
     this.log.debug('Step', { step: 'done' });
   }
 

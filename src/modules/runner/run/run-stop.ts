@@ -8,6 +8,7 @@ const MESSAGES = {
   lease_lost: 'The claim on the task has lapsed.',
   ownership_lost: 'The task has been claimed anew.',
   run_ended: 'The Control Plane has ended the run.',
+  internal_error: "The run met an error of the runner's own. The runner's log has it.",
 };
 
 export type StopCode = keyof typeof MESSAGES;

@@ -2,10 +2,12 @@ import { setImmediate } from 'node:timers/promises';
 import websocket from '@fastify/websocket';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { Settings } from '../../config/settings.js';
 import { messageOf } from '../../errors/errors.js';
 import { Authenticator } from '../access/authenticator.js';
 import { UPLOAD_PATH } from '../artifacts/uploads.js';
 import { EventSocket } from '../events/event-socket.js';
+import { guardMetrics } from '../metrics/guard-metrics.js';
 import { RequestMetrics } from '../metrics/request-metrics.js';
 import { ApiError, invalidRequest } from './api-error.js';
 import { BodyLimits } from './body-limits.js';
@@ -68,6 +70,7 @@ export async function prepareServer(app: NestFastifyApplication): Promise<void> 
   authenticate(fastify, app.get(Authenticator));
   readJsonBodies(app, new BodyLimits(fastify, staysUnread));
   leaveUnread(fastify);
+  guardMetrics(fastify, app.get(Authenticator), app.get(Settings));
   app.get(RequestMetrics).follow(fastify);
 
   const events = app.get(EventSocket);
