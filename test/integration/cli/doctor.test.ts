@@ -54,6 +54,23 @@ it('passes a working set-up, warns of what is weak, and leaves the forge as it w
   expect(forge.git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
 });
 
+it('checks every repository and agent that `up` would be given', async () => {
+  const { folder, doctor } = host();
+  const forge = createForge(folder, 'service', { 'README.md': 'Hello\n' });
+  const repos = ['--repo', forge.path, '--repo', `file://${folder}/gone.git`];
+  const plain = await doctor(repos);
+  expect(plain.failures).toEqual(like(/gone/));
+  expect(plain.passed).toContainEqual(expect.stringMatching(/^repository.*service/));
+
+  const agents = [
+    writeDescription(folder, {}, 'one'),
+    writeDescription(folder, { executor: { kind: 'codex' } }, 'two'),
+  ];
+  const team = await doctor([...repos, ...agents.flatMap((file) => ['--agent', file])]);
+  expect(team.failures).toEqual(like(/^[^:]*: (?!\S*one\.yaml).*gone/, /two\.yaml: .*codex/));
+  expect((await doctor(['--agent', agents[0], '--agent', agents[0]])).failures).toEqual(like(/given twice/));
+});
+
 it('reports every bad setting, with status 2', async () => {
   const env = {
     CONTROL_PLANE_AGENT_SPARES: 'maybe',

@@ -38,15 +38,11 @@ export async function describedAgents(
   const agents: DescriptionFile[] = [];
   for (const file of files) {
     const read = await readDescriptionFile(file, settings.environment);
-    const { key } = read.document;
-    if (agents.some(({ document }) => document.key === key))
-      throw new SettingsError(`The agent ${key} is given twice. Give each one once.`);
     read.warnings.forEach((warning) => note(warning));
     agents.push(withMergePermission(read, forges.length > 0));
   }
+  refuseClashes(agents, forges);
   const copies = agents.flatMap(({ description }) => description.spec.workingCopy ?? []);
-  if (forges.length > 0 && copies.length === agents.length)
-    throw new SettingsError('--repo is for agents that have no workingCopy, and each of these has one.');
   const defaultPool = forges.length > 0 ? poolOf(settings, forges) : null;
   const all = [defaultPool, ...copies.map((copy) => poolFromWorkingCopy(copy, settings))]
     .flatMap((pool) => pool?.repositories ?? [])
@@ -64,6 +60,14 @@ export async function describedAgents(
       return specs;
     },
   };
+}
+
+/** What is wrong with the descriptions together, though each is sound. */
+export function refuseClashes(agents: readonly DescriptionFile[], forges: readonly string[]): void {
+  const twice = agents.map(({ document }) => document.key).find((key, at, keys) => keys.indexOf(key) < at);
+  if (twice) throw new SettingsError(`The agent ${twice} is given twice. Give each one once.`);
+  if (forges.length > 0 && agents.every(({ description }) => description.spec.workingCopy))
+    throw new SettingsError('--repo is for agents that have no workingCopy, and each of these has one.');
 }
 
 function poolOf(settings: Settings, forges: readonly string[]): PoolConfig | null {

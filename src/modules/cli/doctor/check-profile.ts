@@ -11,7 +11,7 @@ import { permissionFindings } from './check-control-plane.js';
 import { failuresOf, type Finding, ok, warning } from './findings.js';
 
 export interface ProfileChoice {
-  readonly repo?: string;
+  readonly repo?: readonly string[];
   /** The file of an Agent description. */
   readonly agent?: string;
 }
@@ -29,7 +29,7 @@ export async function checkProfile(
 ): Promise<ProfileReport> {
   const { mode } = settings.runner;
   try {
-    if (file !== undefined) return await fromFile(settings, file);
+    if (file !== undefined) return await fromFile(settings, file, repo);
     if (mode === 'env' || repo !== undefined) return await fromVariables(settings, repo);
     if (known) return found(profileFromAgent(known, settings), `the description of agent ${known.key}`);
     if (known === null && mode === 'revision') {
@@ -46,11 +46,13 @@ export async function checkProfile(
   }
 }
 
-async function fromFile(settings: Settings, file: string): Promise<ProfileReport> {
+async function fromFile(settings: Settings, file: string, forge?: readonly string[]): Promise<ProfileReport> {
   const { document, description, warnings } = await readDescriptionFile(file, settings.environment);
   const revision = { id: '', revision: 1, spec: document.spec };
   const agent = { key: document.key, workspaceId: description.spec.work.workspace ?? null, revision };
-  const described = profileFromAgent(agent, settings);
+  const own = profileFromAgent(agent, settings);
+  const described =
+    forge && !own.pool ? { ...own, pool: profileFromSettings(settings, { forge }).pool } : own;
   const { findings, profile } = found(
     isLocal(settings) ? withChecksByDefault(described, document.spec) : described,
     file,
@@ -65,7 +67,7 @@ async function fromFile(settings: Settings, file: string): Promise<ProfileReport
   };
 }
 
-async function fromVariables(settings: Settings, forge?: string): Promise<ProfileReport> {
+async function fromVariables(settings: Settings, forge?: readonly string[]): Promise<ProfileReport> {
   // `up` and `exec` pick an installed agent, and `run` does not.
   const picks = isLocal(settings) && settings.profile.adapter === null;
   const adapter = (picks && (await pickInstalledAgent(settings))) || undefined;

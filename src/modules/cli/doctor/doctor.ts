@@ -1,11 +1,14 @@
 import 'reflect-metadata';
+import { isDeepStrictEqual } from 'node:util';
 import type { Command } from 'commander';
+import { readDescriptionFile } from '../../config/agent/description-file.js';
 import type { CoreServices } from '../../config/core-services.js';
 import { createRedactor, protectProfile } from '../../config/redaction.js';
 import { SharedModule } from '../../host/context.js';
 import { startCore } from '../../host/core.js';
 import { plural } from '../../logging/plain-text.js';
 import { settingsSources } from '../command-settings.js';
+import { refuseClashes } from '../daemon/up-agents.js';
 import { print, printJson, table } from '../output.js';
 import { checkAgents } from './check-agents.js';
 import { checkControlPlane, permissionFindings } from './check-control-plane.js';
@@ -15,7 +18,9 @@ import { checkRepositories } from './check-repositories.js';
 import { checkTestServices } from './check-test-services.js';
 import { failuresOf, type Finding } from './findings.js';
 
-export interface DoctorOptions extends ProfileChoice {
+export interface DoctorOptions {
+  readonly repo?: readonly string[];
+  readonly agent?: readonly string[];
   readonly adapter?: string;
   readonly pullRequests?: boolean;
   readonly issueLabel?: string;
@@ -46,8 +51,40 @@ async function examine(command: Command, options: DoctorOptions): Promise<Findin
     return failuresOf('settings', error, 'Correct it, and run this again.');
   }
   const mask = (text: string): string => core.secrets.mask(text);
-  const findings = await checkAll(core, options);
+  const findings = [...(await clashesIn(core, options)), ...(await checkTeam(core, options))];
   return findings.map((each) => ({ ...each, message: mask(each.message), fix: each.fix && mask(each.fix) }));
+}
+
+async function clashesIn(
+  { settings }: CoreServices,
+  { repo = [], agent: files }: DoctorOptions,
+): Promise<Finding[]> {
+  const reading = files?.map((file) => readDescriptionFile(file, settings.environment));
+  // A description that cannot be read is reported by its own check.
+  const agents = reading && (await Promise.all(reading).catch(() => null));
+  try {
+    if (agents) refuseClashes(agents, repo);
+    return [];
+  } catch (error) {
+    return failuresOf('settings', error, 'Correct it, and run this again.');
+  }
+}
+
+/** One agent after another, since they share mirrors. A finding that is not true of all of them names its description. */
+async function checkTeam(core: CoreServices, { repo, agent: files }: DoctorOptions): Promise<Finding[]> {
+  const reports: Finding[][] = [];
+  for (const agent of files ?? [undefined]) reports.push(await checkAll(core, { repo, agent }));
+  const isCommon = (finding: Finding): boolean =>
+    reports.every((report) => report.some((other) => isDeepStrictEqual(other, finding)));
+  return reports.flatMap((report, at) =>
+    report.flatMap((finding) => {
+      if (isCommon(finding)) return at === 0 ? finding : [];
+      const file = files?.[at] ?? '';
+      return finding.message.includes(file)
+        ? finding
+        : { ...finding, message: `${file}: ${finding.message}` };
+    }),
+  );
 }
 
 async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Finding[]> {
