@@ -4,9 +4,9 @@ import { readdirSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { build } from 'vite';
 
-/** The libraries that every start loads. They are joined with all that they import. */
+/** The libraries that every start loads. They are joined with all that they import, and whole, so that none is loaded twice. */
 const JOINED =
-  /^(@fastify\/websocket|@nestjs\/(config|platform-fastify|schedule)|class-validator|commander|execa|kysely|nestjs-pino|pino|prom-client|yaml)$/;
+  /^(@fastify\/websocket|@nestjs\/(config|platform-fastify|schedule)|class-validator|commander|execa|kysely|nestjs-pino|pino|prom-client|yaml)(\/|$)/;
 /** Plugins share the host's copy of Nest. The rest is optional, or has files beside its code. */
 const APART =
   /^(@nestjs\/(common|core)|reflect-metadata|rxjs|@fastify\/(static|view|multipart)|bufferutil|utf-8-validate)(\/|$)/;

@@ -110,3 +110,10 @@ test('a runner whose Control Plane goes away is alive, not ready, and says why',
   expect(error.controlPlane.cause).toBeTruthy();
   expect(await status('/health/live')).toBe(200);
 });
+
+test('at the level debug, what a request logs names the request', async () => {
+  const folder = scratch();
+  const server = await startDaemon(folder, ['serve'], { CONTROL_PLANE_LOG_LEVEL: 'debug' });
+  await cpa(folder, ['user', 'add', 'reviewer']);
+  await expect.poll(server.log).toMatch(/"path":"\/api\/ext\/users".*"actor".*A key was issued/);
+});
