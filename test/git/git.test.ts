@@ -78,3 +78,17 @@ it('lets no command inherit from the one before, even one that failed or was end
   for await (const chunk of git.stream(alias('yes'))) if (chunk.length > 0) break;
   await isClean();
 });
+
+it("keeps what a credential helper's child prints later from the next command", async () => {
+  const git = open();
+  const cwd = scratch();
+  const wait = (file) => `until [ -e ${file} ] || [ ! -d ${cwd} ]; do sleep 0.01; done`;
+  const helper = `!f() { (${wait('go')}; trap '' PIPE; echo late >&2; touch said) >/dev/null & }; f`;
+  await git.run(['-c', `credential.helper=${helper}`, 'credential', 'reject'], {
+    cwd,
+    network: true,
+    input: 'url=https://forge.invalid\n',
+  });
+  const next = await git.attempt(['-c', `alias.x=!touch go; ${wait('said')}`, 'x'], { cwd });
+  expect(next).toMatchObject({ exitCode: 0, stderr: '' });
+});

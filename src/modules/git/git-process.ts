@@ -17,6 +17,8 @@ export interface ProcessOptions {
   readonly signal?: AbortSignal;
   /** Ends git and its children if this process dies. For commands that can stall or that write to a copy. */
   readonly tethered?: boolean;
+  /** Applies the operator's credentials, SSH, proxy and CA settings. Otherwise no host setting is read. */
+  readonly network?: boolean;
 }
 
 const STDERR_LIMIT = 32 * 1024;
@@ -54,7 +56,9 @@ export class GitProcess {
     const late = (): void =>
       this.end(new GitError('git_timeout', `git ${args[0]} did not finish within ${timeoutSeconds} s.`));
     if (timeoutSeconds) this.deadline = setTimeout(late, timeoutSeconds * 1000);
-    this.ended = this.finish(cwd, !inline);
+    // Descriptor 3 can be read to its end only once. A credential helper or ssh may leave a child that shares
+    // the shell's outputs and its process group.
+    this.ended = this.finish(cwd, isShort && !(options.network && tethered));
     this.ended.catch(() => undefined);
   }
 
@@ -70,7 +74,7 @@ export class GitProcess {
     this.shell.on('close', () => clearTimeout(force));
   }
 
-  private async finish(cwd: string, wasFed: boolean): Promise<{ exitCode: number; stderr: string }> {
+  private async finish(cwd: string, isReusable: boolean): Promise<{ exitCode: number; stderr: string }> {
     const { shell, options } = this;
     const abort = (): void => this.end(options.signal?.reason as Error);
     options.signal?.addEventListener('abort', abort);
@@ -87,9 +91,7 @@ export class GitProcess {
     shell.off('close', onClose);
 
     if (this.failure) this.signalGroup('SIGKILL');
-    // Descriptor 3 can be read to its end only once.
-    else if (wasFed || !shell.stdin.writable) shell.stdin.end();
-    else this.shells.release(shell);
+    else this.shells.release(shell, isReusable && shell.stdin.writable);
     if (exitCode === NOT_STARTED)
       this.failure ??= new GitError(
         'git_missing',

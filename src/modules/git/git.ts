@@ -19,8 +19,6 @@ export interface GitOptions extends ProcessOptions {
   readonly alternates?: readonly string[];
   readonly config?: GitConfig;
   readonly env?: Readonly<Record<string, string>>;
-  /** Applies the operator's credentials, SSH, proxy and CA settings. Otherwise no host setting is read. */
-  readonly network?: boolean;
 }
 
 export interface SimpleOptions extends Pick<GitOptions, 'workTree' | 'signal'> {

@@ -25,9 +25,9 @@ export class WarmShells {
   }
 
   /** Takes back a shell whose command has ended. */
-  release(shell: Shell): void {
+  release(shell: Shell, isReusable: boolean): void {
     for (const handle of handlesOf(shell)) handle.unref();
-    if (this.enabled && this.idle.size < MOST_IDLE) this.idle.add(shell);
+    if (isReusable && this.enabled && this.idle.size < MOST_IDLE) this.idle.add(shell);
     else shell.stdin.end();
   }
 
