@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { writeFiles } from '../../support/repositories.js';
@@ -34,6 +34,19 @@ export function cachesSuite(sandbox: ReturnType<typeof sandboxed>) {
     expect((await sh(planted, { owner: 'T-2' })).lines).toEqual([]);
     expect(readdirSync(join(home, '.npm'))).not.toContain('entry');
     for (const name of names.slice(1)) expect(readFileSync(join(home, name, 'entry'), 'utf8')).toBe('mine\n');
+  });
+
+  it("keeps a task's downloads when the user first fills a cache, or empties one", async () => {
+    const folder = scratch();
+    const home = join(folder, 'home');
+    mkdirSync(join(home, 'go/pkg'), { recursive: true });
+    writeFiles(home, { '.cache/pip/mine': '' });
+    const { sh } = sandbox(folder);
+    const files = `${CACHES['go/pkg']}/module ${CACHES['.cache/pip']}/wheel`;
+    await sh(`echo fetched | tee ${files}`);
+    writeFiles(home, { 'go/pkg/mine': '' });
+    rmSync(join(home, '.cache/pip/mine'));
+    expect((await sh(`cat ${files}`)).lines).toEqual(['fetched', 'fetched']);
   });
 
   it("shows the user's installed browsers and Cargo's settings, and a cache that a setting opens", async () => {

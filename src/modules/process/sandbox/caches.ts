@@ -31,6 +31,8 @@ const CACHES: Readonly<Record<string, string>> = {
   ccache: 'XDG_CACHE_HOME/ccache',
 };
 
+const isFilled = (folder: string): boolean => existsSync(folder) && readdirSync(folder).length > 0;
+
 /** The package caches, which every process may write to. `withOwnCaches` decides where those writes go. */
 export class Caches {
   private readonly rules: readonly PathRule[];
@@ -60,6 +62,7 @@ export class Caches {
 /**
  * Keeps what a task puts in a cache from other tasks and from the user, who would run it with no check. A cache that the
  * user has filled goes under a layer if there are `overlays`. Otherwise a folder of the task's own stands in for it.
+ * Once either holds a download it stays, whatever the user does: a spare's `setup` may have run hours ago.
  */
 export function withOwnCaches(policy: Policy, own: PrivateFolder, overlays: boolean): PathRule[] {
   return [...policy.rules.values()].flatMap((rule) => {
@@ -70,8 +73,11 @@ export function withOwnCaches(policy: Policy, own: PrivateFolder, overlays: bool
     if (isOpened) return [rule];
     if (rule.cache === 'npm') return withSharedArchives(rule, own);
     const entries = readdirSync(rule.path, { withFileTypes: true });
-    if (overlays && entries.length > 0) return [{ ...rule, layered: true }];
-    const source = follow(own.folder('layers', `${layerName(rule.path)}.cache`)).real;
+    const [layer, standIn] = [layerName(rule.path), `${layerName(rule.path)}.cache`];
+    const isUsed = (name: string): boolean => isFilled(join(own.path, 'layers', name));
+    if (overlays && !isUsed(standIn) && (entries.length > 0 || isUsed(layer)))
+      return [{ ...rule, layered: true }];
+    const source = follow(own.folder('layers', standIn)).real;
     const programs = entries
       .filter((entry) => rule.cache === 'programs' && entry.isDirectory() && /^[^._]/.test(entry.name))
       .map(({ name }) => join(rule.path, name));
