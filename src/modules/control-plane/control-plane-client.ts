@@ -71,6 +71,11 @@ export class ControlPlaneClient {
     return this.api.write(call, portable ? this.api.connection.guard.portable(body ?? {}) : (body ?? {}));
   }
 
+  /** False until the server has answered a call of `ext`. */
+  isBuiltIn(): boolean {
+    return this.api.hasExtensions;
+  }
+
   reachability(): Reachability {
     return this.api.reachability;
   }

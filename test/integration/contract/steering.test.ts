@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { git } from '../../support/repositories.js';
 import { deployment } from './support.js';
-import type { Row } from './taimen/records.js';
+import { Refusal, type Row } from './taimen/records.js';
 import { addControlMessage } from './taimen/runs.js';
 
 /** Each turn writes the quoted lines of its prompt, and then waits until the test lets it go. */
@@ -48,9 +48,11 @@ describe('steering against Taimen', () => {
     });
     describeAgent();
     const task = assign({ customFields: { shell: 'echo turn $(sed -n "s/^> //p") >> work.txt' } });
+    let tries = 0;
     taimen.before = (route, { body }) => {
-      if (route === 'POST /artifacts' && body.type === 'commit' && runsOf(task).length === 1)
-        direct(db, runsOf(task)[0], 'steer', 'late');
+      if (route !== 'POST /artifacts' || body.type !== 'commit') return;
+      if (++tries === 1) throw new Refusal(503, 'unavailable');
+      if (tries === 2) direct(db, runsOf(task)[0], 'steer', 'late');
     };
     await start();
     await settled(task, 2);

@@ -52,6 +52,7 @@ export interface Connection {
 /** Makes one call of the API: encodes and guards the body, authenticates, and resends what is safe to resend. */
 export class ApiCaller {
   reachability: Reachability = { reachable: null, lastSuccessAt: null, lastFailureAt: null, cause: null };
+  hasExtensions = false;
 
   constructor(readonly connection: Connection) {}
 
@@ -153,6 +154,7 @@ export class ApiCaller {
           const refusal = await readRefusal(response, SENDER);
           throw call.extension ? notFoundIfUnrouted(refusal) : refusal;
         }
+        if (call.extension) this.hasExtensions = true;
         return read ? read(response) : ((await readAnswer(response, SENDER)) as Result);
       },
     );

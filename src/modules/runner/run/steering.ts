@@ -72,6 +72,15 @@ export class Steering {
     return attempt.inbox.unread.length > 0;
   }
 
+  /**
+   * The same, once the run's last `posts` are through. The built-in server looks again as the run succeeds, so there
+   * the two go side by side.
+   */
+  async hasUnreadAfter(attempt: Attempt, posts: Promise<void>): Promise<boolean> {
+    if (!this.client.isBuiltIn()) await posts;
+    return (await Promise.all([this.hasUnread(attempt), posts]))[0];
+  }
+
   private async report(attempt: Attempt, remarks: readonly Remark[]): Promise<void> {
     const { run, lease, inbox } = attempt;
     const checkpoint = { kind: DELIVERED, data: { ids: remarks.map(({ id }) => id) } };

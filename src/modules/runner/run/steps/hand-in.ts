@@ -65,8 +65,7 @@ export class HandIn {
 
   /** The work is on the forge by now, so what has been said meanwhile gets a run of its own. */
   private async finish(attempt: Attempt, output: JsonObject, posts: Promise<void>): Promise<string | null> {
-    const [hasUnread] = await Promise.all([this.steering.hasUnread(attempt), posts]);
-    if (!hasUnread) return this.complete(attempt, output);
+    if (!(await this.steering.hasUnreadAfter(attempt, posts))) return this.complete(attempt, output);
     await this.end.report(attempt, { outcome: 'succeeded', output, leaveOpen: true });
     this.log.info('Run succeeded, and the task is queued again for a new message', { commit: output.commit });
     return 'new_message';
