@@ -16,6 +16,9 @@ import { type TaskFolderEntry, Inventory } from './inventory.js';
 /** A task folder with unsaved work is looked at again after this long: a person may have tidied it. */
 const RECHECK_MS = 600_000;
 
+const mayGo = ({ owed, keptAt }: TaskFolderEntry): boolean =>
+  !owed && Date.now() - (keptAt ?? 0) >= RECHECK_MS;
+
 /** Keeps the pool inside its limits. It gives up spares, then clean task folders, then ignored files, and never work. */
 @Injectable()
 export class DiskBudget {
@@ -105,7 +108,7 @@ export class DiskBudget {
   private async keepCount(latest?: string): Promise<void> {
     const idleOf = (repository: string): number =>
       this.idle().filter((entry) => entry.repository === repository).length;
-    for (const entry of this.idle()) {
+    for (const entry of this.idle().filter(mayGo)) {
       if (entry.publicId !== latest && idleOf(entry.repository) > this.settings.pool.maxWorkspaces)
         await this.evict(entry, true);
     }
@@ -135,8 +138,9 @@ export class DiskBudget {
     return this.inventory.list().filter(({ publicId }) => !this.locks.running.has(publicId));
   }
 
-  private async evict({ publicId, keptAt, owed }: TaskFolderEntry, recycle: boolean): Promise<void> {
-    if (owed || (keptAt && Date.now() - keptAt < RECHECK_MS)) return;
+  private async evict(candidate: TaskFolderEntry, recycle: boolean): Promise<void> {
+    if (!mayGo(candidate)) return;
+    const { publicId } = candidate;
     await this.withIdle(publicId, async (taskFolder, entry) => {
       entry.keptAt = Date.now();
       if ((await this.removal.whyKept(taskFolder)).length > 0) return;
