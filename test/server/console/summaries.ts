@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { Clock } from '../../../src/modules/server/clock.js';
 import { description } from '../../support/descriptions.js';
 import type { startConsole } from './console-server.js';
 
@@ -162,6 +163,18 @@ export function summaryTests(open: () => ReturnType<typeof startConsole>) {
       [...Array(5).fill('no_runner'), 'predecessor_cancelled'],
     ]);
     expect(items[5].publicId).toBe(last.publicId);
+  });
+
+  it('shares the survey of a very long queue for a moment', async () => {
+    const { read, add, app } = await open();
+    let now = Date.now();
+    app.get(Clock).now = () => new Date(now);
+    for (let count = 0; count < 501; count++) await add('ordinary');
+    expect((await read('waits')).moving).toBe(501);
+    await add('one more');
+    expect((await read('waits')).moving).toBe(501);
+    now += 2000;
+    expect((await read('waits')).moving).toBe(502);
   });
 
   it('names the obstacle only while no runner is ready', async () => {

@@ -8,7 +8,7 @@ import { Uow } from '../http/transaction.interceptor.js';
 import { UnitOfWork } from '../store/unit-of-work.js';
 import { dayFigures } from './day-figures.js';
 import { listRunners, surveyRunners } from './runner-list.js';
-import { listWaits } from './stalls.js';
+import { Stalls } from './stalls.js';
 import { taskChoices } from './task-choices.js';
 import { countNeedingPerson, listTasks, STATES } from './task-list.js';
 import { actionsSince, viewRun, viewTask } from './task-view.js';
@@ -49,6 +49,8 @@ class DaysQuery {
 /** What the console's pages show. They make their changes through the calls that the CLI uses. */
 @ApiController('api/ext/console')
 export class ConsoleController {
+  constructor(private readonly stalls: Stalls) {}
+
   /** Count the runners, and the tasks that need a person. */
   @Get('overview')
   @Needs('console.use')
@@ -65,7 +67,7 @@ export class ConsoleController {
   @Get('waits')
   @Needs('console.use')
   waits(@Uow() uow: UnitOfWork): Promise<TaskWaits> {
-    return listWaits(uow);
+    return this.stalls.list(uow);
   }
 
   /** List tasks by state, each with its newest run. */

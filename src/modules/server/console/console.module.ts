@@ -14,6 +14,7 @@ import { Diffs } from './diffs.js';
 import { FORGES, KnownRepositories } from './known-repositories.js';
 import { SignInController } from './sign-in.controller.js';
 import { SignIn } from './sign-in.js';
+import { Stalls } from './stalls.js';
 
 export interface ConsoleOptions {
   /** What diffs may be read from, beside the repositories of Agent descriptions: a runner's, or URLs and paths. */
@@ -29,7 +30,14 @@ export function asRepository(forge: RepositoryConfig | string): RepositoryConfig
 @Module({
   imports: [ServerModule, MirrorModule],
   controllers: [TaskPatchController, SignInController, ConsoleController, DiffsController],
-  providers: [SignIn, KnownRepositories, Diffs, DiffParts, { provide: APP_GUARD, useClass: BaseGuard }],
+  providers: [
+    SignIn,
+    KnownRepositories,
+    Diffs,
+    DiffParts,
+    Stalls,
+    { provide: APP_GUARD, useClass: BaseGuard },
+  ],
   exports: [SignIn],
 })
 export class ConsoleModule {

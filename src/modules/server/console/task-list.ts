@@ -1,12 +1,13 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Run } from '../../protocol/runs.js';
-import { type StateFacts, stateOf } from '../../protocol/task-state.js';
+import { STATE_CATEGORIES, type StateFacts, stateOf } from '../../protocol/task-state.js';
 import type { StatusCategory } from '../../protocol/tasks.js';
 import type { Wait } from '../../protocol/team.js';
 import { INTERNAL } from '../store/records.js';
 import type { Schema } from '../store/schema.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { containing } from '../tasks/task-lists.js';
+import { FINISHED_CATEGORIES, OPEN_CATEGORIES } from '../tasks/task-state.js';
 import { explainWait } from '../tasks/waits.js';
 import { spellingsOf } from './task-search.js';
 import type { TaskList, TaskRow, TaskState } from './views.js';
@@ -26,6 +27,9 @@ export function shownState(task: StateFacts): TaskState {
 /** Tasks with the same key are in the same state. An open task is out of the queue while it is claimed or verified. */
 const GROUP = sql<string>`"systemStatusCategory" || ' ' || coalesce("verificationStatus", 'none')
   || case when "queueRank" is null then ' held' else '' end`;
+
+/** Enough for a finished task, and an index has it, so the many of them are counted without reading one. */
+const CATEGORY = sql.ref<string>('systemStatusCategory');
 
 interface Group {
   readonly key: string;
@@ -56,13 +60,22 @@ async function matching(
   return { tasks: words.reduce((tasks, word) => containing(tasks, ...spellingsOf(word)), all).clearSelect() };
 }
 
-async function groupsOf(tasks: Tasks): Promise<Group[]> {
+async function groupsOf(
+  tasks: Tasks,
+  categories: readonly StatusCategory[],
+  group = GROUP,
+): Promise<Group[]> {
   const rows = await tasks
-    .select([GROUP.as('key'), sql<number>`count(*)`.as('count')])
+    .where('systemStatusCategory', 'in', categories)
+    .select([group.as('key'), sql<number>`count(*)`.as('count')])
     .groupBy('key')
     .execute();
   return rows.map(({ key, count }) => {
-    const [systemStatusCategory, status, held] = key.split(' ') as [StatusCategory, string, string?];
+    const [systemStatusCategory, status = 'none', held] = key.split(' ') as [
+      StatusCategory,
+      string?,
+      string?,
+    ];
     const state = shownState({ systemStatusCategory, verification: { status }, activeClaimId: held ?? null });
     return { key, state, count: Number(count) };
   });
@@ -126,14 +139,20 @@ async function rowsOf(uow: UnitOfWork, states: ReadonlyMap<string, TaskState>): 
 export async function listTasks(uow: UnitOfWork, selection: TaskSelection): Promise<TaskList> {
   const { states, page } = selection;
   const { tasks } = await matching(uow, selection);
-  const groups = await groupsOf(tasks);
+  const groups = [
+    ...(await groupsOf(tasks, OPEN_CATEGORIES)),
+    ...(await groupsOf(tasks, FINISHED_CATEGORIES, CATEGORY)),
+  ];
   const counts = countByState(groups);
   const shown = new Map<string, TaskState>();
   let skip = (page - 1) * PAGE_SIZE;
   for (const state of STATES.filter((each) => states.includes(each))) {
     if (skip < counts[state] && shown.size < PAGE_SIZE) {
       const keys = groups.filter((group) => group.state === state).map(({ key }) => key);
-      const inState = tasks.where(GROUP, 'in', keys);
+      const category = STATE_CATEGORIES[state];
+      const inState = category
+        ? tasks.where('systemStatusCategory', '=', category)
+        : tasks.where('systemStatusCategory', 'in', OPEN_CATEGORIES).where(GROUP, 'in', keys);
       for (const id of await idsIn(inState, state, skip, PAGE_SIZE - shown.size)) shown.set(id, state);
     }
     skip = Math.max(0, skip - counts[state]);
@@ -142,9 +161,6 @@ export async function listTasks(uow: UnitOfWork, selection: TaskSelection): Prom
 }
 
 export async function countNeedingPerson(uow: UnitOfWork): Promise<number> {
-  const open = uow.sql
-    .selectFrom('tasks')
-    .where('systemStatusCategory', 'in', ['backlog', 'active', 'blocked']);
-  const { review, blocked } = countByState(await groupsOf(open));
+  const { review, blocked } = countByState(await groupsOf(uow.sql.selectFrom('tasks'), OPEN_CATEGORIES));
   return review + blocked;
 }

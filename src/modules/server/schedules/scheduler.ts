@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
+import { paced } from '../../concurrency/paced.js';
 import { SingleFlight } from '../../concurrency/single-flight.js';
 import { hasCode } from '../../errors/errors.js';
 import { Log } from '../../logging/log.js';
@@ -28,7 +29,8 @@ export class Scheduler implements OnModuleDestroy {
 
   private async fireEach(): Promise<void> {
     const { sql, now } = this.database.view();
-    for (const { id } of await sql.selectFrom('schedules').select('id').where('nextAt', '<=', now).execute())
+    const due = await sql.selectFrom('schedules').select('id').where('nextAt', '<=', now).execute();
+    for await (const { id } of paced(due))
       await this.database
         .transact((uow) => this.schedules.fire(uow, id))
         .catch((error: unknown) => this.report(error));

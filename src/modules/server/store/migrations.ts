@@ -156,6 +156,8 @@ const retention: Migration = (types) => [
   index('tasks', 'purgeableSince', { present: 'purgeableSince' }),
 ];
 
+const latestChanges: Migration = () => [index('tasks', 'systemStatusCategory updatedAt serial')];
+
 /** A released migration never changes; the next one is added to the end. */
 const MIGRATIONS: readonly Migration[] = [
   first,
@@ -165,6 +167,7 @@ const MIGRATIONS: readonly Migration[] = [
   repositories,
   conversations,
   retention,
+  latestChanges,
 ];
 
 /** Every table of a database in that format. */
