@@ -85,3 +85,18 @@ test.each([1, 7, Infinity])("reads Bedrock's frames in pieces of %s bytes, and p
   for (const url of ['https://bedrock-runtime.eu-west-1.amazonaws.com/', 'https://models.example.com/'])
     expect(prices.knows(model, url), url).toBe(true);
 });
+
+test('a point release that the table lacks is priced as the one before it, and a new major version is not', () => {
+  const counts = { input_tokens: 1e5, output_tokens: 1e4 };
+  const pairs = [
+    ['claude-sonnet-4-9', 'claude-sonnet-4-6'],
+    ['claude-opus-4-9-20300101[1m]', 'claude-opus-4-8'],
+    ['anthropic/claude-opus-4.9', 'claude-opus-4-8'],
+    ['gpt-5.9-pro', 'gpt-5.5-pro'],
+  ];
+  for (const [unlisted, earlier] of pairs) {
+    expect(prices.costOf(counts, earlier), earlier).toBeGreaterThan(0);
+    expect(prices.costOf(counts, unlisted), unlisted).toBe(prices.costOf(counts, earlier));
+  }
+  expect(prices.knows('claude-opus-99-1')).toBe(false);
+});

@@ -11,6 +11,18 @@ const FORMATS = [
   { field: 'input_tokens', providerId: 'anthropic', flavor: 'default' },
 ];
 
+/** A point release's name: `claude-opus-5` and 6 in `claude-opus-5-6`, or `gpt-6` and 1 in `gpt-6.1-sol`. */
+const POINT_RELEASE = /^(.*(?:claude-[a-z]+|gpt|gemini)-\d+)([-.])(\d{1,2})(?![\da-z])(.*)$/;
+const DATE = /[-@]\d{4}-?\d\d-?\d\d/;
+
+/** The names of the releases before this one in its major version, newest first. */
+function earlierReleases(model: string): string[] {
+  const [, major, separator, point, variant] = POINT_RELEASE.exec(model.replace(DATE, '')) ?? [];
+  return Array.from({ length: Number(point ?? 0) }, (_, earlier) =>
+    earlier === 0 ? `${major}${variant}` : `${major}${separator}${earlier}${variant}`,
+  ).reverse();
+}
+
 /** List prices, from the table that the library ships with. Nothing is fetched. */
 export class Prices {
   private constructor(private readonly library: typeof Library) {}
@@ -33,8 +45,23 @@ export class Prices {
     }
   }
 
-  /** In dollars, or null for a model with no price. `model` may be `provider/model`. */
+  /**
+   * In dollars, or null for a model with no price. `model` may be `provider/model`. A CLI's default model is often
+   * newer than the table, so a point release that the table lacks is priced as the one before it.
+   */
   costOf(counts: Counts, model: string, providerApiUrl?: string): number | null {
+    for (const release of [model, ...earlierReleases(model)]) {
+      const cost = this.listedCost(counts, release, providerApiUrl);
+      if (cost !== null) return cost;
+    }
+    return null;
+  }
+
+  knows(model: string, providerApiUrl?: string): boolean {
+    return this.costOf({ input_tokens: 1, output_tokens: 1 }, model, providerApiUrl) !== null;
+  }
+
+  private listedCost(counts: Counts, model: string, providerApiUrl?: string): number | null {
     const name = model.replace(/\[\w+\]$/, '');
     const [providerId = '', ...rest] = name.split('/');
     const tries: [string, Library.PriceOptions | undefined][] = [
@@ -50,10 +77,6 @@ export class Prices {
       if (cost !== null) return cost;
     }
     return null;
-  }
-
-  knows(model: string, providerApiUrl?: string): boolean {
-    return this.costOf({ input_tokens: 1, output_tokens: 1 }, model, providerApiUrl) !== null;
   }
 
   /** The library throws at counts that do not add up. */

@@ -89,6 +89,14 @@ describe.each(['claude-code', 'codex', 'opencode'] as const)('%s', (adapter) => 
   });
 });
 
+test("Claude Code's default model can be held to a cap in dollars", async () => {
+  const { model, exec } = await withCommand('claude-code');
+  model.script(STEPS[0], { say: 'Done.' });
+  const run = await exec({ CONTROL_PLANE_CLAUDE_MODEL: undefined, CONTROL_PLANE_BUDGET_TASK_USD: '5' });
+  expect(run.status).toBe('succeeded');
+  expect(run.output.usage.costUsd).toBeGreaterThan(0);
+});
+
 test('Claude Code on a stored login stops at its own cap, and a resumed session gets what is left', async () => {
   const { model, exec } = await withCommand('claude-code', true);
   for (const cap of ['0.0009', '0.0027']) {
