@@ -33,6 +33,6 @@ export function operatorClient(settings: Settings): ControlPlaneClient {
   if (server !== null) return createClient(common);
   throw new CodedError(
     'no_server',
-    `No Control Plane is running in ${settings.host.dataDir}. Start one with "cpa up" or "cpa serve", use "cpa login", or set CONTROL_PLANE_SERVER.`,
+    `No Control Plane is running in ${settings.host.dataDir}. Start one with "cpa up" or "cpa serve". For one with another --data-dir, set CONTROL_PLANE_DATA_DIR; for one elsewhere, use "cpa login" or set CONTROL_PLANE_SERVER.`,
   );
 }

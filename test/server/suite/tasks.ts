@@ -160,7 +160,9 @@ export const tasks = (start: Start) =>
       expect((await runner.get(`/runs/${run.id}`)).cancelRequestedAt).not.toBeNull();
       expect(await runner.tries(`/runs/${run.id}/checkpoints`, { kind: 'wip' })).toBe('201');
       expect(await runner.tries(`/runs/${run.id}:succeed`)).toBe('422 task_cancelled');
-      expect(await operator.tries(`/ext/tasks/${doomed.id}:retry`)).toBe('409 task_claimed');
+      const early = await operator.send('POST', `/ext/tasks/${doomed.id}:retry`, {});
+      expect(early.outcome).toBe('409 task_claimed');
+      expect(early.body.error.message).toContain('is cancelled, but its run is still saving its work');
       await runner.post(`/runs/${run.id}:cancel`);
       await runner.post(`/claims/${claim.id}:release`);
       expect([(await read(doomed)).status, await offered()]).toEqual(['cancelled', []]);

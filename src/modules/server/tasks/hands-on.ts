@@ -12,7 +12,7 @@ import { losesModel } from './assignees.js';
 import { addComment } from './comments.js';
 import { taskKey } from './lifecycle.js';
 import type { TaskCommand, TaskEdit } from './task-bodies.js';
-import { note, refuseIfDone, refuseIfReserved, requeue } from './task-commands.js';
+import { note, refuseIfClaimed, refuseIfDone, refuseIfReserved, requeue } from './task-commands.js';
 import { TaskEditor } from './task-editor.js';
 import { isUnderVerification } from './task-state.js';
 
@@ -79,8 +79,7 @@ export class HandsOn {
     const { publicId } = locked;
     refuseIfDone(locked);
     refuseIfReserved(locked);
-    if (await liveClaim(uow, locked))
-      throw conflict('task_claimed', `${publicId} is being worked on. Wait for that run, or cancel it.`);
+    await refuseIfClaimed(uow, locked);
     if ((await uow.taskTypes.get(locked.typeId)).execution)
       throw unprocessable('task_not_runnable', `${publicId} is done by a skill, and has no branch.`);
     const task = await clearClaim(uow, locked);

@@ -28,6 +28,17 @@ export function refuseIfReserved({ publicId, [INTERNAL]: { reservedFor } }: Stor
   throw conflict('task_reserved', `${publicId} belongs to "cpa exec". Run that again with --id ${publicId}.`);
 }
 
+/** A cancelled task stays with its runner until the run has saved its work. */
+export async function refuseIfClaimed(uow: UnitOfWork, task: StoredTask): Promise<void> {
+  if (!(await liveClaim(uow, task))) return;
+  throw conflict(
+    'task_claimed',
+    task.status === 'cancelled'
+      ? `${task.publicId} is cancelled, but its run is still saving its work. Try again in a moment.`
+      : `${task.publicId} is being worked on. Wait for that run, or cancel it.`,
+  );
+}
+
 export async function note(uow: UnitOfWork, task: StoredTask, { comment }: TaskCommand): Promise<void> {
   if (comment?.trim()) await addComment(uow, task, { body: comment });
 }
@@ -104,9 +115,8 @@ export class TaskCommands {
 
   async retry(uow: UnitOfWork, ref: string, command: Retry): Promise<StoredTask> {
     const locked = await uow.tasks.lock(taskKey(ref));
-    const { publicId } = locked;
     refuseIfDone(locked);
-    if (await liveClaim(uow, locked)) throw conflict('task_claimed', `${publicId} is being worked on.`);
+    await refuseIfClaimed(uow, locked);
     const isRerouted = Boolean(command.agent ?? command.repository ?? command.model);
     if (isUnderVerification(locked) && !isRerouted) await refuseUnlessNewTurn(uow, locked, command);
     const task = await clearClaim(uow, locked);
