@@ -20,7 +20,7 @@ Write a command that has quotes of its own inside another kind: \`X='"./a.sh" --
 | size | bytes, or with a unit: \`500MB\`, \`20GB\`. Units are powers of 1024 |
 | URL | \`http://\` or \`https://\`, with no password, query or fragment |
 
-The image reads a few more variables, and takes secrets from files: see [deployment.md](../deployment.md).`;
+The image reads a few more variables, and takes secrets from files: see [The image](image.md#secrets-and-variables).`;
 
 const HEADINGS = {
   connection: 'Control Plane',
@@ -66,19 +66,32 @@ function topicSection([topic, declarations]) {
   return `## ${HEADINGS[topic] ?? topic}\n\n${table(['Variable', 'Kind', 'Default', 'Meaning'], rows)}`;
 }
 
+const parameterTable = (declarations) =>
+  table(
+    ['Variable', 'Parameter', 'Kind', 'Default', 'Meaning'],
+    declarations.map((each) => [
+      code(each.variable),
+      each.parameter.source === 'variable' ? '' : code(each.name),
+      kindOf(each),
+      each.parameter.required ? 'required' : code(each.fallback),
+      each.meaning,
+    ]),
+  );
+
+/** What the host gives an adapter that has no parameters of its own, but resumes sessions and takes tools. */
+const SHARED = declarationsOf({ name: '', variablePrefix: '…', sessionKey: 'session', mcp: true });
+
 function adapterSection(adapter) {
-  const rows = declarationsOf(adapter).map((each) => [
-    code(each.variable),
-    each.parameter.source === 'variable' ? '' : code(each.name),
-    kindOf(each),
-    each.parameter.required ? 'required' : code(each.fallback),
-    each.meaning,
-  ]);
+  const declarations = declarationsOf(adapter);
+  const isOwn = ({ name }) => name in (adapter.parameters ?? {});
+  const own = declarations.filter(isOwn);
+  const shared = declarations.filter((each) => !isOwn(each)).map(({ variable }) => code(variable));
   const passed = [...(adapter.credentials ?? []), ...(adapter.variables ?? [])];
   return [
     `### ${adapter.name}`,
     adapter.description,
-    table(['Variable', 'Parameter', 'Kind', 'Default', 'Meaning'], rows),
+    own.length > 0 && parameterTable(own),
+    `Shared settings: ${shared.join(', ')}.`,
     passed.length > 0 && `Passed on to the agent: ${passed.map(code).join(', ')}.`,
   ].filter(Boolean);
 }
@@ -93,6 +106,8 @@ export async function settingsPage() {
     ...Object.entries(DECLARATIONS).map(topicSection),
     '## Adapters',
     'With an Agent description, a setting that has a parameter comes from `executor.params` and not from its variable.\nOnly the `command` of `command`, and the `binary` and `args` of `acp`, fall back on their variables.',
+    'These settings are shared. Each adapter below lists those that it has, under their full names.',
+    parameterTable(SHARED),
     ...adapters.flatMap(adapterSection),
   ];
   return `${parts.join('\n\n')}\n`;
