@@ -51,6 +51,7 @@ export function skillDaemon(env: Record<string, string>) {
     child.kill('SIGKILL');
     await child;
     await removeFolder(folder);
+    expect(log).not.toMatch(/An error escaped|internal error/);
   });
   return { ...skillOperator(folder), log: () => log };
 }

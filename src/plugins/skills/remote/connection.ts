@@ -67,7 +67,8 @@ export function transportFailure(error: unknown): SkillFailure {
 function toResponse({ statusCode: status, headers, body }: Dispatcher.ResponseData): Response {
   // A body that is never read fails when the connection closes.
   body.on('error', () => undefined);
-  return new Response([204, 205, 304].includes(status) ? null : body, {
+  // Given a Node stream, `Response` throws where nobody can catch it if the body is cancelled as it ends.
+  return new Response([204, 205, 304].includes(status) ? null : ReadableStream.from<Uint8Array>(body), {
     status,
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
   });

@@ -60,12 +60,7 @@ async function callOverHttp(host: SkillHost, call: SkillCall, fetch: Fetch): Pro
       const response = await fetch(url, init);
       if (!response.ok) throw await statusFailure(response);
       if (!response.body) return response;
-      // The SDK would only log a broken event stream, and wait on for the answer.
-      const { readable, writable } = new TransformStream<Uint8Array>();
-      response.body
-        .pipeTo(writable, { preventAbort: true })
-        .catch((error: unknown) => fail(transportFailure(error)));
-      return new Response(readable, response);
+      return new Response(ReadableStream.from(watched(response.body, fail)), response);
     };
     const transport = new StreamableHTTPClientTransport(new URL(call.endpoint), { fetch: watchedFetch });
     const close = transport.close.bind(transport);
@@ -76,6 +71,18 @@ async function callOverHttp(host: SkillHost, call: SkillCall, fetch: Fetch): Pro
     };
     return transport;
   });
+}
+
+/** The SDK would only log a broken event stream, and wait on for the answer. */
+async function* watched(
+  body: AsyncIterable<Uint8Array>,
+  fail: (reason: unknown) => void,
+): AsyncGenerator<Uint8Array> {
+  try {
+    yield* body;
+  } catch (error) {
+    fail(transportFailure(error));
+  }
 }
 
 async function callTool(host: SkillHost, call: SkillCall, connect: Connect): Promise<SkillResult> {
