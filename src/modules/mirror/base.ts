@@ -1,6 +1,7 @@
 import { hasCode, messageOf } from '../errors/errors.js';
 import { RunFailure } from '../errors/failure-table.js';
 import { isBranchName, isObjectId } from '../git/ref-names.js';
+import { TASK_BRANCHES } from '../protocol/ids.js';
 import type { Remote } from './remote.js';
 import type { Mirror } from './mirror.js';
 
@@ -83,7 +84,7 @@ async function fromForge(mirror: Mirror, forge: Remote, request: BaseRequest): P
   }
 
   // An operator's mirror says by its own HEAD which branch it means. A person's checkout may have a task's branch out.
-  const announced = defaultBranch?.startsWith('task/') ? null : defaultBranch;
+  const announced = defaultBranch?.startsWith(TASK_BRANCHES) ? null : defaultBranch;
   const candidates = mirror.owned ? [announced, name] : [headBranch(mirror), announced, name];
   const found = firstOf(candidates, branches) ?? guessDefault(await forge.fetchAll(signal));
   if (found) await mirror.refs.write(tracking(forge, 'HEAD'), `ref: ${tracking(forge, found.branch)}`);
@@ -130,7 +131,7 @@ function branchName(mirror: Mirror, { ref, branchOnly }: BaseRequest): string | 
 
 function headBranch(mirror: Mirror): string | null {
   const name = mirror.refs.target('HEAD')?.replace(/^refs\/heads\//, '');
-  return name && isBranchName(name) && !name.startsWith('task/') ? name : null;
+  return name && isBranchName(name) && !name.startsWith(TASK_BRANCHES) ? name : null;
 }
 
 function lastDefault({ forge, refs }: Mirror): string | null {
@@ -139,7 +140,7 @@ function lastDefault({ forge, refs }: Mirror): string | null {
 
 /** For a forge whose HEAD names no branch, as after `git init --bare` and a push of another name. */
 function guessDefault(branches: ReadonlyMap<string, string>): { commit: string; branch: string } | null {
-  const names = [...branches.keys()].filter((name) => !name.startsWith('task/'));
+  const names = [...branches.keys()].filter((name) => !name.startsWith(TASK_BRANCHES));
   return firstOf(names.length === 1 ? names : ['main', 'master'], branches);
 }
 

@@ -3,6 +3,7 @@ import { hasCode } from '../errors/errors.js';
 import type { GitConfig } from '../git/git-environment.js';
 import { GitError } from '../git/git-error.js';
 import { entryAt } from '../git/plain-file.js';
+import { TASK_BRANCHES } from '../protocol/ids.js';
 import { classifyPush, type PushFailure } from './forge-answer.js';
 import type { RemoteConnection, ViewOptions } from './remote-connection.js';
 import { track } from './remote-fetch.js';
@@ -72,7 +73,7 @@ export async function pushCommit(
 
 /** Passes the forge's check of write access, but sends nothing, and so reaches neither its hooks nor its branch rules. */
 export function tryPush(connection: RemoteConnection, commit: string): Promise<PushResult> {
-  const args = ['--dry-run', connection.remote, `${commit}:refs/heads/task/trial-${randomUUID()}`];
+  const args = ['--dry-run', connection.remote, `${commit}:refs/heads/${TASK_BRANCHES}trial-${randomUUID()}`];
   return connection.view({ head: commit }, (options) => push(connection, args, options, null));
 }
 

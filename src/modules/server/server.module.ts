@@ -16,7 +16,7 @@ import { RepositoriesModule } from './repositories/repositories.module.js';
 import { ReviewModule } from './review/review.module.js';
 import { RunsModule } from './runs/runs.module.js';
 import { SchedulesModule } from './schedules/schedules.module.js';
-import { SkillsModule } from './skills/skills.module.js';
+import { SkillCallsModule } from './skills/skill-calls.module.js';
 import { StoreModule } from './store/store.module.js';
 import { TasksModule } from './tasks/tasks.module.js';
 import { UpkeepModule } from './upkeep/upkeep.module.js';
@@ -40,7 +40,7 @@ import { UpkeepModule } from './upkeep/upkeep.module.js';
     ReviewModule,
     RunsModule,
     SchedulesModule,
-    SkillsModule,
+    SkillCallsModule,
     TasksModule,
     UpkeepModule,
   ],

@@ -7,7 +7,7 @@ import { Git } from '../git/git.js';
 import { entryAt, namesIn } from '../git/plain-file.js';
 import { MirrorStore } from '../mirror/mirror-store.js';
 import { few } from './workspace-errors.js';
-import { PUBLIC_ID } from '../protocol/ids.js';
+import { PUBLIC_ID, TASK_BRANCHES } from '../protocol/ids.js';
 
 /** How the pool's files name a mirror. One inside the pool has a relative path, so the pool can move. */
 export interface StoredMirror {
@@ -32,7 +32,7 @@ const PREPARED = '_prepared';
 const LINK_TO_SPARE = new RegExp(`(?:^|/)${PREPARED}/(\\w+)/work/?$`);
 
 export function branchOf(publicId: string): string {
-  return `task/${publicId}`;
+  return TASK_BRANCHES + publicId;
 }
 
 export function isPublicId(text: string): boolean {

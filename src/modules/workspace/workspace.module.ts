@@ -4,7 +4,7 @@ import { NeighbourModule } from '../neighbour/neighbour.module.js';
 import { DiskBudget } from './budget/disk-budget.js';
 import { Housekeeping } from './budget/housekeeping.js';
 import { Inventory } from './budget/inventory.js';
-import { Retention } from './budget/retention.js';
+import { PoolRetention } from './budget/retention.js';
 import { SpareStock } from './budget/spare-stock.js';
 import { PoolStatus } from './pool-status.js';
 import { Arrangement } from './task-folder/arrangement.js';
@@ -68,7 +68,7 @@ const INTERNAL = [
   Preparation,
   Inventory,
   DiskBudget,
-  Retention,
+  PoolRetention,
 ];
 const EXPORTED = [
   WorkspacePool,

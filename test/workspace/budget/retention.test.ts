@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { Retention } from '../../../src/modules/workspace/budget/retention.js';
+import { PoolRetention } from '../../../src/modules/workspace/budget/retention.js';
 import { PoolAdmin } from '../../../src/modules/workspace/pool-admin.js';
 import { createForge, git } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
@@ -16,7 +16,7 @@ async function setUp(env: Record<string, string> = {}, { withForge = true } = {}
     ['.tasks', '.locks'].flatMap((name) =>
       readdirSync(join(opened.root, name)).map((file) => `${name}/${file}`),
     );
-  const sweep = () => opened.app.get(Retention).sweep(new AbortController().signal);
+  const sweep = () => opened.app.get(PoolRetention).sweep(new AbortController().signal);
   const age = () => files().forEach((file) => utimesSync(join(opened.root, file), 1, 1));
   const refs = () => git(opened.mirror, 'for-each-ref', '--format=%(refname)').split('\n');
   return { ...opened, folder, forge, files, sweep, age, refs };

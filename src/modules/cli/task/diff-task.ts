@@ -2,6 +2,7 @@ import { fstatSync } from 'node:fs';
 import { path } from '../../control-plane/http/encoding.js';
 import { plain } from '../../logging/plain-text.js';
 import type { TaskPatch } from '../../protocol/hands-on.js';
+import { TASK_BRANCHES } from '../../protocol/ids.js';
 import { builtInOnly } from '../built-in-only.js';
 import type { Operator } from '../commands/with-client.js';
 import { note, printJson } from '../output.js';
@@ -17,7 +18,9 @@ export async function diffTask(
   const { id, publicId } = await client.tasks.get(reference);
   const change = await client
     .ext<TaskPatch>('GET', path`/tasks/${id}/patch`, undefined, { retry: false })
-    .catch(builtInOnly(client, `Fetch the branch task/${publicId} to read the change: "task diff"`));
+    .catch(
+      builtInOnly(client, `Fetch the branch ${TASK_BRANCHES}${publicId} to read the change: "task diff"`),
+    );
   const bytes = Buffer.from(change.patch, 'base64');
   if (json) return printJson({ ...change, patch: bytes.toString() });
   if (change.unfinished) note(`This is unfinished work, saved as ${change.commit.slice(0, 12)}.`);

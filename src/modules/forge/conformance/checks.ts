@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import pRetry from 'p-retry';
 import type { ForgeRepository, PullRequest, Thread } from '../../adapter/api/forge.js';
+import { TASK_BRANCHES } from '../../protocol/ids.js';
 
 /** Acts on the forge as people would, by other means than the plugin. */
 export interface People {
@@ -32,7 +33,7 @@ async function propose(
   people: People,
   draft = false,
 ): Promise<PullRequest & { branch: string; path: string }> {
-  const [branch, path] = [`task/${unique('check')}`, `${unique('file')}.txt`];
+  const [branch, path] = [TASK_BRANCHES + unique('check'), `${unique('file')}.txt`];
   const { defaultBranch: base } = await repository.access();
   const head = await people.push(branch, path);
   assert.equal(await repository.findPullRequest(branch), null, 'A new branch has a pull request.');

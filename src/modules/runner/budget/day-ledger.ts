@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { DAY_MS } from '../../concurrency/timers.js';
 import type { Readiness } from '../../config/readiness.js';
 import { Settings } from '../../config/settings.js';
 import { ControlPlaneClient } from '../../control-plane/control-plane-client.js';
@@ -14,7 +15,6 @@ import {
   spentDay,
 } from '../../protocol/budgets.js';
 
-const DAY_MS = 86_400_000;
 /** How long it is believed that the server has no caps, or that this runner's runs were all read. */
 const FRESH_MS = 30_000;
 /** A request to the model may be waiting for the report. */

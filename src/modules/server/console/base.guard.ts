@@ -3,6 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import { isBranchName } from '../../git/ref-names.js';
 import { ForgeBranches } from '../../mirror/forge-branches.js';
 import { changedFields } from '../../protocol/hands-on.js';
+import { TASK_BRANCHES } from '../../protocol/ids.js';
 import { REPOSITORY_FIELD } from '../../protocol/routing.js';
 import { isData } from '../../validation/problems.js';
 import { may } from '../access/permissions.js';
@@ -58,7 +59,7 @@ export class BaseGuard implements CanActivate {
   private async check(body: Record<string, unknown>, fields: Record<string, unknown>): Promise<void> {
     const { baseBranch: base } = fields;
     // Another task's branch may be still to come.
-    if (typeof base !== 'string' || !isBranchName(base) || base.startsWith('task/')) return;
+    if (typeof base !== 'string' || !isBranchName(base) || base.startsWith(TASK_BRANCHES)) return;
     const uow = this.database.view();
     const assignee = typeof body.assigneeId === 'string' ? body.assigneeId : null;
     const agent = assignee?.startsWith('agent:') && (await uow.agents.find({ key: assignee.slice(6) }));

@@ -4,6 +4,7 @@ import type { RepositoryConfig, RepositorySource } from '../../config/profile.js
 import { ForgeBranches } from '../../mirror/forge-branches.js';
 import { MirrorModule } from '../../mirror/mirror.module.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
+import { TASK_BRANCHES } from '../../protocol/ids.js';
 import { ServerModule } from '../server.module.js';
 import { Database } from '../store/database.js';
 
@@ -50,7 +51,7 @@ export class TaskNumbersModule implements OnModuleInit {
 
   /** A forge that is down does not stop the start. */
   private async highestIn(source: RepositorySource): Promise<number> {
-    const names = (await this.branches.list(source, 'task/TASK-*')) ?? [];
+    const names = (await this.branches.list(source, `${TASK_BRANCHES}TASK-*`)) ?? [];
     return names.reduce((most, name) => Math.max(most, Number(NUMBERED_BRANCH.exec(name)?.[1] ?? 0)), 0);
   }
 }

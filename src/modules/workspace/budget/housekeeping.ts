@@ -8,7 +8,7 @@ import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { DiskBudget } from './disk-budget.js';
 import { Inventory } from './inventory.js';
-import { Retention } from './retention.js';
+import { PoolRetention } from './retention.js';
 import { SpareStock } from './spare-stock.js';
 
 const FIRST_SWEEP_MS = 3000;
@@ -23,7 +23,7 @@ export class Housekeeping implements BeforeApplicationShutdown {
   constructor(
     private readonly inventory: Inventory,
     private readonly budget: DiskBudget,
-    private readonly retention: Retention,
+    private readonly retention: PoolRetention,
     private readonly stock: SpareStock,
     private readonly scratch: ScratchSpace,
     private readonly mirrors: MirrorRegistry,

@@ -3,6 +3,7 @@ import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { paced } from '../../concurrency/paced.js';
+import { DAY_MS } from '../../concurrency/timers.js';
 import { Settings } from '../../config/settings.js';
 import { ifMissing } from '../../errors/errors.js';
 import { entryAt, namesIn } from '../../git/plain-file.js';
@@ -17,14 +18,13 @@ import { Inventory } from './inventory.js';
 
 /** The newest tasks are remembered, since a review may send them back. */
 const REMEMBERED = 100;
-const DAY_MS = 86_400_000;
 
 /**
  * Forgets old tasks whose copy is gone and whose work is all on the forge: their record, their lock file and their
  * refs in the mirror. One that comes back goes on from the forge's branch, as it would on any other runner.
  */
 @Injectable()
-export class Retention {
+export class PoolRetention {
   constructor(
     private readonly layout: PoolLayout,
     private readonly inventory: Inventory,

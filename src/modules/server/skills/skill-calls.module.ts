@@ -12,4 +12,4 @@ import { MergeChecksController } from './merge-checks.controller.js';
   providers: [InvocationLeases, Invoker],
   exports: [InvocationLeases],
 })
-export class SkillsModule {}
+export class SkillCallsModule {}
