@@ -117,7 +117,7 @@ export const DECLARATIONS = {
     spares: setting(`${AGENT}SPARES`, kind.toggle, 'on', 'Recycle released trees, so that the next task starts at once.'),
     setupAhead: setting(`${AGENT}SETUP_AHEAD`, kind.choice('auto', 'on', 'off'), 'auto', 'Run `setup` in spares, before a task comes. `auto` does not when there are services, or when `PASS_ENV` or `VIRTUAL_ENV` is set.'),
     keepPaths: setting(`${AGENT}KEEP_PATHS`, kind.list, '', 'Ignored folders, such as a build cache, that one task leaves to the next.'),
-    fetchTimeout: setting(`${AGENT}FETCH_SECONDS`, kind.seconds(0.1), '120', 'How long a fetch may make no progress.'),
+    fetchTimeout: setting(`${AGENT}FETCH_SECONDS`, kind.seconds(0.1), '120', 'How long a clone or fetch may make no progress.'),
     pushTimeout: setting(`${AGENT}PUSH_SECONDS`, kind.seconds(0.1), '300', 'How long a push may make no progress.'),
   },
   forge: {
