@@ -164,7 +164,6 @@ it("honours a fleet node's contract: secret files, probes, a rotating forge toke
   const healthcheck = async () => (await exec(...config.Healthcheck.Test.slice(1))).exitCode;
   expect(await healthcheck()).toBe(1);
   const runner = start();
-  onTestFinished(async () => void (runner.kill(), await runner));
   const probe = async (name: string) => (await fetch(`http://127.0.0.1:${port}/health/${name}`)).status;
   await expect.poll(() => probe('ready'), { interval: 250 }).toBe(200);
   expect(await probe('live')).toBe(200);
@@ -234,7 +233,6 @@ it.each([
     },
   });
   const daemon = start('up', '--repo', inside, '--adapter', 'command');
-  onTestFinished(async () => void (daemon.kill(), await daemon));
   const url = `http://localhost:${port}`;
   await Promise.race([
     expect.poll(async () => (await fetch(`${url}/health/ready`)).status, { interval: 250 }).toBe(200),

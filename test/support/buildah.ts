@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { onTestFinished } from 'vitest';
+import { listPids, liveProcess, sendSignal } from '../../src/modules/process/linux/process-table.js';
 import { toolsFolder } from './tools.js';
 
 const CERTIFICATES = '/etc/host-certificates.crt';
@@ -10,6 +12,15 @@ export interface ContainerOptions {
   readonly env?: Record<string, string>;
   /** Host paths, by their path in the container. */
   readonly volumes?: Record<string, string>;
+}
+
+/** Buildah passes no signal on, so what it has started would outlive it. */
+function killWithDescendants(root: number) {
+  const processes = listPids().flatMap((pid) => liveProcess(pid) ?? []);
+  const family = new Set([root]);
+  for (const member of family)
+    for (const { pid, parent } of processes) if (parent === member) family.add(pid);
+  for (const pid of family) sendSignal(pid, 'SIGKILL');
 }
 
 /** Builds and runs images with no engine and no registry, in a store under `folder`. It needs root. */
@@ -72,7 +83,16 @@ export async function openImageStore(folder: string) {
         reject: false,
         input: '',
       });
-    return { config, exec, start: (...args: string[]) => exec(...config.Entrypoint, ...args) };
+    /** It is killed when the test ends, if it still runs. */
+    const start = (...args: string[]) => {
+      const child = exec(...config.Entrypoint, ...args);
+      onTestFinished(async () => {
+        if (child.exitCode === null && child.signalCode === null) killWithDescendants(child.pid!);
+        await child;
+      });
+      return child;
+    };
+    return { config, exec, start };
   }
 
   /** Fills `folder` as an engine fills a new volume: with what the image has at `path`, owners and modes included. */
