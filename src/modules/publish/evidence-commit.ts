@@ -173,9 +173,8 @@ export class EvidenceCommit {
 
   /** Lands a commit in place of the agent's, which then need no saving. */
   private async replace(work: CommitContext, commit: string): Promise<string> {
-    const { staging, workspace, taskFolder, head } = work;
-    workspace.supersede(head.commit);
-    return this.land(work, commit, await staging.isAncestor(taskFolder.record.tip, commit));
+    const { staging, taskFolder, head } = work;
+    return this.land(work, commit, await staging.isAncestor(taskFolder.record.tip, commit), head.commit);
   }
 
   /** In this order, a kill at any point leaves what looks like the agent's own staging or its own commit. */
@@ -183,6 +182,7 @@ export class EvidenceCommit {
     { staging, workspace, taskFolder, copy, snapshot, messages }: CommitContext,
     commit: string,
     containsTip: boolean,
+    replaces?: string,
   ): Promise<string> {
     const { repository } = copy;
     await staging.moveTo(taskFolder.store.gitDir);
@@ -192,7 +192,7 @@ export class EvidenceCommit {
     repository.installIndex(index);
     repository.setRef(taskFolder.ref, commit);
     repository.setHead(`ref: ${taskFolder.ref}`);
-    await workspace.advance(commit, messages.hasTemplate ? messages.current : null);
+    await workspace.advance(commit, messages.hasTemplate ? messages.current : null, replaces);
     return commit;
   }
 }

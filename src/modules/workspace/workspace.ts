@@ -86,17 +86,11 @@ export class Workspace {
     this.taskFolder.update({ gated: true });
   }
 
-  /** A commit of the daemon's stands for the agent's, which then needs no saving. */
-  supersede(commit: string): void {
-    const { tip, superseded } = this.taskFolder.record;
-    if (commit !== tip) this.taskFolder.update({ superseded: [...superseded, commit] });
-  }
-
   /** Moves the task's branch. `ownMessage` is the daemon's, where it follows a template. */
-  async advance(commit: string, ownMessage: string | null): Promise<void> {
+  async advance(commit: string, ownMessage: string | null, replaces?: string): Promise<void> {
     const known = this.taskFolder.record.ownMessages ?? [];
     const messages = ownMessage !== null && { ownMessages: [...new Set([...known, ownMessage])] };
-    await this.taskFolder.moveBranch(commit, { gated: false, hold: null, ...messages });
+    await this.taskFolder.moveBranch(commit, { gated: false, hold: null, ...messages }, replaces);
   }
 
   markCommitted(): void {

@@ -131,10 +131,15 @@ export class TaskFolder {
     this.current = record;
   }
 
-  /** Moves the task branch in the mirror. The record follows the ref, and `acquire` mends a gap between the two. */
-  async moveBranch(tip: string, changes: Partial<TaskRecord> = {}): Promise<void> {
+  /**
+   * Moves the task branch in the mirror. The record follows the ref, and `acquire` mends a gap between the two.
+   * `replaces` is a commit of the agent's that needs no saving from then on, and not a moment sooner.
+   */
+  async moveBranch(tip: string, changes: Partial<TaskRecord> = {}, replaces?: string): Promise<void> {
     await this.store.refs.write(this.ref, tip);
-    this.update({ ...changes, tip });
+    const { superseded, tip: earlier } = this.current;
+    const isReplaced = replaces !== undefined && replaces !== earlier;
+    this.update({ ...changes, tip, ...(isReplaced && { superseded: [...superseded, replaces] }) });
   }
 
   /** Whether the mirror is known to have the commit on a lasting ref. */

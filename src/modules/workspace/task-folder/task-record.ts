@@ -7,6 +7,8 @@ export interface Restore {
   readonly tree: string;
   /** Where the branch goes with it, if it moves. */
   readonly head: string | null;
+  /** A commit of the agent's that the gate holds, and whose changes are in `tree`. */
+  readonly replaces?: string;
 }
 
 /** What the pool remembers of a task. The mirror has every commit that is named here, `superseded` apart. */
@@ -27,7 +29,7 @@ export interface TaskRecord extends Partial<RemovedHistory> {
   readonly published: string | null;
   /** Commits that the private repositories may point at, and that need no saving. */
   readonly safe: readonly string[];
-  /** Histories that held a secret and were squashed. */
+  /** Commits of the agent's for which the branch has others: signed, squashed or carried over. */
   readonly superseded: readonly string[];
   /** The mirror's refs that hold this task's side work. */
   readonly savedRefs: readonly string[];

@@ -54,7 +54,8 @@ export class TreeRestorer {
           copy.repository.installIndex(indexFile);
           await convertWritten(staging, copy, trees);
           copy.repository.setRef(taskFolder.ref, restore.head);
-          await taskFolder.moveBranch(restore.head, { published: restore.head, safe: [...safe, tip] });
+          const changes = { published: restore.head, safe: [...safe, tip] };
+          await taskFolder.moveBranch(restore.head, changes, restore.replaces);
         }
         return snapshot;
       },

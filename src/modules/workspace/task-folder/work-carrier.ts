@@ -86,11 +86,14 @@ export class WorkCarrier {
 
     const replayed = await this.replayCommits(move, isHeld ? tip : head);
     await this.keepTip(move, replayed.head);
-    if (isHeld) taskFolder.update({ superseded: [...taskFolder.record.superseded, head] });
     if (await usesLfs(mirror, onto)) await fetchLfs({ mirror, commit: onto, trusted: base, signal });
     copy.repository.setRef(taskFolder.ref, head);
     copy.repository.setHead(`ref: ${taskFolder.ref}`);
-    await this.restorer.plan(staging, taskFolder, { tree, head: replayed.head });
+    await this.restorer.plan(staging, taskFolder, {
+      tree,
+      head: replayed.head,
+      ...(isHeld && { replaces: head }),
+    });
     return { moved: true, conflicts };
   }
 
