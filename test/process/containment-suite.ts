@@ -46,6 +46,14 @@ export function containmentSuite(mode: 'off' | 'bubblewrap' | 'landlock') {
     });
   });
 
+  it("lowers the priority of a background process's session, on a kernel that has one", async () => {
+    const { sh } = setUp();
+    const niceOf = async (background: boolean) =>
+      (await sh("cat; cut -d ' ' -f 3 /proc/self/autogroup", { input: '', background })).lines;
+    const expected = existsSync('/proc/self/autogroup') ? [['19'], ['0']] : [[], []];
+    expect([await niceOf(true), await niceOf(false)]).toEqual(expected);
+  });
+
   it('does not begin the tail of stderr in the middle of a line', async () => {
     const script = `{ printf 'token %05000d end\\n' 7; echo last; } >&2`;
     expect((await setUp().sh(script)).stderrTail).toBe('last\n');

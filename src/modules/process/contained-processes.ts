@@ -10,7 +10,7 @@ import { allowedEnvironment, pickVariables } from './environment.js';
 import { ProcessTree, MARK_VARIABLE, markingCommand, newMark } from './linux/process-tree.js';
 import { findProgram } from './find-program.js';
 import { ProcessLedger } from './linux/process-ledger.js';
-import { liveProcess } from './linux/process-table.js';
+import { liveProcess, lowerSessionPriority } from './linux/process-table.js';
 import {
   type ContainedProcess,
   ProcessError,
@@ -143,6 +143,7 @@ export class ContainedProcesses implements OnModuleInit, OnApplicationShutdown {
       const options = { cwd, env: { ...env, ...enclosure?.env }, extendEnv: false, detached: true };
       const child = execa(file, rest, { ...options, buffer: false, reject: false });
       if (child.pid === undefined) throw new Error((await child).originalMessage);
+      if (request.background) lowerSessionPriority(child.pid);
       const { started } = liveProcess(child.pid) ?? this.ledger.daemon;
       return { child, tree: new ProcessTree(mark, started, child.pid), enclosure, graceSeconds };
     } catch (error) {

@@ -37,6 +37,8 @@ export interface ProcessRequest {
   readonly replaced?: readonly { readonly path: string; readonly source: string }[];
   /** What it installs into a toolchain stays for the owner's later processes. Only one such may run at a time. */
   readonly keepInstalls?: boolean;
+  /** Its session yields the processor to all others. */
+  readonly background?: boolean;
   /** Ports on which the daemon serves this process at 127.0.0.1. They stay reachable when its network is its own. */
   readonly ports?: readonly number[];
   /** Written to stdin, which `run` then closes. */

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { hasCode } from '../../errors/errors.js';
 
 export interface LiveProcess {
@@ -53,5 +53,14 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
     process.kill(pid, signal);
   } catch (error) {
     if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
+  }
+}
+
+/** Where Linux shares the processor among sessions first, `nice` alone yields only to the same session. */
+export function lowerSessionPriority(leader: number): void {
+  try {
+    writeFileSync(`/proc/${leader}/autogroup`, '19');
+  } catch {
+    // This kernel has no such groups, or the process has ended.
   }
 }

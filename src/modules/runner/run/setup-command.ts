@@ -46,6 +46,7 @@ export class SetupCommand {
           ...sandbox,
           env: portVariables(ports?.first),
           keepInstalls: true,
+          background: true,
           timeoutSeconds: COMMAND_SECONDS,
           signal,
         },
