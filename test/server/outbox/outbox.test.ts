@@ -32,6 +32,18 @@ describe('the outbox', () => {
     expect([sent, await counts()]).toEqual([[1, 3], []]);
   });
 
+  it('keeps a message that must be in order behind a delayed one', async () => {
+    const { worker, add, advance } = await start();
+    const sent = [];
+    await add({ payload: { n: 1 }, delaySeconds: 600 });
+    await add({ payload: { n: 2 }, inOrder: true });
+    await add({ payload: { n: 3 } });
+    worker.handle('mail', async ({ n }) => void sent.push(n));
+    await expect.poll(() => sent).toEqual([3]);
+    await advance(601);
+    await expect.poll(() => sent).toEqual([3, 1, 2]);
+  });
+
   it('tries a failed message again after a restart, and not before its time', async () => {
     const first = await start();
     const retryAt = new Date(Date.now() + 600_000);

@@ -48,7 +48,7 @@ export class Notifier implements OnModuleInit {
   async tell(uow: UnitOfWork, notice: Notice): Promise<void> {
     const delaySeconds = notice.event === 'task.blocked' ? CAUSE_SECONDS : 0;
     for (const kind of this.channels.keys())
-      await this.outbox.add(uow, { kind, payload: notice, delaySeconds });
+      await this.outbox.add(uow, { kind, payload: notice, delaySeconds, inOrder: true });
   }
 
   private async send(channel: Channel, notice: Notice, delivery: Delivery): Promise<void> {

@@ -13,6 +13,8 @@ export interface NewMessage {
   /** Any JSON data. */
   readonly payload: object;
   readonly delaySeconds?: number;
+  /** It does not overtake an earlier message of its kind that is delayed, only one that has failed. */
+  readonly inOrder?: boolean;
 }
 
 /** Holds each call to the outside, from the transaction that causes it until `OutboxWorker` has made it. */
@@ -22,12 +24,13 @@ export class Outbox {
 
   async add(
     uow: UnitOfWork,
-    { kind, key = randomUUID(), payload, delaySeconds = 0 }: NewMessage,
+    { kind, key = randomUUID(), payload, delaySeconds = 0, inOrder = false }: NewMessage,
   ): Promise<void> {
+    const soonest = after(uow.now, delaySeconds);
     const message = {
       payload: JSON.stringify(payload),
       revision: randomUUID(),
-      dueAt: after(uow.now, delaySeconds),
+      dueAt: (inOrder && (await lastDelayed(uow, kind, soonest))) || soonest,
     };
     // One that is due keeps its place, or frequent changes would put it off for ever.
     const dueAt = sql<string>`case when outbox."dueAt" <= ${uow.now} and ${sql.lit(delaySeconds)} = 0
@@ -49,4 +52,10 @@ export class Outbox {
       .where('failures', '>', 0)
       .execute();
   }
+}
+
+async function lastDelayed({ sql }: UnitOfWork, kind: string, beyond: string): Promise<string | undefined> {
+  const delayed = sql.selectFrom('outbox').select('dueAt').where('kind', '=', kind).where('failures', '=', 0);
+  return (await delayed.where('dueAt', '>', beyond).orderBy('dueAt', 'desc').limit(1).executeTakeFirst())
+    ?.dueAt;
 }
