@@ -1,3 +1,4 @@
+import { chmodSync, mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
@@ -77,21 +78,23 @@ export async function openImageStore(folder: string) {
       ...Object.entries(env).map(([key, value]) => `--env=${key}=${value}`),
       ...Object.entries(volumes).map(([inside, outside]) => `--volume=${outside}:${inside}`),
     ];
-    const exec = (...command: string[]) =>
-      execa('buildah', [...store, 'run', ...flags, id, '--', ...command], {
-        ...options,
-        reject: false,
-        input: '',
-      });
     /** It is killed when the test ends, if it still runs. */
-    const start = (...args: string[]) => {
-      const child = exec(...config.Entrypoint, ...args);
+    const exec = async (...command: string[]) => {
+      // Buildah can drop the end of what a command prints, so that goes to files.
+      const output = mkdtempSync(join(folder, 'output-'));
+      chmodSync(output, 0o777);
+      const wrapped = ['sh', '-c', 'exec "$@" >/output/out 2>/output/err', 'sh', ...command];
+      const args = [...store, 'run', ...flags, `--volume=${output}:/output`, id, '--', ...wrapped];
+      const child = execa('buildah', args, { ...options, reject: false, input: '' });
       onTestFinished(async () => {
         if (child.exitCode === null && child.signalCode === null) killWithDescendants(child.pid!);
         await child;
       });
-      return child;
+      const { exitCode, stderr } = await child;
+      const read = (name: string) => readFileSync(join(output, name), { encoding: 'utf8', flag: 'a+' });
+      return { exitCode, stdout: read('out'), stderr: read('err') + stderr };
     };
+    const start = (...args: string[]) => exec(...config.Entrypoint, ...args);
     return { config, exec, start };
   }
 
