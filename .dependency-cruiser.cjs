@@ -34,6 +34,12 @@ module.exports = {
   forbidden: [
     ...layerRules,
     {
+      name: 'task-folders-stay-behind-the-workspace',
+      severity: 'error',
+      from: { pathNot: '^src/modules/workspace/' },
+      to: { path: '^src/modules/workspace/(task-folder|copy|trees)/' },
+    },
+    {
       name: 'server-uses-protocol-types-only',
       severity: 'error',
       from: { path: '^src/modules/server/' },

@@ -27,6 +27,16 @@ export default defineConfig(
     },
   },
   {
+    files: ['src/**/*.ts'],
+    ignores: ['src/modules/workspace/**'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        { property: 'taskFolder', message: "Use the workspace's own members." },
+      ],
+    },
+  },
+  {
     files: ['web/**/*.{ts,tsx}'],
     extends: [reactHooks.configs.flat.recommended],
     languageOptions: { globals: globals.browser },

@@ -59,7 +59,7 @@ test('every part stands in its place', () => {
     {
       workspace: {
         branch: 'task/T-1',
-        taskFolder: { path: '/pool/T-1' },
+        folder: '/pool/T-1',
         neighbours: [{ path: 'libs/core' }],
       },
       notes: ['The base is stale.'],

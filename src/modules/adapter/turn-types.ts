@@ -16,7 +16,8 @@ export interface BriefRequest {
 /** What a turn needs to know of its working copy. */
 export interface TurnWorkspace {
   readonly path: string;
-  readonly taskFolder: { readonly path: string };
+  /** The task folder. */
+  readonly folder: string;
   readonly branch: string;
   /** Each path is absolute, or relative to the task folder. */
   readonly neighbours: readonly { readonly path: string }[];

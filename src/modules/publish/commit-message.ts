@@ -27,6 +27,11 @@ export class CommitMessages {
     return wip === undefined ? this.fill(this.template, title) : this.unfinished(wip);
   }
 
+  /** The same where it follows the repository's template, and otherwise null. */
+  get templated(): string | null {
+    return this.hasTemplate ? this.current : null;
+  }
+
   /** An earlier message as the template would have it. Those that the agent wrote keep their words, and close no issue. */
   reworded(message: string, ownMessages: readonly string[]): string {
     if (!this.hasTemplate) return withoutClosingKeywords(message);

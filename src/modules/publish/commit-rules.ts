@@ -15,10 +15,10 @@ export class CommitRules {
   private readonly byCommit = new LRUCache<string, CommitSection>({ max: 100 });
 
   /** A forge applies today's rules, so today's base counts. While its file is broken, the fork point's does. */
-  async of({ taskFolder, runnerFileRevision, readBaseFile }: Workspace): Promise<CommitSection> {
-    const { store, record } = taskFolder;
-    const reader = record.base === runnerFileRevision ? readBaseFile : undefined;
-    return (await this.at(store, record.base, reader)) ?? (await this.at(store, record.forkPoint)) ?? NONE;
+  async of({ mirror, branchState, runnerFileRevision, readBaseFile }: Workspace): Promise<CommitSection> {
+    const { base, forkPoint } = branchState;
+    const reader = base === runnerFileRevision ? readBaseFile : undefined;
+    return (await this.at(mirror, base, reader)) ?? (await this.at(mirror, forkPoint)) ?? NONE;
   }
 
   /** Null when the file is broken at that commit. */

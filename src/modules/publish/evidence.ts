@@ -1,13 +1,10 @@
-export interface CommitRequest {
+import type { CommitOptions, Diffstat, LeftOut } from '../workspace/workspace-types.js';
+
+export interface CommitRequest extends CommitOptions {
   readonly title: string;
-  /** Why the work stopped. Makes it a work-in-progress commit. */
-  readonly wip?: string;
-  readonly signal?: AbortSignal;
 }
 
-export type Diffstat = { readonly files: number; readonly insertions: number; readonly deletions: number };
-
-export interface Evidence {
+export interface Evidence extends LeftOut {
   /** Null when the branch holds nothing beyond its fork point. */
   readonly head: string | null;
   readonly wip: boolean;
@@ -15,12 +12,6 @@ export interface Evidence {
   readonly diffstat: Diffstat;
   /** Why the forge could not be read for this commit, which is then not pushed. */
   readonly forgeUnread: Error | null;
-  /** Ignored files, and files beside the copy (`../plan.md`); 50 at the most. */
-  readonly leftOut: readonly string[];
-  /** Refs of the mirror that now hold side branches and stashes. */
-  readonly savedRefs: readonly string[];
-  /** The last two, and anything else that the report should say, as sentences. */
-  readonly notes: readonly string[];
 }
 
 export interface PushRequest {

@@ -4,14 +4,14 @@ import { Settings } from '../config/settings.js';
 import { COMMITTER } from '../git/git-environment.js';
 import { parseRawDiff, RAW_DIFF } from '../git/raw-diff.js';
 import { type Author, CommitWriter, type StoredCommit } from '../mirror/commit-writer.js';
-import type { StagingRepository } from '../workspace/copy/staging-repository.js';
-import { onForge, type TaskRecord } from '../workspace/task-folder/task-record.js';
+import type { StagingRepository } from '../workspace/staging/staging-repository.js';
+import type { BranchState } from '../workspace/workspace-types.js';
 import type { CommitMessages } from './commit-message.js';
 
 /** The commits that a push of `head` would bring to the forge. */
 export interface Outgoing {
   readonly staging: StagingRepository;
-  readonly record: TaskRecord;
+  readonly branch: BranchState;
   readonly head: string;
   /** Where the agent left the branch: `head`, or the commit below the daemon's own. */
   readonly agentHead: string;
@@ -33,8 +33,8 @@ export class OutgoingHistory {
   /** Applies the committer, the signing key and the rules for messages. A commit that meets them keeps its id. */
   async conform(outgoing: Outgoing): Promise<string> {
     const { committer, signingKey } = this.settings.forge;
-    const { staging, head, agentHead, upstream, messages, record } = outgoing;
-    const isOwnAlone = [upstream, ...onForge(record)].includes(agentHead);
+    const { staging, head, agentHead, upstream, messages, branch } = outgoing;
+    const isOwnAlone = [upstream, ...branch.onForge].includes(agentHead);
     if (isOwnAlone && !committer && !signingKey && !messages.hasTemplate) return head;
 
     const commits = await this.writer.read(staging, rangeOf(outgoing));
@@ -43,7 +43,7 @@ export class OutgoingHistory {
     for (const commit of commits) {
       const parents = commit.parents.map((id) => newIds.get(id) ?? id);
       const author = await this.authorOf(staging, commit);
-      const message = this.signedOff(messages.reworded(commit.message, record.ownMessages ?? []));
+      const message = this.signedOff(messages.reworded(commit.message, branch.ownMessages));
       const meetsRules =
         !unsigned.has(commit.id) &&
         !commit.parents.some((id) => newIds.has(id)) &&
@@ -102,8 +102,8 @@ export class OutgoingHistory {
   }
 }
 
-function rangeOf({ head, upstream, record }: Outgoing): string[] {
-  return [head, ...[upstream, ...onForge(record)].map((id) => `^${id}`)];
+function rangeOf({ head, upstream, branch }: Outgoing): string[] {
+  return [head, ...[upstream, ...branch.onForge].map((id) => `^${id}`)];
 }
 
 /** The newest of the forge's commits that the work stands on: the task's branch first, then a base that it has merged. */

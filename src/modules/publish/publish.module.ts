@@ -2,7 +2,6 @@ import { Module } from '@nestjs/common';
 import { WorkspaceModule } from '../workspace/workspace.module.js';
 import { CommitRules } from './commit-rules.js';
 import { EvidenceCommit } from './evidence-commit.js';
-import { FollowingCommit } from './following-commit.js';
 import { OutgoingGate } from './gate/outgoing-gate.js';
 import { MirrorGate } from './gate/mirror-gate.js';
 import { OutgoingHistory } from './outgoing-history.js';
@@ -11,7 +10,7 @@ import { Publisher } from './publisher.js';
 
 @Module({
   imports: [WorkspaceModule.gatedBy(MirrorGate, OutgoingGate)],
-  providers: [CommitRules, OutgoingHistory, EvidenceCommit, FollowingCommit, PublishHook, Publisher],
+  providers: [CommitRules, OutgoingHistory, EvidenceCommit, PublishHook, Publisher],
   exports: [WorkspaceModule, Publisher],
 })
 export class PublishModule {}

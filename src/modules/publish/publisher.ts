@@ -5,10 +5,10 @@ import { GitError } from '../git/git-error.js';
 import type { PushResult } from '../mirror/remote-push.js';
 import type { Remote } from '../mirror/remote.js';
 import { MirrorRegistry } from '../mirror/mirror-registry.js';
-import { removalNotes } from '../workspace/task-folder/branch-notes.js';
-import { purgedIn } from '../workspace/task-folder/removed-history.js';
-import { WorkSaver } from '../workspace/task-folder/work-saver.js';
+import { purgedIn } from '../mirror/history/purged-commits.js';
 import { agentsFileOf } from '../workspace/describe-workspace.js';
+import { ForgeFollower } from '../workspace/staging/forge-follower.js';
+import { WorkStager } from '../workspace/staging/work-stager.js';
 import type { Workspace } from '../workspace/workspace.js';
 import type {
   CommitArtifact,
@@ -18,17 +18,20 @@ import type {
   PushOutcome,
   PushRequest,
 } from './evidence.js';
+import { EvidenceCommit } from './evidence-commit.js';
 import { failedPush, untriedPush } from './failed-push.js';
-import { FollowingCommit } from './following-commit.js';
-import { leftOutOf } from './left-out.js';
 import { PublishHook } from './publish-hook.js';
+
+const SQUASHED =
+  'The commits were squashed into one, because an earlier one held something that may not be pushed.';
 
 /** Commits a run's work, and pushes that commit to the task's branch and nowhere else. */
 @Injectable()
 export class Publisher {
   constructor(
-    private readonly following: FollowingCommit,
-    private readonly saver: WorkSaver,
+    private readonly follower: ForgeFollower,
+    private readonly evidence: EvidenceCommit,
+    private readonly stager: WorkStager,
     private readonly mirrors: MirrorRegistry,
     private readonly hook: PublishHook,
     private readonly log: Log,
@@ -36,23 +39,14 @@ export class Publisher {
 
   /** Throws a `Hold`, or the gate's error, when the work may not be handed in. */
   async commit(workspace: Workspace, request: CommitRequest): Promise<Evidence> {
-    const { taskFolder } = workspace;
     try {
-      const committed = await this.following.make(workspace, request);
-      const withheld: string[] = [];
-      for (const copy of taskFolder.copies)
-        withheld.push(...(await this.saver.saveSideWork(taskFolder, copy)));
-      workspace.markCommitted();
-      const leftOut = leftOutOf(taskFolder, committed, withheld);
-      const removals = removalNotes(taskFolder).filter((note) => !workspace.notes.includes(note));
-      return {
-        head: committed.head,
-        wip: request.wip !== undefined,
-        diffstat: committed.diffstat,
-        forgeUnread: committed.forgeUnread,
-        ...leftOut,
-        notes: [...removals, ...leftOut.notes],
-      };
+      const { result, forgeUnread } = await this.follower.around(workspace, request, () =>
+        this.evidence.make(workspace, request),
+      );
+      const { head, diffstat, skipped, squashed } = result;
+      const rest = await this.stager.saveRest(workspace, skipped);
+      const notes = squashed ? [...rest.notes, SQUASHED] : rest.notes;
+      return { head, wip: request.wip !== undefined, diffstat, forgeUnread, ...rest, notes };
     } catch (error) {
       const isHold = error instanceof CodedError && !(error instanceof GitError) && !request.signal?.aborted;
       if (isHold) workspace.hold(error as CodedError);
@@ -61,7 +55,7 @@ export class Publisher {
   }
 
   async push(workspace: Workspace, evidence: Evidence, request: PushRequest): Promise<Publication> {
-    const { taskFolder, mirror } = workspace;
+    const { mirror } = workspace;
     const { head, wip } = evidence;
     const forge = workspace.repository.publish ? mirror.forge : null;
     const noteFinished = (pushOwed: boolean): void => {
@@ -80,15 +74,14 @@ export class Publisher {
     else if (!wip && !(outcome.status === 'refused' && forge?.refusal)) workspace.reopen();
 
     const published = outcome.status === 'published';
+    const tip = head ?? workspace.branchState.tip;
     const checkpoint = {
       ...workspace.checkpoint,
-      head: head ?? taskFolder.record.tip,
+      head: tip,
       published,
       // Unfinished work has no artifact to tell the next runner what it stands on.
       ...(wip && { wip, builtOn: head && (await baseUnder(workspace, head)) }),
-      ...(workspace.repository.key && {
-        agentsMdHead: await agentsFileOf(taskFolder, head ?? taskFolder.record.tip),
-      }),
+      ...(workspace.repository.key && { agentsMdHead: await agentsFileOf(mirror, tip) }),
       ...('code' in outcome && outcome.code === 'publish_target_rejected' && { publishRejected: true }),
     };
     return {
@@ -105,7 +98,7 @@ export class Publisher {
     { head: commit, forgeUnread }: Evidence & { head: string },
     { confirm, signal }: PushRequest,
   ): Promise<PushOutcome> {
-    const { branch, repository, taskFolder } = workspace;
+    const { branch, repository } = workspace;
     const rejected = (message: string): PushOutcome => ({
       status: 'refused',
       code: 'publish_target_rejected',
@@ -125,14 +118,10 @@ export class Publisher {
     if (veto) return rejected(`The publish hook refused the push: ${veto.reason}`);
 
     await confirm();
+    const { forgeTip: expected, base, baseBranch } = workspace.branchState;
     const result: PushResult = forgeUnread
       ? untriedPush(forgeUnread)
-      : await forge.push(commit, branch, {
-          expected: taskFolder.record.forgeTip,
-          base: taskFolder.record.base,
-          baseBranch: taskFolder.record.baseBranch,
-          signal,
-        });
+      : await forge.push(commit, branch, { expected, base, baseBranch, signal });
     if (result.status === 'pushed') return { status: 'published' };
     this.log.warn('The push failed', { branch, status: result.status, detail: result.detail });
     if (result.status === 'refused' && result.cause === 'content') workspace.markRefused();
@@ -145,16 +134,16 @@ export class Publisher {
     published: boolean,
     hasForge: boolean,
   ): Promise<CommitArtifact> {
-    const { publicId, branch, repository, taskFolder, mirror } = workspace;
-    const { base, baseBranch, requestedBase } = taskFolder.record;
-    const purged = await purgedIn(mirror, commit, taskFolder.record.purged ?? [], base);
+    const { publicId, branch, repository, branchState, mirror } = workspace;
+    const { base, baseBranch, followsDefault } = branchState;
+    const purged = await purgedIn(mirror, commit, branchState.purged, base);
     const target = hasForge && {
       repository: await this.mirrors.publicName(repository),
       ...(baseBranch && { targetBranch: baseBranch }),
       // The runner that merges may be another, and the base may have been rewritten or renamed by then.
       base: {
         commit: await baseUnder(workspace, commit),
-        isDefault: requestedBase === 'HEAD',
+        isDefault: followsDefault,
         ...(purged.length > 0 && { purged }),
       },
     };
@@ -164,7 +153,7 @@ export class Publisher {
 }
 
 /** The newest commit of the base that `commit` has. */
-async function baseUnder({ taskFolder, mirror }: Workspace, commit: string): Promise<string | null> {
-  const { base, forkPoint } = taskFolder.record;
+async function baseUnder({ branchState, mirror }: Workspace, commit: string): Promise<string | null> {
+  const { base, forkPoint } = branchState;
   return base === forkPoint ? base : mirror.mergeBase(commit, base);
 }

@@ -7,7 +7,8 @@ import { ControlPlaneClient } from '../control-plane/control-plane-client.js';
 import { ControlPlaneError } from '../control-plane/errors.js';
 import { MergeError } from '../publish/merge/merge-error.js';
 import { type CheckMerged, MergeSkill } from '../publish/merge/merge-skill.js';
-import { combined, originIn, type TaskOrigin, UNKNOWN_ORIGIN } from '../publish/merge/task-origin.js';
+import { combined, originIn, UNKNOWN_ORIGIN } from '../publish/merge/task-origin.js';
+import type { TaskOrigin } from '../workspace/task-origins.js';
 import type { MergeCall } from './call-deadline.js';
 import { MergeChecks } from './merge-checks.js';
 

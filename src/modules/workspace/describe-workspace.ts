@@ -1,7 +1,8 @@
+import type { MirrorStore } from '../mirror/mirror-store.js';
 import type { TaskFolder } from './task-folder/task-folder.js';
-import type { TaskRecord } from './task-folder/task-record.js';
+import { onForge, type TaskRecord } from './task-folder/task-record.js';
 import type { Workspace } from './workspace.js';
-import type { PlacedNeighbour, ReadBaseFile, WorkspaceCheckpoint } from './workspace-types.js';
+import type { BranchState, PlacedNeighbour, ReadBaseFile, WorkspaceCheckpoint } from './workspace-types.js';
 
 export function runnerFileRevision({ usesBaseRunnerFile, base, forkPoint }: TaskRecord): string {
   return usesBaseRunnerFile ? base : forkPoint;
@@ -15,7 +16,7 @@ export function baseFileReader({ store, record }: TaskFolder, topNames?: readonl
 }
 
 /** The blob of a commit's `AGENTS.md`, which a catalog's checkpoints name. */
-export async function agentsFileOf({ store }: TaskFolder, commit: string): Promise<string | null> {
+export async function agentsFileOf(store: MirrorStore, commit: string): Promise<string | null> {
   return (await store.run(['ls-tree', '--object-only', commit, '--', 'AGENTS.md'])) || null;
 }
 
@@ -45,5 +46,24 @@ export function checkpointOf(workspace: Workspace, agentsMdBase: string | null):
       conventionsRevision: workspace.runnerFileRevision,
       agentsMdBase,
     }),
+  };
+}
+
+export function branchStateOf(record: TaskRecord): BranchState {
+  const {
+    tip,
+    base,
+    baseBranch,
+    forkPoint,
+    forgeTip,
+    purged = [],
+    refused = false,
+    ownMessages = [],
+  } = record;
+  return {
+    ...{ tip, base, baseBranch, forkPoint, forgeTip, purged, refused, ownMessages },
+    followsDefault: record.requestedBase === 'HEAD',
+    isPublished: record.published !== null,
+    onForge: onForge(record),
   };
 }

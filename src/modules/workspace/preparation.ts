@@ -67,7 +67,7 @@ export class Preparation {
       const before = [...this.staleNote(base), ...(await this.catchUp.withForge(taskFolder, mirror, signal))];
       const { notes: ofPins, setupAhead } = await this.arrangement.fill(taskFolder, mirror, request, pinning);
       const notes = [...before, ...ofPins, ...(await this.branchNotes.of(taskFolder, signal))];
-      const agentsMdBase = repository.key && (await agentsFileOf(taskFolder, taskFolder.record.forkPoint));
+      const agentsMdBase = repository.key && (await agentsFileOf(mirror, taskFolder.record.forkPoint));
       const prepared = { repository, reused, notes, maySquash, agentsMdBase, setupAhead };
       return { workspace: new Workspace(taskFolder, mirror, prepared), unlock };
     } catch (error) {

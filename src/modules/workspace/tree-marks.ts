@@ -6,7 +6,7 @@ import { ScratchSpace } from '../mirror/scratch-space.js';
 import { TreeRestorer } from './task-folder/tree-restorer.js';
 import { noteIgnoredByChecks } from './copy/ignored-output.js';
 import { takeSnapshot } from './copy/snapshot.js';
-import { StagingRepositories } from './copy/staging-repository.js';
+import { StagingRepositories } from './staging/staging-repository.js';
 import type { Workspace } from './workspace.js';
 import { WorkspaceError } from './workspace-errors.js';
 

@@ -115,3 +115,42 @@ export interface PoolMetrics {
   readonly bytes: number;
   readonly freeBytes: number | null;
 }
+
+/** Where a task's branch stands, in the mirror and on the forge as it was last fetched. */
+export interface BranchState {
+  readonly tip: string;
+  readonly base: string;
+  readonly baseBranch: string | null;
+  /** Whether the base is whichever branch the forge has as its default. */
+  readonly followsDefault: boolean;
+  readonly forkPoint: string;
+  readonly forgeTip: string | null;
+  /** Whether any of the branch's work is on the forge. */
+  readonly isPublished: boolean;
+  /** The tips of what the forge has. Commits that they reach are not outgoing. */
+  readonly onForge: readonly string[];
+  /** The tips of what a person has removed from the base. */
+  readonly purged: readonly string[];
+  /** Whether the forge has refused this work for what it holds, and has taken none since. */
+  readonly refused: boolean;
+  /** The messages that the daemon has given its own commits. */
+  readonly ownMessages: readonly string[];
+}
+
+export interface CommitOptions {
+  /** Why the work stopped. Makes it a work-in-progress commit. */
+  readonly wip?: string;
+  readonly signal?: AbortSignal;
+}
+
+export type Diffstat = { readonly files: number; readonly insertions: number; readonly deletions: number };
+
+/** What the agent wrote that a commit does not hold, and where it is. */
+export interface LeftOut {
+  /** Ignored files, and files beside the copy (`../plan.md`); 50 at the most. */
+  readonly leftOut: readonly string[];
+  /** Refs of the mirror that now hold side branches and stashes. */
+  readonly savedRefs: readonly string[];
+  /** The last two, and anything else that the report should say, as sentences. */
+  readonly notes: readonly string[];
+}

@@ -23,7 +23,6 @@ import { TreeRestorer } from './task-folder/tree-restorer.js';
 import { WorkCarrier } from './task-folder/work-carrier.js';
 import { WorkSaver } from './task-folder/work-saver.js';
 import { CopyConfig } from './copy/copy-config.js';
-import { StagingRepositories } from './copy/staging-repository.js';
 import { PoolAdmin } from './pool-admin.js';
 import { PoolLayout } from './pool-layout.js';
 import { Preparation } from './preparation.js';
@@ -37,6 +36,9 @@ import { SpareSetup } from './prepared/spare-setup.js';
 import { Sweeper } from './prepared/sweeper.js';
 import { CommitGate } from './commit-gate.js';
 import { SetupMarks } from './setup/setup-marks.js';
+import { ForgeFollower } from './staging/forge-follower.js';
+import { StagingRepositories } from './staging/staging-repository.js';
+import { WorkStager } from './staging/work-stager.js';
 import { TreeMarks } from './tree-marks.js';
 import { Spares } from './trees/spares.js';
 import { TrialCopies } from './trial-copies.js';
@@ -69,6 +71,11 @@ const INTERNAL = [
   Inventory,
   DiskBudget,
   PoolRetention,
+  StagingRepositories,
+  WorkSaver,
+  CatchUp,
+  Inspector,
+  PinnedCopies,
 ];
 const EXPORTED = [
   WorkspacePool,
@@ -79,11 +86,8 @@ const EXPORTED = [
   TrialCopies,
   SetupMarks,
   PoolAdmin,
-  StagingRepositories,
-  WorkSaver,
-  CatchUp,
-  Inspector,
-  PinnedCopies,
+  ForgeFollower,
+  WorkStager,
 ];
 
 @Module({

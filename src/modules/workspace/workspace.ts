@@ -2,9 +2,16 @@ import type { RepositoryConfig } from '../config/profile.js';
 import type { CodedError } from '../errors/errors.js';
 import { namesIn } from '../git/plain-file.js';
 import type { Mirror } from '../mirror/mirror.js';
-import { baseFileReader, checkpointOf, neighboursOf, runnerFileRevision } from './describe-workspace.js';
+import {
+  baseFileReader,
+  branchStateOf,
+  checkpointOf,
+  neighboursOf,
+  runnerFileRevision,
+} from './describe-workspace.js';
 import type { TaskFolder } from './task-folder/task-folder.js';
 import type {
+  BranchState,
   FinishedCommit,
   PlacedNeighbour,
   ReadBaseFile,
@@ -28,6 +35,10 @@ export class Workspace {
   readonly repository: RepositoryConfig;
   /** The copy. */
   readonly path: string;
+  /** The folder that holds the copy and its neighbours. */
+  readonly folder: string;
+  /** The prepared spare that the copy came from. */
+  readonly spare: string | null;
   readonly branch: string;
   /** The branch's tip when the run began. */
   readonly baseCommit: string;
@@ -56,6 +67,7 @@ export class Workspace {
   isCommitted = false;
 
   constructor(
+    /** For this module alone. */
     readonly taskFolder: TaskFolder,
     readonly mirror: Mirror,
     prepared: Prepared,
@@ -64,6 +76,8 @@ export class Workspace {
     this.publicId = taskFolder.publicId;
     this.repository = prepared.repository;
     this.path = taskFolder.taskCopy?.path ?? taskFolder.path;
+    this.folder = taskFolder.path;
+    this.spare = taskFolder.spare;
     this.branch = taskFolder.branch;
     this.baseCommit = record.tip;
     this.forkPoint = record.forkPoint;
@@ -81,16 +95,14 @@ export class Workspace {
     this.readBaseFile = baseFileReader(taskFolder, isAtRevision ? namesIn(this.path) : undefined);
   }
 
+  /** As it is now. */
+  get branchState(): BranchState {
+    return branchStateOf(this.taskFolder.record);
+  }
+
   /** The gate objects to the work, so a later attempt may squash it. */
   markGated(): void {
     this.taskFolder.update({ gated: true });
-  }
-
-  /** Moves the task's branch. `ownMessage` is the daemon's, where it follows a template. */
-  async advance(commit: string, ownMessage: string | null, replaces?: string): Promise<void> {
-    const known = this.taskFolder.record.ownMessages ?? [];
-    const messages = ownMessage !== null && { ownMessages: [...new Set([...known, ownMessage])] };
-    await this.taskFolder.moveBranch(commit, { gated: false, hold: null, ...messages }, replaces);
   }
 
   markCommitted(): void {

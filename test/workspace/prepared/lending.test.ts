@@ -132,7 +132,7 @@ describe('a task with a prepared spare', () => {
     sh(first.path, 'echo work > b.txt');
     await release(first, 'kept');
     rmSync(join(root, 'T-1'));
-    symlinkSync(first.taskFolder.path, join(root, 'T-1'));
+    symlinkSync(first.folder, join(root, 'T-1'));
     advanceClock(120_000);
     await housekeeping.sweep();
     expect(sh((await start('T-1')).path, 'cat b.txt')).toBe('work');

@@ -59,7 +59,7 @@ describe('a prepared spare', () => {
         await prepared.tend(2);
         pick(moves)(round);
         const [used, made] = await Promise.all([prepared.start(`T-${round}`), fresh.start(`T-${round}`)]);
-        expect(used.taskFolder.spare, script).not.toBeNull();
+        expect(used.spare, script).not.toBeNull();
         expect(beside(used.path), script).toBe(beside(made.path));
         if (used.setupAhead) skipped++;
         await fresh.release(made, 'succeeded');

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { StagingRepository } from '../../../src/modules/workspace/copy/staging-repository.js';
+import { StagingRepository } from '../../../src/modules/workspace/staging/staging-repository.js';
 import { TreeRestorer } from '../../../src/modules/workspace/task-folder/tree-restorer.js';
 import { createForge, git } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';

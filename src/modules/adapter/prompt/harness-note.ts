@@ -32,5 +32,5 @@ export function harnessNote(
 }
 
 export function neighbourFolders(workspace: TurnWorkspace | null): string[] {
-  return workspace?.neighbours.map(({ path }) => resolve(workspace.taskFolder.path, path)) ?? [];
+  return workspace?.neighbours.map(({ path }) => resolve(workspace.folder, path)) ?? [];
 }

@@ -12,9 +12,8 @@ import { HistoryRepositories } from '../../mirror/history/history-repository.js'
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import type { MergeChecksReport } from '../../protocol/merge-checks.js';
-import { PoolLayout } from '../../workspace/pool-layout.js';
-import { notIn, repeatOfPurged } from '../../workspace/task-folder/removed-history.js';
-import { TaskFolder } from '../../workspace/task-folder/task-folder.js';
+import { notIn, repeatOfPurged } from '../../mirror/history/purged-commits.js';
+import { type TaskOrigin, TaskOrigins } from '../../workspace/task-origins.js';
 import { CommitRules } from '../commit-rules.js';
 import { MergeError } from './merge-error.js';
 import { mergeMessage } from './merge-message.js';
@@ -36,7 +35,7 @@ import {
   type Tips,
 } from './merge-target.js';
 import { hasChange, mergedCommit } from './merged-commit.js';
-import { combined, originOf, type TaskOrigin, UNKNOWN_ORIGIN } from './task-origin.js';
+import { combined, UNKNOWN_ORIGIN } from './task-origin.js';
 
 const MAX_TRIES = 10;
 
@@ -66,7 +65,7 @@ export class MergeSkill {
     private readonly mirrors: MirrorRegistry,
     private readonly histories: HistoryRepositories,
     private readonly rules: CommitRules,
-    private readonly layout: PoolLayout,
+    private readonly origins: TaskOrigins,
     private readonly settings: Settings,
     private readonly log: Log,
   ) {}
@@ -118,8 +117,7 @@ export class MergeSkill {
 
   private async origin({ publicId }: MergeRequest, ask?: AskOrigin): Promise<TaskOrigin> {
     if (!publicId) return UNKNOWN_ORIGIN;
-    const record = TaskFolder.load(this.layout, publicId)?.record;
-    return combined([record ? originOf(record) : UNKNOWN_ORIGIN, (await ask?.(publicId)) ?? UNKNOWN_ORIGIN]);
+    return combined([this.origins.of(publicId) ?? UNKNOWN_ORIGIN, (await ask?.(publicId)) ?? UNKNOWN_ORIGIN]);
   }
 
   private async mergeUntilSettled(merging: Merging, check?: CheckMerged): Promise<MergeOutput> {

@@ -9,7 +9,7 @@ import { assertUpdatable, dirtyCheckout, updatingCheckout } from './local-checko
 import { MergeError } from './merge-error.js';
 import type { MergeRequest } from './merge-request.js';
 import { pullRequestUrl } from './pull-request-url.js';
-import type { TaskOrigin } from './task-origin.js';
+import type { TaskOrigin } from '../../workspace/task-origins.js';
 
 export interface Merging extends MergeRequest {
   readonly config: RepositoryConfig;

@@ -1,8 +1,13 @@
 import { Module } from '@nestjs/common';
 import { MirrorModule } from '../../mirror/mirror.module.js';
 import { PoolLayout } from '../../workspace/pool-layout.js';
+import { TaskOrigins } from '../../workspace/task-origins.js';
 import { CommitRules } from '../commit-rules.js';
 import { MergeSkill } from './merge-skill.js';
 
-@Module({ imports: [MirrorModule], providers: [PoolLayout, CommitRules, MergeSkill], exports: [MergeSkill] })
+@Module({
+  imports: [MirrorModule],
+  providers: [PoolLayout, TaskOrigins, CommitRules, MergeSkill],
+  exports: [MergeSkill],
+})
 export class MergeModule {}

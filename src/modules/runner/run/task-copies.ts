@@ -65,12 +65,10 @@ export class TaskCopies {
       ...this.readers,
       ...choice,
     });
-    await this.processes.privateFolders
-      .borrow(publicId, workspace.taskFolder.spare)
-      .catch(async (error: unknown) => {
-        await this.pool.release(workspace, 'kept');
-        throw error;
-      });
+    await this.processes.privateFolders.borrow(publicId, workspace.spare).catch(async (error: unknown) => {
+      await this.pool.release(workspace, 'kept');
+      throw error;
+    });
     return workspace;
   }
 

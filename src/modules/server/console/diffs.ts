@@ -9,7 +9,7 @@ import { HistoryRepositories } from '../../mirror/history/history-repository.js'
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import type { BaseStanding } from '../../protocol/ext.js';
-import { purgedIn } from '../../workspace/task-folder/removed-history.js';
+import { purgedIn } from '../../mirror/history/purged-commits.js';
 import { ApiError, conflict } from '../http/api-error.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';
 import { changedFiles, wholePatch } from './changed-files.js';

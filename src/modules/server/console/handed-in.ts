@@ -1,5 +1,6 @@
 import { isBranchName, isObjectId } from '../../git/ref-names.js';
-import { combined, originIn, type TaskOrigin } from '../../publish/merge/task-origin.js';
+import { combined, originIn } from '../../publish/merge/task-origin.js';
+import type { TaskOrigin } from '../../workspace/task-origins.js';
 import { unprocessable } from '../http/api-error.js';
 import type { StoredArtifact } from '../store/records.js';
 import type { UnitOfWork } from '../store/unit-of-work.js';

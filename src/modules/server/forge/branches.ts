@@ -5,7 +5,7 @@ import { baseDrift } from '../../mirror/history/base-drift.js';
 import { HistoryRepositories } from '../../mirror/history/history-repository.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import { hasChange } from '../../publish/merge/merged-commit.js';
-import { notIn, purgedIn } from '../../workspace/task-folder/removed-history.js';
+import { notIn, purgedIn } from '../../mirror/history/purged-commits.js';
 import type { FollowedRepository } from './followed-repositories.js';
 
 /** Asks git what a forge's API tells late or not at all: where a branch is, and what a merge of it would do. */

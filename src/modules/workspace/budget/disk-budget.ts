@@ -10,7 +10,7 @@ import { Removal } from '../task-folder/removal.js';
 import { TaskFolders } from '../task-folder/task-folders.js';
 import { TaskLocks } from '../task-folder/task-locks.js';
 import { takeSnapshot } from '../copy/snapshot.js';
-import { StagingRepositories } from '../copy/staging-repository.js';
+import { StagingRepositories } from '../staging/staging-repository.js';
 import { type TaskFolderEntry, Inventory } from './inventory.js';
 
 /** A task folder with unsaved work is looked at again after this long: a person may have tidied it. */

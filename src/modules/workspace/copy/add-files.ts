@@ -6,7 +6,7 @@ import { AgentGit } from './agent-git.js';
 import { ciphersAmong } from './ciphers.js';
 import type { Copy } from './copy.js';
 import { filtersOnDisk, needingAgentGit } from './filters.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 import { isUnedited } from './unedited.js';
 
 export interface Added {

@@ -6,7 +6,7 @@ import { copyIndex, entryAt } from '../../git/plain-file.js';
 import { fromRaw, quoteRaw, type RawPath, splitRaw } from '../../git/raw-paths.js';
 import { Hold } from '../workspace-errors.js';
 import type { AgentProcesses, Copy } from './copy.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 
 const TIMEOUT_SECONDS = 1800;
 const DRAFT = 'index-draft';

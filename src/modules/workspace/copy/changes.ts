@@ -7,7 +7,7 @@ import { foldersOf, fromRaw, type RawPath, rawIn, toRaw } from '../../git/raw-pa
 import { AgentGit } from './agent-git.js';
 import type { Copy } from './copy.js';
 import { liesIn, newDependencyFolders } from './dependency-folders.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 import { readStatus, type Status } from './status.js';
 
 const OWN_IGNORE_FILE = 'file=$(git config --path core.excludesFile) && cat "$file"; true';

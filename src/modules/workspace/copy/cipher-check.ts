@@ -9,7 +9,7 @@ import { COMPARED_BYTES, repeating } from './clear-text.js';
 import type { Copy } from './copy.js';
 import { filtersOf } from './filters.js';
 import { type LeftFile, readSetupLeft } from './setup-left.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 
 const SQUASHED = "The next attempt's commits are squashed, so that the clear text is not pushed.";
 

@@ -1,7 +1,7 @@
 import { splitRaw } from '../../git/raw-paths.js';
 import { startOf } from './clear-text.js';
 import type { Copy } from './copy.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 
 const CIPHER_NAME = /crypt|cipher|sops|strongbox|vault|^(git-)?(age|gpg|openssl)\b/i;
 /** What git-crypt, OpenSSL, age, GnuPG, Ansible, strongbox and sops write. */

@@ -1,5 +1,5 @@
 import type { DiffEntry } from '../../git/raw-diff.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 
 /** How much of each file is compared. */
 export const COMPARED_BYTES = 1024 * 1024;

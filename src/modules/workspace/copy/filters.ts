@@ -1,7 +1,7 @@
 import { readPlainFile } from '../../git/plain-file.js';
 import { foldersOf, joinRaw, type RawPath, rawIn, splitRaw } from '../../git/raw-paths.js';
 import type { Copy } from './copy.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 
 const NO_FILTER = ['unspecified', 'unset', 'set', 'lfs'];
 

@@ -16,7 +16,7 @@ import {
   writeSetupLeft,
 } from './setup-left.js';
 import { readStaged } from './staged.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 import { contentOf } from './unedited.js';
 
 /** A copy as it was before `setup`. It is stored, so that what a killed `setup` left is still told from work. */

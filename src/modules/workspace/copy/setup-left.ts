@@ -6,7 +6,7 @@ import { foldersOf, type RawPath, rawIn } from '../../git/raw-paths.js';
 import { readStored, writeStored } from '../stored-json.js';
 import type { Copy } from './copy.js';
 import { liesIn } from './dependency-folders.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 import { contentOf } from './unedited.js';
 
 /** A file that `setup` wrote or deleted. */

@@ -15,7 +15,7 @@ import { faultOf, sortChanges } from './faults.js';
 import { endSetup } from './setup-findings.js';
 import { beforeSetup, filesLeftAlone, isLeftAlone, readSetupLeft } from './setup-left.js';
 import { changesTracking, indexLine, isNewFile, readStaged } from './staged.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 import { isUnedited } from './unedited.js';
 
 /** A copy's files as git would commit them. */

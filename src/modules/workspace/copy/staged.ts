@@ -6,7 +6,7 @@ import { type DiffEntry, GITLINK, parseRawDiff, RAW_DIFF } from '../../git/raw-d
 import { type RawPath, rawIn } from '../../git/raw-paths.js';
 import { allFinished } from '../../mirror/abortable.js';
 import type { Copy } from './copy.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 
 /** What the agent's index says and the files cannot: which paths are tracked, in conflict, or left out of a sparse checkout. */
 export interface Staged {

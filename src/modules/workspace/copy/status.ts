@@ -1,7 +1,7 @@
 import type { GitOptions } from '../../git/git.js';
 import { GitError } from '../../git/git-error.js';
 import { fromRaw, type RawPath, splitRaw } from '../../git/raw-paths.js';
-import type { StagingRepository } from './staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 
 /** How a tree differs from an index. */
 export interface Status {

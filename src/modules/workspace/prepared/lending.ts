@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Log } from '../../logging/log.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import { readSetupLeft } from '../copy/setup-left.js';
-import { StagingRepositories } from '../copy/staging-repository.js';
+import { StagingRepositories } from '../staging/staging-repository.js';
 import { baseFileReader, runnerFileRevision } from '../describe-workspace.js';
 import { baselineOf, baselineRevision } from '../setup/follows-work.js';
 import type { TaskFolder } from '../task-folder/task-folder.js';

@@ -7,7 +7,7 @@ import { foldersOf } from '../../git/raw-paths.js';
 import { allFinished } from '../../mirror/abortable.js';
 import { Copy } from '../copy/copy.js';
 import { beginSetup } from '../copy/setup-findings.js';
-import type { StagingRepository } from '../copy/staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 import type { TaskFolder } from '../task-folder/task-folder.js';
 import { changesBetween, factsAfter, fetchLfs, type TreeRequest } from '../trees/checkout.js';
 import { LooseTree } from '../trees/loose-tree.js';

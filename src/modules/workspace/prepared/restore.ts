@@ -7,7 +7,7 @@ import { type AttributeCalls, attributeCalls } from '../../process/linux/attribu
 import { Copy, REPOSITORIES } from '../copy/copy.js';
 import { liesIn } from '../copy/dependency-folders.js';
 import { forgetChecks } from '../copy/ignored-output.js';
-import type { StagingRepositories } from '../copy/staging-repository.js';
+import type { StagingRepositories } from '../staging/staging-repository.js';
 import type { TaskFolder } from '../task-folder/task-folder.js';
 import { changesBetween, factsAfter } from '../trees/checkout.js';
 import { rewriteFiles } from '../trees/rewrite.js';

@@ -3,7 +3,7 @@ import { tidyFolder } from '../../config/pool-rules.js';
 import { Settings } from '../../config/settings.js';
 import { Log } from '../../logging/log.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
-import { StagingRepositories } from '../copy/staging-repository.js';
+import { StagingRepositories } from '../staging/staging-repository.js';
 import { Arrivals } from './arrivals.js';
 import { isOutdated, type PreparedSpare, type SpareRecord } from './prepared-spare.js';
 import { Restoration } from './restore.js';

@@ -6,7 +6,7 @@ import { NeighbourPins } from '../../neighbour/neighbour-pins.js';
 import { sizeOf } from '../../process/linux/file-trees.js';
 import type { Copy } from '../copy/copy.js';
 import { readStaged } from '../copy/staged.js';
-import { StagingRepositories } from '../copy/staging-repository.js';
+import { StagingRepositories } from '../staging/staging-repository.js';
 import { PoolLayout } from '../pool-layout.js';
 import { SetupMarks } from '../setup/setup-marks.js';
 import { Arrangement } from '../task-folder/arrangement.js';

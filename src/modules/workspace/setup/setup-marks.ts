@@ -8,7 +8,7 @@ import { passedOver } from '../copy/ignored-output.js';
 import { type BeforeSetup, beginSetup, endSetup } from '../copy/setup-findings.js';
 import { type LeftFile, ownStrays, readSetupLeft, relativeStray, setupFolder } from '../copy/setup-left.js';
 import { takeSnapshot } from '../copy/snapshot.js';
-import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
+import { type StagingRepository, StagingRepositories } from '../staging/staging-repository.js';
 import type { TaskFolder } from '../task-folder/task-folder.js';
 import type { Workspace } from '../workspace.js';
 import { baselineOf, baselineRevision, followsWork } from './follows-work.js';

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Base } from '../../mirror/base.js';
+import { repeatOfPurged, type Repository } from '../../mirror/history/purged-commits.js';
 import type { Mirror } from '../../mirror/mirror.js';
-import { StagingRepositories } from '../copy/staging-repository.js';
+import { StagingRepositories } from '../staging/staging-repository.js';
 import { few, Hold } from '../workspace-errors.js';
-import { bringsBack, removedSince, removedTips, repeatOfPurged, type Repository } from './removed-history.js';
+import { bringsBack, removedSince, removedTips } from './removed-history.js';
 import type { TaskFolder } from './task-folder.js';
 import { type Carried, type Move, WorkCarrier } from './work-carrier.js';
 import { WorkSaver } from './work-saver.js';

@@ -6,7 +6,7 @@ import type { Copy } from '../copy/copy.js';
 import { nestedRepository } from '../copy/faults.js';
 import { ownStrays } from '../copy/setup-left.js';
 import { type Snapshot, takeSnapshot } from '../copy/snapshot.js';
-import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
+import { type StagingRepository, StagingRepositories } from '../staging/staging-repository.js';
 import { few, Hold } from '../workspace-errors.js';
 import type { TaskFolder } from './task-folder.js';
 

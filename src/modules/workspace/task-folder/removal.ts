@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { Injectable } from '@nestjs/common';
 import { messageOf } from '../../errors/errors.js';
 import type { Copy } from '../copy/copy.js';
-import { StagingRepositories } from '../copy/staging-repository.js';
+import { StagingRepositories } from '../staging/staging-repository.js';
 import type { TaskFolder } from './task-folder.js';
 import { Inspector } from './inspector.js';
 import { Placement } from './placement.js';

@@ -7,7 +7,7 @@ import { worksInside } from '../../process/linux/process-table.js';
 import { Copy, REPOSITORIES } from '../copy/copy.js';
 import { CopyConfig } from '../copy/copy-config.js';
 import type { PrivateRepository } from '../copy/private-repository.js';
-import { StagingRepositories } from '../copy/staging-repository.js';
+import { StagingRepositories } from '../staging/staging-repository.js';
 import { PoolLayout } from '../pool-layout.js';
 import { readFacts } from '../trees/tree-facts.js';
 import { Hold, WorkspaceError } from '../workspace-errors.js';

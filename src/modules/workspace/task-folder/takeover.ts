@@ -10,7 +10,7 @@ import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { Copy, type CopyState, REPOSITORIES } from '../copy/copy.js';
 import { CopyConfig } from '../copy/copy-config.js';
 import { PrivateRepository } from '../copy/private-repository.js';
-import { StagingRepositories } from '../copy/staging-repository.js';
+import { StagingRepositories } from '../staging/staging-repository.js';
 import { branchOf, PoolLayout } from '../pool-layout.js';
 import { LooseTree } from '../trees/loose-tree.js';
 import { readFacts } from '../trees/tree-facts.js';

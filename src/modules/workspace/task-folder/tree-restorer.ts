@@ -9,7 +9,7 @@ import { AgentGit } from '../copy/agent-git.js';
 import type { Copy } from '../copy/copy.js';
 import { filtersOnDisk, needingAgentGit } from '../copy/filters.js';
 import { type Snapshot, takeSnapshot } from '../copy/snapshot.js';
-import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
+import { type StagingRepository, StagingRepositories } from '../staging/staging-repository.js';
 import type { TaskFolder } from './task-folder.js';
 import type { Restore } from './task-record.js';
 

@@ -3,7 +3,7 @@ import { HistoryRepositories } from '../../mirror/history/history-repository.js'
 import { ownWork, replay, type Replayed } from '../../mirror/history/replay.js';
 import type { Mirror } from '../../mirror/mirror.js';
 import type { Copy } from '../copy/copy.js';
-import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
+import { type StagingRepository, StagingRepositories } from '../staging/staging-repository.js';
 import { fetchLfs } from '../trees/checkout.js';
 import { usesLfs } from '../trees/tree-facts.js';
 import { Inspector } from './inspector.js';

@@ -4,7 +4,7 @@ import { cipherObjection } from '../copy/cipher-check.js';
 import type { Copy } from '../copy/copy.js';
 import { isRealFolder } from '../copy/real-folders.js';
 import { takeSnapshot } from '../copy/snapshot.js';
-import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
+import { type StagingRepository, StagingRepositories } from '../staging/staging-repository.js';
 import { CommitGate } from '../commit-gate.js';
 import { removedTips } from './removed-history.js';
 import type { TaskFolder } from './task-folder.js';

@@ -3,7 +3,7 @@ import { CodedError, hasCode } from '../../errors/errors.js';
 import { type DiffEntry, GITLINK, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
 import { fromRaw } from '../../git/raw-paths.js';
 import type { Mirror } from '../../mirror/mirror.js';
-import type { StagingRepository } from '../copy/staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 import type { LooseTree } from './loose-tree.js';
 import { rewriteFiles } from './rewrite.js';
 import { readFacts, type TreeFacts } from './tree-facts.js';

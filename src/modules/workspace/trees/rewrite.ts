@@ -3,7 +3,7 @@ import { hasCode } from '../../errors/errors.js';
 import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { ABSENT } from '../../git/raw-diff.js';
 import { foldersOf, rawIn } from '../../git/raw-paths.js';
-import type { StagingRepository } from '../copy/staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 import type { LooseTree } from './loose-tree.js';
 
 /** Wider than git's own rule. A tree with such a name goes through a fresh checkout, where git judges it. */

@@ -5,7 +5,7 @@ import { type IndexEntry, IndexFile } from '../../git/index-file.js';
 import { allFinished } from '../../mirror/abortable.js';
 import { type AttributeCalls, attributeCalls } from '../../process/linux/attributes.js';
 import { findEntries } from '../../process/linux/file-trees.js';
-import type { StagingRepository } from '../copy/staging-repository.js';
+import type { StagingRepository } from '../staging/staging-repository.js';
 import { changesBetween, factsAfter } from './checkout.js';
 import type { LooseTree } from './loose-tree.js';
 import { rewriteFiles } from './rewrite.js';

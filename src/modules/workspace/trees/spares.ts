@@ -11,7 +11,7 @@ import { unlessAborted } from '../../mirror/abortable.js';
 import type { MirrorStore } from '../../mirror/mirror-store.js';
 import { ScratchSpace } from '../../mirror/scratch-space.js';
 import { readStatus } from '../copy/status.js';
-import { type StagingRepository, StagingRepositories } from '../copy/staging-repository.js';
+import { type StagingRepository, StagingRepositories } from '../staging/staging-repository.js';
 import { PoolLayout } from '../pool-layout.js';
 import { checkOut, moveTree, type TreeRequest } from './checkout.js';
 import { LooseTree } from './loose-tree.js';

@@ -1,13 +1,13 @@
-import { type DiffEntry, GITLINK, parseRawDiff, RAW_DIFF } from '../git/raw-diff.js';
-import { fromRaw, splitRaw } from '../git/raw-paths.js';
-import { Mirror } from '../mirror/mirror.js';
-import { readGitlinks } from '../neighbour/gitlinks.js';
-import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
-import type { Copy } from '../workspace/copy/copy.js';
-import { nestedRepository } from '../workspace/copy/faults.js';
-import type { StagingRepository } from '../workspace/copy/staging-repository.js';
-import { few, Hold } from '../workspace/workspace-errors.js';
-import type { Diffstat } from './evidence.js';
+import { type DiffEntry, GITLINK, parseRawDiff, RAW_DIFF } from '../../git/raw-diff.js';
+import { fromRaw, splitRaw } from '../../git/raw-paths.js';
+import { Mirror } from '../../mirror/mirror.js';
+import { readGitlinks } from '../../neighbour/gitlinks.js';
+import type { TaskFolder } from '../task-folder/task-folder.js';
+import type { Copy } from '../copy/copy.js';
+import { nestedRepository } from '../copy/faults.js';
+import type { StagingRepository } from './staging-repository.js';
+import { few, Hold } from '../workspace-errors.js';
+import type { Diffstat } from '../workspace-types.js';
 
 /** How the work differs from its base. Throws a `Hold` for a pointer that may not go out, or for conflict markers. */
 export async function reviewTree(

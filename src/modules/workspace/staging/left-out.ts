@@ -1,18 +1,20 @@
-import { ignoredOfOthers } from '../workspace/copy/ignored-output.js';
-import { ownStrays, relativeStray } from '../workspace/copy/setup-left.js';
-import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
-import { few } from '../workspace/workspace-errors.js';
-import type { Evidence } from './evidence.js';
-import type { Committed } from './evidence-commit.js';
+import { ignoredOfOthers } from '../copy/ignored-output.js';
+import { ownStrays, relativeStray } from '../copy/setup-left.js';
+import type { Snapshot } from '../copy/snapshot.js';
+import type { TaskFolder } from '../task-folder/task-folder.js';
+import { few } from '../workspace-errors.js';
+import type { LeftOut } from '../workspace-types.js';
 
 const MOST_LISTED = 50;
 
-/** What the agent wrote that the commit does not hold, and where it is. */
+export type SkippedFiles = Pick<Snapshot, 'ignored' | 'dependencies' | 'changedBySetup'>;
+
+/** `withheld` names the side work that the gate keeps in the task folder. */
 export function leftOutOf(
   taskFolder: TaskFolder,
-  { leftOut, squashed }: Committed,
+  leftOut: SkippedFiles,
   withheld: readonly string[],
-): Pick<Evidence, 'leftOut' | 'savedRefs' | 'notes'> {
+): LeftOut {
   const copy = taskFolder.soundCopy();
   const strays = ownStrays(copy, taskFolder.strays()).map((stray) => relativeStray(copy, stray));
   const ofOthers = ignoredOfOthers(copy);
@@ -41,11 +43,6 @@ export function leftOutOf(
       ...sentence('Left out of the commit, as they lie outside the copy, and kept on the runner', strays),
       ...sentence("Work on other branches or in stashes is saved in the runner's mirror", savedRefs),
       ...sentence('Work that the gate does not let out is kept in the task folder', withheld),
-      ...(squashed
-        ? [
-            'The commits were squashed into one, because an earlier one held something that may not be pushed.',
-          ]
-        : []),
     ],
   };
 }

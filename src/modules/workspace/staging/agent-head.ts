@@ -1,8 +1,8 @@
-import type { TaskFolder } from '../workspace/task-folder/task-folder.js';
-import type { WorkSaver } from '../workspace/task-folder/work-saver.js';
-import type { Copy } from '../workspace/copy/copy.js';
-import type { StagingRepository } from '../workspace/copy/staging-repository.js';
-import { few, Hold } from '../workspace/workspace-errors.js';
+import type { TaskFolder } from '../task-folder/task-folder.js';
+import type { WorkSaver } from '../task-folder/work-saver.js';
+import type { Copy } from '../copy/copy.js';
+import type { StagingRepository } from './staging-repository.js';
+import { few, Hold } from '../workspace-errors.js';
 
 /** The commit on which the agent left its files. */
 export interface AgentHead {
