@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { failedAttemptIn } from '../../src/modules/protocol/approvals.js';
+import { failedAttemptIn } from '../../src/modules/protocol/daemon-comments.js';
 import { wordsOf } from '../../web/task/comment-words';
 
 const FAILED = 'Verification attempt #12 failed at merge: git.merge@1 answered conflict: a.txt\nb.txt';

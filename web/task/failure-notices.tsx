@@ -1,11 +1,12 @@
 import { CircleAlert, CircleX, GitMerge, MessageCircleQuestion, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { forReviewer } from '../../src/modules/protocol/daemon-comments';
 import type { CheckResult, TaskView } from '../api/types';
 import { words } from '../parts/format';
 import { asText, asWebAddress } from '../parts/loose';
 import { Outward } from '../parts/outward';
 import { causeOf } from '../run/run-facts';
-import { forReviewer, wordsOf } from './comment-words';
+import { wordsOf } from './comment-words';
 import { reviewerOf, stoppedToAsk } from './review-facts';
 import type { Said } from './said';
 

@@ -6,8 +6,8 @@ import { Injectable } from '@nestjs/common';
 import type { ExecutorConfig } from '../config/profile.js';
 import { Settings } from '../config/settings.js';
 import { messageOf } from '../errors/errors.js';
-import { createRedactor } from '../config/redaction.js';
 import { readTextFile } from '../config/text-file.js';
+import { Redactor } from '../portability/redactor.js';
 import { Secrets } from '../portability/secrets.js';
 import { ContainedProcesses } from '../process/contained-processes.js';
 import type { Adapter, CheckResult } from './api/adapter.js';
@@ -24,21 +24,23 @@ export class AdapterDiagnosis {
     private readonly processes: ContainedProcesses,
     private readonly settings: Settings,
     private readonly secrets: Secrets,
+    private readonly redactor: Redactor,
   ) {}
 
+  /** The adapter with its settings, as a runner would have it. */
+  executor(adapter: Adapter, params: ExecutorConfig['params']): Executor {
+    return new Executor(adapter, params, { settings: this.settings, secrets: this.secrets });
+  }
+
   async of(adapter: Adapter, params: ExecutorConfig['params']): Promise<CheckResult> {
-    const { processes, settings, secrets } = this;
+    const { processes, redactor, secrets } = this;
     const cwd = await mkdtemp(join(tmpdir(), 'cpa-doctor-'));
     let launcher: AgentLauncher | undefined;
     try {
-      const executor = new Executor(adapter, params, { settings, secrets });
+      const executor = this.executor(adapter, params);
       if (executor.params.promptFile) await readTextFile(executor.params.promptFile);
       return await withDeadline(new AbortController().signal, DIAGNOSIS_SECONDS, (signal) => {
-        launcher = new AgentLauncher(processes, createRedactor(settings, secrets), executor, {
-          cwd,
-          owner: 'doctor',
-          signal,
-        });
+        launcher = new AgentLauncher(processes, redactor, executor, { cwd, owner: 'doctor', signal });
         return pTimeout(ask(executor, launcher), { milliseconds: Infinity, signal });
       });
     } catch (error) {

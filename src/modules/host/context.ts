@@ -9,8 +9,10 @@ import { NestFactory } from '@nestjs/core';
 import type { CoreServices } from '../config/core-services.js';
 import { RunnerPaths } from '../config/folders.js';
 import { Profile } from '../config/profile.js';
+import { createRedactor, protectProfile } from '../config/redaction.js';
 import { Settings } from '../config/settings.js';
 import { Log } from '../logging/log.js';
+import { PortabilityModule } from '../portability/portability.module.js';
 import { Secrets } from '../portability/secrets.js';
 
 export type Imports = NonNullable<ModuleMetadata['imports']>;
@@ -39,6 +41,13 @@ export class SharedModule {
     };
     return SharedModule.forRoot(core, { provide: Profile, useValue: profile }, paths, ...more);
   }
+}
+
+/** What a runner's modules stand on where no host runs. The profile's passwords are masked from now on. */
+export function profileImports(core: CoreServices, profile: Profile): Imports {
+  const redactor = createRedactor(core.settings, core.secrets);
+  protectProfile(profile, redactor, core.secrets);
+  return [SharedModule.forProfile(core, profile), PortabilityModule.forRoot(redactor)];
 }
 
 class RootModule {}

@@ -25,7 +25,7 @@ import { ScratchSpace } from './scratch-space.js';
 export class MirrorRegistry implements OnModuleDestroy {
   private readonly entries = new Map<string, MirrorEntry>();
   private readonly closing = new AbortController();
-  readonly services: MirrorServices;
+  private readonly services: MirrorServices;
   private readonly tidying = new SingleFlight();
 
   constructor(

@@ -7,6 +7,7 @@ import { HistoryRepositories } from './history/history-repository.js';
 import { MirrorRegistry } from './mirror-registry.js';
 import { RepositoryNames } from './repository-names.js';
 import { ScratchSpace } from './scratch-space.js';
+import { SigningTrial } from './signing-trial.js';
 
 @Module({
   imports: [GitModule],
@@ -18,6 +19,7 @@ import { ScratchSpace } from './scratch-space.js';
     ForgeToken,
     ForgeBranches,
     RepositoryNames,
+    SigningTrial,
   ],
   exports: [
     GitModule,
@@ -28,6 +30,7 @@ import { ScratchSpace } from './scratch-space.js';
     ForgeToken,
     ForgeBranches,
     RepositoryNames,
+    SigningTrial,
   ],
 })
 export class MirrorModule {}

@@ -92,17 +92,3 @@ export interface RequestApprovalBody {
 export interface DecisionBody {
   comment?: string;
 }
-
-/**
- * Reads a server's comment on a failed verification, which the protocol marks by nothing but its words.
- * Only the built-in server's form is known well enough to give the check and its message.
- */
-export function failedAttemptIn(
-  comment: string,
-): { attempt: number; check?: string; message?: string } | null {
-  const [, attempt, check, message] =
-    /^Verification attempt #(\d+) failed at (\S+): (.*)/s.exec(comment) ??
-    /attempt #(\d+) failed/.exec(comment) ??
-    [];
-  return attempt ? { attempt: Number(attempt), check, message } : null;
-}

@@ -1,15 +1,13 @@
-import { Injectable, Module, type DynamicModule } from '@nestjs/common';
+import { Injectable, Module } from '@nestjs/common';
 import type { Adapter } from '../../adapter/api/adapter.js';
 import { AdapterDiagnosis } from '../../adapter/diagnosis.js';
-import { Executor } from '../../adapter/executor.js';
 import { declarationsOf, variablesOf } from '../../adapter/loading/parameters.js';
 import { PluginRegistry, SKILLS_ONLY } from '../../adapter/plugin-registry.js';
 import { PluginsModule } from '../../adapter/plugins.module.js';
 import { Profile, type ExecutorConfig } from '../../config/profile.js';
 import { type Environment, Settings } from '../../config/settings.js';
 import { unreadVariables } from '../../config/unread-variables.js';
-import { withContext } from '../../host/context.js';
-import { Secrets } from '../../portability/secrets.js';
+import { type Imports, withContext } from '../../host/context.js';
 import { findProgram } from '../../process/find-program.js';
 import { ProcessModule } from '../../process/process.module.js';
 import { SkillHosting } from '../../skills/skill-host.js';
@@ -24,7 +22,6 @@ class AgentChecks {
     private readonly plugins: PluginRegistry,
     private readonly diagnosis: AdapterDiagnosis,
     private readonly settings: Settings,
-    private readonly secrets: Secrets,
     private readonly profile: Profile,
   ) {}
 
@@ -49,8 +46,7 @@ class AgentChecks {
       const adapter = this.plugins.adapter(kind);
       const agent = await this.diagnose(adapter, params);
       if (agent.status === 'failure') return [agent];
-      const executor = new Executor(adapter, params, { settings: this.settings, secrets: this.secrets });
-      return [agent, ...(await checkBudgets(executor, this.settings))];
+      return [agent, ...(await checkBudgets(this.diagnosis.executor(adapter, params), this.settings))];
     } catch (error) {
       return failuresOf('agent', error, 'Choose an adapter.');
     }
@@ -74,8 +70,8 @@ class AgentChecks {
 class AgentChecksModule {}
 
 /** The plugins, the agents and the skills. */
-export function checkAgents(shared: DynamicModule): Promise<Finding[]> {
-  return withContext([shared, AgentChecksModule], async (context) => {
+export function checkAgents(shared: Imports): Promise<Finding[]> {
+  return withContext([...shared, AgentChecksModule], async (context) => {
     const plugins = context.get(PluginRegistry);
     const findings = await Promise.all([
       context.get(AgentChecks).all(),

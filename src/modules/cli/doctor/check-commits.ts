@@ -1,9 +1,8 @@
 import { RUNNER_FILE } from '../../config/read-runner-file.js';
 import { parseRunnerFile } from '../../config/runner-file.js';
-import { CommitWriter } from '../../mirror/commit-writer.js';
+import type { Settings } from '../../config/settings.js';
 import type { Mirror } from '../../mirror/mirror.js';
-import type { MirrorServices } from '../../mirror/remote-connection.js';
-import { SigningTrial } from '../../mirror/signing-trial.js';
+import type { SigningTrial } from '../../mirror/signing-trial.js';
 import { explained, type Finding, ok, warning } from './findings.js';
 
 const RECENT = 10;
@@ -12,19 +11,20 @@ const COMMITLINT = /^(\.commitlintrc(\.\w+)?|commitlint\.config\.\w+)$/m;
 /** Git cannot ask a forge for its rules, so this tries the signing key and looks at what the base gives away. */
 export async function checkCommits(
   check: string,
-  services: MirrorServices,
+  signing: SigningTrial,
+  settings: Settings,
   mirror: Mirror,
   base: string,
 ): Promise<Finding[]> {
   const findings = await Promise.all([
-    services.settings.forge.signingKey ? trySigning(check, services) : expectsSignatures(check, mirror, base),
+    settings.forge.signingKey ? trySigning(check, signing) : expectsSignatures(check, mirror, base),
     expectsMessages(check, mirror, base),
   ]);
   return findings.filter((finding) => finding !== null);
 }
 
-async function trySigning(check: string, { git, settings, scratch }: MirrorServices): Promise<Finding> {
-  const problem = await new SigningTrial(new CommitWriter(git, settings), scratch, settings).problem();
+async function trySigning(check: string, signing: SigningTrial): Promise<Finding> {
+  const problem = await signing.problem();
   return problem ? explained(check, problem, 'Name another key.') : ok(check, 'Commits can be signed.');
 }
 

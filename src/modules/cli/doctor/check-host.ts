@@ -1,7 +1,6 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import bytes from 'bytes';
-import type { DynamicModule } from '@nestjs/common';
 import { split } from 'shlex';
 import type { CoreServices } from '../../config/core-services.js';
 import { messageOf } from '../../errors/errors.js';
@@ -9,7 +8,7 @@ import { poolFolders } from '../../config/folders.js';
 import type { Settings } from '../../config/settings.js';
 import { Git } from '../../git/git.js';
 import { GitModule } from '../../git/git.module.js';
-import { withContext, SharedModule } from '../../host/context.js';
+import { type Imports, withContext, SharedModule } from '../../host/context.js';
 import { systemObstacle } from '../../host/other-systems.js';
 import { findProgram } from '../../process/find-program.js';
 import { ProcessModule } from '../../process/process.module.js';
@@ -93,13 +92,13 @@ export function checkPublishHook({ runner, environment }: Settings): Finding[] {
   return [failure('publish hook', `${program} cannot be run, so every push would be refused.`, fix)];
 }
 
-export async function checkSandbox(settings: Settings, shared: DynamicModule): Promise<Finding> {
+export async function checkSandbox(settings: Settings, shared: Imports): Promise<Finding> {
   try {
     const {
       backend,
       gaps,
       fix = '',
-    } = await withContext([shared, ProcessModule], (context) => context.get(Sandbox).status());
+    } = await withContext([...shared, ProcessModule], (context) => context.get(Sandbox).status());
     const network =
       settings.agent.network === 'open' ? 'The network is open.' : 'They reach only the listed hosts.';
     const summary = [...(backend ? [`Agents run inside ${backend}.`, network] : []), ...gaps].join(' ');

@@ -1,16 +1,21 @@
-import type { DynamicModule } from '@nestjs/common';
+import { Injectable, Module, Optional } from '@nestjs/common';
 import { messageOf, SettingsError } from '../../errors/errors.js';
-import type { PoolConfig, Profile, RepositoryConfig, RepositorySource } from '../../config/profile.js';
-import type { Settings } from '../../config/settings.js';
+import {
+  type PoolConfig,
+  Profile,
+  type RepositoryConfig,
+  type RepositorySource,
+} from '../../config/profile.js';
+import { Settings } from '../../config/settings.js';
 import { ForgeModule } from '../../forge/forge.module.js';
 import { Forges } from '../../forge/forges.js';
-import { withContext } from '../../host/context.js';
+import { type Imports, withContext } from '../../host/context.js';
 import { type Base, resolveBase } from '../../mirror/base.js';
 import { MirrorModule } from '../../mirror/mirror.module.js';
 import { RemoteAddress } from '../../mirror/remote-address.js';
-import type { MirrorServices } from '../../mirror/remote-connection.js';
 import { MirrorRegistry } from '../../mirror/mirror-registry.js';
 import type { Mirror } from '../../mirror/mirror.js';
+import { SigningTrial } from '../../mirror/signing-trial.js';
 import { checkCommits } from './check-commits.js';
 import { checkCatalogNeighbours, checkContent } from './check-content.js';
 import { canAskForge, checkForge } from './check-forge.js';
@@ -22,54 +27,31 @@ type Further = (check: string, mirror: Mirror, base: Base) => Promise<Finding[]>
 const ACCESS_FIX =
   'Check the address, and give git credentials for it: FORGE_TOKEN, a credential helper or an SSH key.';
 
-/** Opens and fetches each mirror as a runner would, so a missing one is cloned. Nothing on a forge changes. */
-export async function checkRepositories(
-  shared: DynamicModule,
-  { pool, executor, checks }: Profile,
-  settings: Settings,
-): Promise<Finding[]> {
-  if (!pool) {
-    if (executor.kind === 'skills') return [];
-    const fix = 'Give --repo, or set CONTROL_PLANE_AGENT_REPO or workingCopy in the Agent description.';
-    return [warning('repository', 'None is named, so no work would be committed or pushed.', fix)];
-  }
-  const asksForge = canAskForge(settings);
-  return withContext([shared, MirrorModule, ...(asksForge ? [ForgeModule] : [])], async (context) => {
-    const mirrors = context.get(MirrorRegistry);
-    await mirrors.register(pool.repositories);
-    return new RepositoryChecks(
-      mirrors,
-      mirrors.services,
-      pool,
-      checks,
-      asksForge ? context.get(Forges) : null,
-    ).all();
-  }).catch((error: unknown) => failuresOf('repository', error, 'Correct it, and run this again.'));
-}
-
+@Injectable()
 class RepositoryChecks {
   constructor(
     private readonly mirrors: MirrorRegistry,
-    private readonly services: MirrorServices,
-    private readonly pool: PoolConfig,
-    private readonly runsChecks: boolean,
-    private readonly forges: Forges | null,
+    private readonly signing: SigningTrial,
+    private readonly settings: Settings,
+    private readonly profile: Profile,
+    @Optional() private readonly forges?: Forges,
   ) {}
 
-  async all(): Promise<Finding[]> {
-    const { repositories, neighbours, superproject } = this.pool;
+  async all(pool: PoolConfig): Promise<Finding[]> {
+    const { repositories, neighbours, superproject } = pool;
+    await this.mirrors.register(repositories);
     const findings = await Promise.all([
-      ...repositories.map((repository) => this.repository(repository)),
+      ...repositories.map((repository) => this.repository(pool, repository)),
       superproject && neighbours.length > 0
-        ? this.fetched('superproject', superproject.source, superproject.ref, (...given) =>
-            this.pins(...given),
+        ? this.fetched('superproject', superproject.source, superproject.ref, (_check, mirror, base) =>
+            this.pins(pool, mirror, base),
           )
         : [],
     ]);
     return findings.flat();
   }
 
-  private async repository(repository: RepositoryConfig): Promise<Finding[]> {
+  private async repository(pool: PoolConfig, repository: RepositoryConfig): Promise<Finding[]> {
     const { source, baseRef, key, directory } = repository;
     // Git gets an app's token only once the forge is open. A failure shows in the checks below.
     if (source.kind === 'forge') await this.forges?.open(source.url).catch(() => undefined);
@@ -79,10 +61,10 @@ class RepositoryChecks {
       baseRef,
       async (check, mirror, { commit, branch }) => [
         await checkPush(check, repository, mirror, commit),
-        ...(this.forges ? await checkForge(check, this.forges, this.services.settings, mirror, branch) : []),
-        ...(await checkCommits(check, this.services, mirror, commit)),
-        ...(await checkContent(check, this.services.settings, mirror, commit, this.runsChecks)),
-        ...(await checkCatalogNeighbours(check, this.pool, repository, mirror, commit)),
+        ...(this.forges ? await checkForge(check, this.forges, this.settings, mirror, branch) : []),
+        ...(await checkCommits(check, this.signing, this.settings, mirror, commit)),
+        ...(await checkContent(check, this.settings, mirror, commit, this.profile.checks)),
+        ...(await checkCatalogNeighbours(check, pool, repository, mirror, commit)),
       ],
     );
   }
@@ -105,8 +87,8 @@ class RepositoryChecks {
     }
   }
 
-  private async pins(_check: string, superproject: Mirror, { commit }: Base): Promise<Finding[]> {
-    const findings = this.pool.neighbours.map(async ({ path, source }) => {
+  private async pins(pool: PoolConfig, superproject: Mirror, { commit }: Base): Promise<Finding[]> {
+    const findings = pool.neighbours.map(async ({ path, source }) => {
       const check = `neighbour ${path}`;
       const pin = /^160000 commit (\w+)/.exec(await superproject.ask('ls-tree', commit, '--', path))?.[1];
       if (!pin) {
@@ -127,6 +109,26 @@ class RepositoryChecks {
     });
     return (await Promise.all(findings)).flat();
   }
+}
+
+@Module({ imports: [MirrorModule], providers: [RepositoryChecks] })
+class RepositoryChecksModule {}
+
+/** Opens and fetches each mirror as a runner would, so a missing one is cloned. Nothing on a forge changes. */
+export async function checkRepositories(
+  shared: Imports,
+  { pool, executor }: Profile,
+  settings: Settings,
+): Promise<Finding[]> {
+  if (!pool) {
+    if (executor.kind === 'skills') return [];
+    const fix = 'Give --repo, or set CONTROL_PLANE_AGENT_REPO or workingCopy in the Agent description.';
+    return [warning('repository', 'None is named, so no work would be committed or pushed.', fix)];
+  }
+  const checks = { module: RepositoryChecksModule, imports: canAskForge(settings) ? [ForgeModule] : [] };
+  return withContext([...shared, checks], (context) => context.get(RepositoryChecks).all(pool)).catch(
+    (error: unknown) => failuresOf('repository', error, 'Correct it, and run this again.'),
+  );
 }
 
 function unusable(check: string, source: RepositorySource, error: unknown): Finding[] {

@@ -3,8 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Command } from 'commander';
 import { readDescriptionFile } from '../../config/agent/description-file.js';
 import type { CoreServices } from '../../config/core-services.js';
-import { createRedactor, protectProfile } from '../../config/redaction.js';
-import { SharedModule } from '../../host/context.js';
+import { profileImports } from '../../host/context.js';
 import { startCore } from '../../host/core.js';
 import { plural } from '../../logging/plain-text.js';
 import { settingsSources } from '../command-settings.js';
@@ -88,7 +87,7 @@ async function checkTeam(core: CoreServices, { repo, agent: files }: DoctorOptio
 }
 
 async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Finding[]> {
-  const { settings, secrets } = core;
+  const { settings } = core;
   const [host, controlPlane] = await Promise.all([checkHost(core), checkControlPlane(core)]);
   const { profile, findings } = await checkProfile(settings, choice, controlPlane.agent);
   const rights = controlPlane.permissions ? permissionFindings(controlPlane.permissions, profile) : [];
@@ -97,10 +96,9 @@ async function checkAll(core: CoreServices, choice: ProfileChoice): Promise<Find
   if (!profile) return first;
   first.push(...(await checkTestServices(settings, profile)));
 
-  protectProfile(profile, createRedactor(settings, secrets), secrets);
+  const shared = profileImports(core, profile);
   // The other checks write in the pool, and would only repeat a failure of the host in other words.
   if (host.some(({ status }) => status === 'failure')) return first;
-  const shared = SharedModule.forProfile(core, profile);
   const sandbox = await checkSandbox(settings, shared);
   const rest = await Promise.all([
     // No agent can be started without the sandbox that the settings require.

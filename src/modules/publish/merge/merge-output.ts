@@ -1,3 +1,4 @@
+import { mergeOrders } from '../../protocol/daemon-comments.js';
 import type { MergeChecksReport } from '../../protocol/merge-checks.js';
 import { few } from '../../workspace/workspace-errors.js';
 import { MergeError } from './merge-error.js';
@@ -50,7 +51,7 @@ export function checksFailed(
   const names = checks.results
     .filter(({ status, excused }) => status !== 'passed' && !excused)
     .map(({ name }) => name);
-  const fix = `Run \`git merge ${targetName}\`, mend what fails and commit. Do not rebase.`;
+  const fix = mergeOrders(targetName, 'checks');
   const details = `${branch} merged into ${targetName} fails ${few(names, CONFLICTS_NAMED)}. ${fix}`;
   return { merged: false, reason: 'checks_failed', details, checks };
 }
@@ -76,7 +77,7 @@ export function conflict(
       'base_rewritten',
       `${branch} has commits that were removed from ${targetName}, and without them it conflicts${where}. Run \`git rebase --onto origin/${targetName} ${leftOut.slice(0, 12)} ${branch}\` and force-push the branch, or delete it on the forge to have the work done again. Then retry the task.`,
     );
-  const fix = `Run \`git merge ${targetName}\`, resolve the conflicts and commit the merge. Do not rebase.`;
+  const fix = mergeOrders(targetName, 'conflict');
   return {
     merged: false,
     reason: 'conflict',

@@ -34,8 +34,3 @@ export function redChecksComment({ results, fixAttempted }: ChecksReport): strin
     '\n',
   );
 }
-
-/** Programs recognise a hand-over by how its comment starts. */
-export function handOverComment(code: string, reason: string): string {
-  return `The run stopped without doing the work (${code}): ${reason}`;
-}

@@ -1,4 +1,5 @@
 import type { CheckResult } from '../../protocol/approvals.js';
+import { failedAttemptComment } from '../../protocol/daemon-comments.js';
 import { addArtifact } from '../artifacts/artifacts.js';
 import { conflict } from '../http/api-error.js';
 import { pick } from '../http/json.js';
@@ -79,9 +80,7 @@ export async function failAttempt(
   const failedVerifications = task[INTERNAL].failedVerifications + (held || isAnswer ? 0 : 1);
   const blocked = held || failedVerifications >= FAILURES_THAT_BLOCK;
   // A reviewer's words are a comment of their own already.
-  const account = isRejection
-    ? ''
-    : `Verification attempt #${attempt.attempt} failed at ${result.key}: ${result.message}`;
+  const account = isRejection ? '' : failedAttemptComment(attempt.attempt, result.key, result.message ?? '');
   const notice = (account + whatFollows(task, result, held, blocked)).trim();
   if (notice) await addServiceComment(uow, task, notice);
   uow.emitFor(task, 'task.verification_failed', task, { verificationId: attempt.id, reason: result.reason });

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Approval, CheckResult } from '../../protocol/approvals.js';
 import type { JsonObject } from '../../protocol/common.js';
+import { rejectionMessage, skillMessage } from '../../protocol/daemon-comments.js';
 import type { Invocation } from '../../protocol/skills.js';
 import { INTERNAL, type StoredArtifact } from '../store/records.js';
 import type { ArtifactDemand } from './acceptance.js';
@@ -37,9 +38,7 @@ export function artifactVerdict(
 export function reviewVerdict({ id, status, comment }: Approval): Verdict {
   const evidence = [{ kind: 'approval', ref: id }];
   if (status === 'approved') return { status: 'passed', reason: null, evidence };
-  return failed('approval_rejected', comment ? `approval rejected: ${comment}` : 'approval rejected', {
-    evidence,
-  });
+  return failed('approval_rejected', rejectionMessage(comment), { evidence });
 }
 
 /** An answer other than the expected one is the agent's to mend. A call that gave no answer is a person's. */
@@ -49,7 +48,7 @@ export function skillVerdict({ id, skill, status, output, error }: Invocation, e
   if (status !== 'succeeded' || !output) {
     const reason = error?.code === 'no_result' ? 'no_result' : 'skill_failed';
     const cause = [error?.code, error?.message].filter(Boolean).join(': ');
-    return failed(reason, `${name} failed with ${cause}`, {
+    return failed(reason, skillMessage(name, 'failed with', cause), {
       evidence,
       held: true,
       details: { ...error?.details, code: error?.code },
@@ -60,5 +59,5 @@ export function skillVerdict({ id, skill, status, output, error }: Invocation, e
   }
   const words = [output.reason, output.details].filter((part) => typeof part === 'string').join(': ');
   const answer = (words || `${JSON.stringify(output)}, not ${JSON.stringify(expect)}`).slice(0, 4000);
-  return failed('expectation_not_met', `${name} answered ${answer}`, { evidence, details: output });
+  return failed('expectation_not_met', skillMessage(name, 'answered', answer), { evidence, details: output });
 }

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Log } from '../../../logging/log.js';
 import { ControlPlaneClient } from '../../../control-plane/control-plane-client.js';
+import { handOverComment } from '../../../protocol/daemon-comments.js';
 import { acknowledgeInOrder } from '../acknowledgements.js';
 import type { Attempt } from '../attempt.js';
 import { HandOver } from '../hand-over.js';
-import { handOverComment } from '../report-text.js';
 import { RunEnd } from '../run-end.js';
 import { RunPosts } from '../run-posts.js';
 

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { mergeOrders } from '../../../protocol/daemon-comments.js';
 import { deliveriesIn } from '../../../protocol/steering.js';
 import { stateOf } from '../../../protocol/task-state.js';
 import { few } from '../../../workspace/workspace-errors.js';
@@ -126,11 +127,9 @@ async function noteFaults(
   // Only a wait can be ended by a conflict. A queued task's prompt tells of one anyway.
   if (conflicts && !link.seen.includes(`conflict ${commit}`) && stateOf(task) !== 'queued') {
     link.seen = [...link.seen, `conflict ${commit}`];
-    const [base, where] = [
-      link.pullRequest?.base,
-      conflicts.length > 0 ? ` in ${few(conflicts, NAMED)}` : '',
-    ];
-    const message = `The branch conflicts with ${base}${where}. Run \`git merge ${base}\`, resolve the conflicts and commit the merge. Do not rebase.`;
+    const base = link.pullRequest?.base ?? 'the base';
+    const where = conflicts.length > 0 ? ` in ${few(conflicts, NAMED)}` : '';
+    const message = `The branch conflicts with ${base}${where}. ${mergeOrders(base, 'conflict')}`;
     faults.push({ reason: 'conflict', message });
   }
   return faults;
