@@ -55,3 +55,52 @@ it('refuses a call that the runner did not offer to take', async () => {
     expect((await read()).error).toMatchObject({ code, retryable: true });
   }
 });
+
+describe('the workers', () => {
+  it('wait for an idle runner at a concurrency of 0, and finish their call before they stop', async () => {
+    const { invoke, workers, sessionId } = await startSkillRunner({ concurrency: 0 });
+    const [first, second] = [
+      await invoke(HANG, { command: 'sleep 2' }),
+      await invoke(HANG, { command: 'true' }),
+    ];
+    const busy = vi.fn(() => true);
+    workers.start({ sessionId, busy });
+    await expect.poll(() => busy.mock.calls.length).toBeGreaterThan(3);
+    expect((await first.read()).status).toBe('pending');
+
+    busy.mockReturnValue(false);
+    await expect.poll(async () => (await first.read()).status).toBe('running');
+    await workers.stop();
+    expect([(await first.read()).status, (await second.read()).status]).toEqual(['succeeded', 'pending']);
+  });
+
+  it('do not poll while events cue them', async () => {
+    const { server, invoke, workers, sessionId } = await startSkillRunner();
+    const claims = vi.spyOn(server.runner.skills, 'claim');
+    const hasEvents = vi.fn(() => true);
+    workers.start({ sessionId, busy: () => false, hasEvents });
+    await expect.poll(() => hasEvents.mock.calls.length).toBeGreaterThan(40);
+    expect(claims.mock.calls.length).toBeLessThan(3);
+
+    const { read } = await invoke({ protocol: 'local', entrypoint: 'tools:greet' });
+    hasEvents.mockReturnValue(false);
+    await expect.poll(async () => (await read()).status).toBe('succeeded');
+  });
+});
+
+it.each([
+  [
+    'an unknown protocol',
+    { protocols: ['grpc'] },
+    {},
+    /no skill protocol "grpc". Choose from local, http, mcp/,
+  ],
+  [
+    'a malformed server',
+    { protocols: ['mcp'] },
+    { CONTROL_PLANE_SKILLS_MCP_SERVERS: '{"a": "sh"}' },
+    /a in .*MCP_SERVERS/,
+  ],
+])('does not start with %s', async (_name, skills, env, message) => {
+  await expect(startSkillRunner(skills, env)).rejects.toThrow(message);
+});
