@@ -33,6 +33,11 @@ async function time(work) {
   return median(taken);
 }
 
+function requiredQuery({ parameters = [] }, values) {
+  const required = parameters.filter((parameter) => parameter.in === 'query' && parameter.required);
+  return required.length ? `?${new URLSearchParams(required.map(({ name }) => [name, values[name]]))}` : '';
+}
+
 /** Every GET of the OpenAPI document that lists something, or reads a part of `task`. */
 async function readsOf(get, task) {
   const first = async (list) => (await get(`/api/v1/${list}taskId=${task.id}`)).items[0].id;
@@ -44,12 +49,15 @@ async function readsOf(get, task) {
     diffs: commit,
     approvals: await first('approvals?'),
   };
+  const { base, files } = await get(`/api/ext/console/diffs/${commit}`);
+  const values = { base, path: files[0].path, object: files[0].after };
   const { paths } = await get('/openapi.json');
   return Object.keys(paths)
     .filter((path) => paths[path].get && !/\/(me|content)$/.test(path))
     .map((path) => [
       path,
-      path.replace(/([\w-]+)\/\{\w+\}/, (all, name) => (ids[name] ? `${name}/${ids[name]}` : all)),
+      path.replace(/([\w-]+)\/\{\w+\}/, (all, name) => (ids[name] ? `${name}/${ids[name]}` : all)) +
+        requiredQuery(paths[path].get, values),
     ])
     .filter(([, address]) => !address.includes('{'));
 }
