@@ -107,8 +107,21 @@ export async function team(site: TestForge, options: RepositoryOptions = {}, var
     };
   }
 
+  /** A person's push. When another story's merge gets in first, it is made again on top. */
+  function push(branch: string, changes: Record<string, string>) {
+    git(repository.checkout, 'fetch', '-q', 'origin');
+    git(repository.checkout, 'switch', '-q', '-C', branch, `origin/${branch}`);
+    const builtOn = git(repository.checkout, 'rev-parse', 'HEAD');
+    try {
+      return repository.commit(changes);
+    } catch (error) {
+      if (repository.tip(branch) === builtOn) throw error;
+      return push(branch, changes);
+    }
+  }
+
   return {
-    ...{ folder, repository, env, api, tasks, follow, botComments },
+    ...{ folder, repository, env, api, tasks, follow, botComments, push },
     daemon: () => daemon,
     async start(args = ['up', '--repo', repository.url], more = {}) {
       return (daemon = await startDaemon(folder, args, { ...env, ...more }));
@@ -124,12 +137,6 @@ export async function team(site: TestForge, options: RepositoryOptions = {}, var
     /** Waits until the thread has one comment of the bot, and that matches. */
     says: (place, pattern: RegExp) =>
       expect.poll(() => botComments(place), PATIENT).toEqual([expect.stringMatching(pattern)]),
-    /** A person's push. */
-    push(branch: string, changes: Record<string, string>) {
-      git(repository.checkout, 'fetch', '-q', 'origin');
-      git(repository.checkout, 'switch', '-q', '-C', branch, `origin/${branch}`);
-      return repository.commit(changes);
-    },
     /** Waits for that many more polls. */
     async polls(count: number) {
       const made = () => site.front.requests.filter(({ path }) => /\/issues\?.*labels=/.test(path)).length;
