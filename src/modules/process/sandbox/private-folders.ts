@@ -13,7 +13,7 @@ import {
 } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { ifMissing } from '../../errors/errors.js';
+import { hasCode, ifMissing } from '../../errors/errors.js';
 import { deleteTree } from '../linux/file-trees.js';
 
 const SWEEP_MS = 3_600_000;
@@ -40,9 +40,17 @@ export class PrivateFolder {
     const known = shortTmpOf(this.path);
     if (known) return known;
     const made = mkdtempSync(join(parent, 'cpa-'));
-    rmSync(join(this.path, SHORT_TMP), { force: true });
-    symlinkSync(made, join(this.path, SHORT_TMP));
-    return made;
+    try {
+      symlinkSync(made, join(this.path, SHORT_TMP));
+      return made;
+    } catch (error) {
+      if (!hasCode(error, 'EEXIST')) throw error;
+    }
+    // Another runner has just made one, or the link is left from a folder that has gone.
+    const other = shortTmpOf(this.path);
+    if (other) rmSync(made, { recursive: true });
+    else placeLink(this.path, SHORT_TMP, made);
+    return other ?? made;
   }
 }
 
@@ -138,11 +146,15 @@ export function clearWay(root: string, path: string, kind: 'folder' | 'file'): v
   }
 }
 
+/** The link is renamed into place, since runners that share a data folder also share the folder of their skills. */
 export function placeLink(root: string, path: string, target: string): void {
   const link = join(root, path);
   clearWay(root, dirname(path), 'folder');
-  if (lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() && readlinkSync(link) === target) return;
+  const present = lstatSync(link, { throwIfNoEntry: false });
+  if (present?.isSymbolicLink() && readlinkSync(link) === target) return;
+  if (present?.isDirectory()) rmSync(link, { recursive: true, force: true });
   mkdirSync(dirname(link), { recursive: true });
-  rmSync(link, { recursive: true, force: true });
-  symlinkSync(target, link);
+  const draft = join(dirname(link), `.${randomUUID()}`);
+  symlinkSync(target, draft);
+  renameSync(draft, link);
 }
