@@ -4,6 +4,8 @@ import { GitError } from './git-error.js';
 
 /** As many commands as two runs have going at once. */
 const MOST_IDLE = 8;
+/** Shells that could not be reused are replaced once git has been left alone for this long. */
+const QUIET_MS = 100;
 
 /** It has an empty environment and a process group of its own, and reads scripts from its input. */
 export type Shell = ChildProcessWithoutNullStreams;
@@ -14,10 +16,13 @@ export type Shell = ChildProcessWithoutNullStreams;
  */
 export class WarmShells {
   private readonly idle = new Set<Shell>();
+  private missing = 0;
+  private refilling: NodeJS.Timeout | undefined;
   /** None are kept waiting until this is set. */
   enabled = false;
 
   take(): Shell {
+    clearTimeout(this.refilling);
     const [shell = this.start()] = this.idle;
     this.idle.delete(shell);
     for (const handle of handlesOf(shell)) handle.ref();
@@ -29,12 +34,25 @@ export class WarmShells {
     for (const handle of handlesOf(shell)) handle.unref();
     if (isReusable && this.enabled && this.idle.size < MOST_IDLE) this.idle.add(shell);
     else shell.stdin.end();
+    if (!isReusable) this.missing += 1;
+    clearTimeout(this.refilling);
+    if (this.missing > 0) this.refilling = setTimeout(() => this.refill(), QUIET_MS).unref();
   }
 
   close(): void {
     this.enabled = false;
     for (const shell of this.idle) shell.stdin.end();
     this.idle.clear();
+  }
+
+  private refill(): void {
+    const count = this.enabled ? Math.min(this.missing, MOST_IDLE - this.idle.size) : 0;
+    this.missing = 0;
+    try {
+      for (let made = 0; made < count; made++) this.release(this.start(), true);
+    } catch {
+      // The next command starts its own shell, and reports why it cannot.
+    }
   }
 
   private start(): Shell {
