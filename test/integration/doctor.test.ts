@@ -10,7 +10,7 @@ it.each(['claude-code', 'codex', 'opencode'] as const)(
   'says whether the real CLI of %s is logged in',
   async (adapter) => {
     const folder = scratch();
-    const PATH = folderOfPrograms(folder, ['git', 'flock', 'sh', 'node', 'bwrap']);
+    const PATH = folderOfPrograms(folder, ['git', 'sh', 'node', 'bwrap']);
     const url = `http://127.0.0.1:${await freePort()}`;
     const examine = async (stored: boolean) => {
       const variables = AGENT_CLIS[adapter](url, join(folder, 'home'), stored);

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Log } from '../logging/log.js';
 import { isBranchName } from '../git/ref-names.js';
@@ -52,8 +51,6 @@ export class Preparation {
     const pinning = this.neighbours.configured(request.pool, signal);
     for (const work of [fetching, pinning]) work.catch(() => undefined);
 
-    // Taking the lock forks, which would hold up the start of the fetch.
-    await setImmediate();
     const unlock = await this.locks.forRun(publicId);
     try {
       const base = await fetching;

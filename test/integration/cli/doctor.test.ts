@@ -9,7 +9,7 @@ import { createForge, writeFiles } from '../../support/repositories.js';
 import { scratch } from '../../support/scratch.js';
 import { freePort } from '../../support/tools.js';
 
-function host(programs = ['git', 'flock', 'rm', 'setpriv', 'sh']) {
+function host(programs = ['git', 'rm', 'setpriv', 'sh']) {
   const folder = scratch();
   const bin = folderOfPrograms(folder, programs);
   const run = (args: string[], env = {}) =>
@@ -86,7 +86,7 @@ it('reports every bad setting, with status 2', async () => {
 it('names missing programs and a full disk', async () => {
   expect(await host([]).doctor([], { CONTROL_PLANE_AGENT_MIN_FREE_DISK: '9000TB' })).toMatchObject({
     exitCode: 1,
-    failures: like(/flock.*util-linux/, /^git.*Install git/, /^disk.*MIN_FREE_DISK/),
+    failures: like(/^git.*Install git/, /^disk.*MIN_FREE_DISK/),
   });
 });
 

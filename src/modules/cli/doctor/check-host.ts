@@ -21,15 +21,14 @@ const OLDEST_GIT = '2.39';
 
 /** What must hold before a mirror can be opened. */
 export async function checkHost(core: CoreServices): Promise<Finding[]> {
-  return [checkSystem(core.settings), await checkGit(core), checkFolders(core.settings)];
+  return [checkSystem(), await checkGit(core), checkFolders(core.settings)];
 }
 
-function checkSystem({ environment }: Settings): Finding {
+function checkSystem(): Finding {
   const obstacle = systemObstacle();
-  if (obstacle) return failure('system', obstacle.cause, obstacle.fix);
-  return findProgram('flock', environment.PATH)
-    ? ok('system', `Linux, Node ${process.versions.node}.`)
-    : failure('system', 'flock is not on PATH.', 'Install the package util-linux.');
+  return obstacle
+    ? failure('system', obstacle.cause, obstacle.fix)
+    : ok('system', `Linux, Node ${process.versions.node}.`);
 }
 
 async function checkGit(core: CoreServices): Promise<Finding> {

@@ -1,4 +1,4 @@
-import { getSystemErrorName } from 'node:util';
+import { libcCall } from './libc.js';
 
 /** Extended attributes, among them ACLs, as one word with no space or colon. It is empty for none. */
 export type Attributes = string;
@@ -15,19 +15,16 @@ const MOST_BYTES = 65_536;
 const LABEL = 'security.selinux';
 
 /** Node has no calls for extended attributes. None of these follows a link at the end of the path. */
-export async function attributeCalls(): Promise<AttributeCalls> {
-  const { default: koffi } = await import('koffi');
-  const libc = koffi.load(null);
+export function attributeCalls(): AttributeCalls {
   const buffer = Buffer.alloc(MOST_BYTES);
   const text = (bytes: Buffer): Buffer => Buffer.concat([bytes, Buffer.alloc(1)]);
   const declare = (signature: string) => {
-    const call = libc.func(signature);
+    const call = libcCall(signature);
     return (path: Buffer, ...rest: unknown[]): number => {
-      const result = Number(call(text(path), ...rest));
-      if (result >= 0) return result;
-      const code = getSystemErrorName(-koffi.errno());
-      if (code === 'ENOTSUP') return 0;
-      throw new Error(`The extended attributes of ${path.toString()} cannot be used (${code}).`);
+      const result = call(text(path), ...rest);
+      if (typeof result === 'number') return result;
+      if (result === 'ENOTSUP') return 0;
+      throw new Error(`The extended attributes of ${path.toString()} cannot be used (${result}).`);
     };
   };
   const list = declare('long llistxattr(const void *, void *, size_t)');

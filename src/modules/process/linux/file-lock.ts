@@ -1,15 +1,17 @@
-import { spawnSync } from 'node:child_process';
 import { closeSync, fstatSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf } from '../../errors/errors.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RunFailure } from '../../errors/failure-table.js';
+import { libcCall } from './libc.js';
 
-const HELD_ELSEWHERE = 75;
+const LOCK_SH = 1;
+const LOCK_EX = 2;
+const LOCK_NB = 4;
+const RETRY_MS = 20;
 
-/**
- * An exclusive `flock(2)`. It excludes any program that locks the same file, and dies with this process.
- * `flock(1)` takes it on a descriptor that stays open here, and that no later child inherits.
- */
+const flock = libcCall('int flock(int, int)');
+
+/** An exclusive `flock(2)`. It excludes any program that locks the same file, and dies with this process. */
 export class FileLock {
   private constructor(
     private readonly path: string,
@@ -18,34 +20,35 @@ export class FileLock {
 
   /** Answers null when another holder has not let go within `waitSeconds`. */
   static async take(path: string, waitSeconds = 0, signal?: AbortSignal): Promise<FileLock | null> {
-    mkdirSync(dirname(path), { recursive: true });
-    const lock = new FileLock(path, openSync(path, 'a'));
-    try {
-      const args = ['-x', '-E', `${HELD_ELSEWHERE}`, '-w', `${waitSeconds}`, '0'];
-      const { execa } = await import('execa');
-      // Execa's types know only the standard descriptors.
-      const options = { stdin: lock.descriptor as 0, cancelSignal: signal, reject: false };
-      const { exitCode, stderr, code } = await execa('flock', args, options);
-      if (exitCode === 0 && lock.isInPlace()) return lock;
-      if (exitCode !== 0 && exitCode !== HELD_ELSEWHERE)
-        throw new Error(stderr || code || `it ended with status ${exitCode}`);
-      lock.release();
-      if (exitCode === HELD_ELSEWHERE) return null;
-    } catch (cause) {
-      lock.release();
+    const deadline = performance.now() + waitSeconds * 1000;
+    for (;;) {
       signal?.throwIfAborted();
-      const message = `flock cannot lock ${path}: ${messageOf(cause)}. It needs util-linux and a file system with locks.`;
-      throw new RunFailure('lock_unusable', message, { cause });
+      mkdirSync(dirname(path), { recursive: true });
+      const lock = FileLock.tryOnce(path, 'a', LOCK_EX);
+      if (lock?.isInPlace()) return lock;
+      // Its last holder has deleted the file, and a lock on that one excludes nobody.
+      if (lock) lock.release();
+      else if (performance.now() < deadline) await sleep(RETRY_MS);
+      else return null;
     }
-    // Its last holder has deleted the file, and a lock on that one excludes nobody.
-    return FileLock.take(path, waitSeconds, signal);
   }
 
   /** Asks with a shared lock, so that two who ask at once do not take each other for the holder. */
   static isHeld(path: string): boolean {
-    // Every operator's command asks this, and would start 90 ms later if it loaded execa.
-    return (
-      spawnSync('flock', ['-s', '-n', '-E', `${HELD_ELSEWHERE}`, path, 'true']).status === HELD_ELSEWHERE
+    const lock = FileLock.tryOnce(path, 'r', LOCK_SH);
+    lock?.release();
+    return lock === null;
+  }
+
+  private static tryOnce(path: string, flags: 'a' | 'r', mode: number): FileLock | null {
+    const descriptor = openSync(path, flags);
+    const result = flock(descriptor, mode | LOCK_NB);
+    if (result === 0) return new FileLock(path, descriptor);
+    closeSync(descriptor);
+    if (result === 'EAGAIN') return null;
+    throw new RunFailure(
+      'lock_unusable',
+      `${path} cannot be locked (${result}). It needs a file system with locks.`,
     );
   }
 

@@ -32,7 +32,7 @@ export async function listSpare({ folder }: PreparedSpare): Promise<Listing> {
   ];
   const stamps = ['-type', 'd', '-printf', 'd%m:%U:%G %P\\0', '-o', '-printf', '%i:%C@:%s %P\\0'];
   const listing = await findEntries(folder, ['(', ...passedOver, ')', '-prune', '-o', ...stamps]);
-  const attributes = await attributeCalls();
+  const attributes = attributeCalls();
   return listing.replace(
     /(?<=^|\0)(d\S+) ([^\0]*)/g,
     (_, stamp: Stamp, path: RawPath) => `${stamp}:${attributes.read(rawIn(folder, path))} ${path}`,

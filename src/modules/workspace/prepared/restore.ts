@@ -74,7 +74,7 @@ export class Restoration {
       ...damaged,
       ...changed.filter((path) => !isKept(path)),
     ]);
-    const attributes = await attributeCalls();
+    const attributes = attributeCalls();
     for (const [path, stamp] of difference.before)
       if (isFolder(stamp) && !isKept(path) && !damaged.has(path) && !liesIn(damaged, path))
         restoreFolder(rawIn(spare.folder, path), stamp, attributes);

@@ -30,12 +30,12 @@ export async function scrub(
   facts: TreeFacts,
   request: ScrubRequest,
 ): Promise<TreeFacts> {
-  const [listing, changes, expected, attributes] = await allFinished([
+  const [listing, changes, expected] = await allFinished([
     listEntries(loose, request.keepPaths),
     changesBetween(staging, facts.commit, request.commit),
     staging.run(['rev-parse', `${request.commit}^{tree}`]),
-    attributeCalls(),
   ]);
+  const attributes = attributeCalls();
   const { missing, kept } = takeOutTouched(
     loose,
     IndexFile.read(loose.index, staging.store.objectFormat),
