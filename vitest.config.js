@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { SlowFirst } from './test/support/slow-first.mjs';
 
 const pluginApi = fileURLToPath(new URL('src/modules/adapter/api/index.ts', import.meta.url));
 
@@ -8,6 +9,7 @@ export default defineConfig({
   test: {
     // Tests spend their time waiting for git and other processes, so a small machine still gains from three.
     maxWorkers: 3,
+    sequence: { sequencer: SlowFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
     globalSetup: ['test/support/compile.ts'],

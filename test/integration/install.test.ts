@@ -36,8 +36,9 @@ function copyOfProject(folder: string) {
 
 test('installed from npm pack, the demo passes', async () => {
   const folder = scratch();
-  // Packing builds, and other tests are running from this checkout's build.
+  // Packing may build, and other tests are running from this checkout's build. The next test builds from nothing.
   const source = copyOfProject(folder);
+  cpSync(join(ROOT, 'dist'), join(source, 'dist'), { recursive: true });
   symlinkSync(join(ROOT, 'node_modules'), join(source, 'node_modules'));
   const { stdout } = await execa('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: source });
   expect((await demoFrom(folder, join(folder, stdout.split('\n').at(-1)!))).runs).toMatchObject(
