@@ -18,8 +18,12 @@ export async function asDaemon(command: () => Promise<void>): Promise<void> {
   }
 }
 
-/** V8 would spend a fifth of the start's processor time on optimizing loaders and wiring that never run again. */
+/**
+ * Node 20 would spend a fifth of the start's processor time on optimizing loaders and wiring that never run again.
+ * Later versions gain nothing, and would never fully optimize what ran in the meantime.
+ */
 function delayOptimizer(): void {
+  if (!process.version.startsWith('v20.')) return;
   setFlagsFromString('--no-opt');
   setTimeout(() => setFlagsFromString('--opt'), START_UP_MS).unref();
 }
