@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { chmodSync, existsSync, openSync, readdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { execa } from 'execa';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { callerOf, startHarness } from '../../server/suite/harness.js';
 import { cleanEnvironment } from '../../support/core.js';
 import { cpa, MAIN } from '../../support/cpa.js';
@@ -117,6 +119,23 @@ it("backs up an earlier release's database as it is, and restores it over one th
   expect(await (await start(folder, fresh)).operator.items('/tasks')).toHaveLength(
     (await ask(tasks, old)).length,
   );
+});
+
+it('leaves no file when it is interrupted', async () => {
+  const folder = scratch();
+  // A database that accepts the connection and never answers.
+  const silent = createServer().listen(0, '127.0.0.1');
+  await once(silent, 'listening');
+  onTestFinished(() => void silent.close());
+  const { port } = silent.address() as AddressInfo;
+  const backup = run(folder, ['backup', 'b'], {
+    CONTROL_PLANE_DATABASE_URL: `postgres://cpa@127.0.0.1:${port}/cpa`,
+  });
+  await once(silent, 'connection');
+  const files = () => readdirSync(folder).filter((name) => name.startsWith('b'));
+  expect(files()).toEqual([expect.stringMatching(/\.partial$/)]);
+  backup.kill('SIGINT');
+  expect([(await backup).signal, files()]).toEqual(['SIGINT', []]);
 });
 
 it('fails when the file behind standard output takes all but the end', async () => {

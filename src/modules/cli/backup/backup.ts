@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync, fstatSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { createWriteStream, existsSync, fstatSync, rmSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
+import { onExit } from 'signal-exit';
 import type { Settings } from '../../config/settings.js';
 import { messageOf } from '../../errors/errors.js';
 import { BackupError, type Counts } from '../../server/backup/backup-file.js';
@@ -15,6 +16,8 @@ import { describeCounts, withEngine } from './with-engine.js';
 async function intoFile(file: string, write: (target: Writable) => Promise<Counts>): Promise<Counts> {
   if (existsSync(file)) throw new BackupError(`${file} exists already. Name a new file.`);
   const draft = `${file}.${randomUUID().slice(0, 8)}.partial`;
+  // Also after Ctrl-C: a draft holds the same data as a backup.
+  onExit(() => rmSync(draft, { force: true }));
   const target = createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true });
   await once(target, 'open').catch((error: unknown) => {
     throw new BackupError(`${file} cannot be written: ${messageOf(error).replace(/, open .*/s, '')}`);
@@ -25,7 +28,6 @@ async function intoFile(file: string, write: (target: Writable) => Promise<Count
     return counts;
   } finally {
     target.destroy();
-    await rm(draft, { force: true });
   }
 }
 
