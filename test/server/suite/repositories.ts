@@ -126,7 +126,7 @@ export function repositories(start: Start) {
 
       const assignees = async (query = '') => (await operator.get(`/ext/assignees${query}`)).agents;
       expect([await assignees(), await assignees('?repository=web')]).toEqual([
-        ['platform', 'front'],
+        ['front', 'platform'],
         ['front'],
       ]);
       await connect(runner, ['shop']);

@@ -60,9 +60,9 @@ async function takersOf(uow: UnitOfWork): Promise<Taker[]> {
 const repositoriesOf = (takers: readonly Pick<Taker, 'repositories'>[]): NamedRepository[] =>
   takers.flatMap(({ repositories }) => repositories);
 
-const keysOf = (takers: readonly Taker[]): string[] => [
-  ...new Set(takers.flatMap(({ agent }) => agent?.key ?? [])),
-];
+/** By name, so that a list does not depend on which runner connected first. */
+const keysOf = (takers: readonly Taker[]): string[] =>
+  [...new Set(takers.flatMap(({ agent }) => agent?.key ?? []))].sort();
 
 /** Knows the repositories, and who has which: from `--repo`, from Agent descriptions and from runners' sessions. */
 @Injectable()
