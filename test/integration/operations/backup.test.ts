@@ -138,6 +138,16 @@ it('leaves no file when it is interrupted', async () => {
   expect([(await backup).signal, files()]).toEqual(['SIGINT', []]);
 });
 
+it('says no more than the cause when the file cannot be created', async () => {
+  const folder = scratch();
+  await (await start(folder)).server.close();
+  writeFiles(folder, { plain: '' });
+  expect(await run(folder, ['backup', 'plain/b'])).toMatchObject({
+    exitCode: 1,
+    stderr: 'cpa: plain/b cannot be written: ENOTDIR: not a directory',
+  });
+});
+
 it('fails when the file behind standard output takes all but the end', async () => {
   const folder = scratch();
   const { server, task } = await start(folder);

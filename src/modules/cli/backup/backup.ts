@@ -16,12 +16,12 @@ import { describeCounts, withEngine } from './with-engine.js';
 async function intoFile(file: string, write: (target: Writable) => Promise<Counts>): Promise<Counts> {
   if (existsSync(file)) throw new BackupError(`${file} exists already. Name a new file.`);
   const draft = `${file}.${randomUUID().slice(0, 8)}.partial`;
-  // Also after Ctrl-C: a draft holds the same data as a backup.
-  onExit(() => rmSync(draft, { force: true }));
   const target = createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true });
   await once(target, 'open').catch((error: unknown) => {
     throw new BackupError(`${file} cannot be written: ${messageOf(error).replace(/, open .*/s, '')}`);
   });
+  // Also after Ctrl-C: a draft holds the same data as a backup.
+  onExit(() => rmSync(draft, { force: true }));
   try {
     const counts = await write(target);
     await rename(draft, file);
